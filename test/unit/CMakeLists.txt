@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+find_package(GTest REQUIRED)
+
+# Builds FOLDER/*.cpp into FOLDER_test, linked with the remaining arguments.
+function(add_unit_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
+  # Optimising test bodies costs more build time than it saves.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_compile_definitions(${folder}_test PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_precompile_headers(${folder}_test PRIVATE <gtest/gtest.h> <gmock/gmock.h>)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+add_unit_tests(core priority_core)
