@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "priority/result.h"
+#include "priority/settings.h"
+
+// Dates are in the local time zone, as Slurm's are.
+namespace priority {
+
+/// The start of the day that holds `time`.
+Time midnight(Time time);
+
+/// The start of a day; nothing if there is no such date. January is 1.
+std::optional<Time> midnight(int year, int month, int day);
+
+/// When the period that holds `time` began; nothing for kNone and kNow.
+std::optional<Time> period_start(ResetPeriod period, Time time);
+
+/// Seconds in a slurm.conf time: minutes, M:S, H:M:S, D-H, D-H:M or D-H:M:S. Not rounded.
+std::optional<Time> parse_slurm_time(std::string_view text);
+
+/// Seconds in `14-0`, `0:05`, `14d`, `12h`, `30m` or `5s`. A bare number is refused as ambiguous.
+Result<Time> parse_duration(std::string_view text);
+
+/// A short, exact spelling such as `14d`, `90m` or `61s`, which parse_duration() reads back.
+std::string format_duration(Time seconds);
+
+}  // namespace priority

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "priority/result.h"
+
+namespace priority {
+
+/// What a formula can read. The order matters: see varies_by_job().
+enum class Variable : std::uint8_t {
+  // Of the job, its row or the queue.
+  kAgeFactor,
+  kJobSizeFactor,
+  kPartitionFactor,
+  kQosFactor,
+  kSiteFactor,
+  kWait,
+  kCpus,
+  kNodes,
+  kMemGb,
+  kBilling,
+  kTres,  ///< `gpus` too
+  kTimeLimit,
+  kDeadline,
+  kRestarts,
+  kGroupTotal,
+  kUserRank,
+  kRowNameIs,  ///< a comparison of text that names `partition` or `qos`
+  // Of the association, a table or the time.
+  kNameIs,  ///< any other comparison of text
+  kAssocFactor,
+  kFairshareFactor,
+  kFairTree,
+  kFairTreeOfTres,
+  kClassic,
+  kDepthOblivious,
+  kLevelFs,
+  kUserUsage,
+  kUserShares,
+  kAccountUsage,
+  kAccountShares,
+  kRawUsage,
+  kAccountRawUsage,
+  kAssocPriority,
+  kUserRunning,
+  kAccountRunning,
+  kAccountColumn,
+  kUserColumn,
+  kNow,
+  kToday,
+};
+
+constexpr bool varies_by_job(Variable variable) { return variable <= Variable::kRowNameIs; }
+
+enum class Group : std::uint8_t { kUser, kAccount, kPartition, kQueue };
+enum class Total : std::uint8_t { kSum, kMax, kMin, kCount };
+
+/// One side of a comparison of text.
+struct Text {
+  enum class Kind : std::uint8_t { kLiteral, kUser, kAccount, kPartition, kQos };
+  Kind kind = Kind::kLiteral;
+  std::string literal;
+};
+
+class Formula;
+
+/// One value that goes into a formula.
+struct Input {
+  Variable variable = Variable::kNow;
+  std::string text;          ///< as people read it: `wait`, `account_sum(cpus)`, `qos=='high'`
+  std::size_t position = 0;  ///< of its first use, in characters from 1
+  std::string name;          ///< the TRES or table column
+  std::array<Text, 2> sides;
+  Group group = Group::kQueue;
+  Total total = Total::kCount;
+  std::shared_ptr<Formula> argument;  ///< of a group total; null for a count
+  /// Set by Policy: the position of its TRES, or in Policy's ledgers, totals or table columns.
+  std::uint32_t slot = 0;
+};
+
+/// A compiled formula: arithmetic over a list of inputs. Missing values are NaN.
+class Formula {
+ public:
+  static constexpr std::size_t kMaxLength = 4096;
+  static constexpr std::size_t kMaxDepth = 64;
+
+  enum class Op : std::uint8_t {
+    kNumber,
+    kInput,
+    // One operand.
+    kNegate,
+    kNot,
+    kAbs,
+    kSqrt,
+    kLog,
+    kLog2,
+    kExp,
+    kFloor,
+    kCeil,
+    // Two.
+    kAdd,
+    kSubtract,
+    kMultiply,
+    kDivide,
+    kPower,
+    kLess,
+    kLessEqual,
+    kGreater,
+    kGreaterEqual,
+    kEqual,
+    kNotEqual,
+    kAnd,
+    kOr,
+    kMin,
+    kMax,
+    kDefault,
+    kKeepSecond,
+    // Three.
+    kIf,
+    kMatch,  ///< x, found, candidate: leaves x, and whether it is found now
+  };
+
+  /// A step of a stack machine. Nothing has side effects, so both branches of an `if` are run.
+  struct Step {
+    Op op = Op::kNumber;
+    std::uint32_t input = 0;
+    double number = 0;
+  };
+
+  /// An error gives the character and the cause.
+  static Result<Formula> parse(std::string_view text);
+
+  Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
+  std::vector<Input>& inputs() { return inputs_; }
+
+  /// Whether it, or a group total in it, reads `variable`.
+  [[nodiscard]] bool reads(Variable variable) const;
+
+  /// False if all jobs of an association get the same value.
+  [[nodiscard]] bool varies_by_job() const { return varies_by_job_; }
+
+  /// `values` has one entry for each of inputs().
+  [[nodiscard]] double evaluate(std::span<const double> values) const;
+
+ private:
+  std::string text_;
+  std::vector<Step> steps_;
+  std::vector<Input> inputs_;
+  bool varies_by_job_ = false;
+};
+
+}  // namespace priority

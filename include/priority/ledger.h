@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "priority/policy.h"
+#include "priority/run.h"
+#include "priority/tree.h"
+#include "priority/usage.h"
+#include "priority/window.h"
+
+namespace priority {
+
+/// A row of counters is billing-seconds, wall seconds, then the seconds of each TRES.
+enum CounterIndex : std::uint8_t { kRawCounter, kWallCounter, kFirstTresCounter };
+
+/// Everything in a Ledger, as plain data for the state file.
+struct LedgerState {
+  struct Row {
+    Holder holder;
+    std::uint32_t parent = kNoParent;  ///< the association that inherits if this one is removed
+    bool no_decay = false;
+  };
+  /// How far a run has been charged.
+  struct Mark {
+    Run::State state = Run::State::kRunning;
+    bool inherited = false;  ///< its association is gone, and `rate` names the heir
+    Time start = 0;
+    Time until = 0;
+    Time seconds = 0;
+    Time resized = 0;
+    Rate rate;
+  };
+
+  Time time = 0;        ///< what usage is decayed to; 0 before the first advance()
+  Time last_reset = 0;  ///< reset periods count from here
+  Time cleared = 0;     ///< nothing before this is charged; 0 if there was no reset
+  TresNames tres;
+  std::vector<Row> rows;
+  std::vector<double> counters;  ///< kFirstTresCounter + tres.size() for each row
+  std::vector<Window> windows;
+  std::unordered_map<std::uint32_t, Mark> marks;  ///< by job id
+};
+
+/// Usage: charged from sightings of runs, decayed in closed form, reset by the calendar.
+/// The result does not depend on how often or when it is advanced. Not thread-safe; copyable.
+class Ledger {
+ public:
+  /// What post() added to one holder.
+  struct Charge {
+    Holder holder;
+    std::vector<double> counters;
+  };
+
+  Ledger() = default;
+  explicit Ledger(LedgerState state);
+
+  /// Takes the half-life, reset period, window and TRES. Call it before anything else, and again
+  /// when they change. Usage from before a window counts as spread evenly over it.
+  void configure(const Policy& policy);
+
+  /// Says which QOS have NoDecay, and drops the usage of those that are gone.
+  void set_qos(std::span<const Qos> qos);
+
+  /// Gives each association a row. The usage and runs of one that is gone go to its parent.
+  void set_tree(const Tree& tree);
+
+  /// Decays to `now`, resets if a period has begun, and charges what is new in `runs`.
+  /// A run may be left out, to be charged later. If the clock went back, it carries on from `now`.
+  void advance(std::span<const Run> runs, Time now);
+
+  /// Whether post() at `now` is as good as advance(): no reset or bucket boundary lies between,
+  /// and the decay since the last advance() is under 0.1%.
+  [[nodiscard]] bool can_post(Time now) const;
+
+  /// Charges one run without touching other rows, such that the next advance() makes it exact.
+  std::vector<Charge> post(const Run& run);
+
+  /// Takes it that `run` was charged up to `since`, unless it has a mark already.
+  void assume_charged(const Run& run, Time since);
+
+  /// Drops the marks of jobs that will not be seen again.
+  void forget_runs(const std::function<bool(std::uint32_t job_id)>& gone);
+
+  /// Clears all usage but that of NoDecay QOS, as of `when`.
+  void reset(Time when);
+
+  /// Takes counters that were changed elsewhere, such as by `sacctmgr ... set RawUsage=0`.
+  void overwrite(Holder holder, std::span<const double> counters);
+
+  /// The holder's row, made if need be. set_tree() and set_qos() renumber rows.
+  std::uint32_t row(Holder holder);
+  /// The holder's row, or kNoIndex.
+  [[nodiscard]] std::uint32_t find(Holder holder) const {
+    return index_[holder.kind].find(holder.id);
+  }
+  [[nodiscard]] std::size_t width() const { return kFirstTresCounter + state_.tres.size(); }
+  [[nodiscard]] std::span<const double> counters(std::uint32_t at) const {
+    return std::span(state_.counters).subspan(at * width(), width());
+  }
+
+  /// For fair share over `tree`, whose ids are those of holders of this kind.
+  [[nodiscard]] Usage usage(const Tree& tree, Holder::Kind kind = Holder::kAssociation) const;
+
+  [[nodiscard]] const LedgerState& state() const { return state_; }
+
+ private:
+  std::span<double> counters_at(std::uint32_t at) {
+    return std::span(state_.counters).subspan(at * width(), width());
+  }
+  [[nodiscard]] std::size_t counter_of(const Window& window) const;
+  [[nodiscard]] std::vector<double> recent(std::size_t counter) const;
+  void rename_tres(const TresNames& tres);
+  void configure_windows(Time length);
+  void remove_rows(const std::vector<bool>& removed);
+  void decay_to(Time now);
+  void observe(const Run& run, std::vector<Charge>* charges);
+  void charge(const Rate& rate, Time from, Time to, std::vector<Charge>* charges);
+
+  LedgerState state_;
+  std::array<IdIndex, 3> index_;  // by Holder::Kind
+  double half_life_ = 0;
+  ResetPeriod reset_period_ = ResetPeriod::kNone;
+  std::vector<std::size_t> ledgers_;
+  bool reads_running_ = false;
+};
+
+}  // namespace priority

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <bitset>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "priority/cluster.h"
+#include "priority/parameters.h"
+#include "priority/settings.h"
+
+namespace priority {
+
+enum class Algorithm : std::uint8_t { kFairTree, kClassic, kDepthOblivious };
+
+/// A setting that cannot be used.
+struct Problem {
+  std::string setting;  ///< PriorityParameters, PriorityWeightTRES or FairShareDampeningFactor
+  std::string message;
+};
+
+/// Settings, checked and compiled against the cluster's TRES. Immutable.
+class Policy {
+ public:
+  /// On failure, one problem for each setting that is wrong.
+  static tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> compile(
+      Settings settings, TresNames tres);
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Parameters& parameters() const { return parameters_; }
+  [[nodiscard]] const TresNames& tres() const { return tres_; }
+  [[nodiscard]] Algorithm algorithm() const;
+
+  /// Seconds between recalculations, at least 1.
+  [[nodiscard]] Time calc_period() const;
+
+  /// The column's formula, or null if it has the default factor.
+  [[nodiscard]] const Formula* formula(Column column) const {
+    const auto& formula = parameters_.formulas[column];
+    return formula ? &*formula : nullptr;
+  }
+
+  struct TresWeight {
+    std::size_t tres = 0;
+    double weight = 0;
+  };
+  /// PriorityWeightTRES, without the zeros.
+  [[nodiscard]] const std::vector<TresWeight>& tres_weights() const { return tres_weights_; }
+
+  // What the formulas read, so that nothing else need be gathered.
+
+  [[nodiscard]] bool reads(Variable variable) const {
+    return reads_[static_cast<std::size_t>(variable)];
+  }
+  /// Whether a job's priority can depend on other pending jobs.
+  [[nodiscard]] bool reads_queue() const {
+    return reads(Variable::kGroupTotal) || reads(Variable::kUserRank);
+  }
+  /// The TRES of each `fair_tree('name')`.
+  [[nodiscard]] const std::vector<std::size_t>& ledgers() const { return ledgers_; }
+  /// The distinct group totals.
+  [[nodiscard]] const std::vector<Input>& totals() const { return totals_; }
+  [[nodiscard]] const std::vector<std::string>& account_columns() const { return account_columns_; }
+  [[nodiscard]] const std::vector<std::string>& user_columns() const { return user_columns_; }
+
+ private:
+  Policy() = default;
+  Result<void> bind_parameters();
+  Result<void> bind(Formula& formula);
+
+  Settings settings_;
+  Parameters parameters_;
+  TresNames tres_;
+  std::vector<TresWeight> tres_weights_;
+  std::bitset<64> reads_;
+  std::vector<std::size_t> ledgers_;
+  std::vector<Input> totals_;
+  std::vector<std::string> account_columns_;
+  std::vector<std::string> user_columns_;
+};
+
+}  // namespace priority

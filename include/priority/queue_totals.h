@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "priority/formula.h"
+#include "priority/id_index.h"
+
+namespace priority {
+
+/// Sums, extremes and ranks over the eligible pending jobs, kept right as jobs come and go.
+/// Snapshot decides what each job contributes.
+class QueueTotals {
+ public:
+  /// Names a group: by `name` if that is not empty, else by `id`.
+  struct Key {
+    std::uint32_t id = 0;
+    std::string_view name;
+  };
+
+  explicit QueueTotals(const std::vector<Input>& totals);
+
+  /// Starts a job's entry, dropping any earlier one. add() and rank_by() then fill it.
+  void enter(std::uint32_t job_id);
+  void add(std::size_t total, Key group, double value);
+  void rank_by(std::uint32_t uid, Time submit);
+
+  void withdraw(std::uint32_t job_id);
+  void seal();
+
+  [[nodiscard]] bool contains(std::uint32_t job_id) const;
+
+  /// The total of a group with one more value, `extra`, which is skipped if missing.
+  [[nodiscard]] double total(std::size_t total, Key group, double extra) const;
+
+  /// 1, plus the user's jobs that came before this one.
+  [[nodiscard]] double rank(std::uint32_t uid, Time submit, std::uint32_t job_id) const;
+
+ private:
+  struct Cell {
+    Total total = Total::kSum;
+    std::uint32_t count = 0;
+    std::uint32_t at_extreme = 0;  // how many values equal a maximum or minimum
+    double value = 0;
+  };
+  struct Groups {
+    Total total = Total::kSum;
+    IdIndex by_id;
+    std::unordered_map<std::string, std::uint32_t> by_name;
+  };
+  struct Part {
+    double value = 0;
+    std::uint32_t cell = kNoIndex;  // kNoIndex once withdrawn
+  };
+  struct Entry {
+    Time submit = 0;
+    std::uint32_t first_part = 0;
+    std::uint32_t parts = 0;
+    std::uint32_t line = kNoIndex;
+    bool present = false;
+  };
+  using Place = std::pair<Time, std::uint32_t>;
+
+  static void fold(Cell& cell, double value);
+  void take_out(Part& part);
+
+  std::vector<Groups> groups_;
+  std::vector<Cell> cells_;
+  std::vector<Part> parts_;
+  IdIndex entry_index_;
+  std::vector<Entry> entries_;
+  IdIndex line_index_;
+  std::vector<std::vector<Place>> lines_;  // each user's jobs; in order once sealed
+  std::uint32_t current_ = 0;
+  std::uint32_t current_id_ = 0;
+  bool sealed_ = false;
+};
+
+}  // namespace priority

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "priority/result.h"
+
+namespace priority {
+
+/// Whose usage a row of the ledger holds.
+struct Holder {
+  enum Kind : std::uint8_t {
+    kAssociation,
+    kUser,  ///< a Unix user, on a site with no database
+    kQos,
+  };
+  Kind kind = kAssociation;
+  std::uint32_t id = 0;
+
+  bool operator==(const Holder&) const = default;
+};
+
+/// What each second of a run costs, and who pays.
+struct Rate {
+  Holder holder;                    ///< association 0 is nobody
+  std::uint32_t qos = 0;            ///< id, or 0
+  std::uint32_t partition_qos = 0;  ///< id, or 0
+  double usage_factor = 1;          ///< of the job's QOS
+  double billing = 0;
+  std::vector<double> tres;  ///< as allocated; may be short
+};
+
+/// A sighting of one run of a job. Seeing the same thing twice charges nothing more.
+struct Run {
+  enum class State : std::uint8_t { kRunning, kSuspended, kFinished };
+
+  std::uint32_t job_id = 0;
+  State state = State::kRunning;
+  Time start = 0;      ///< with the job id, names the run; 0 for a job that is pending again
+  Time until = 0;      ///< when it was last running: now, its suspension or its end
+  Time seconds = 0;    ///< how long it had run by then, without suspensions
+  Time resumed = 0;    ///< when it last resumed, if known
+  Time resized = 0;    ///< when `rate` took over from an earlier one, if it did
+  Time submitted = 0;  ///< a requeue renews this, so an earlier run had ended by then
+  Rate rate;
+};
+
+}  // namespace priority

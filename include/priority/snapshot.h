@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "priority/cluster.h"
+#include "priority/fairshare.h"
+#include "priority/job.h"
+#include "priority/policy.h"
+#include "priority/queue_totals.h"
+#include "priority/table.h"
+#include "priority/tree.h"
+#include "priority/usage.h"
+
+namespace priority {
+
+/// What seldom changes between recalculations. Only the tables may be null.
+struct Context {
+  std::shared_ptr<const Policy> policy;
+  std::shared_ptr<const Cluster> cluster;
+  std::shared_ptr<const Tree> tree;  ///< built with the policy's ShareSource
+  Tables tables;
+};
+
+/// An association's row in sshare.
+struct Standing {
+  double usage = 0;  ///< with its children's; inside the window, if any
+  double norm_usage = 0;
+  double norm_shares = 0;  ///< of its level under Fair Tree, otherwise of the cluster
+  double effective_usage = 0;
+  double level_fs = kMissing;  ///< missing unless Fair Tree is in force or a formula reads it
+  /// The `fairshare` formula's value if that reads nothing of the job, otherwise the algorithm's.
+  double fairshare = 0;
+};
+
+/// How one column of one row came about.
+struct Explanation {
+  struct Value {
+    std::string name;
+    double value = 0;  ///< may be missing or infinite
+  };
+  std::string formula;  ///< `age_factor` and so on where the policy has none
+  double result = 0;    ///< before bounds and weight; may be missing
+  std::vector<Value> inputs;
+};
+
+/// Shares and group totals at one moment, ready to score jobs.
+///
+/// Any number of threads may call the const members. admit(), withdraw() and seal() change only
+/// the group totals: they do nothing unless Policy::reads_queue(), and then need the object alone.
+class Snapshot {
+ public:
+  /// Starts with an empty queue: admit() each job, then seal(). prepare() does all three.
+  Snapshot(Context context, const Usage& usage, Time now);
+
+  /// Counts a job in the group totals, in place of what it counted for before.
+  /// One that is not eligible is withdrawn.
+  void admit(const Job& job, Time now);
+  void withdraw(std::uint32_t job_id);
+
+  /// Ends the first filling of the queue. Until then user_rank() is not valid.
+  void seal();
+
+  /// The columns of one row. A job that was not admitted counts in its own totals all the same.
+  [[nodiscard]] Score score(const Job& job, const Placement& row, Time now) const;
+  [[nodiscard]] Score score(const Job& job, const Placement& row) const {
+    return score(job, row, now_);
+  }
+
+  /// The weighted column of one TRES. Score::tres is the sum of these.
+  [[nodiscard]] double tres_column(const Job& job, const Placement& row,
+                                   const Policy::TresWeight& weight) const;
+
+  [[nodiscard]] Explanation explain(const Job& job, const Placement& row, Column column) const;
+
+  /// `at` is a position in the tree.
+  [[nodiscard]] Standing standing(std::uint32_t at) const;
+
+  /// A table's value for an association, with an account inheriting from its ancestors.
+  [[nodiscard]] double account_value(std::uint32_t at, std::string_view column) const;
+
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const Policy& policy() const { return *context_.policy; }
+  [[nodiscard]] const Tree& tree() const { return *context_.tree; }
+  [[nodiscard]] Time time() const { return now_; }
+
+ private:
+  struct Subject;
+
+  void compute_shares(const Usage& usage);
+  void compute_running(const Usage& usage);
+  void look_up_tables();
+  void compute_shared_factors();
+  [[nodiscard]] const FairShares& in_force() const;
+
+  // Defined in variables.cpp.
+  [[nodiscard]] double evaluate(const Formula& formula, const Subject& subject) const;
+  [[nodiscard]] double read(const Input& input, const Subject& subject) const;
+  [[nodiscard]] double read_association(const Input& input, std::uint32_t at) const;
+  [[nodiscard]] double read_total(const Input& input, const Subject& subject) const;
+  [[nodiscard]] double default_factor(Column column, const Subject& subject) const;
+  [[nodiscard]] QueueTotals::Key group_of(Group group, const Subject& subject) const;
+
+  Context context_;
+  Time now_;
+  Time today_ = 0;
+  std::vector<double> totals_;
+  std::array<FairShares, 3> algorithms_;  // by Algorithm; only those in use are filled
+  std::vector<std::vector<double>> ledger_factors_;
+  std::vector<double> user_running_;
+  std::vector<double> account_running_;
+  std::vector<std::vector<double>> account_columns_;
+  std::vector<std::vector<double>> user_columns_;
+  // Factors that all jobs of an association share: `shared_count_` of them for each position.
+  std::vector<double> shared_;
+  std::array<std::int8_t, kColumns> shared_slot_{};
+  std::size_t shared_count_ = 0;
+  QueueTotals queue_;
+};
+
+/// A sealed snapshot of `queue` at `now`.
+Snapshot prepare(Context context, const Usage& usage, std::span<const Job> queue, Time now);
+
+}  // namespace priority

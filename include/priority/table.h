@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace priority {
+
+/// The value of something that has none. Test for it with std::isnan().
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+/// The values of `account_data` or `user_data`. Names of rows and columns ignore case.
+class Table {
+ public:
+  /// `columns` leaves out the name column.
+  explicit Table(std::vector<std::string> columns);
+
+  /// Adds a row, with kMissing for empty cells and dates as local midnight.
+  /// Returns false, and changes nothing, if the name has a row already.
+  bool add(std::string_view name, const std::vector<double>& values);
+
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] std::optional<std::size_t> find_column(std::string_view column) const;
+  [[nodiscard]] std::optional<std::size_t> find_row(std::string_view name) const;
+
+  /// kMissing if there is no such row, column or value.
+  [[nodiscard]] double value(std::string_view name, std::string_view column) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::size_t> rows_;
+  std::vector<double> values_;
+};
+
+/// Null where the policy names no table, or it could not be read.
+struct Tables {
+  std::shared_ptr<const Table> accounts;
+  std::shared_ptr<const Table> users;
+};
+
+}  // namespace priority
