@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Fixtures that give each test fresh clusters. Each pytest-xdist worker has its own namespaces."""
+
+import contextlib
+import shlex
+import sys
+
+import pytest
+
+import lab
+from lab import isolation
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    if not (config.getoption("numprocesses", None) or config.option.collectonly):
+        lab.isolate()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(specs):
+    for spec in specs:
+        spec.python = shlex.join([sys.executable, "-P", isolation.__file__, sys.executable])
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.failed:
+        for cluster in lab.Cluster.open():
+            for name, log in cluster.logs().items():
+                lines = log.splitlines()[-40 if name in ("slurmctld", "backup") else -8:]
+                report.sections.append((f"{cluster.dir.name}: {name}", "\n".join(lines)))
+
+
+@pytest.fixture
+def make_cluster():
+    """Makes clusters from the arguments of lab.Cluster, and removes them after the test."""
+    with contextlib.ExitStack() as stack:
+        yield lambda **arguments: stack.enter_context(lab.Cluster(**arguments))
+
+
+@pytest.fixture
+def cluster(make_cluster):
+    """A cluster with slurmdbd running and slurmctld not yet started."""
+    return make_cluster()
+
+
+@pytest.fixture
+def bare_cluster(make_cluster):
+    """A cluster with no database, and slurmctld not yet started."""
+    return make_cluster(database=False)
+
+
+@pytest.fixture(scope="session")
+def slurm_version():
+    """Such as (22, 5, 8)."""
+    return lab.installation().version
