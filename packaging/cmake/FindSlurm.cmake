@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Finds the Slurm to build against.
+#
+#   SLURM_SOURCE_DIR  Its source tree, for the internal headers. It need not be configured.
+#   SLURM_PREFIX      Where it is installed. By default, what the tree was configured with; failing
+#                     that, the system's folders.
+#
+# Defines, as far as they are found:
+#
+#   slurm::internal   The headers that the plugin needs. It links nothing.
+#   slurm::api        The public libslurm.
+#   Slurm_VERSION     Such as 22.05.8.
+#   Slurm_PREFIX      The prefix of the installation.
+#   Slurm_PLUGIN_DIR  Its plugin folder, relative to that prefix.
+
+set(SLURM_SOURCE_DIR "" CACHE PATH "Slurm's source tree, of exactly the version that you run")
+set(SLURM_PREFIX "" CACHE PATH "Where Slurm is installed")
+set(slurm_oldest 22.05)
+set(slurm_newest 26.05)
+
+# Sets OUT to the first group of PATTERN in FILE, or to nothing.
+function(slurm_read file pattern out)
+  set(${out} "" PARENT_SCOPE)
+  if(EXISTS "${file}")
+    file(STRINGS "${file}" line REGEX "${pattern}" LIMIT_COUNT 1)
+    if(line MATCHES "${pattern}")
+      set(${out} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+# Sets OUT to the version in a slurm_version.h, spelt as Slurm does.
+function(slurm_header_version header out)
+  slurm_read("${header}" "^#define SLURM_VERSION_NUMBER +(0x[0-9a-fA-F]+)" number)
+  math(EXPR major "${number} >> 16")
+  math(EXPR minor "100 + ((${number} >> 8) & 255)")
+  math(EXPR micro "${number} & 255")
+  string(SUBSTRING ${minor} 1 2 minor)
+  set(${out} ${major}.${minor}.${micro} PARENT_SCOPE)
+endfunction()
+
+function(slurm_require_supported version where)
+  string(REGEX MATCH "^[0-9]+\\.[0-9]+" release "${version}")
+  if(release VERSION_LESS slurm_oldest OR release VERSION_GREATER slurm_newest)
+    message(FATAL_ERROR "Slurm ${version} in ${where} is not supported: "
+                        "this release builds against Slurm ${slurm_oldest} to ${slurm_newest}.")
+  endif()
+endfunction()
+
+# Defines slurm::internal, and sets Slurm_VERSION.
+function(slurm_find_internal tree)
+  if(NOT EXISTS "${tree}/META" OR NOT EXISTS "${tree}/src/slurmctld/slurmctld.h")
+    message(FATAL_ERROR "SLURM_SOURCE_DIR=${tree} is not a Slurm source tree: "
+                        "it lacks META or src/slurmctld/slurmctld.h.")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${tree}/META")
+  foreach(part Major Minor Micro)
+    slurm_read("${tree}/META" "^[ \t]*${part}:[ \t]*([0-9]+)" ${part})
+  endforeach()
+  set(Slurm_VERSION ${Major}.${Minor}.${Micro} PARENT_SCOPE)
+  slurm_require_supported(${Major}.${Minor}.${Micro} "${tree}")
+
+  # Stand-ins for the two headers that ./configure writes. A configured tree's own come first.
+  # No record that the plugin reads depends on config.h.
+  set(generated ${PROJECT_BINARY_DIR}/slurm-headers)
+  math(EXPR number "(${Major} << 16) + (${Minor} << 8) + ${Micro}" OUTPUT_FORMAT HEXADECIMAL)
+  file(READ "${tree}/slurm/slurm_version.h.in" text)
+  string(REPLACE "#undef SLURM_VERSION_NUMBER" "#define SLURM_VERSION_NUMBER ${number}"
+                 text "${text}")
+  file(CONFIGURE OUTPUT ${generated}/slurm/slurm_version.h CONTENT "${text}" @ONLY)
+  file(CONFIGURE OUTPUT ${generated}/config.h CONTENT "")
+
+  add_library(slurm::internal INTERFACE IMPORTED GLOBAL)
+  target_include_directories(slurm::internal INTERFACE "${tree}" ${generated})
+  # Otherwise the headers' lock assertions call functions that a release build does not export.
+  target_compile_definitions(slurm::internal INTERFACE NDEBUG)
+endfunction()
+
+set(Slurm_VERSION "")
+set(Slurm_PREFIX "${SLURM_PREFIX}")
+if(SLURM_SOURCE_DIR)
+  slurm_find_internal("${SLURM_SOURCE_DIR}")
+  if(NOT Slurm_PREFIX)
+    slurm_read("${SLURM_SOURCE_DIR}/config.h" "^#define SLURM_PREFIX \"(.*)\"" Slurm_PREFIX)
+  endif()
+endif()
+if(SLURM_PREFIX AND NOT IS_DIRECTORY "${SLURM_PREFIX}")
+  message(FATAL_ERROR "SLURM_PREFIX=${SLURM_PREFIX} does not exist.")
+endif()
+
+# Searched afresh each time, so that a changed prefix or an upgraded Slurm is noticed.
+set(slurm_library_folders lib/${CMAKE_LIBRARY_ARCHITECTURE} lib64 lib)
+set(slurm_prefixes "${Slurm_PREFIX}")
+if(NOT Slurm_PREFIX)
+  set(slurm_prefixes ${CMAKE_PREFIX_PATH} /usr/local /usr)
+endif()
+set(Slurm_PLUGIN_DIR "")
+set(slurm_library "")
+foreach(prefix IN LISTS slurm_prefixes)
+  foreach(folder IN LISTS slurm_library_folders)
+    foreach(name slurm slurm-wlm)
+      if(NOT Slurm_PLUGIN_DIR AND EXISTS "${prefix}/${folder}/${name}/priority_multifactor.so")
+        set(Slurm_PLUGIN_DIR ${folder}/${name})
+      endif()
+    endforeach()
+    if(NOT slurm_library AND EXISTS "${prefix}/${folder}/libslurm.so")
+      set(slurm_library "${prefix}/${folder}/libslurm.so")
+    endif()
+  endforeach()
+  if(Slurm_PLUGIN_DIR OR slurm_library)
+    set(Slurm_PREFIX "${prefix}")
+    break()
+  endif()
+endforeach()
+
+if(slurm_library AND EXISTS "${Slurm_PREFIX}/include/slurm/slurm.h")
+  set(slurm_header "${Slurm_PREFIX}/include/slurm/slurm_version.h")
+  if(NOT EXISTS "${slurm_header}")  # before 21.08
+    set(slurm_header "${Slurm_PREFIX}/include/slurm/slurm.h")
+  endif()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${slurm_header}")
+  slurm_header_version("${slurm_header}" slurm_installed)
+  slurm_require_supported(${slurm_installed} "${Slurm_PREFIX}")
+  if(Slurm_VERSION AND NOT Slurm_VERSION VERSION_EQUAL slurm_installed)
+    set(slurm_mismatch "${SLURM_SOURCE_DIR} is Slurm ${Slurm_VERSION}, but ${Slurm_PREFIX} has "
+                       "${slurm_installed}. A plugin loads only into the version it was built for.")
+    if(SLURM_PREFIX)
+      message(FATAL_ERROR ${slurm_mismatch})
+    endif()
+    # Building ahead of an upgrade is fine, but nothing of the old installation may be used.
+    message(WARNING ${slurm_mismatch} " Set SLURM_PREFIX to the matching installation.")
+    set(Slurm_PREFIX "")
+    set(Slurm_PLUGIN_DIR "")
+  else()
+    set(Slurm_VERSION ${slurm_installed})
+    add_library(slurm::api SHARED IMPORTED GLOBAL)
+    set_target_properties(slurm::api PROPERTIES IMPORTED_LOCATION "${slurm_library}")
+    target_include_directories(slurm::api INTERFACE "${Slurm_PREFIX}/include")
+  endif()
+endif()
+
+if(Slurm_VERSION)
+  set(Slurm_FOUND TRUE)
+else()
+  set(Slurm_FOUND FALSE)
+endif()
