@@ -140,6 +140,7 @@ if(slurm_library AND EXISTS "${Slurm_PREFIX}/include/slurm/slurm.h")
   endif()
 endif()
 
+file(CONFIGURE OUTPUT slurm-prefix CONTENT "${Slurm_PREFIX}")  # for quickstart.sh
 if(Slurm_VERSION)
   set(Slurm_FOUND TRUE)
 else()

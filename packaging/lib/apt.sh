@@ -5,14 +5,16 @@
 
 apt_dir=$build/apt
 
+debian_codename() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
 # Prints "URI SUITE" for each of the machine's sources that carries this Debian release's main.
 debian_sources() {
-  local codename
-  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  local suites
+  suites="^($(debian_codename)|stable|oldstable)(-updates|-security)?\$"
   # shellcheck disable=SC2016  # apt expands these
   apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
     'Created-By: Packages' 'Component: main' |
-    awk -v suite="^($codename|stable|oldstable)(-updates|-security)?\$" '$2 ~ suite && !seen[$0]++'
+    awk -v suites="$suites" '$2 ~ suites && !seen[$0]++'
 }
 
 private_apt() {
@@ -26,8 +28,6 @@ private_apt() {
 # Fetches the package lists, unless that was done in the last hour.
 update_lists() {
   [[ -z $(find "$apt_dir/updated" -mmin -60 2>/dev/null) ]] || return 0
-  command -v apt-get >/dev/null ||
-    die "this script needs Debian; elsewhere build with cmake, as docs/install.md shows"
   say "Fetching Debian's package lists"
   mkdir -p "$apt_dir/lists/partial" "$apt_dir/cache/archives/partial"
   debian_sources | awk '{ print "deb", $0, "main"; print "deb-src", $0, "main" }' \
@@ -41,16 +41,23 @@ update_lists() {
   fi
 }
 
-# Installs those of the named tools and libraries that are missing. None of them is a service.
-install_missing() {
-  local installed package missing=() touched
-  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+# Prints those of the named packages that are not installed.
+missing_packages() {
+  local known package
+  known=$(dpkg-query -W -f '<${db:Status-Status} ${Package}>' "$@" 2>/dev/null || true)
   for package; do
-    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+    [[ $known == *"<installed $package>"* ]] || echo "$package"
   done
+}
+
+# Installs those of the named tools and libraries that are missing.
+install_missing() {
+  local missing touched
+  command -v apt-get >/dev/null ||
+    die "this script needs Debian; elsewhere build with cmake, as docs/install.md shows"
+  mapfile -t missing < <(missing_packages "$@" | sort -u)
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || die "packages are missing; run this command with sudo, or first:
-  sudo apt-get install --no-install-recommends ${missing[*]}"
+  need_root "Installing ${missing[*]}"
   update_lists
   local install=(install --yes --no-install-recommends --no-remove "${missing[@]}")
   quietly apt-plan private_apt --simulate "${install[@]}"

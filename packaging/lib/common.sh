@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# Messages and small helpers. The caller sets $top (the checkout) and $build.
+# Messages and small helpers.
 
 say() { printf '==> %s\n' "$*"; }
 
@@ -9,16 +9,35 @@ die() {
   exit 1
 }
 
+misuse() {
+  printf 'quickstart.sh: %s; see --help\n' "$*" >&2
+  exit 2
+}
+
+# existing_folder OPTION VALUE: prints the value as an absolute path.
+existing_folder() {
+  [[ -d $2 ]] || misuse "$1 needs a folder, and '$2' is none"
+  realpath "$2"
+}
+
+# need_root WHAT: unless we are root, starts the whole command again through sudo.
 need_root() {
-  ((EUID == 0)) || die "$1 needs root: run this command with sudo"
+  ((EUID != 0)) || return 0
+  command -v sudo >/dev/null || die "$1 needs root: run this command as root"
+  say "$1 needs root: continuing with sudo"
+  exec sudo -- "${invocation[@]}"
+}
+
+need_build_folder() {
+  mkdir -p "$build/logs" 2>/dev/null || true
+  [[ -w $build/logs ]] || need_root "Writing to $build"
 }
 
 # quietly LOG COMMAND...: keeps the command's output in build/logs/LOG.log; shows it on failure.
 quietly() {
   local log=$build/logs/$1.log
   shift
-  mkdir -p "$build/logs"
   "$@" >"$log" 2>&1 </dev/null && return
   tail -n 40 "$log" >&2
-  die "$1 failed; all its output is in $log"
+  die "that step failed; all its output is in $log"
 }

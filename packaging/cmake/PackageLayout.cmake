@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+#
+# Run by cpack on the installed files: fits them to the habits of each kind of package.
+
+set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
+set(doc ${prefix}/share/doc/${CPACK_PACKAGE_NAME})
+
+if(CPACK_GENERATOR STREQUAL DEB)
+  file(REMOVE ${doc}/docs/COPYING)  # Debian has it in /usr/share/common-licenses
+  string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
+  file(WRITE ${doc}/changelog.Debian "\
+${CPACK_PACKAGE_NAME} (${CPACK_PACKAGE_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE}) local; urgency=low
+
+  * Built from release ${CPACK_PACKAGE_VERSION}.
+
+ -- ${CPACK_PACKAGE_CONTACT}  ${now}
+")
+  file(GLOB pages ${prefix}/share/man/man*/*)
+  execute_process(COMMAND gzip -9n ${doc}/changelog.Debian ${pages} COMMAND_ERROR_IS_FATAL ANY)
+elseif(CPACK_PRIORITY_PLUGIN_DIR MATCHES "^lib/.*slurm-wlm$")
+  # Built against Debian's Slurm, but installed beside one from Slurm's own spec file.
+  file(MAKE_DIRECTORY ${prefix}/lib64)
+  file(RENAME ${prefix}/${CPACK_PRIORITY_PLUGIN_DIR} ${prefix}/lib64/slurm)
+  file(REMOVE_RECURSE ${prefix}/lib)
+endif()

@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+Usage: packaging/quickstart.sh [OPTION...] COMMAND [ARGUMENT...]
+
+Each command installs the tools that it lacks, on Debian 12 or 13. Slurm, munge and MariaDB are
+only unpacked under build/ and run in private namespaces: the machine's own are never touched.
+
+  build                      Build build/priority_custom.so and build/spolicy.
+  demo [NAME] [--shell]      Show the plugin at work in a throwaway cluster. NAME is an example
+                             in etc/: projects, gpu-lab, institute or no-database. With --shell,
+                             stay in the cluster.
+  package                    Build a .deb and an .rpm in build/.
+  test [--lint]              Run every test; with --lint, the linters beside them.
+  cluster-test [PYTEST...]   Run the cluster tests alone.
+  debian13-test [PYTEST...]  Run them on Debian 13's Slurm 24.11, in a root under build/.
+  sanitizer-test [PYTEST...] Run those marked "sanitize" under ASan with UBSan, and under TSan.
+  install-test [PYTEST...]   Test the packages, and installing from a clone.
+  lint                       Run clang-format, clang-tidy, shellcheck, flake8 and mypy.
+  fuzz [SECONDS]             Run each fuzzer for that long (default 60).
+  soak [ARGUMENT...]         Run real jobs through crashes and restarts; see soak --help.
+  bench [ARGUMENT...]        Measure speed and memory; see bench --help.
+
+Options:
+  --slurm-source DIR         Use your own Slurm instead of Debian's: its configured source tree,
+  --slurm-prefix DIR         and where it is installed, if not where the tree was configured for.
+  --build-dir DIR            Use this folder instead of build/.
+END
+}
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+build=$top/build
+slurm_source='' slurm_prefix=''
+invocation=("$top/packaging/quickstart.sh" "$@")
+umask 022  # the private cluster's users must be able to read the build
+export PATH=$PATH:/usr/sbin:/sbin
+
+# shellcheck source=lib/common.sh
+source "$top/packaging/lib/common.sh"
+
+while [[ ${1-} == --* ]]; do
+  [[ $1 != *=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
+  case $1 in
+    --help) break ;;
+    --slurm-source) slurm_source=$(existing_folder "$1" "${2-}") ;;
+    --slurm-prefix) slurm_prefix=$(existing_folder "$1" "${2-}") ;;
+    --build-dir) [[ -n ${2-} ]] || misuse "$1 needs a folder" && build=$(realpath -m "$2") ;;
+    *) misuse "unknown option $1" ;;
+  esac
+  shift 2
+done
+[[ -z $slurm_prefix || -n $slurm_source ]] || misuse "--slurm-prefix needs --slurm-source"
+
+# shellcheck source=lib/packages.sh
+source "$top/packaging/lib/packages.sh"
+# shellcheck source=lib/apt.sh
+source "$top/packaging/lib/apt.sh"
+# shellcheck source=lib/slurm.sh
+source "$top/packaging/lib/slurm.sh"
+# shellcheck source=lib/build.sh
+source "$top/packaging/lib/build.sh"
+# shellcheck source=lib/roots.sh
+source "$top/packaging/lib/roots.sh"
+# shellcheck source=lib/lint.sh
+source "$top/packaging/lib/lint.sh"
+# shellcheck source=lib/suites.sh
+source "$top/packaging/lib/suites.sh"
+# shellcheck source=lib/everything.sh
+source "$top/packaging/lib/everything.sh"
+
+command=${1-}
+shift || true
+case $command in
+  build | package | lint) (($# == 0)) || misuse "$command takes no arguments" ;;&
+  build) build_products ;;
+  package) make_packages ;;
+  lint) lint ;;
+  demo) demo "$@" ;;
+  test) test_everything "$@" ;;
+  cluster-test | debian13-test | sanitizer-test | install-test) "${command/-/_}" "$@" ;;
+  fuzz) fuzz "$@" ;;
+  soak) soak "$@" ;;
+  bench) bench "$@" ;;
+  help | --help | -h) usage ;;
+  '') usage >&2 && exit 2 ;;
+  *) misuse "unknown command $command" ;;
+esac
