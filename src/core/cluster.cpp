@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "priority/cluster.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// A weight with a suffix is for that many units: Mem=1G is 1 for each 1024 MB.
+std::optional<double> units_in(char suffix, std::string_view tres) {
+  constexpr std::string_view kSuffixes = "kmgtp";
+  const auto at = kSuffixes.find(suffix);
+  if (at == std::string_view::npos) return std::nullopt;
+  const bool in_megabytes = tres == "mem" || tres.starts_with("bb/");
+  // Slurm leaves the weight alone if the suffix is below the TRES's own unit.
+  return std::pow(1024.0, std::max(0, static_cast<int>(at) + 1 - (in_megabytes ? 2 : 0)));
+}
+
+std::optional<double> parse_weight(std::string_view text, std::string_view tres) {
+  const std::string value = lower(text);
+  // Slurm reads only the first letter of a suffix, so `GB` is `G`.
+  const auto end = std::min(value.find_first_of("kmgtp"), value.size());
+  const auto number = parse_number(std::string_view(value).substr(0, end));
+  if (!number || end == value.size()) return number;
+  return *number / units_in(value[end], tres).value_or(1);
+}
+
+}  // namespace
+
+TresNames default_tres() {
+  return {"cpu", "mem", "energy", "node", "billing", "fs/disk", "vmem", "pages"};
+}
+
+std::optional<std::size_t> find_tres(const TresNames& tres, std::string_view name) {
+  for (std::size_t i = 0; i < tres.size(); ++i) {
+    if (equals_ignoring_case(tres[i], name)) return i;
+  }
+  return std::nullopt;
+}
+
+Result<std::size_t> require_tres(const TresNames& tres, std::string_view name) {
+  if (const auto at = find_tres(tres, name)) return *at;
+  std::string hint;
+  if (name.find('/') == std::string_view::npos) {
+    const std::string gres = "gres/" + lower(name);
+    hint = find_tres(tres, gres) ? "; did you mean " + quote(gres) + "?" : suggestion(name, tres);
+  } else {
+    hint = suggestion(name, tres);
+  }
+  return failure("Slurm does not track the TRES " + quote(name) + " (see AccountingStorageTRES)" +
+                 hint);
+}
+
+Result<std::vector<double>> parse_tres_weights(std::string_view text, const TresNames& tres) {
+  std::vector<double> weights;
+  for (const std::string_view item : split(text, ',')) {
+    const auto equals = item.find('=');
+    if (equals == std::string_view::npos) return failure(quote(item) + " is not TRES=weight");
+    const auto at = require_tres(tres, trim(item.substr(0, equals)));
+    if (!at) return failure(at.error());
+    const auto weight = parse_weight(trim(item.substr(equals + 1)), lower(tres[*at]));
+    if (!weight) return failure("the weight in " + quote(item) + " is not a number");
+    weights.resize(tres.size());
+    weights[*at] = *weight;
+  }
+  return weights;
+}
+
+double billing(std::span<const std::uint64_t> counts, std::span<const double> weights,
+               const TresNames& tres, const Flags& flags) {
+  if (weights.empty()) return counts.empty() ? 0 : static_cast<double>(counts[kCpu]);
+  const bool take_largest = flags.max_tres || flags.max_tres_gres;
+  double largest = 0;
+  double sum = 0;
+  for (std::size_t i = 0; i < std::min({counts.size(), weights.size(), tres.size()}); ++i) {
+    if (i == kBilling || weights[i] == 0) continue;
+    const double cost = static_cast<double>(counts[i]) * weights[i];
+    if (take_largest && (i == kCpu || i == kMemory || i == kNode ||
+                         (!flags.max_tres_gres && tres[i].starts_with("gres/")))) {
+      largest = std::max(largest, cost);
+    } else {
+      sum += cost;
+    }
+  }
+  return largest + sum;
+}
+
+void Cluster::normalize() {
+  double top = 1;
+  for (const Partition& partition : partitions) top = std::max<double>(top, partition.job_factor);
+  for (Partition& partition : partitions) partition.normalized = partition.job_factor / top;
+  top = 1;
+  for (const Qos& each : qos) top = std::max<double>(top, each.priority);
+  for (Qos& each : qos) each.normalized = each.priority / top;
+}
+
+}  // namespace priority

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "priority/formula.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/formula_limits.h"
+#include "priority/cluster.h"
+#include "priority/table.h"
+
+namespace priority {
+namespace {
+
+using Op = Formula::Op;
+
+double truth(bool value) { return value ? 1 : 0; }
+
+double apply(Op op, double x) {
+  switch (op) {
+    case Op::kNegate:
+      return -x;
+    case Op::kNot:
+      return std::isnan(x) ? x : truth(x == 0);
+    case Op::kAbs:
+      return std::abs(x);
+    case Op::kSqrt:
+      return std::sqrt(x);
+    case Op::kLog:
+      return std::log(x);
+    case Op::kLog2:
+      return std::log2(x);
+    case Op::kExp:
+      return std::exp(x);
+    case Op::kFloor:
+      return std::floor(x);
+    default:
+      return std::ceil(x);
+  }
+}
+
+double divide(double a, double b) {
+  if (b != 0) return a / b;
+  return a == 0 ? 0 : std::copysign(kInfinity, a);
+}
+
+double apply(Op op, double a, double b) {
+  // These can do without one side.
+  if (op == Op::kDefault) return std::isnan(a) ? b : a;
+  if (op == Op::kKeepSecond) return b;
+  if (std::isnan(a)) return a;
+  if (op == Op::kAnd && a == 0) return 0;
+  if (op == Op::kOr && a != 0) return 1;
+  if (std::isnan(b)) return b;
+  switch (op) {
+    case Op::kAdd:
+      return a + b;
+    case Op::kSubtract:
+      return a - b;
+    case Op::kMultiply:
+      return a * b;
+    case Op::kDivide:
+      return divide(a, b);
+    case Op::kPower:
+      return std::pow(a, b);
+    case Op::kLess:
+      return truth(a < b);
+    case Op::kLessEqual:
+      return truth(a <= b);
+    case Op::kGreater:
+      return truth(a > b);
+    case Op::kGreaterEqual:
+      return truth(a >= b);
+    case Op::kEqual:
+      return truth(a == b);
+    case Op::kNotEqual:
+      return truth(a != b);
+    case Op::kMin:
+      return std::min(a, b);
+    case Op::kMax:
+      return std::max(a, b);
+    default:  // && and ||, which the left side has not settled
+      return truth(b != 0);
+  }
+}
+
+}  // namespace
+
+Formula::Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs)
+    : text_(std::move(text)), steps_(std::move(steps)), inputs_(std::move(inputs)) {
+  varies_by_job_ = std::any_of(inputs_.begin(), inputs_.end(), [](const Input& input) {
+    return priority::varies_by_job(input.variable);
+  });
+}
+
+bool Formula::reads(Variable variable) const {
+  return std::any_of(inputs_.begin(), inputs_.end(), [&](const Input& input) {
+    return input.variable == variable || (input.argument && input.argument->reads(variable));
+  });
+}
+
+double Formula::evaluate(std::span<const double> values) const {
+  std::array<double, kFormulaStack> stack;  // NOLINT: filling it would cost more than the formula
+  std::size_t size = 0;
+  for (const Step& step : steps_) {
+    if (step.op <= Op::kInput) {
+      stack[size++] = step.op == Op::kInput ? values[step.input] : step.number;
+    } else if (step.op < Op::kAdd) {
+      stack[size - 1] = apply(step.op, stack[size - 1]);
+    } else if (step.op < Op::kIf) {
+      --size;
+      stack[size - 1] = apply(step.op, stack[size - 1], stack[size]);
+    } else if (step.op == Op::kIf) {
+      size -= 2;
+      double& condition = stack[size - 1];
+      if (!std::isnan(condition)) condition = stack[condition != 0 ? size : size + 1];
+    } else {
+      --size;
+      const double equal = apply(Op::kEqual, stack[size - 2], stack[size]);
+      stack[size - 1] = apply(Op::kMax, stack[size - 1], equal);
+    }
+  }
+  return size == 1 ? stack[0] : kMissing;
+}
+
+}  // namespace priority

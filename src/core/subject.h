@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <algorithm>
+
+#include "priority/snapshot.h"
+
+namespace priority {
+
+/// What a formula is being worked out for.
+struct Snapshot::Subject {
+  const Job& job;
+  const Placement& row;
+  std::uint32_t at;  ///< its association's position in the tree, or kNoIndex
+  Time now;
+
+  [[nodiscard]] double tres(std::size_t index) const {
+    return index < job.tres.size() ? static_cast<double>(job.tres[index]) : 0;
+  }
+
+  [[nodiscard]] double wait() const {
+    return job.accrue == 0 ? 0 : static_cast<double>(std::max<Time>(0, now - job.accrue));
+  }
+
+  [[nodiscard]] double time_limit() const {
+    if (job.time_limit > 0) return job.time_limit;
+    return row.partition != nullptr ? row.partition->max_time : kInfinity;
+  }
+};
+
+}  // namespace priority

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "priority/window.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+namespace priority {
+namespace {
+
+constexpr std::size_t kBuckets = Window::kBuckets;
+
+// A bucket that has decayed this far holds nothing worth keeping; dividing by less could overflow.
+constexpr double kFaintest = 1e-18;
+
+double overlap(double from, double to, double other_from, double other_to) {
+  return std::max(0.0, std::min(to, other_to) - std::max(from, other_from));
+}
+
+// The closed bucket that is `age` places after the oldest.
+struct Bucket {
+  std::size_t slot;
+  double from;
+  double to;
+};
+
+Bucket bucket(const Window& window, std::size_t age) {
+  const double from = window.open_since - static_cast<double>(kBuckets - age) * window.width();
+  return {(window.oldest + age) % kBuckets, from, from + window.width()};
+}
+
+void add_closed(Window& window, std::size_t row, std::size_t slot, double usage) {
+  if (usage <= 0) return;
+  if (window.scales[slot] < kFaintest) {
+    if (usage < kFaintest) return;
+    for (std::size_t each = 0; each < window.open.size(); ++each) {
+      window.closed[each * kBuckets + slot] = 0;
+    }
+    window.scales[slot] = 1;
+  }
+  float& stored = window.closed[row * kBuckets + slot];
+  constexpr double kLargest = 1e36;  // fits a float
+  stored = static_cast<float>(std::min(stored + usage / window.scales[slot], kLargest));
+}
+
+// Shares `usage` among the buckets in proportion to their part of [from, to].
+void spread(Window& window, std::size_t row, double usage, double from, double to) {
+  if (usage <= 0) return;
+  if (to <= from) {
+    window.open[row] += usage;
+    return;
+  }
+  const double density = usage / (to - from);
+  window.open[row] += density * overlap(from, to, window.open_since, to);
+  const double first = (from - bucket(window, 0).from) / window.width();
+  for (auto age = static_cast<std::size_t>(std::clamp<double>(first, 0, kBuckets)); age < kBuckets;
+       ++age) {
+    const Bucket each = bucket(window, age);
+    if (each.from >= to) break;
+    add_closed(window, row, each.slot, density * overlap(from, to, each.from, each.to));
+  }
+}
+
+}  // namespace
+
+double decay(double seconds, double half_life) {
+  return half_life > 0 ? std::exp2(-seconds / half_life) : 1;
+}
+
+double decayed_seconds(double from, double to, double now, double half_life) {
+  if (to <= from) return 0;
+  if (half_life <= 0) return to - from;
+  const double mean_life = half_life / std::numbers::ln2;
+  return -std::expm1((from - to) / mean_life) * mean_life * decay(now - to, half_life);
+}
+
+Window::Window(std::string counted, Time seconds, Time now)
+    : tres(std::move(counted)),
+      length(seconds),
+      open_since(static_cast<double>(now)),
+      scales(kBuckets, 1) {}
+
+void Window::resize(std::size_t rows) {
+  open.resize(rows);
+  closed.resize(rows * kBuckets);
+}
+
+void Window::clear(std::size_t row) {
+  open[row] = 0;
+  std::fill_n(&closed[row * kBuckets], kBuckets, 0.0F);
+}
+
+void Window::spread_evenly(std::size_t row, double usage, Time now) {
+  // From the start of the oldest bucket, of which only the part inside the window will count.
+  const auto to = static_cast<double>(now);
+  const double from = bucket(*this, 0).from;
+  spread(*this, row, usage * (to - from) / static_cast<double>(length), from, to);
+}
+
+void Window::move(std::size_t from, std::size_t to) {
+  open[to] += open[from];
+  for (std::size_t slot = 0; slot < kBuckets; ++slot) {
+    closed[to * kBuckets + slot] += closed[from * kBuckets + slot];
+  }
+  clear(from);
+}
+
+void Window::advance(Time before, Time now, double half_life) {
+  const double left = decay(static_cast<double>(now - before), half_life);
+  for (double& usage : open) usage *= left;
+  for (double& scale : scales) scale = scale < kFaintest ? 0 : scale * left;
+
+  const double ended = std::floor((static_cast<double>(now) - open_since) / width());
+  if (ended < 1) return;
+  open_since += ended * width();
+  // One step more than there are buckets drops the bucket that was open, too.
+  for (auto steps = static_cast<std::size_t>(std::min<double>(ended, kBuckets + 1)); steps > 0;
+       --steps) {
+    scales[oldest] = 1;
+    for (std::size_t row = 0; row < open.size(); ++row) {
+      closed[row * kBuckets + oldest] = 0;
+      add_closed(*this, row, oldest, std::exchange(open[row], 0));
+    }
+    oldest = (oldest + 1) % kBuckets;
+  }
+}
+
+void Window::charge(std::size_t row, double rate, Time from, Time to, Time now, double half_life) {
+  const auto begin = static_cast<double>(from);
+  const auto end = static_cast<double>(to);
+  const auto value = [&](double part_from, double part_to) {
+    return rate * decayed_seconds(std::max(begin, part_from), std::min(end, part_to),
+                                  static_cast<double>(now), half_life);
+  };
+  open[row] += value(open_since, end);
+  for (std::size_t age = kBuckets; age-- > 0;) {
+    const Bucket each = bucket(*this, age);
+    if (each.to <= begin) break;
+    add_closed(*this, row, each.slot, value(each.from, each.to));
+  }
+}
+
+std::vector<double> Window::totals(Time now) const {
+  std::array<double, kBuckets> weights{};
+  std::copy(scales.begin(), scales.end(), weights.begin());
+  weights[oldest] *= std::clamp(1 - (static_cast<double>(now) - open_since) / width(), 0.0, 1.0);
+  std::vector<double> result = open;
+  for (std::size_t row = 0; row < result.size(); ++row) {
+    std::array<double, 4> sums{};  // four at a time, so that the additions overlap
+    static_assert(kBuckets % 4 == 0);
+    for (std::size_t slot = 0; slot < kBuckets; slot += 4) {
+      for (std::size_t i = 0; i < 4; ++i) {
+        sums[i] += weights[slot + i] * closed[row * kBuckets + slot + i];
+      }
+    }
+    result[row] += sums[0] + sums[1] + sums[2] + sums[3];
+  }
+  return result;
+}
+
+Window Window::with_length(Time seconds, Time now) const {
+  Window other(tres, seconds, now);
+  other.resize(open.size());
+  for (std::size_t row = 0; row < open.size(); ++row) {
+    for (std::size_t age = 0; age < kBuckets; ++age) {
+      const Bucket each = bucket(*this, age);
+      spread(other, row, closed[row * kBuckets + each.slot] * scales[each.slot], each.from,
+             each.to);
+    }
+    spread(other, row, open[row], open_since, static_cast<double>(now));
+  }
+  return other;
+}
+
+}  // namespace priority

@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace priority {
+
+/// The CRC-32 of zlib and gzip. Our own, so that slurmctld need not load zlib.
+std::uint32_t crc32(std::string_view bytes);
+
+}  // namespace priority
