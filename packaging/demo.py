@@ -18,7 +18,10 @@ PriorityWeightFairshare=10000
 PriorityWeightAge=1000
 """
 SEPARATE_ACCOUNTS = {"physics": ["hank"], "biology": ["lena"], "geology": ["milo"]}
-ACCOUNTS = {"gpu-lab": {"vision": ["hank", "lena", "milo"]}, "no-database": {}}
+ACCOUNTS: dict[str, dict[str, list[str]]] = {
+    "gpu-lab": {"vision": ["hank", "lena", "milo"]},
+    "no-database": {},
+}
 RUN_SECONDS = 6
 
 
@@ -52,7 +55,7 @@ def tell_story(cluster: lab.Cluster, database: bool) -> None:
                for user in ("hank", "lena", "milo")}
     for job in waiting.values():
         cluster.priority(job)
-    sprio = "sprio -S -y,i -o '%.6i %.6u %.10Y %.10A %.10F'"
+    sprio = "sprio -S -y,i -u hank,lena,milo"
     show(cluster, sprio)
 
     say(f"Letting them run for {RUN_SECONDS} s. A reconfigure then brings the recalculation "

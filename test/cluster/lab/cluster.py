@@ -110,7 +110,8 @@ class Cluster(Reports):
         """Write slurm.conf. What is not given stays as it was.
 
         settings  Lines of slurm.conf. Each replaces the default for its key (configuration.py
-                  has them), PartitionName too; a bare `Key=` only removes the default.
+                  has them); a bare `Key=` only removes it. Unless they define a partition, there
+                  is one named "main".
         plugin    "custom" (at first) or "multifactor", unless the settings have PriorityType.
         """
         self.settings = self.settings if settings is None else settings

@@ -84,7 +84,6 @@ KillWait=2
 MaxJobCount=200000
 MaxArraySize=100001
 PriorityType=priority/{plugin}
-PartitionName=main Nodes=ALL Default=YES
 """
     if layout.backup:
         text += f"""\
@@ -114,4 +113,6 @@ def slurm_conf(layout: Layout, plugin: str, settings: str) -> str:
     lines += [line for line in _defaults(layout, plugin).splitlines()
               if line.partition("=")[0].lower() not in given]
     lines += [line for line in settings.splitlines() if not re.fullmatch(r"\s*\w+=\s*", line)]
+    if not re.search(r"^\s*PartitionName=(?!DEFAULT\s)", settings, re.MULTILINE | re.IGNORECASE):
+        lines.append("PartitionName=main Nodes=ALL Default=YES")
     return "\n".join(lines) + "\n"
