@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "priority/cluster.h"
+#include "priority/settings.h"
+
+namespace priority {
+
+inline constexpr std::size_t kMaxConfBytes = std::size_t{16} << 20U;
+
+/// Where a setting was written. `file` is `--set` for an override, and empty for a default.
+struct Origin {
+  std::string file;
+  std::size_t line = 0;  ///< from 1; 0 if it has none
+};
+
+/// Something wrong or unwise.
+struct Finding {
+  Origin origin;
+  std::string setting;  ///< may be empty
+  std::string message;
+
+  /// "slurm.conf line 3: PriorityMaxAge: ..."
+  [[nodiscard]] std::string text() const;
+};
+
+struct ConfNode {
+  std::string name;
+  std::uint64_t cpus = 1;
+  std::uint64_t memory = 1;  ///< MB
+  std::vector<std::pair<std::string, std::uint64_t>>
+      gres;  ///< as TRES: `gres/gpu`, `gres/gpu:a100`
+};
+
+struct ConfPartition {
+  std::string name;
+  std::uint32_t job_factor = 1;
+  std::uint32_t tier = 1;
+  double max_time = kInfinity;  ///< seconds
+  bool is_default = false;
+  std::string billing_weights;  ///< TRESBillingWeights
+  std::string qos;
+  std::string node_list;           ///< as written
+  std::vector<std::size_t> nodes;  ///< positions in SlurmConf::nodes
+  Origin origin;
+};
+
+/// What we use of slurm.conf.
+struct SlurmConf {
+  Settings settings;
+  std::string priority_type;  ///< empty if not set
+  std::string site_factor_plugin;
+  std::string cluster_name;
+  std::string storage_type;  ///< AccountingStorageType
+  std::string state_save_location = "/var/spool";
+  std::string select_parameters;  ///< SelectTypeParameters
+  /// Slurm's own, then AccountingStorageTRES. If that is unknown, those that the settings name.
+  TresNames tres = default_tres();
+  bool tres_known = false;
+  bool whole = false;  ///< a whole configuration was read, not a fragment
+  std::vector<ConfNode> nodes;
+  std::vector<ConfPartition> partitions;
+
+  std::map<std::string, Origin> origins;  ///< by key as Slurm's manual spells it
+  std::vector<Finding> errors;            ///< Slurm would refuse these; the rest was still read
+  std::vector<Finding> warnings;          ///< Slurm would read these otherwise than they look
+
+  /// A finding about `setting`, at the place where it was last set.
+  [[nodiscard]] Finding about(const std::string& setting, std::string message) const;
+  [[nodiscard]] bool has_database() const { return storage_type.ends_with("slurmdbd"); }
+
+  /// The nodes and partitions, normalised. It has no QOS: slurm.conf does not define them.
+  [[nodiscard]] Cluster cluster() const;
+};
+
+/// Reads slurm.conf as Slurm does, or the output of `scontrol show config`; then `overrides`, each
+/// `Key=value` or `PartitionName=NAME Key=value ...`. A fragment goes on top of `base`; a whole
+/// configuration replaces it. `path` may be empty, a pipe or `-`.
+SlurmConf read_slurm_conf(const std::string& path, std::span<const std::string> overrides = {},
+                          SlurmConf base = {});
+
+/// Gives the text of a file that is included.
+using IncludeReader = std::function<Result<std::string>(const std::string& path)>;
+
+/// As read_slurm_conf(), for the text of the file at `path`.
+SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
+                           const IncludeReader& include,
+                           std::span<const std::string> overrides = {}, SlurmConf base = {});
+
+/// The slurm.conf that Slurm's commands would read, unless they must fetch it from the controller.
+std::optional<std::string> find_slurm_conf();
+
+/// Each priority setting and its value, as slurm.conf spells them, but with no quotes.
+std::vector<std::pair<std::string, std::string>> describe_settings(const Settings& settings);
+
+/// The flags that Slurm finds in the value of PriorityFlags.
+Flags parse_flags(std::string_view text);
+
+/// `7-00:00:00` or `00:05:00`.
+std::string format_slurm_time(Time seconds);
+
+}  // namespace priority

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "priority/result.h"
+
+// Numbers and dates as spreadsheets write them.
+namespace priority {
+
+/// A number under each convention in which it is one: `1,5` has only `with_comma`,
+/// and `1,500` has two different values.
+struct Numeral {
+  std::optional<double> with_point;  ///< if the decimal mark is a point
+  std::optional<double> with_comma;  ///< if it is a comma
+};
+Numeral read_numeral(std::string_view cell);
+
+struct Date {
+  int year = 0;
+  int month = 0;
+  int day = 0;
+};
+
+/// Drops a time of day and a day of the week. Whether the day exists is for midnight() to say.
+/// An error completes a sentence that starts with the cell.
+Result<Date> read_date(std::string_view cell);
+
+}  // namespace priority

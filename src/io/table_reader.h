@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "priority/result.h"
+#include "priority/table.h"
+
+namespace priority {
+
+inline constexpr std::size_t kMaxTableBytes = std::size_t{64} << 20U;
+
+/// Reads `account_data` or `user_data`, however a spreadsheet saved it. An error starts with
+/// `file_name` and the line.
+///
+/// `required` are the columns that formulas read. A bad cell there is an error; elsewhere it is
+/// missing, so other columns may hold free text. A required column may be absent.
+Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
+                          std::span<const std::string> required);
+
+}  // namespace priority
