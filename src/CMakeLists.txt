@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(cli)

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Bash completion for spolicy. Commands and options come from its --help, so they cannot go stale.
+
+_spolicy() {
+  local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}
+  local command=${COMP_WORDS[1]} choices choice
+  COMPREPLY=()
+  if [[ $before == = ]]; then
+    before=${COMP_WORDS[COMP_CWORD - 2]}
+  fi
+
+  if ((COMP_CWORD == 1)); then
+    choices=$("$1" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
+    choices+=$'\n--help\n--version'
+  elif [[ $word == -* ]]; then
+    choices=$("$1" "$command" --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z0-9-]+' |
+      grep -oE -- '--.*')
+  elif [[ $before == --set ]]; then
+    compopt -o nospace 2>/dev/null
+    choices=$(printf '%s=\n' PriorityWeight{Age,Assoc,Fairshare,JobSize,Partition,QOS,TRES} \
+      Priority{Parameters,Flags,DecayHalfLife,MaxAge,CalcPeriod,UsageResetPeriod,FavorSmall} \
+      FairShareDampeningFactor PartitionName)
+  elif [[ $before == --by ]]; then
+    choices=$'job\nuser\naccount'
+  elif [[ $before == --others ]]; then
+    choices=$'steady\nrunning\nidle'
+  elif [[ $before == --conf ]]; then
+    return
+  elif [[ $before == --user || $before == -u || ($command == forecast && $before != -*) ]]; then
+    choices=$(compgen -u)
+  elif [[ $command == explain ]]; then
+    choices=$(timeout 2 squeue --noheader --me --states=PENDING --format=%A 2>/dev/null)
+  fi
+
+  # Not compgen -W, which would expand whatever the names hold.
+  while IFS= read -r choice; do
+    [[ -n $choice && $choice == "$word"* ]] && COMPREPLY+=("$choice")
+  done <<<"$choices"
+  return 0
+}
+
+complete -o default -F _spolicy spolicy

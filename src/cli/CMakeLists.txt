@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+add_library(priority_cli STATIC ${sources})
+target_link_libraries(priority_cli PUBLIC priority_io PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(spolicy main.cpp)
+target_link_libraries(spolicy PRIVATE priority_cli CLI11::CLI11)
+target_compile_definitions(spolicy PRIVATE PRIORITY_VERSION="${PROJECT_VERSION}")
+set_target_properties(spolicy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# It only parses the command line, and optimising CLI11 is the slowest step of the build.
+target_compile_options(spolicy PRIVATE -O0)

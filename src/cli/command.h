@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "io/slurm_conf.h"
+#include "priority/policy.h"
+
+// What a subcommand of spolicy is, and what they all share.
+namespace priority {
+
+enum class Status : std::uint8_t {
+  kFine = 0,
+  kBadInput = 1,  ///< the input or the policy is wrong, or the cluster cannot be read
+  kBadCall = 2,   ///< the command line is wrong
+};
+
+struct Option {
+  std::string name;   ///< `--after`, `-u,--user`, or `JOB` for a positional argument
+  std::string value;  ///< what --help calls its value; empty for a flag
+  std::string help;
+  /// Left as it is unless the option is given. A list takes a value each time.
+  std::variant<bool*, std::string*, std::vector<std::string>*, double*, std::int64_t*> target;
+  bool required = false;
+};
+
+struct Syntax {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;  ///< besides those of Invocation
+  std::string examples;         ///< indented lines for the end of --help
+};
+
+/// The options that every subcommand takes.
+struct Invocation {
+  bool json = false;
+  bool noheader = false;
+  bool parsable = false;
+  std::string conf;
+  std::vector<std::string> overrides;
+
+  /// Whether the output is for people, so that sentences may stand beside the table.
+  [[nodiscard]] bool prose() const { return !json && !noheader && !parsable; }
+
+  /// Says why on standard error, and with --json in `errors[]` too. Returns `status`.
+  [[nodiscard]] Status fail(const std::string& message, Status status = Status::kBadInput) const;
+  [[nodiscard]] Status fail(const std::vector<Finding>& errors,
+                            Status status = Status::kBadInput) const;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+  /// Its options point into this object.
+  virtual Syntax syntax() = 0;
+  virtual Status run(const Invocation& call) = 0;
+};
+
+/// Compiles the settings in `conf`. Null if that adds to `conf.errors`, or there were some already.
+std::shared_ptr<const Policy> compile_policy(SlurmConf& conf);
+
+/// Reads the table at `path` (null if that is empty) and sees that it has the columns `required`.
+Result<std::shared_ptr<const Table>> load_table(const std::string& path,
+                                                std::vector<std::string> required, bool of_users);
+
+// One file each; main.cpp lists them.
+std::unique_ptr<Command> make_check();
+
+}  // namespace priority

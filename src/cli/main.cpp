@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The command line of spolicy. Only this file knows CLI11.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <iterator>
+
+#include "cli/command.h"
+#include "cli/output.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(make_check());
+  return commands;
+}
+
+std::vector<Option> shared_options(Invocation& call) {
+  return {
+      {"--conf", "FILE", "A slurm.conf, a fragment of one, or saved 'scontrol show config'",
+       &call.conf},
+      {"--set", "KEY=VALUE", "Change one setting on top; may be repeated", &call.overrides},
+      {"--json", "", "Print JSON", &call.json},
+      {"-n,--noheader", "", "Print only the rows of the table", &call.noheader},
+      {"-P,--parsable2", "", "Print only the table, with | between cells", &call.parsable},
+  };
+}
+
+void declare(const Option& option, CLI::App& app) {
+  const auto add = [&]<class T>(T* target) {
+    if constexpr (std::is_same_v<T, bool>) {
+      app.add_flag(option.name, *target, option.help);
+    } else {
+      CLI::Option* added = app.add_option(option.name, *target, option.help);
+      added->type_name(option.value)->required(option.required);
+      if (option.name.starts_with('-')) added->allow_extra_args(false);
+    }
+  };
+  std::visit(add, option.target);
+}
+
+// CLI11 would only say that a subcommand is required, or list the words that it did not expect.
+std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const std::string& first) {
+  const auto chosen = app.get_subcommands();
+  std::vector<std::string> known;
+  if (chosen.empty()) {
+    for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
+    const std::string hint = suggestion(first, known);
+    return (first.empty() ? "no command given" : quote(first) + " is not a command") +
+           (hint.empty() ? "; choose from " + join(known) + ", or try --help" : hint);
+  }
+  for (const CLI::Option* option : chosen[0]->get_options()) known.push_back(option->get_name());
+  for (const std::string& word : chosen[0]->remaining()) {
+    const std::string hint = suggestion(word.substr(0, word.find('=')), known);
+    if (word.starts_with("--") && !hint.empty()) return "unknown option " + quote(word) + hint;
+  }
+  return error.what() + ("; see spolicy " + chosen[0]->get_name() + " --help");
+}
+
+Status dispatch(int argc, char** argv) {
+  CLI::App app("Check a priority policy, explain a job's place, and try a change.", "spolicy");
+  app.set_version_flag("-V,--version", "spolicy " PRIORITY_VERSION);
+  app.require_subcommand(1);
+  app.footer(
+      "Examples:\n"
+      "  spolicy check --conf new.conf\n"
+      "  spolicy explain 1234 1240\n"
+      "  spolicy whatif --set PriorityWeightAge=5000\n\n"
+      "'spolicy COMMAND --help' has each command's options; spolicy(1) has the rest.");
+  Invocation call;
+  const auto commands = all_commands();
+  std::vector<const CLI::App*> parsers;
+  for (const auto& command : commands) {
+    const Syntax syntax = command->syntax();
+    CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
+    parser->footer("Examples:\n" + syntax.examples);
+    for (const Option& option : syntax.options) declare(option, *parser);
+    for (const Option& option : shared_options(call)) declare(option, *parser);
+    parsers.push_back(parser);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Status::kFine;
+  } catch (const CLI::ParseError& error) {
+    call.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+    return call.fail(explain_mistake(app, error, argc > 1 ? argv[1] : ""), Status::kBadCall);
+  }
+  if (call.json && call.parsable) {
+    return call.fail("give either --json or --parsable2", Status::kBadCall);
+  }
+  const auto chosen = std::find(parsers.begin(), parsers.end(), app.get_subcommands()[0]);
+  return commands[std::distance(parsers.begin(), chosen)]->run(call);
+}
+
+}  // namespace
+}  // namespace priority
+
+int main(int argc, char** argv) {
+  try {
+    const priority::Status status = priority::dispatch(argc, argv);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return static_cast<int>(status);
+    priority::print_notice("error", "the output could not be written");
+  } catch (const std::exception& error) {
+    priority::print_notice("error", error.what());
+  }
+  return static_cast<int>(priority::Status::kBadInput);
+}
