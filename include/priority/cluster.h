@@ -47,6 +47,8 @@ struct Partition {
   std::vector<double> billing_weights;  ///< empty if the partition has none
   std::uint32_t qos = 0;                ///< id of the partition's QOS, or 0
   double normalized = 0;                ///< set by Cluster::normalize()
+
+  bool operator==(const Partition&) const = default;
 };
 
 struct Qos {
@@ -56,6 +58,8 @@ struct Qos {
   double usage_factor = 1;
   bool no_decay = false;
   double normalized = 0;  ///< set by Cluster::normalize()
+
+  bool operator==(const Qos&) const = default;
 };
 
 struct Cluster {
@@ -67,6 +71,8 @@ struct Cluster {
 
   /// Scales partition factors and QOS priorities by the largest. Call it once they are all in.
   void normalize();
+
+  bool operator==(const Cluster&) const = default;
 };
 
 }  // namespace priority

@@ -82,6 +82,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
   mark.until = run.until;
   mark.seconds = run.seconds;
   mark.resized = run.resized;
+  if (run.state == State::kFinished) mark.rate.tres.clear();
 }
 
 void Ledger::charge(const Rate& rate, Time from, Time to, std::vector<Charge>* charges) {

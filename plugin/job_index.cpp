@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/job_index.h"
+
+#include <ctime>
+
+#include "plugin/job_cursor.h"
+
+namespace priority::plugin {
+namespace {
+
+// A slice ends after about this much work: a pending job is 1, and any other costs far more.
+constexpr std::size_t kSweepSlice = 8192;
+constexpr std::size_t kStartedCost = 8;
+constexpr std::size_t kUnhintedCost = 4;
+constexpr std::size_t kSweepStep = 256;
+
+}  // namespace
+
+// Turns what a sweep sees into its findings.
+class JobIndex::Observer {
+ public:
+  explicit Observer(Wanted wanted) : wanted_(wanted) {}
+
+  void begin_slice() {
+    now_ = std::time(nullptr);
+    work_ = 0;
+  }
+  [[nodiscard]] bool slice_full() const { return work_ >= kSweepSlice; }
+  void spend(std::size_t work) { work_ += work; }
+
+  void see(Entry& entry, const job_record_t& job) {
+    entry.hint = &job;
+    ++work_;
+    if (wanted_.uids) {
+      const auto next = static_cast<std::uint32_t>(sweep_.uids.size());
+      if (uids_.insert(job.user_id, next) == next) sweep_.uids.push_back(job.user_id);
+    }
+    if (!is_waiting(job)) {
+      see_started(entry, job);
+    } else if (entry.phase != Phase::kPending) {
+      if (entry.phase != Phase::kUnknown || job.restart_cnt > 0) {
+        sweep_.sightings.push_back(sight_requeued(job, now_));
+        sweep_.requeued.push_back(job.job_id);
+      }
+      entry.phase = Phase::kPending;
+    }
+  }
+
+  Sweep take() { return std::move(sweep_); }
+
+ private:
+  void see_started(Entry& entry, const job_record_t& job) {
+    sweep_.started.insert(job.job_id, 0);
+    work_ += kStartedCost;
+    const auto start = static_cast<std::uint16_t>(job.start_time);
+    const bool active = IS_JOB_RUNNING((&job)) || IS_JOB_SUSPENDED((&job));
+    if (!active && entry.phase == Phase::kSettled && entry.start == start) return;
+    entry.phase = active ? Phase::kActive : Phase::kSettled;
+    entry.start = start;
+    if (IS_JOB_PENDING((&job))) sweep_.requeued.push_back(job.job_id);
+    if (has_run(job)) sweep_.sightings.push_back(sight(job, now_, !active, wanted_.with_database));
+  }
+
+  Wanted wanted_;
+  Sweep sweep_;
+  IdIndex uids_;
+  Time now_ = 0;
+  std::size_t work_ = 0;
+};
+
+JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
+  Observer observer(wanted);
+  std::size_t next = 0;
+  std::size_t gone = 0;
+  bool done = false;
+  bool complete = false;
+  while (!done) {
+    slices.hold(READ_LOCK, [&] {
+      observer.begin_slice();
+      while (next < entries_.size() && !observer.slice_full()) {
+        const std::size_t count = std::min(kSweepStep, entries_.size() - next);
+        visit(
+            entries().subspan(next, count),
+            [&](const void* hint) {
+              prefetch(hint, offsetof(job_record_t, job_state));
+              if (wanted.uids) prefetch(hint, offsetof(job_record_t, user_id));
+            },
+            [](const job_record_t& /*record*/) {},
+            [&](Entry& entry, const job_record_t* job) {
+              if (job != nullptr) return observer.see(entry, *job);
+              entry.phase = Phase::kGone;
+              ++gone;
+            });
+        next += count;
+      }
+      if (next < entries_.size()) return;
+      done = add_successors(observer);
+      next = entries_.size();
+      const int listed = job_list != nullptr ? list_count(job_list) : 0;
+      complete = entries_.size() - gone >= static_cast<std::size_t>(listed);
+    });
+  }
+  if (gone > 0)
+    std::erase_if(entries_, [](const Entry& each) { return each.phase == Phase::kGone; });
+  if (!complete) rebuild(slices, observer);
+  return observer.take();
+}
+
+// New jobs, and tasks split from an array, nearly always take the next ids. Returns false if the
+// slice filled up first.
+bool JobIndex::add_successors(Observer& observer) {
+  constexpr std::uint32_t kLongestGap = 256;
+  if (newest_ == 0) return true;
+  for (std::uint32_t id = newest_ + 1; id - newest_ <= kLongestGap; ++id) {
+    if (observer.slice_full()) return false;
+    const job_record_t* job = find_job_record(id);
+    if (job == nullptr) continue;
+    newest_ = id;
+    observer.spend(kUnhintedCost);
+    observer.see(entries_.emplace_back(Entry{id}), *job);
+  }
+  return true;
+}
+
+// Walks Slurm's list for the jobs that the index lacks: at the start, after a gap in the ids, and
+// for ids that another cluster or an admin chose.
+void JobIndex::rebuild(Slices& slices, Observer& observer) {
+  std::vector<std::uint32_t> known(entries_.size());
+  std::transform(entries_.begin(), entries_.end(), known.begin(),
+                 [](const Entry& entry) { return entry.id; });
+  std::sort(known.begin(), known.end());
+  std::vector<Entry> added;
+  JobCursor cursor;
+  for (bool done = false; !done;) {
+    added.clear();
+    added.reserve(kSweepSlice);
+    slices.hold(READ_LOCK, [&] {
+      observer.begin_slice();
+      while (!done && !observer.slice_full()) {
+        const job_record_t* job = cursor.next();
+        done = job == nullptr;
+        observer.spend(kUnhintedCost);
+        if (done || std::binary_search(known.begin(), known.end(), job->job_id)) continue;
+        observer.see(added.emplace_back(Entry{job->job_id}), *job);
+      }
+    });
+    entries_.insert(entries_.end(), added.begin(), added.end());
+  }
+  // Splitting an array moves its id to a new record, which the walk may meet a second time.
+  const auto by_id = [](const Entry& a, const Entry& b) { return a.id < b.id; };
+  if (!std::is_sorted(entries_.begin(), entries_.end(), by_id)) {
+    std::sort(entries_.begin(), entries_.end(), by_id);
+  }
+  entries_.erase(std::unique(entries_.begin(), entries_.end(),
+                             [](const Entry& a, const Entry& b) { return a.id == b.id; }),
+                 entries_.end());
+  newest_ = entries_.empty() ? 0 : entries_.back().id;
+}
+
+void JobIndex::forget_phases() {
+  for (Entry& entry : entries_) entry.phase = Phase::kUnknown;
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/plugin.h"
+
+#include <ctime>
+#include <utility>
+
+namespace priority::plugin {
+namespace {
+
+// Serves until the first recalculation, which scores again whatever was scored against it.
+Scoring::Basis first_basis(const Configuration& configuration,
+                           const std::shared_ptr<const Policy>& policy) {
+  auto cluster = std::make_shared<Cluster>();
+  cluster->tres = configuration.tres;
+  cluster->cpus = cluster_cpus;
+  cluster->nodes = node_count();
+  const Context context{policy, cluster, std::make_shared<Tree>(), {}};
+  return {std::make_shared<Snapshot>(prepare(context, {}, {}, std::time(nullptr))),
+          std::make_shared<UserNames>(), configuration.with_database};
+}
+
+}  // namespace
+
+std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
+  Configuration configuration;
+  {
+    const AssociationLock lock(AssociationLock::kEntryPoint, {.tres = READ_LOCK});
+    configuration = read_configuration();
+  }
+  PolicyKeeper policies;
+  if (const std::string faults = PolicyKeeper::faults(configuration); !faults.empty()) {
+    if (cold_start) log_fatal(faults);
+    if (const auto header = StateStore(configuration.state_folder).peek())
+      policies.remember(*header);
+  }
+  policies.update(configuration);
+  return std::make_shared<Plugin>(configuration, std::move(policies));
+}
+
+Plugin::Plugin(const Configuration& configuration, PolicyKeeper policies)
+    : store_(configuration.state_folder),
+      accounting_(store_),
+      scoring_(first_basis(configuration, policies.policy())),
+      worker_(configuration, std::move(policies), store_, accounting_, scoring_) {}
+
+void Plugin::stop() {
+  worker_.stop();
+  accounting_.close();
+}
+
+std::uint32_t Plugin::set(job_record_t& job) {
+  site_factor_g_set(&job);
+  const Scoring::Scored scored = scoring_.set(job);
+  if (scored.outdated) worker_.recalculate_soon();
+  return scored.priority;
+}
+
+void Plugin::end_job(job_record_t& job) {
+  if (job.end_time_exp == static_cast<time_t>(NO_VAL)) return;
+  if (!accounting_.end_job(job)) worker_.charge_soon();
+  // Before 24.11 Slurm does not ask for a new priority when it requeues a job.
+  if (job.batch_flag != 0) worker_.check_for_requeue(job.job_id, !IS_JOB_COMPLETE((&job)));
+}
+
+void Plugin::reconfigure(bool counters_cleared) {
+  if (counters_cleared) {
+    accounting_.restart_run_minutes();
+    worker_.reconfigure();
+  }
+  reconfigure_site_factor();
+}
+
+void Plugin::set_association_usage(slurmdb_assoc_rec_t& association) {
+  slurmdb_assoc_usage_t& usage = *association.usage;
+  const long double all =
+      assoc_mgr_root_assoc != nullptr ? assoc_mgr_root_assoc->usage->usage_raw : 0;
+  usage.usage_efctv = usage.usage_norm = all > 0 ? std::min(usage.usage_raw / all, 1.0L) : 0;
+  worker_.recalculate_soon();
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+
+#include "plugin/accounting.h"
+#include "plugin/scoring.h"
+#include "plugin/worker.h"
+
+namespace priority::plugin {
+
+/// Everything that lives from init() to fini() inside slurmctld.
+class Plugin {
+ public:
+  /// Reads slurm.conf's settings. If they are wrong at a `cold_start`, ends slurmctld.
+  static std::shared_ptr<Plugin> create(bool cold_start);
+
+  Plugin(const Configuration& configuration, PolicyKeeper policies);
+
+  void start() { worker_.start(); }
+  /// Joins the worker and saves. Entry points may still be called, and have no lasting effect.
+  void stop();
+
+  std::uint32_t set(job_record_t& job);
+  void end_job(job_record_t& job);
+  /// `counters_cleared`: slurm.conf was read again; otherwise only the debug settings changed.
+  void reconfigure(bool counters_cleared);
+  /// sshare or the scheduler has met an association that has no shares worked out yet.
+  void set_association_usage(slurmdb_assoc_rec_t& association);
+
+  Scoring& scoring() { return scoring_; }
+
+ private:
+  StateStore store_;
+  Accounting accounting_;
+  Scoring scoring_;
+  Worker worker_;
+};
+
+}  // namespace priority::plugin

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Scoring one job at a time. scoring_pass.cpp scores them all.
+#include "plugin/scoring.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "plugin/job_scores.h"
+
+namespace priority::plugin {
+
+Scoring::Scored Scoring::set(job_record_t& record) {
+  if (record.direct_set_prio != 0 && record.priority > 0) return {record.priority};
+  if (record.details == nullptr) return {};
+  std::unique_lock lock(mutex_);
+  if (recording_) scored_anew_.push_back(record.job_id);
+  bool moved = false;
+  return score_one(lock, record, moved);
+}
+
+// Partitions and QOS count at once, as with multifactor; they are cheap to copy.
+// Returns whether they were copied anew.
+bool Scoring::copy_job(std::unique_lock<std::mutex>& lock, job_record_t& record, Time now) {
+  const auto copy = [&] {
+    const Policy& policy = basis_.snapshot->policy();
+    single_.begin({&policy, live_.get(), basis_.names.get(), basis_.with_database, true, now}, 1);
+    single_.add(record);
+    const JobBatch::Item& item = single_.items()[0];
+    const Qos* qos = item.job.placements[item.main_row].qos;
+    const bool same_qos =
+        qos == nullptr || record.qos_ptr == nullptr || qos->priority == record.qos_ptr->priority;
+    return !item.unknown && same_qos;
+  };
+  // Slurm's times are whole seconds, so a copy from the second of a change cannot be trusted.
+  if (live_ && last_part_update < live_read_ && now >= live_read_ && copy()) return false;
+
+  const TresNames tres = basis_.snapshot->policy().tres();
+  lock.unlock();  // our mutex is always taken last
+  std::unique_ptr<ClusterIndex> live;
+  {
+    const AssociationLock qos(AssociationLock::kEntryPoint, {.qos = READ_LOCK});
+    live = std::make_unique<ClusterIndex>(read_cluster(tres));
+  }
+  live->refresh();
+  lock.lock();
+  live_ = std::move(live);
+  live_read_ = now;
+  copy();
+  return true;
+}
+
+// Slurm does not say when a submission is refused, or is only `sbatch --test-only`. But such a
+// job is gone, or not pending, by the time that the next is scored.
+void Scoring::withdraw_departed() {
+  for (; !admitted_.empty(); admitted_.pop_back()) {
+    const job_record_t* record = find_job_record(admitted_.back());
+    if (record != nullptr && IS_JOB_PENDING(record)) return;
+    basis_.snapshot->withdraw(admitted_.back());
+  }
+}
+
+Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_record_t& record,
+                                   bool& moved) {
+  const Time now = std::time(nullptr);
+  const bool copied_cluster = copy_job(lock, record, now);
+  const JobBatch::Item& item = single_.items()[0];
+  const Job& job = item.job;
+  Snapshot& snapshot = *basis_.snapshot;
+  if (snapshot.policy().reads_queue()) {
+    withdraw_departed();
+    snapshot.admit(job, now);
+    admitted_.push_back(job.id);
+  }
+  single_scores_.clear();
+  for (const Placement& row : job.placements) {
+    report(job, row, single_scores_.emplace_back(snapshot.score(job, row, now)));
+  }
+  moved |= store_scores(record, item, single_scores_, snapshot.policy().settings().flags.incr_only);
+
+  const Cluster& cluster = *snapshot.context().cluster;
+  const std::uint32_t at = snapshot.tree().find(job.association);
+  const bool new_association =
+      at == kNoIndex ? record.assoc_ptr != nullptr || !basis_.with_database
+                     : record.assoc_ptr != nullptr && record.assoc_ptr->priority < NO_VAL &&
+                           record.assoc_ptr->priority != snapshot.tree()[at].priority;
+  const bool new_cluster = cluster.cpus != cluster_cpus || cluster.nodes != node_count() ||
+                           (copied_cluster && *live_->cluster() != cluster);
+  return {single_scores_[item.main_row].priority, new_association || new_cluster};
+}
+
+std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, Slices& slices) {
+  constexpr std::size_t kSlice = 256;
+  std::vector<std::uint32_t> completing;
+  for (; !ids.empty(); ids = ids.subspan(std::min(kSlice, ids.size()))) {
+    slices.hold(WRITE_LOCK, [&] {
+      std::unique_lock lock(mutex_);
+      bool moved = false;
+      for (const std::uint32_t id : ids.first(std::min(kSlice, ids.size()))) {
+        job_record_t* record = find_job_record(id);
+        if (record == nullptr || record->details == nullptr) continue;
+        if (IS_JOB_COMPLETING(record)) completing.push_back(id);
+        if (!IS_JOB_PENDING(record) || record->priority == 0 || record->direct_set_prio != 0)
+          continue;
+        std::uint32_t priority = score_one(lock, *record, moved).priority;
+        if (basis_.snapshot->policy().settings().flags.incr_only) {
+          priority = std::max(priority, record->priority);
+        }
+        moved |= priority != record->priority;
+        record->priority = priority;
+      }
+      if (moved) last_job_update = std::time(nullptr);
+    });
+  }
+  return completing;
+}
+
+std::pair<Scoring::Basis, std::shared_ptr<const Cluster>> Scoring::view() {
+  const std::lock_guard lock(mutex_);
+  return {basis_, live_ ? live_->cluster() : basis_.snapshot->context().cluster};
+}
+
+Score Scoring::peek(const Job& job, const Placement& row) {
+  const std::lock_guard lock(mutex_);
+  return basis_.snapshot->score(job, row, std::time(nullptr));
+}
+
+void Scoring::report(const Job& job, const Placement& row, const Score& score) {
+  // Until the first recalculation there are no shares or tables, so much has no value.
+  for (std::size_t column = 0; score.missing != 0 && ready_ && column < kColumns; ++column) {
+    if ((score.missing >> column & 1U) == 0 || !no_value_[column].due()) continue;
+    no_value_[column].raise(
+        fmt::format("{}: the formula has no value for JobId={}, and maybe others; it counts as 0",
+                    kColumnNames[column], job.id));
+  }
+  if (score.capped && overflow_.due()) {
+    overflow_.raise(
+        fmt::format("the priority of JobId={}, and maybe others, exceeds 32 bits and is "
+                    "capped at {}; lower the weights",
+                    job.id, kMaxPriority));
+  }
+  if (!tracing()) return;
+  const auto& columns = score.columns;
+  log_info(
+      fmt::format("JobId={} partition={} qos={} priority={} site={:.0f} age={:.2f} assoc={:.2f} "
+                  "fairshare={:.2f} jobsize={:.2f} partition={:.2f} qos={:.2f} tres={:.2f} nice={}",
+                  job.id, row.partition != nullptr ? row.partition->name : "",
+                  row.qos != nullptr ? row.qos->name : "", score.priority, columns[kSite],
+                  columns[kAge], columns[kAssoc], columns[kFairshare], columns[kJobSize],
+                  columns[kPartition], columns[kQos], score.tres, job.nice));
+}
+
+}  // namespace priority::plugin

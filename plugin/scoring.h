@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "plugin/job_batch.h"
+#include "plugin/job_index.h"
+#include "plugin/log.h"
+#include "priority/snapshot.h"
+
+namespace priority::plugin {
+
+/// Gives jobs their priorities: one at a time as Slurm asks, and all of them at a recalculation.
+class Scoring {
+ public:
+  /// What jobs are scored against.
+  struct Basis {
+    std::shared_ptr<Snapshot> snapshot;
+    std::shared_ptr<const UserNames> names;
+    bool with_database = true;
+  };
+
+  explicit Scoring(Basis basis) : basis_(std::move(basis)) {}
+
+  // For entry points.
+
+  struct Scored {
+    std::uint32_t priority = 0;
+    bool outdated = false;  ///< the job knows something that the snapshot does not
+  };
+  /// Scores a job that is new or updated. Needs the job write lock and the partition read lock.
+  Scored set(job_record_t& record);
+
+  /// The current basis, and the newest copy of the cluster.
+  std::pair<Basis, std::shared_ptr<const Cluster>> view();
+
+  /// Scores a row against the current snapshot, leaving no trace.
+  Score peek(const Job& job, const Placement& row);
+
+  // For the worker.
+
+  /// Call this before the sweep that a recalculation starts with.
+  void begin();
+
+  /// Totals the queue, puts the basis in force and scores every job. Returns how many.
+  std::size_t recalculate(const Basis& basis, JobIndex& jobs, Slices& slices);
+
+  /// Scores these jobs anew, as set() would. Returns those that are still on their way back to
+  /// the queue.
+  std::vector<std::uint32_t> rescore(std::span<const std::uint32_t> ids, Slices& slices);
+
+ private:
+  class Pass;
+
+  // These need the mutex.
+  Scored score_one(std::unique_lock<std::mutex>& lock, job_record_t& record, bool& moved);
+  bool copy_job(std::unique_lock<std::mutex>& lock, job_record_t& record, Time now);
+  void withdraw_departed();
+  void report(const Job& job, const Placement& row, const Score& score);
+
+  std::mutex mutex_;  // guards everything below, and the snapshot's group totals
+  Basis basis_;
+  bool ready_ = false;                  // the basis is from a recalculation
+  std::unique_ptr<ClusterIndex> live_;  // the partitions and QOS, newer than the snapshot's maybe
+  Time live_read_ = 0;
+  JobBatch single_;
+  std::vector<Score> single_scores_;
+  std::vector<std::uint32_t> admitted_;  // by set(), and not known yet to have stayed
+  bool recording_ = false;
+  std::vector<std::uint32_t> scored_anew_;
+  std::array<Complaint, kColumns> no_value_;
+  Complaint overflow_;
+};
+
+}  // namespace priority::plugin

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Scoring every job: copy a slice under the lock, score it without, write it back.
+#include <algorithm>
+#include <ctime>
+#include <utility>
+
+#include "plugin/job_scores.h"
+#include "plugin/scoring.h"
+
+namespace priority::plugin {
+
+class Scoring::Pass {
+ public:
+  Pass(Scoring& scoring, const Basis& basis, JobIndex& jobs, Slices& slices)
+      : scoring_(scoring),
+        basis_(basis),
+        snapshot_(*basis.snapshot),
+        flags_(snapshot_.policy().settings().flags),
+        cluster_(snapshot_.context().cluster),
+        entries_(jobs.entries()),
+        slices_(slices) {}
+
+  void total_queue() {
+    for (auto rest = entries_; !rest.empty();) {
+      slices_.hold(READ_LOCK, [&] {
+        copy(rest, false, [](const job_record_t& record) {
+          return IS_JOB_PENDING((&record)) && record.priority != 0;
+        });
+      });
+      for (const JobBatch::Item& item : batch_.items()) snapshot_.admit(item.job, snapshot_.time());
+    }
+  }
+
+  // Each hold writes one slice back and copies the next, while its records are still in the cache.
+  std::size_t score_all() {
+    std::size_t count = 0;
+    std::span<JobBatch::Item> scored;
+    for (auto rest = entries_; !rest.empty() || !scored.empty();) {
+      slices_.hold(WRITE_LOCK, [&] {
+        write_back(scored);
+        copy(rest, true, [&](const job_record_t& record) {
+          return (IS_JOB_PENDING((&record)) || (flags_.calculate_running && runs(record))) &&
+                 record.priority != 0 && record.direct_set_prio == 0;
+        });
+      });
+      scored = batch_.items();
+      score(scored);
+      count += scored.size();
+    }
+    return count;
+  }
+
+ private:
+  // About a quarter of a millisecond of work.
+  static constexpr std::size_t kSlice = 1536;
+
+  static bool runs(const job_record_t& record) {
+    return (IS_JOB_RUNNING((&record)) || IS_JOB_SUSPENDED((&record))) &&
+           !IS_JOB_POWER_UP_NODE((&record));
+  }
+
+  // Copies the wanted jobs of the next slice of `rest`.
+  template <class Wanted>
+  void copy(std::span<JobIndex::Entry>& rest, bool to_write, Wanted wanted) {
+    const auto slice = rest.first(std::min(kSlice, rest.size()));
+    rest = rest.subspan(slice.size());
+    cluster_.refresh();
+    partitions_copied_ = last_part_update;
+    batch_.begin({&snapshot_.policy(), &cluster_, basis_.names.get(), basis_.with_database,
+                  to_write, std::time(nullptr)},
+                 slice.size());
+    const bool reads_queue = snapshot_.policy().reads_queue();
+    JobIndex::visit(
+        slice, [](const void* hint) { JobBatch::prefetch_record(hint); },
+        [&](const job_record_t& record) {
+          JobBatch::prefetch_beyond(record, reads_queue);
+          if (to_write) prefetch_bytes(record.prio_factors, sizeof(Factors));
+        },
+        [&](const JobIndex::Entry& /*entry*/, job_record_t* record) {
+          if (record != nullptr && record->details != nullptr && wanted(*record))
+            batch_.add(*record);
+        });
+  }
+
+  void score(std::span<const JobBatch::Item> items) {
+    std::unique_lock lock(scoring_.mutex_, std::defer_lock);
+    scores_.resize(batch_.rows());
+    const bool trace = tracing();
+    // set() changes the group totals, so it must be kept out; but only ever for a few microseconds.
+    const bool shares_totals = snapshot_.policy().reads_queue();
+    constexpr std::size_t kJobsPerHold = 64;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (shares_totals && !lock) lock.lock();
+      const Job& job = items[i].job;
+      Score* next = &scores_[items[i].first_row];
+      for (const Placement& row : job.placements) {
+        const Score& result = *next++ = snapshot_.score(job, row);
+        if (result.missing == 0 && !result.capped && !trace) continue;
+        if (!lock) lock.lock();
+        scoring_.report(job, row, result);
+      }
+      if (lock && (trace || i % kJobsPerHold == 0)) lock.unlock();
+    }
+  }
+
+  void write_back(std::span<const JobBatch::Item> items) {
+    std::vector<std::uint32_t> anew;
+    {
+      const std::lock_guard lock(scoring_.mutex_);
+      anew.swap(scoring_.scored_anew_);
+    }
+    std::sort(anew.begin(), anew.end());
+    const bool same_partitions = last_part_update == partitions_copied_;
+    bool moved = false;
+    for (const JobBatch::Item& item : items) {
+      job_record_t* record = find_job_record(item.job.id);
+      // A hold, an admin's priority and `scontrol top` all change the priority.
+      if (record == nullptr || record->job_state != item.state ||
+          record->priority != item.priority || record->direct_set_prio != 0 || item.unknown ||
+          (item.several && !same_partitions) ||
+          std::binary_search(anew.begin(), anew.end(), item.job.id)) {
+        continue;
+      }
+      const auto scores = std::span(scores_).subspan(item.first_row, item.job.placements.size());
+      moved |= store_scores(*record, item, scores, flags_.incr_only);
+      const std::uint32_t priority = scores[item.main_row].priority;
+      if (priority == record->priority || (flags_.incr_only && priority < record->priority))
+        continue;
+      record->priority = priority;
+      moved = true;
+    }
+    // Only then, since a change can cut a backfill pass short.
+    if (moved) last_job_update = std::time(nullptr);
+  }
+
+  Scoring& scoring_;
+  const Basis& basis_;
+  Snapshot& snapshot_;
+  const Flags& flags_;
+  ClusterIndex cluster_;
+  std::span<JobIndex::Entry> entries_;
+  Slices& slices_;
+  JobBatch batch_;
+  std::vector<Score> scores_;
+  Time partitions_copied_ = 0;
+};
+
+void Scoring::begin() {
+  const std::lock_guard lock(mutex_);
+  scored_anew_.clear();
+  recording_ = true;
+}
+
+std::size_t Scoring::recalculate(const Basis& basis, JobIndex& jobs, Slices& slices) {
+  {
+    const ControllerLock lock({.job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK});
+    site_factor_g_update();
+  }
+  Pass pass(*this, basis, jobs, slices);
+  if (basis.snapshot->policy().reads_queue()) pass.total_queue();
+  basis.snapshot->seal();
+
+  Basis previous = basis;
+  std::vector<std::uint32_t> missed;
+  {
+    const std::lock_guard lock(mutex_);
+    std::swap(previous, basis_);
+    ready_ = true;
+    missed.swap(scored_anew_);
+    admitted_.clear();
+    live_.reset();
+  }
+  previous = {};
+  // These were scored against the snapshot before, and the new one may lack them.
+  rescore(missed, slices);
+  const std::size_t count = pass.score_all();
+  const std::lock_guard lock(mutex_);
+  recording_ = false;
+  return count;
+}
+
+}  // namespace priority::plugin

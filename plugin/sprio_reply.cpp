@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/sprio_reply.h"
+
+#include <algorithm>
+#include <ctime>
+#include <map>
+#include <memory_resource>
+#include <optional>
+
+#include "plugin/job_cursor.h"
+#include "plugin/job_scores.h"
+#include "priority/text.h"
+
+namespace priority::plugin {
+namespace {
+
+// Owns all that the rows point to, and goes when Slurm frees the last of them.
+struct Reply {
+  struct Row {
+    SprioRow row;  // first, since Slurm takes a Row for this
+    Reply* owner;
+  };
+
+  std::pmr::monotonic_buffer_resource memory;
+  std::shared_ptr<const Cluster> cluster;
+  std::vector<double> tres_weights;
+  std::vector<Row*> rows;
+  std::size_t listed = 0;
+
+  template <class T>
+  T* make(std::size_t count = 1) {
+    T* items = std::pmr::polymorphic_allocator<T>(&memory).allocate(count);
+    std::uninitialized_value_construct_n(items, count);
+    return items;
+  }
+
+  static void release(void* row) {
+    Reply* owner = static_cast<Row*>(row)->owner;
+    if (--owner->listed == 0) delete owner;
+  }
+};
+
+std::optional<std::vector<std::uint32_t>> sorted_ids(SlurmList* list) {
+  if (list == nullptr) return std::nullopt;
+  std::vector<std::uint32_t> ids;
+  for_each<std::uint32_t>(list, [&](std::uint32_t id) { ids.push_back(id); });
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+// PrivateData=jobs.
+class Privacy {
+ public:
+  explicit Privacy(uid_t uid)
+      : uid_(uid),
+        sees_all_((slurm_conf.private_data & PRIVATE_DATA_JOBS) == 0 || validate_operator(uid)) {}
+
+  bool allows(const job_record_t& record) {
+    if (sees_all_ || record.user_id == uid_) return true;
+    const bool by_label = slurm_mcs_get_privatedata() != 0;
+    char* group = by_label ? record.mcs_label : record.account;
+    auto known = groups_.find(text(group));
+    if (known == groups_.end()) {
+      const bool allowed =
+          by_label ? mcs_g_check_mcs_label(uid_, group, false) == 0 : is_coordinator(uid_, group);
+      known = groups_.emplace(text(group), allowed).first;
+    }
+    return known->second;
+  }
+
+ private:
+  uid_t uid_;
+  bool sees_all_;
+  std::map<std::string, bool, std::less<>> groups_;
+};
+
+class ReplyBuilder {
+ public:
+  ReplyBuilder(Scoring& scoring, const SprioFilter& filter, uid_t uid)
+      : scoring_(scoring), privacy_(uid), uids_(sorted_ids(filter.uids)) {
+    std::tie(basis_, reply_->cluster) = scoring.view();
+    cluster_.emplace(reply_->cluster);
+    if (filter.partitions != nullptr) partitions_ = split(filter.partitions, ',');
+    if (!policy().settings().tres_weights.empty()) {
+      reply_->tres_weights.resize(policy().tres().size());
+      for (const auto& each : policy().tres_weights())
+        reply_->tres_weights[each.tres] = each.weight;
+    }
+  }
+
+  // Adds the jobs that `next` gives, until it gives null.
+  template <class Next>
+  void add_all(Next next) {
+    constexpr std::size_t kStepsPerHold = 16;
+    for (bool more = true; more;) {
+      const auto slice = [&] {
+        cluster_->refresh();
+        for (std::size_t step = 0; more && step < kStepsPerHold; ++step) more = add_some(next);
+      };
+      if (kSprioHoldsLocks) {
+        slice();
+      } else {
+        slices_.hold(READ_LOCK, slice);
+      }
+    }
+  }
+
+  SlurmList* finish() {
+    if (reply_->rows.empty()) return nullptr;
+    SlurmList* list = list_create(Reply::release);
+    Reply* reply = reply_.release();
+    reply->listed = reply->rows.size();
+    for (Reply::Row* row : reply->rows) list_append(list, row);
+    return list;
+  }
+
+ private:
+  [[nodiscard]] const Policy& policy() const { return basis_.snapshot->policy(); }
+
+  template <class Next>
+  bool add_some(Next& next) {
+    constexpr std::size_t kStep = 64;
+    std::array<job_record_t*, kStep> records{};
+    std::size_t found = 0;
+    for (; found < kStep && (records[found] = next()) != nullptr; ++found) {
+      JobBatch::prefetch_record(records[found]);
+    }
+    for (const job_record_t* record : std::span(records).first(found)) {
+      JobBatch::prefetch_beyond(*record, false);
+      prefetch_bytes(record->prio_factors, sizeof(Factors));
+    }
+    const Time now = std::time(nullptr);
+    batch_.begin({&policy(), &*cluster_, basis_.names.get(), basis_.with_database, false, now},
+                 found);
+    std::size_t kept = 0;
+    for (job_record_t* record : std::span(records).first(found)) {
+      if (!is_listed(*record, now)) continue;
+      batch_.add(*record);
+      records[kept++] = record;
+    }
+    const auto items = batch_.items();
+    for (std::size_t i = 0; i < kept; ++i) add_rows(*records[i], items[i].job);
+    return found == kStep;
+  }
+
+  bool is_listed(const job_record_t& record, Time now) {
+    const Flags& flags = policy().settings().flags;
+    if (record.details == nullptr || record.priority == 0 || IS_JOB_REVOKED((&record)) ||
+        (!IS_JOB_PENDING((&record)) && !flags.calculate_running)) {
+      return false;
+    }
+    const Time eligible =
+        flags.accrue_always ? record.details->submit_time : record.details->begin_time;
+    if (eligible == 0 || eligible > now) return false;
+    if (uids_ && !std::binary_search(uids_->begin(), uids_->end(), record.user_id)) return false;
+    return privacy_.allows(record);
+  }
+
+  void add_rows(const job_record_t& record, const Job& job) {
+    for (std::size_t i = 0; i < job.placements.size(); ++i) {
+      const Placement& placement = job.placements[i];
+      if (placement.partition == nullptr) continue;
+      const std::string& partition = placement.partition->name;
+      if (partitions_ &&
+          std::find(partitions_->begin(), partitions_->end(), partition) == partitions_->end()) {
+        continue;
+      }
+      Reply::Row& row = *reply_->rows.emplace_back(reply_->make<Reply::Row>());
+      row.owner = reply_.get();
+      Factors& factors =
+          row.row.describe(record, partition.c_str(),
+                           placement.qos != nullptr ? placement.qos->name.c_str() : nullptr);
+      if (record.direct_set_prio == 0) fill(factors, record, job, i);
+    }
+  }
+
+  void fill(Factors& factors, const job_record_t& record, const Job& job, std::size_t row) {
+    const Placement& placement = job.placements[row];
+    Columns columns{};
+    if (!load_columns(record, row, job.placements.size(), columns)) {
+      columns = scoring_.peek(job, placement).columns;
+    }
+    set_factors(factors, columns, job.nice);
+    if (reply_->tres_weights.empty()) return;
+    // Slurm sends its own TRES names with these, so there must be no more of them than it has.
+    factors.tres_cnt = std::min<std::uint32_t>(reply_->tres_weights.size(), g_tres_count);
+    factors.tres_weights = reply_->tres_weights.data();
+    factors.priority_tres = reply_->make<double>(reply_->tres_weights.size());
+    for (const auto& weight : policy().tres_weights()) {
+      factors.priority_tres[weight.tres] = basis_.snapshot->tres_column(job, placement, weight);
+    }
+  }
+
+  Scoring& scoring_;
+  Scoring::Basis basis_;
+  std::optional<ClusterIndex> cluster_;
+  Privacy privacy_;
+  std::optional<std::vector<std::uint32_t>> uids_;
+  std::optional<std::vector<std::string_view>> partitions_;
+  std::unique_ptr<Reply> reply_ = std::make_unique<Reply>();
+  JobBatch batch_;
+  Slices slices_;
+};
+
+}  // namespace
+
+SlurmList* sprio_reply(Scoring& scoring, const SprioFilter& filter, uid_t uid) {
+  ReplyBuilder builder(scoring, filter, uid);
+  if (const auto ids = sorted_ids(filter.job_ids)) {
+    builder.add_all([at = ids->begin(), &ids]() mutable {
+      job_record_t* record = nullptr;
+      while (record == nullptr && at != ids->end()) record = find_job_record(*at++);
+      return record;
+    });
+  } else {
+    JobCursor cursor;
+    builder.add_all([&] { return cursor.next(); });
+  }
+  return builder.finish();
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "plugin/accounting.h"
+#include "plugin/policy_keeper.h"
+#include "plugin/scoring.h"
+#include "plugin/table_file.h"
+
+namespace priority::plugin {
+
+/// The plugin's one thread: it decides when to charge and recalculate, and does all the file work.
+class Worker {
+ public:
+  /// All of these must outlive it. The thread does not run until start().
+  Worker(Configuration configuration, PolicyKeeper policies, StateStore& store,
+         Accounting& accounting, Scoring& scoring);
+  ~Worker() { stop(); }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  /// Both may be repeated. Do not call stop() with a slurmctld lock held.
+  void start();
+  void stop();
+
+  // Any thread may ask for these. They never wait.
+
+  void recalculate_soon();
+  void reconfigure();
+  /// Charges the jobs whose ends are queued.
+  void charge_soon();
+  /// The job may be requeued; if so it is scored anew. `now`: do not wait for the next second.
+  void check_for_requeue(std::uint32_t job_id, bool now);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Requests {
+    bool recalculate = false;
+    bool reconfigure = false;
+    std::vector<std::uint32_t> ended;
+  };
+
+  template <class Change>
+  void request(Change change);
+  void run();
+  Clock::time_point attend(Requests& wanted);
+  void check_clock();
+  [[nodiscard]] bool cluster_changed();
+  [[nodiscard]] bool needs_watch();
+  Context read_context();
+  void cycle(bool score);
+  void watch();
+
+  StateStore& store_;
+  Accounting& accounting_;
+  Scoring& scoring_;
+
+  // The thread's own.
+  Configuration configuration_;
+  PolicyKeeper policies_;
+  TableFile account_data_{"account_data"};
+  TableFile user_data_{"user_data"};
+  JobIndex jobs_;
+  std::shared_ptr<const Cluster> cluster_;
+  Requests pending_;
+  bool loaded_ = false;
+  Clock::time_point next_period_;
+  Clock::time_point rested_;      // no unscheduled cycle before this
+  Clock::time_point next_watch_;  // no watch before this
+  Clock::time_point swept_;
+  Time swept_at_ = 0;
+  Time cluster_read_ = 0;
+  Time clock_offset_ = 0;
+  Complaint failure_;
+  Complaint no_associations_;
+
+  std::mutex mutex_;  // guards the rest
+  std::condition_variable wake_;
+  Requests requests_;
+  bool woken_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace priority::plugin
