@@ -223,7 +223,7 @@ struct SprioRow {
     object.user_id = job.user_id;
     object.partition = const_cast<char*>(partition);
     if (job.direct_set_prio != 0) object.direct_prio = job.priority;
-#if SLURM_SINCE(25, 11)
+#if SLURM_SINCE(26, 5)
     object.step_id = job.step_id;
 #else
     object.job_id = job.job_id;
