@@ -9,7 +9,7 @@ if(CPACK_GENERATOR STREQUAL DEB)
   file(REMOVE ${doc}/docs/COPYING)  # Debian has it in /usr/share/common-licenses
   string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
   file(WRITE ${doc}/changelog.Debian "\
-${CPACK_PACKAGE_NAME} (${CPACK_PACKAGE_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE}) local; urgency=low
+${CPACK_PACKAGE_NAME} (${CPACK_DEBIAN_PACKAGE_VERSION}-1) local; urgency=low
 
   * Built from release ${CPACK_PACKAGE_VERSION}.
 

@@ -6,8 +6,8 @@
 set(PRIORITY_DEB_SLURM "" CACHE STRING
     "The .deb that holds Slurm's plugins. By default Debian's, or else SchedMD's slurm-smd")
 set(PRIORITY_RPM_SLURM slurm CACHE STRING "The .rpm that holds Slurm's plugins")
-set(PRIORITY_PACKAGER "${PROJECT_NAME} maintainers <root@localhost.localdomain>" CACHE STRING
-    "Who built the packages")
+set(PRIORITY_PACKAGER "${PROJECT_NAME} maintainers <packages@${PROJECT_NAME}.invalid>"
+    CACHE STRING "Who built the packages")
 
 set(CPACK_PACKAGE_CONTACT ${PRIORITY_PACKAGER})
 set(CPACK_PACKAGE_VENDOR ${PROJECT_NAME})
@@ -23,7 +23,6 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_GENERATOR DEB RPM)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PackageLayout.cmake)
 set(CPACK_PRIORITY_PLUGIN_DIR ${plugin_dir})
-set(release 1.slurm${Slurm_VERSION})
 
 # Any Debian revision of this Slurm will do, so its security updates still install.
 string(REGEX MATCH "^(.*)\\.([0-9]+)$" _ ${Slurm_VERSION})
@@ -49,12 +48,13 @@ if(TARGET slurm::api)
   endif()
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_RELEASE ${release})
+set(CPACK_DEBIAN_PACKAGE_VERSION ${PROJECT_VERSION}+slurm${Slurm_VERSION})
+set(CPACK_DEBIAN_PACKAGE_RELEASE 1)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
-set(CPACK_RPM_PACKAGE_RELEASE ${release})
+set(CPACK_RPM_PACKAGE_RELEASE 1.slurm${Slurm_VERSION})
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_PACKAGE_LICENSE "GPL-2.0-or-later AND MIT AND BSD-3-Clause AND CC0-1.0")
 set(CPACK_RPM_PACKAGE_GROUP "System Environment/Base")
