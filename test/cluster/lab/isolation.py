@@ -76,6 +76,7 @@ def _furnish() -> None:
     mount("--make-rprivate", "/")
     mount("-t", "proc", "proc", "/proc")
     mount("-t", "tmpfs", "-o", "mode=755", "lab", "/run")
+    mount("-t", "tmpfs", "lab", "/dev/shm")  # libfaketime leaves files there, named by process id
     for folder in ("etc", "etc.work"):
         (HOME / folder).mkdir(parents=True)
     mount("-t", "overlay", "-o", f"lowerdir=/etc,upperdir={HOME}/etc,workdir={HOME}/etc.work",
