@@ -113,14 +113,4 @@ void ClusterIndex::refresh() {
   std::sort(partitions_.begin(), partitions_.end());
 }
 
-const Partition* ClusterIndex::partition(const part_record_t* record) const {
-  if (partitions_.empty()) return nullptr;
-  // A binary search with no branch to mispredict: jobs come in no order of partition.
-  const auto* at = partitions_.data();
-  for (std::size_t left = partitions_.size(); left > 1; left -= left / 2) {
-    at += static_cast<std::size_t>(at[left / 2].first <= record) * (left / 2);
-  }
-  return at->first == record ? at->second : nullptr;
-}
-
 }  // namespace priority::plugin

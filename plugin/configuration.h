@@ -40,7 +40,15 @@ class ClusterIndex {
   void refresh();
 
   /// Null for what the Cluster lacks.
-  [[nodiscard]] const Partition* partition(const part_record_t* record) const;
+  [[nodiscard]] const Partition* partition(const part_record_t* record) const {
+    if (partitions_.empty()) return nullptr;
+    // A binary search with no branch to mispredict: jobs come in no order of partition.
+    const auto* at = partitions_.data();
+    for (std::size_t left = partitions_.size(); left > 1; left -= left / 2) {
+      at += static_cast<std::size_t>(at[left / 2].first <= record) * (left / 2);
+    }
+    return at->first == record ? at->second : nullptr;
+  }
   [[nodiscard]] const Qos* qos(std::uint32_t id) const {
     const std::uint32_t at = qos_.find(id);
     return at == kNoIndex ? nullptr : &cluster_->qos[at];

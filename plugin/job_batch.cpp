@@ -36,18 +36,21 @@ void JobBatch::begin(const Source& source, std::size_t most) {
   reads_names_ = policy.reads(Variable::kNameIs) || policy.reads(Variable::kRowNameIs) ||
                  policy.reads(Variable::kAccountColumn) || policy.reads(Variable::kUserColumn) ||
                  policy.reads(Variable::kGroupTotal);
-  items_.clear();
-  items_.reserve(most);
+  // Filled in place: clearing an item would cost as much as copying the job.
+  if (items_.size() < most) items_.resize(most);
+  count_ = 0;
   rows_.clear();
   accounts_.clear();
   if (tres_.size() < most * tres_count_) tres_.resize(most * tres_count_);
 }
 
-void JobBatch::add(job_record_t& record) {
+[[gnu::flatten]] void JobBatch::add(job_record_t& record) {
   const auto& details = *record.details;
   const bool pending = IS_JOB_PENDING((&record));
-  std::uint64_t* tres = tres_.data() + items_.size() * tres_count_;
-  Item& item = items_.emplace_back();
+  std::uint64_t* tres = tres_.data() + count_ * tres_count_;
+  Item& item = items_[count_++];
+  item.main_row = 0;
+  item.several = item.reordered = item.unknown = false;
   item.state = record.job_state;
   item.priority = record.priority;
 
@@ -64,9 +67,8 @@ void JobBatch::add(job_record_t& record) {
   job.site_factor = without_offset(record.site_factor);
   job.accrue = accrue_time(record, source_.policy->settings().flags, source_.now);
   job.deadline = record.deadline != static_cast<time_t>(NO_VAL) ? record.deadline : 0;
-  if (record.time_limit != NO_VAL) {
-    job.time_limit = record.time_limit == INFINITE ? kInfinity : 60.0 * record.time_limit;
-  }
+  job.time_limit = record.time_limit < NO_VAL ? 60.0 * record.time_limit
+                                              : (record.time_limit == INFINITE ? kInfinity : 0);
   if (reads_queue_) {
     job.submit = details.submit_time;
     job.eligible = is_waiting(record) && !IS_JOB_REVOKED((&record)) &&
@@ -74,10 +76,9 @@ void JobBatch::add(job_record_t& record) {
   }
   const std::uint64_t* counts =
       !pending && record.tres_alloc_cnt != nullptr ? record.tres_alloc_cnt : record.tres_req_cnt;
-  if (counts != nullptr) {
-    std::transform(counts, counts + tres_count_, tres, real_count);
-    job.tres = {tres, tres_count_};
-  }
+  job.tres = {tres, counts != nullptr ? tres_count_ : 0};
+  std::transform(counts, counts + job.tres.size(), tres, real_count);
+  job.user = job.account = {};
   if (reads_names_ && (!source_.with_database || record.assoc_id == 0)) add_names(record, job);
   add_rows(record, item);
 }
@@ -140,12 +141,13 @@ void JobBatch::add_rows(job_record_t& record, Item& item) {
 }
 
 std::span<JobBatch::Item> JobBatch::items() {
+  const auto filled = std::span(items_).first(count_);
   std::size_t end = rows_.size();
-  for (auto item = items_.rbegin(); item != items_.rend(); ++item) {
+  for (auto item = filled.rbegin(); item != filled.rend(); ++item) {
     item->job.placements = {rows_.data() + item->first_row, end - item->first_row};
     end = item->first_row;
   }
-  return items_;
+  return filled;
 }
 
 }  // namespace priority::plugin

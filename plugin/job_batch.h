@@ -82,6 +82,7 @@ class JobBatch {
   bool reads_queue_ = false;
   bool reads_names_ = false;
   std::vector<Item> items_;
+  std::size_t count_ = 0;
   std::vector<std::uint64_t> tres_;
   std::vector<Placement> rows_;
   std::deque<std::string> accounts_;

@@ -9,7 +9,7 @@ namespace priority::plugin {
 namespace {
 
 // A slice ends after about this much work: a pending job is 1, and any other costs far more.
-constexpr std::size_t kSweepSlice = 8192;
+constexpr std::size_t kSweepSlice = 4096;
 constexpr std::size_t kStartedCost = 8;
 constexpr std::size_t kUnhintedCost = 4;
 constexpr std::size_t kSweepStep = 256;

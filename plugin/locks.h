@@ -83,15 +83,24 @@ class Slices {
   void hold(lock_level_t level, Work work) {
     // The lock is not fair: without a pause, a waiting writer loses it to us again and again.
     constexpr std::chrono::microseconds kPause{100};
-    if (count_++ > 0) std::this_thread::sleep_for(kPause);
+    constexpr std::chrono::microseconds kBetweenPauses{400};
+    if (total_ - paused_at_ >= kBetweenPauses) {
+      paused_at_ = total_;
+      std::this_thread::sleep_for(kPause);
+    }
+    ++count_;
+    const auto asked = Clock::now();
     const ControllerLock lock({.job = level, .part = READ_LOCK});
     const auto start = Clock::now();
+    last_wait_ = start - asked;
     work();
     const auto held = Clock::now() - start;
     total_ += held;
     longest_ = std::max(longest_, held);
   }
 
+  /// How long the last hold had to wait for the lock.
+  [[nodiscard]] Clock::duration last_wait() const { return last_wait_; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] Clock::duration total() const { return total_; }
   [[nodiscard]] Clock::duration longest() const { return longest_; }
@@ -100,6 +109,8 @@ class Slices {
   std::size_t count_ = 0;
   Clock::duration total_{};
   Clock::duration longest_{};
+  Clock::duration paused_at_{};
+  Clock::duration last_wait_{};
 };
 
 }  // namespace priority::plugin

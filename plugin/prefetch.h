@@ -11,8 +11,12 @@ namespace priority::plugin {
 /// Slurm's records lie all over the heap, so a walk spends nearly all its time waiting for memory,
 /// unless it asks for each record a few steps before it needs it.
 [[gnu::always_inline]] inline void prefetch(const void* record, std::size_t offset = 0) {
+  constexpr int kSecondLevel = 1;  // that cache can wait for more lines at once than the first
   __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record) + offset));
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(record) + offset), 0,
+      kSecondLevel);
+  // Without a side effect, GCC drops calls to functions that do nothing but prefetch.
+  asm volatile("");
 }
 
 /// The same for every cache line that holds one of the given offsets, whatever the alignment.

@@ -51,8 +51,13 @@ class Scoring::Pass {
   }
 
  private:
-  // About a quarter of a millisecond of work.
-  static constexpr std::size_t kSlice = 1536;
+  // A small slice stays in the cache until it is written back. But where each hold has to queue
+  // behind others that are far longer, that many would make a recalculation take minutes.
+  [[nodiscard]] std::size_t slice_size() const {
+    constexpr std::size_t kSmall = 256;
+    constexpr std::size_t kLarge = 2048;
+    return slices_.last_wait() > std::chrono::milliseconds(5) ? kLarge : kSmall;
+  }
 
   static bool runs(const job_record_t& record) {
     return (IS_JOB_RUNNING((&record)) || IS_JOB_SUSPENDED((&record))) &&
@@ -62,7 +67,7 @@ class Scoring::Pass {
   // Copies the wanted jobs of the next slice of `rest`.
   template <class Wanted>
   void copy(std::span<JobIndex::Entry>& rest, bool to_write, Wanted wanted) {
-    const auto slice = rest.first(std::min(kSlice, rest.size()));
+    const auto slice = rest.first(std::min(slice_size(), rest.size()));
     rest = rest.subspan(slice.size());
     cluster_.refresh();
     partitions_copied_ = last_part_update;
@@ -90,6 +95,10 @@ class Scoring::Pass {
     const bool shares_totals = snapshot_.policy().reads_queue();
     constexpr std::size_t kJobsPerHold = 64;
     for (std::size_t i = 0; i < items.size(); ++i) {
+      if (i % kJobsPerHold == 0) {
+        for (const auto& coming : items.subspan(i, std::min(kJobsPerHold, items.size() - i)))
+          snapshot_.prefetch(coming.job);
+      }
       if (shares_totals && !lock) lock.lock();
       const Job& job = items[i].job;
       Score* next = &scores_[items[i].first_row];

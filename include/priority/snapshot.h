@@ -71,6 +71,14 @@ class Snapshot {
     return score(job, row, now_);
   }
 
+  /// Starts loading what score() will read for this job. In a large queue, call it for a few dozen
+  /// jobs before scoring them, so that the waits for memory overlap.
+  void prefetch(const Job& job) const {
+    const std::uint32_t at = tree().find(job.association);
+    if (at != kNoIndex) __builtin_prefetch(shared_.data() + at * shared_count_);
+    asm volatile("");  // or GCC drops the call, as having no effect
+  }
+
   /// The weighted column of one TRES. Score::tres is the sum of these.
   [[nodiscard]] double tres_column(const Job& job, const Placement& row,
                                    const Policy::TresWeight& weight) const;

@@ -35,7 +35,10 @@ tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> Policy::compil
   }
   if (const auto weights = parse_tres_weights(policy->settings_.tres_weights, policy->tres_)) {
     for (std::size_t i = 0; i < weights->size(); ++i) {
-      if ((*weights)[i] != 0) policy->tres_weights_.push_back({i, (*weights)[i]});
+      // Bounded, so that columns of opposite sign cannot add up to NaN.
+      constexpr double kLargest = 1e30;
+      const double weight = std::clamp((*weights)[i], -kLargest, kLargest);
+      if (weight != 0) policy->tres_weights_.push_back({i, weight});
     }
   } else {
     problems.push_back({"PriorityWeightTRES", weights.error()});

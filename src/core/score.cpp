@@ -77,15 +77,13 @@ double Snapshot::default_factor(Column column, const Subject& subject) const {
 
 double Snapshot::tres_column(const Job& job, const Placement& row,
                              const Policy::TresWeight& weight) const {
-  if (weight.tres >= job.tres.size() || job.tres[weight.tres] == 0) return 0;
+  if (weight.tres >= job.tres.size()) return 0;
   const auto count = static_cast<double>(job.tres[weight.tres]);
-  // Bounded, so that columns of opposite sign cannot add up to NaN.
-  constexpr double kLargest = 1e30;
-  const double scale = std::clamp(weight.weight, -kLargest, kLargest);
-  if (policy().settings().flags.no_normal_tres) return count * scale;
+  const double scale = weight.weight;
+  if (policy().settings().flags.no_normal_tres) return count * scale + 0.0;
   if (row.partition == nullptr || weight.tres >= row.partition->tres.size()) return 0;
   const auto there = static_cast<double>(row.partition->tres[weight.tres]);
-  return there > 0 ? count / there * scale : 0;
+  return there > 0 ? count / there * scale + 0.0 : 0;
 }
 
 [[gnu::flatten]] Score Snapshot::score(const Job& job, const Placement& row, Time now) const {
