@@ -88,7 +88,7 @@ class Cluster(Reports):
         for name in reversed(list(self._daemons)):
             self.kill(name)
         self._end_jobs()
-        findings = sanitizers.findings(self.dir / "sanitizer")
+        findings = sanitizers.findings(self.dir / "sanitizer", self.logs().values())
         if self._layout.database:
             services.sql(f"DROP DATABASE {self._layout.database}")
         shutil.rmtree(self.dir, ignore_errors=True)

@@ -5,6 +5,7 @@ import functools
 import re
 import subprocess
 from pathlib import Path
+from typing import Iterable
 
 from .installation import installation
 
@@ -32,14 +33,18 @@ def wrapper(folder: Path, also_preload: str = "") -> list[str]:
     # Slurm frees little at exit, so leaks are looked for in the soak test instead.
     return ["setarch", "--addr-no-randomize", "env",
             f"LD_PRELOAD={':'.join(filter(None, [*runtimes(), also_preload]))}",
-            f"ASAN_OPTIONS={log}:detect_leaks=0", f"UBSAN_OPTIONS={log}:print_stacktrace=1",
+            f"ASAN_OPTIONS={log}:detect_leaks=0",
+            "UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1",
             f"TSAN_OPTIONS={log}:exitcode=0:report_thread_leaks=0:report_signal_unsafe=0"]
 
 
-def findings(folder: Path) -> list[str]:
+def findings(folder: Path, logs: Iterable[str]) -> list[str]:
     """Every report, but for ThreadSanitizer's on Slurm's own code."""
     reports = [report for file in sorted(folder.iterdir())
                for report in file.read_text(errors="replace").split("==================\n")]
+    # Beside AddressSanitizer, GCC's UBSan writes to standard error whatever it is told.
+    reports += [found for log in logs
+                for found in re.findall(r"^.*: runtime error: .*(?:\n +#.*)*", log, re.MULTILINE)]
     return [report for report in reports
             if report.strip() and ("ThreadSanitizer" not in report or _involves_plugin(report))]
 
