@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/line_reader.h"
+#include "priority/trace.h"
+
+namespace priority {
+
+/// Writes what read_trace() reads best.
+inline constexpr std::string_view kSacctCommand =
+    "sacct --allusers --allocations --duplicates --parsable2 --starttime=now-90days --endtime=now "
+    "--format=JobID,JobIDRaw,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,"
+    "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,State";
+
+struct TraceOptions {
+  std::string columns;    ///< sacct's --format, for output with no header
+  std::string delimiter;  ///< empty: work it out
+  std::string cluster;    ///< empty: take every job
+  std::size_t max_jobs = 20'000'000;
+};
+
+/// Reads `sacct -P` output or Standard Workload Format. Records that cannot be replayed are counted
+/// in Trace::skipped; it is an error if no other is left.
+Result<Trace> read_trace(ByteSource source, const TraceOptions& options = {});
+
+}  // namespace priority
