@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(replay)
 add_subdirectory(cli)

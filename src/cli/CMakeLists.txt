@@ -2,10 +2,17 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp replay/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(priority_cli STATIC ${sources})
 target_link_libraries(priority_cli PUBLIC priority_io PRIVATE nlohmann_json::nlohmann_json)
+
+# simulate and tune
+find_package(Threads REQUIRED)
+include(replay/Page.cmake)
+target_include_directories(priority_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(priority_cli PRIVATE PRIORITY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(priority_cli PUBLIC priority_replay PRIVATE csv Threads::Threads)
 
 add_executable(spolicy main.cpp)
 target_link_libraries(spolicy PRIVATE priority_cli CLI11::CLI11)

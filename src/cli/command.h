@@ -69,5 +69,7 @@ Result<std::shared_ptr<const Table>> load_table(const std::string& path,
 
 // One file each; main.cpp lists them.
 std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_simulate();
+std::unique_ptr<Command> make_tune();
 
 }  // namespace priority

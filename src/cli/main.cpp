@@ -16,6 +16,8 @@ namespace {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_check());
+  commands.push_back(make_simulate());
+  commands.push_back(make_tune());
   return commands;
 }
 
@@ -79,7 +81,10 @@ Status dispatch(int argc, char** argv) {
     CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
     parser->footer("Examples:\n" + syntax.examples);
     for (const Option& option : syntax.options) declare(option, *parser);
-    for (const Option& option : shared_options(call)) declare(option, *parser);
+    for (const Option& option : shared_options(call)) {
+      // simulate has a --conf of its own, which may be repeated.
+      if (parser->get_option_no_throw(option.name) == nullptr) declare(option, *parser);
+    }
     parsers.push_back(parser);
   }
   try {

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/replay/outcome.h"
+
+namespace priority {
+
+/// A CSV row for each job under each policy. No name in it can act as a spreadsheet's formula.
+Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
+                            std::span<const Outcome> outcomes);
+
+/// One page that needs no network. The outcomes must have histories.
+Result<void> write_report(const std::string& path, const Study& study,
+                          std::span<const Outcome> outcomes);
+
+}  // namespace priority

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <csv.h>
+#include <fmt/format.h>
+
+#include "cli/output.h"
+#include "cli/replay/exports.h"
+#include "cli/replay/output_file.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+std::string csv_text(std::string_view name) {
+  std::string text = printable(trim(name));
+  // A spreadsheet set to semicolons ignores our quotes, and starts a cell after each.
+  for (std::size_t at = 0; (at = text.find(';', at)) != std::string::npos;) {
+    text.replace(at, 1, "\\x3b");
+  }
+  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (text.find_first_of("\",") == std::string::npos) return text;
+  std::string quoted(2 * text.size() + 2, '\0');
+  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
+  return quoted;
+}
+
+}  // namespace
+
+Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
+                            std::span<const Outcome> outcomes) {
+  OutputFile file(path);
+  file.write(
+      "policy,job_id,user,account,partition,qos,cpus,submit,eligible,start,end,wait,run_time,"
+      "bounded_slowdown,recorded_wait\n");
+  for (const Outcome& outcome : outcomes) {
+    const Workload& workload = *outcome.workload;
+    const std::string policy = csv_text(outcome.name);
+    for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
+      const Workload::Entry& job = workload.jobs[i];
+      const TraceJob& source = trace.jobs[job.source];
+      const Time start = outcome.schedule[i];
+      file.write(fmt::format(
+          "{},{},{},{},{},{},{},{},{},{},{},{},{},{:.4f},{}\n", policy, csv_text(source.id),
+          csv_text(trace.users[source.user]), csv_text(trace.accounts[source.account]),
+          csv_text(workload.placements[job.placement].partition->name),
+          csv_text(trace.qos[source.qos]), workload.need(job).cpus, format_time(job.submit),
+          format_time(job.eligible), format_time(start), format_time(start + job.run),
+          start - job.eligible, job.run, bounded_slowdown(start - job.eligible, job.run),
+          source.start == 0 ? "" : std::to_string(source.start - job.eligible)));
+    }
+  }
+  return file.commit();
+}
+
+}  // namespace priority

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "cli/json_writer.h"
+#include "cli/replay/study.h"
+#include "replay/history.h"
+#include "replay/metrics.h"
+
+namespace priority {
+
+/// A workload, replayed under a policy and measured. The workload must outlive it.
+struct Outcome {
+  std::string name;
+  const Workload* workload = nullptr;
+  std::shared_ptr<const Policy> policy;
+  Schedule schedule;
+  Metrics metrics;
+  std::optional<Agreement> agreement;
+  std::optional<History> history;
+
+  /// Fills in the rest from the first three. A history is kept if `history` is set.
+  void run(const Trace& trace);
+};
+
+/// Adds its fields to the open object.
+void write_outcome(const Outcome& outcome, JsonWriter& json);
+
+/// The outcomes side by side; with `recorded`, what the trace says really happened too.
+void print_overview(std::span<const Outcome> outcomes, bool recorded, const Invocation& call);
+/// The same by account and by size. For programs, one table with the overview in it.
+void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call);
+/// Skipped jobs and warnings, on standard error.
+void print_caveats(const Study& study);
+
+}  // namespace priority

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Draws report.html. Names reach the page only as text nodes and canvas text, never as markup.
+'use strict';
+
+const data = JSON.parse(document.getElementById('data').textContent);
+const policies = data.policies;
+const base = policies[0];
+const others = policies.slice(1);
+const noun = 'account' in base.accounts[0] ? 'account' : 'user';
+const byId = (id) => document.getElementById(id);
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS = ['#7b8794', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9'];
+const PANELS = 6;
+const MOST_BARS = 10;
+
+// Spells out controls and direction overrides, which could reorder the text around a name.
+const shown = (text) => text.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
+    (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const brief = (text) => text.length > 24 ? `${shown(text.slice(0, 23))}…` : shown(text);
+const count = (number) => number.toLocaleString('en');
+const percent = (part) => `${(100 * part).toFixed(1)}%`;
+const sizeName = (size) => size.max_cpus === 1 ? '1' : `${size.min_cpus}–${size.max_cpus}`;
+const unitFor = (seconds) => [[86400, 'days'], [3600, 'hours'], [60, 'min']]
+    .find(([length]) => Math.abs(seconds) >= 2 * length) ?? [1, 's'];
+
+function span(seconds) {
+  const [length, unit] = unitFor(seconds);
+  return `${(seconds / length).toFixed(length === 1 ? 0 : 1)}\u00a0${unit}`;
+}
+
+function element(tag, children, className = '') {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...[children].flat().map((each) => typeof each === 'string' ? shown(each) : each));
+  return made;
+}
+
+function fillTable(id, headings, rows) {
+  const line = (tag, cells) => element('tr', cells.map((cell) => element(tag, cell)));
+  byId(id).append(line('th', headings));
+  for (const row of rows) byId(id).append(line('td', row));
+}
+
+function label(policy) {
+  const swatch = element('span', [], 'swatch');
+  swatch.style.background = policy.colour;
+  return [swatch, policy.name];
+}
+
+// A figure, with its change from the first policy's.
+function compared(value, before, format, higherIsBetter = false) {
+  if (value === undefined) return '–';
+  const change = Math.round(100 * (value / before - 1));
+  if (!Number.isFinite(change) || change === 0) return format(value);
+  const verdict = (change > 0) === higherIsBetter ? 'better' : 'worse';
+  return [format(value), element('small', `${change > 0 ? '+' : '−'}${Math.abs(change)}%`, verdict)];
+}
+
+const waitOf = (policy, name) => policy.byName.get(name)?.mean_wait;
+const changeOf = (policy, name) => waitOf(policy, name) - waitOf(base, name) || 0;
+
+function writeFindings() {
+  const times = base.history.times;
+  byId('subject').textContent = `${count(base.jobs)} jobs from ${shown(data.trace)}, starting ` +
+      `${times[0].slice(0, 10)} and spanning ${span(base.end - base.begin)}, on ` +
+      `${count(base.cpus)} CPUs.`;
+  for (const policy of others) {
+    const moved = (sign) => base.accounts.filter(
+        (each) => sign * changeOf(policy, each[noun]) > Math.max(1, 0.05 * each.mean_wait)).length;
+    byId('findings').append(element('p', [
+      element('strong', policy.name), ` against ${base.name}: the mean wait goes from `,
+      `${span(base.mean_wait)} to ${span(policy.mean_wait)}, and the worst from `,
+      `${span(base.max_wait)} to ${span(policy.max_wait)}. Of ${base.accounts.length} ${noun}s, `,
+      `the wait falls by over 5% for ${moved(-1)} and rises by over 5% for ${moved(1)}.`]));
+  }
+}
+
+function writeOverview() {
+  const figures = [
+    ['Mean wait', 'mean_wait', span], ['Median', 'median_wait', span],
+    ['95th percentile', 'p95_wait', span], ['Worst', 'max_wait', span],
+    ['Slowdown', 'mean_bounded_slowdown', (value) => value.toFixed(1)],
+    ['Utilisation', 'utilization', percent, true]];
+  fillTable('overview', ['Policy', ...figures.map(([heading]) => heading)],
+      policies.map((policy) => [label(policy),
+        ...figures.map(([, key, ...how]) => compared(policy[key], base[key], ...how))]));
+}
+
+// `series` pairs each policy with its seconds.
+function drawWaits(id, labels, series, horizontal, title) {
+  const largest = Math.max(...series.flatMap(([, values]) => values.map((v) => Math.abs(v ?? 0))));
+  const [length, unit] = unitFor(largest);
+  new Chart(byId(id), {
+    type: 'bar',
+    data: {labels, datasets: series.map(([policy, values]) => ({
+      label: brief(policy.name), backgroundColor: policy.colour,
+      data: values.map((value) => value === undefined ? null : value / length)}))},
+    options: {
+      indexAxis: horizontal ? 'y' : 'x',
+      scales: {
+        [horizontal ? 'x' : 'y']: {title: {display: true, text: `${title} (${unit})`}},
+        [horizontal ? 'y' : 'x']: {grid: {display: false}, ticks: {autoSkip: false}}},
+      plugins: {tooltip: {callbacks: {
+        label: (item) => `${item.dataset.label}: ${span(item.raw * length)}`}}}},
+  });
+}
+
+function drawWinners() {
+  // The heaviest, since an account of three jobs moves by chance.
+  const names = base.accounts.slice(0, MOST_BARS).map((each) => each[noun]);
+  const whose = names.length < base.accounts.length ? `the ${names.length} heaviest ${noun}s` :
+      `each ${noun}`;
+  if (others.length === 0) {
+    byId('who-title').textContent = 'Who waits';
+    byId('who-note').textContent = `Mean wait of ${whose}.`;
+    drawWaits('who', names.map(brief), [[base, names.map((name) => waitOf(base, name))]], true,
+        'Mean wait');
+    return;
+  }
+  names.sort((a, b) => changeOf(others[0], a) - changeOf(others[0], b));
+  byId('who-note').textContent = `Mean wait of ${whose}, against ${brief(base.name)}.`;
+  drawWaits('who', names.map(brief),
+      others.map((policy) => [policy, names.map((name) => changeOf(policy, name))]), true,
+      '← gains   |   loses →');
+}
+
+function drawSizes() {
+  const waits = (policy) => base.sizes.map(
+      (size) => policy.sizes.find((each) => each.max_cpus === size.max_cpus)?.mean_wait);
+  const series = policies.map((policy) => [policy, waits(policy)]);
+  drawWaits('sizes', base.sizes.map(sizeName), series, false, 'Mean wait');
+  fillTable('by-size', ['CPUs', 'Jobs', ...policies.map(label)], base.sizes.map((size, i) => [
+    sizeName(size), count(size.jobs),
+    ...series.map(([, values]) => compared(values[i], size.mean_wait, span))]));
+}
+
+let panels = [];
+
+function drawHistory() {
+  const measure = byId('measure').value;
+  const first = Number(byId('page').value);
+  const times = base.history.times;
+  const long = Date.parse(times.at(-1)) - Date.parse(times[0]) > 4 * 86400e3;
+  const labels = times.map((time) => long ? time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
+  for (const chart of panels) chart.destroy();
+  byId('history').replaceChildren();
+  panels = base.history.accounts.slice(first, first + PANELS).map(({name}) => {
+    const canvas = element('canvas', []);
+    canvas.setAttribute('role', 'img');
+    canvas.setAttribute('aria-label', `Fair share of ${shown(name)} over time`);
+    byId('history').append(element('div', [element('h3', name), element('div', canvas, 'chart')]));
+    const line = (text, colour, values) => ({
+      label: text, borderColor: colour, backgroundColor: colour, data: values, borderWidth: 1.5,
+      pointRadius: 0, spanGaps: true});
+    const datasets = policies.map((policy) => line(brief(policy.name), policy.colour,
+        policy.history.accounts.find((each) => each.name === name)?.[measure] ?? []));
+    if (measure === 'usage') {
+      const shares = labels.map(() => base.byName.get(name).shares);
+      datasets.push({...line('shares', '#1c2530', shares), borderDash: [4, 4], borderWidth: 1});
+    }
+    return new Chart(canvas, {
+      type: 'line',
+      data: {labels, datasets},
+      options: {
+        interaction: {mode: 'index', intersect: false},
+        plugins: {legend: {display: false}},
+        scales: {
+          x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
+          y: {min: 0, ticks: {maxTicksLimit: 5,
+            format: {style: measure === 'usage' ? 'percent' : 'decimal', maximumFractionDigits: 2}}}}},
+    });
+  });
+}
+
+function offerHistory() {
+  const total = base.history.accounts.length;
+  for (let first = 0; first < total; first += PANELS) {
+    byId('page').append(
+        new Option(`${noun}s ${first + 1} to ${Math.min(first + PANELS, total)} by usage`, first));
+  }
+  byId('measure').onchange = byId('page').onchange = drawHistory;
+  drawHistory();
+}
+
+function writeDetails() {
+  fillTable('accounts', [noun, 'Jobs', 'Usage', 'Shares', ...policies.map(label)],
+      base.accounts.map((each) => [
+        each[noun], count(each.jobs), percent(each.usage), percent(each.shares),
+        ...policies.map((policy) => compared(waitOf(policy, each[noun]), each.mean_wait, span))]));
+  fillTable('settings', ['Setting', ...policies.map(label)],
+      Object.keys(base.settings).filter((key) => policies.some((policy) => policy.settings[key]))
+          .map((key) => [key, ...policies.map(({settings}) => settings[key] === base.settings[key] ?
+              settings[key] : element('strong', settings[key] || 'none'))]));
+
+  const notes = new Set(data.warnings.map((text) => `Note: ${text}.`));
+  if (base.recorded) {
+    notes.add(`The trace recorded a mean wait of ${span(base.recorded.mean_wait)}. Under ` +
+        `${base.name} the replay gives ${span(base.mean_wait)}, and a job's wait is off by ` +
+        `${span(base.recorded.mean_absolute_error)} on average.`);
+  }
+  for (const policy of policies) {
+    for (const [reason, jobs] of Object.entries(policy.skipped_by_reason)) {
+      notes.add(`Jobs skipped, ${reason}: ${count(jobs)}.`);
+    }
+  }
+  for (const note of notes) byId('notes').append(element('li', note));
+}
+
+policies.forEach((policy, i) => {
+  policy.colour = COLOURS[(others.length === 0 ? 1 : i) % COLOURS.length];
+  policy.byName = new Map(policy.accounts.map((each) => [each[noun], each]));
+});
+Object.assign(Chart.defaults, {animation: false, maintainAspectRatio: false, locale: 'en'});
+Chart.defaults.plugins.legend.labels.boxWidth = 12;
+writeFindings();
+writeOverview();
+drawWinners();
+drawSizes();
+offerHistory();
+writeDetails();
+document.body.dataset.charts = Object.keys(Chart.instances).length;

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "io/trace_file.h"
+#include "replay/workload.h"
+
+namespace priority {
+
+/// One policy on its machine, with the trace's jobs.
+struct Scenario {
+  std::string name;
+  Workload workload;
+
+  [[nodiscard]] const Policy& policy() const { return *workload.context.policy; }
+};
+
+/// What `simulate` and `tune` read.
+struct Study {
+  std::string trace_name;
+  Trace trace;
+  std::vector<Scenario> scenarios;
+  std::vector<std::string> warnings;  ///< each once
+};
+
+/// The options that say where a Study comes from.
+struct StudyOptions {
+  std::string trace;
+  TraceOptions reading;
+  std::string shares;
+  std::vector<std::string> qos;
+  std::int64_t cpus = kNotGiven;
+  std::int64_t nodes = kNotGiven;
+  std::int64_t gpus = kNotGiven;
+  std::string memory;
+
+  static constexpr std::int64_t kNotGiven = INT64_MIN;
+
+  /// They point into this object.
+  std::vector<Option> options();
+
+  /// A scenario for each of `confs`, or with none for the cluster's own slurm.conf.
+  /// On failure it has told the user why.
+  [[nodiscard]] tl::expected<Study, Status> load(const Invocation& call,
+                                                 std::vector<std::string> confs) const;
+};
+
+/// The lines for --help that say how to get a trace.
+std::string trace_help();
+
+}  // namespace priority

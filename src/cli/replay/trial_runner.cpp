@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/replay/trial_runner.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+#include "cli/output.h"
+#include "cli/replay/parallel.h"
+
+namespace priority {
+namespace {
+
+constexpr std::array kStopSignals{SIGINT, SIGTERM};
+std::atomic<int> stop_signal = 0;
+
+void note_stop_signal(int number) { stop_signal = number; }
+
+}  // namespace
+
+std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search& search,
+                                          const Candidate& candidate) {
+  const Policy& policy = *workload.context.policy;
+  // No weight or duration can keep a policy from compiling.
+  return Policy::compile(search.apply(policy.settings(), candidate), policy.tres()).value();
+}
+
+Result<void> run_trials(const Workload& workload, const Search& search,
+                        std::span<const Candidate> candidates, Journal& journal,
+                        std::size_t threads, const std::function<void()>& tick) {
+  std::vector<Result<void>> saved(candidates.size());
+  const auto work = [&](std::size_t i) {
+    const Schedule schedule = replay(workload, policy_with(workload, search, candidates[i]));
+    saved[i] = journal.add({candidates[i], figures_of(measure(workload, schedule))});
+  };
+  run_in_parallel(candidates.size(), threads, work, tick);
+  const auto failed = std::find_if(saved.begin(), saved.end(), [](auto& each) { return !each; });
+  return failed == saved.end() ? Result<void>() : *failed;
+}
+
+TrialRunner::TrialRunner(const Workload& workload, const Search& search, Journal& journal,
+                         std::size_t threads, JobArray* array)
+    : workload_(workload),
+      search_(search),
+      journal_(journal),
+      threads_(threads),
+      array_(array),
+      started_(std::time(nullptr)) {
+  for (const int number : kStopSignals) std::signal(number, note_stop_signal);
+}
+
+TrialRunner::~TrialRunner() {
+  for (const int number : kStopSignals) std::signal(number, SIG_DFL);
+  if (isatty(STDERR_FILENO) != 0) std::fputs("\x1b[K", stderr);
+}
+
+void TrialRunner::tick() {
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  if (const int number = stop_signal; number != 0) {
+    if (terminal) std::fputs("\r\x1b[K", stderr);
+    if (array_ != nullptr) array_->cancel();
+    print_notice("tune", "stopped; the same command resumes from " + journal_.folder());
+    // Each finished trial is on disk, so there is nothing to wait for.
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+  // The baseline is no trial.
+  const std::size_t done =
+      std::max<std::size_t>(asked_.size() - journal_.missing(asked_).size(), 1) - 1;
+  const std::size_t total = search_.trials;
+  constexpr std::size_t kLinesInLog = 10;
+  if (terminal ? done == shown_ : done * kLinesInLog / total == shown_ * kLinesInLog / total)
+    return;
+  shown_ = done;
+  std::string text = fmt::format("{} of {}", done, count_of(total, "trial"));
+  if (done > resumed_ && done < total) {
+    const double each =
+        static_cast<double>(std::time(nullptr) - started_) / static_cast<double>(done - resumed_);
+    text += ", about " + format_span(each * static_cast<double>(total - done)) + " to go";
+  }
+  std::fputs(fmt::format("spolicy: tune: {}{}", text, terminal ? "\x1b[K\r" : "\n").c_str(),
+             stderr);
+}
+
+Result<std::vector<Figures>> TrialRunner::evaluate(std::span<const Candidate> candidates) {
+  const std::vector<Candidate> missing = journal_.missing(candidates);
+  const bool had_baseline = asked_.empty() && journal_.find(candidates[0]);
+  resumed_ += candidates.size() - missing.size() - (had_baseline ? 1 : 0);
+  asked_.insert(asked_.end(), candidates.begin(), candidates.end());
+  const auto on_tick = [this] { tick(); };
+  if (array_ == nullptr) {
+    const auto saved = run_trials(workload_, search_, missing, journal_, threads_, on_tick);
+    if (!saved) print_notice("warning", saved.error() + "; later trials cannot be resumed");
+  } else if (!missing.empty()) {
+    if (const auto done = array_->run(missing, on_tick); !done) return failure(done.error());
+  }
+  tick();
+  std::vector<Figures> figures;
+  for (const Candidate& each : candidates)
+    figures.push_back(journal_.find(each).value_or(Figures()));
+  return figures;
+}
+
+}  // namespace priority

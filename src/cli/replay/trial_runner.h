@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/replay/job_array.h"
+
+namespace priority {
+
+/// The policy of `workload` with a candidate's values.
+std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search& search,
+                                          const Candidate& candidate);
+
+/// Gets trials done: from the journal, or else on threads or in a job array. It shows progress on
+/// standard error. While it lives, Ctrl-C cancels the array and ends the process with a hint.
+class TrialRunner {
+ public:
+  /// With no `array`, it uses threads. Its arguments must outlive it.
+  TrialRunner(const Workload& workload, const Search& search, Journal& journal, std::size_t threads,
+              JobArray* array);
+  TrialRunner(const TrialRunner&) = delete;
+  TrialRunner& operator=(const TrialRunner&) = delete;
+  ~TrialRunner();
+
+  /// An Evaluate for Search::run(). The first candidate that it is given is the baseline.
+  Result<std::vector<Figures>> evaluate(std::span<const Candidate> candidates);
+
+  /// How many trials the journal had already.
+  [[nodiscard]] std::size_t resumed() const { return resumed_; }
+
+ private:
+  void tick();
+
+  const Workload& workload_;
+  const Search& search_;
+  Journal& journal_;
+  std::size_t threads_;
+  JobArray* array_;
+  std::vector<Candidate> asked_;
+  std::size_t resumed_ = 0;
+  std::size_t shown_ = 0;
+  Time started_;
+};
+
+/// Replays each candidate and adds it to the journal. An error is the journal's.
+Result<void> run_trials(const Workload& workload, const Search& search,
+                        std::span<const Candidate> candidates, Journal& journal,
+                        std::size_t threads, const std::function<void()>& tick = {});
+
+}  // namespace priority

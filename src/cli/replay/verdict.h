@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <vector>
+
+#include "cli/replay/outcome.h"
+#include "replay/search.h"
+
+namespace priority {
+
+/// What a search found, once checked on the jobs that it did not see.
+struct Verdict {
+  const Study& study;
+  const Search& search;
+  std::vector<Trial> trials;  ///< on the earlier jobs: the baseline, then from best to worst
+  std::size_t resumed = 0;
+  std::size_t earlier_jobs = 0;
+  Time split = 0;
+  /// On the later jobs: the baseline, then the best trial if that beat it on the earlier ones.
+  std::vector<Outcome> outcomes;
+
+  /// Whether the best trial won on the later jobs too.
+  [[nodiscard]] bool improved() const;
+  void print(const Invocation& call) const;
+};
+
+}  // namespace priority
