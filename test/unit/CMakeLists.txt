@@ -14,4 +14,5 @@ function(add_unit_tests folder)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
-add_unit_tests(core priority_core)
+add_unit_tests(core priority_core muparser)
+add_unit_tests(state priority_io_base z)
