@@ -40,6 +40,11 @@ std::string ago(Time time) {
 Recovery Recovery::from(Inheritance found, bool with_database) {
   Recovery result;
   result.since = found.last_decay.ran;
+  const Time last_seen = found.state ? found.state->ledger.time : found.last_decay.ran;
+  if (const Time back = last_seen - std::time(nullptr); back > 0) {
+    log_error("the clock went back at least " + std::to_string(back) +
+              " s since the last save; charging and decay go on from the new time");
+  }
   if (!found.state) {
     result.ledger.time = found.last_decay.ran;
     result.ledger.last_reset = found.last_decay.reset;
