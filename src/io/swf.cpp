@@ -87,7 +87,11 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   }
   const std::int64_t cpus = record[record[kSwfAskedCpus] > 0 ? kSwfAskedCpus : kSwfUsedCpus];
   if (cpus <= 0) return builder_.skip("no CPUs", number);
-  if (record[kSwfRun] <= 0) return builder_.skip("no run time", number);
+  if (record[kSwfRun] < 0) return builder_.skip("no run time", number);
+  constexpr int kCancelled = 5;
+  if (record[kSwfRun] == 0 && record[kSwfStatus] == kCancelled) {
+    return builder_.skip("never started", number);
+  }
   if (record[kSwfRun] > TraceJob::kLongestRun) return builder_.skip("ran for over a year", number);
   if (record[kSwfSubmit] < 0 || origin_ + record[kSwfSubmit] > TraceBuilder::kLatestTime) {
     return builder_.skip("no submit time", number);

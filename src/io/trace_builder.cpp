@@ -57,6 +57,9 @@ Result<Trace> TraceBuilder::finish() && {
     for (const Tally::Entry& entry : trace.skipped.entries) {
       message += fmt::format("; {} skipped as {} ({})", entry.count, entry.reason, entry.first);
     }
+    if (trace.steps > 0) {
+      message += fmt::format("; {} are steps, which have a dot in their JobID", trace.steps);
+    }
     return failure(message);
   }
   trace.users = users.names();

@@ -80,11 +80,16 @@ void Scheduler::reorder(Queue& queue) {
 void Scheduler::merge_new(Queue& queue) {
   auto& jobs = queue.jobs;
   if (queue.sorted == jobs.size()) return;
-  Waiting* const fresh = jobs.data() + queue.sorted;
-  Waiting* const end = jobs.data() + jobs.size();
-  std::sort(fresh, end, kGoesFirst);
-  Waiting* const first = std::upper_bound(jobs.data() + queue.head, fresh, *fresh, kGoesFirst);
-  std::inplace_merge(first, fresh, end, kGoesFirst);
+  Waiting* old_end = jobs.data() + queue.sorted;
+  Waiting* out = jobs.data() + jobs.size();
+  scratch_.assign(old_end, out);
+  std::sort(scratch_.rbegin(), scratch_.rend(), kGoesFirst);
+  for (const Waiting& job : scratch_) {
+    Waiting* const place = std::upper_bound(jobs.data() + queue.head, old_end, job, kGoesFirst);
+    out = std::move_backward(place, old_end, out);
+    *--out = job;
+    old_end = place;
+  }
   queue.sorted = jobs.size();
 }
 

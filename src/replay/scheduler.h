@@ -40,7 +40,13 @@ class Scheduler {
   template <class Scorer>
   void reprioritize(const Scorer& score) {
     for (Queue& queue : queues_) {
-      for (Waiting& each : std::span(queue.jobs).subspan(queue.head)) each.priority = score(each);
+      auto& jobs = queue.jobs;
+      for (std::size_t at = queue.head; at < jobs.size(); ++at) {
+        // The jobs of a long queue lie all over the workload.
+        constexpr std::size_t kAhead = 8;
+        if (at + kAhead < jobs.size()) __builtin_prefetch(&workload_.jobs[jobs[at + kAhead].job]);
+        jobs[at].priority = score(jobs[at]);
+      }
       reorder(queue);
     }
   }
@@ -78,7 +84,7 @@ class Scheduler {
   };
 
   void reorder(Queue& queue);
-  static void merge_new(Queue& queue);
+  void merge_new(Queue& queue);
   void pass(Queue& queue, Time now);
   bool try_start(const Waiting& job, Time now);
   void update_gates(const Queue& queue, Time now);

@@ -38,7 +38,7 @@ struct Workload {
     std::uint32_t association = 0;  ///< id
     double usage_factor = 1;
   };
-  struct Entry {
+  struct alignas(64) Entry {  // one cache line
     Time submit = 0;
     Time eligible = 0;
     std::uint32_t source = 0;  ///< position in the trace

@@ -22,7 +22,7 @@ const count = (number) => number.toLocaleString('en');
 const percent = (part) => `${(100 * part).toFixed(1)}%`;
 const sizeName = (size) => size.max_cpus === 1 ? '1' : `${size.min_cpus}–${size.max_cpus}`;
 const unitFor = (seconds) => [[86400, 'days'], [3600, 'hours'], [60, 'min']]
-    .find(([length]) => Math.abs(seconds) >= 2 * length) ?? [1, 's'];
+    .find(([length]) => Math.abs(seconds) >= 1.2 * length) ?? [1, 's'];
 
 function span(seconds) {
   const [length, unit] = unitFor(seconds);
@@ -31,7 +31,7 @@ function span(seconds) {
 
 function element(tag, children, className = '') {
   const made = document.createElement(tag);
-  made.className = className;
+  if (className) made.className = className;
   made.append(...[children].flat().map((each) => typeof each === 'string' ? shown(each) : each));
   return made;
 }
@@ -107,22 +107,27 @@ function drawWaits(id, labels, series, horizontal, title) {
 }
 
 function drawWinners() {
-  // The heaviest, since an account of three jobs moves by chance.
-  const names = base.accounts.slice(0, MOST_BARS).map((each) => each[noun]);
-  const whose = names.length < base.accounts.length ? `the ${names.length} heaviest ${noun}s` :
-      `each ${noun}`;
+  // The heaviest get a bar each and the rest share one: an account of three jobs moves by chance.
+  const alone = base.accounts.length > MOST_BARS + 1 ? MOST_BARS : base.accounts.length;
+  const groups = base.accounts.slice(0, alone).map((each) => [each]);
+  if (others.length > 0) {
+    groups.sort(([a], [b]) => changeOf(others[0], a[noun]) - changeOf(others[0], b[noun]));
+  }
+  if (alone < base.accounts.length) groups.push(base.accounts.slice(alone));
+  const labels = groups.map(
+      (group) => group.length > 1 ? `the other ${group.length}` : brief(group[0][noun]));
+  const total = (group, value) => group.reduce((sum, each) => sum + each.jobs * value(each), 0);
+  const means = (policy, figure) => [policy, groups.map(
+      (group) => total(group, (each) => figure(policy, each[noun])) / total(group, () => 1))];
   if (others.length === 0) {
     byId('who-title').textContent = 'Who waits';
-    byId('who-note').textContent = `Mean wait of ${whose}.`;
-    drawWaits('who', names.map(brief), [[base, names.map((name) => waitOf(base, name))]], true,
-        'Mean wait');
+    byId('who-note').textContent = `The ${noun}s with the most usage.`;
+    drawWaits('who', labels, [means(base, waitOf)], true, 'Mean wait');
     return;
   }
-  names.sort((a, b) => changeOf(others[0], a) - changeOf(others[0], b));
-  byId('who-note').textContent = `Mean wait of ${whose}, against ${brief(base.name)}.`;
-  drawWaits('who', names.map(brief),
-      others.map((policy) => [policy, names.map((name) => changeOf(policy, name))]), true,
-      '← gains   |   loses →');
+  byId('who-note').textContent = `Against ${brief(base.name)}. Left gains, right loses.`;
+  drawWaits('who', labels, others.map((policy) => means(policy, changeOf)), true,
+      'Change in mean wait');
 }
 
 function drawSizes() {
@@ -167,8 +172,9 @@ function drawHistory() {
         plugins: {legend: {display: false}},
         scales: {
           x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
-          y: {min: 0, ticks: {maxTicksLimit: 5,
-            format: {style: measure === 'usage' ? 'percent' : 'decimal', maximumFractionDigits: 2}}}}},
+          y: {min: 0, ticks: {maxTicksLimit: 5, format: {
+            style: measure === 'usage' ? 'percent' : 'decimal', minimumFractionDigits: 0,
+            maximumFractionDigits: 2}}}}},
     });
   });
 }
