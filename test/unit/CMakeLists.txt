@@ -16,5 +16,4 @@ endfunction()
 
 add_unit_tests(core priority_core muparser)
 add_unit_tests(state priority_io_base z)
-add_unit_tests(core priority_core)
 add_unit_tests(replay priority_replay priority_io)
