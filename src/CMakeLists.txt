@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 add_subdirectory(core)
 add_subdirectory(io)
+add_subdirectory(live)
 add_subdirectory(replay)
 add_subdirectory(cli)

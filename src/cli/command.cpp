@@ -28,6 +28,12 @@ std::shared_ptr<const Policy> compile_policy(SlurmConf& conf) {
   return nullptr;
 }
 
+std::string table_path(const Policy& policy, bool of_users, const std::string& conf_folder) {
+  const Parameters& parameters = policy.parameters();
+  const std::string& path = of_users ? parameters.user_data : parameters.account_data;
+  return path.empty() || path.starts_with('/') ? path : conf_folder + path;
+}
+
 Result<std::shared_ptr<const Table>> load_table(const std::string& path,
                                                 std::vector<std::string> required, bool of_users) {
   if (path.empty()) return nullptr;

@@ -67,8 +67,15 @@ std::shared_ptr<const Policy> compile_policy(SlurmConf& conf);
 Result<std::shared_ptr<const Table>> load_table(const std::string& path,
                                                 std::vector<std::string> required, bool of_users);
 
+/// The path of `user_data` or `account_data`. A relative one starts at `conf_folder`.
+std::string table_path(const Policy& policy, bool of_users, const std::string& conf_folder);
+
 // One file each; main.cpp lists them.
 std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_explain();
+std::unique_ptr<Command> make_shares();
+std::unique_ptr<Command> make_whatif();
+std::unique_ptr<Command> make_forecast();
 std::unique_ptr<Command> make_simulate();
 std::unique_ptr<Command> make_tune();
 

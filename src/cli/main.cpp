@@ -16,6 +16,10 @@ namespace {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_check());
+  commands.push_back(make_explain());
+  commands.push_back(make_shares());
+  commands.push_back(make_whatif());
+  commands.push_back(make_forecast());
   commands.push_back(make_simulate());
   commands.push_back(make_tune());
   return commands;

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "priority/calendar.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -115,6 +116,14 @@ std::string format_time(Time time) {
   std::array<char, 64> text{};
   if (localtime_r(&seconds, &local) == nullptr) return std::to_string(time);
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &local)};
+}
+
+std::string format_date_or_number(double value, bool is_time) {
+  // A table keeps a date as its midnight. Round millions are likelier to be budgets.
+  if (!(value > 1e9 && value < 3e11) || value != std::trunc(value)) return format_number(value);
+  const auto time = static_cast<Time>(value);
+  if (midnight(time) == time && time % 1000000 != 0) return format_time(time).substr(0, 10);
+  return is_time ? format_time(time) : format_number(value);
 }
 
 std::string format_span(double seconds) {

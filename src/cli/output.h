@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -46,6 +47,12 @@ std::string format_number(double value);
 std::string format_fraction(double value);
 /// `2026-03-31T14:05:00` in local time, as Slurm prints it.
 std::string format_time(Time time);
+/// A table's date as `2026-03-31`, with `is_time` any time, and otherwise a number.
+std::string format_date_or_number(double value, bool is_time = false);
+template <class T>
+std::string format_optional(const std::optional<T>& number, const char* otherwise = "") {
+  return number ? std::to_string(*number) : otherwise;
+}
 /// Rounded to two units: `3d 4h`, `5m 20s`.
 std::string format_span(double seconds);
 /// "1 job", "2 jobs".

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/advice.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_set>
+
+#include "cli/output.h"
+#include "cli/standings.h"
+#include "io/conf_values.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+void warn(SlurmConf& conf, std::string_view setting, std::string message) {
+  conf.warnings.push_back(conf.about(std::string(setting), std::move(message)));
+}
+
+bool is_unscaled(std::size_t column, const Flags& flags) {
+  return (column == kAssoc && flags.no_normal_assoc) ||
+         (column == kPartition && flags.no_normal_part) || (column == kQos && flags.no_normal_qos);
+}
+
+void advise_on_overflow(const Policy& policy, SlurmConf& conf) {
+  const Settings& settings = policy.settings();
+  std::array<double, kWeightedColumns> most{};
+  std::copy(settings.weights.begin(), settings.weights.end(), most.begin());
+  for (const ConfPartition& partition : conf.partitions) {
+    if (!settings.flags.no_normal_part || policy.formula(kPartition) != nullptr) break;
+    most[kPartition] =
+        std::max(most[kPartition], 1.0 * settings.weights[kPartition] * partition.job_factor);
+  }
+  double sum = 0;
+  for (const double points : most) sum += points;
+  for (const Policy::TresWeight& each : policy.tres_weights()) sum += std::max(each.weight, 0.0);
+  if (sum <= kMaxPriority) return;
+  const auto largest = std::max_element(most.begin(), most.end());
+  warn(conf, *largest > 0 ? kWeightKeys.at(largest - most.begin()) : "PriorityWeightTRES",
+       fmt::format("the weights add up to {:.0f} and can overflow the highest priority, {}, where "
+                   "jobs tie; divide them all by {:.0f}",
+                   sum, kMaxPriority, std::pow(10, std::ceil(std::log10(sum / kMaxPriority)))));
+}
+
+void advise_on_weights(const Policy& policy, SlurmConf& conf) {
+  const Settings& settings = policy.settings();
+  const auto& weights = settings.weights;
+  bool other_points = policy.formula(kSite) != nullptr || !policy.tres_weights().empty();
+  // A partition, QOS or association is often meant to outrank all else, and leaves many jobs
+  // level for the smaller weights to order. Age, fair share and size leave none level.
+  const auto drowning = [&](std::size_t column) {
+    const bool stepped = column == kAssoc || column == kPartition || column == kQos;
+    return weights[column] / (stepped ? 1e5 : 1e3);
+  };
+  std::size_t loudest = 0;
+  for (std::size_t column = 0; column < kWeightedColumns; ++column) {
+    if (drowning(column) > drowning(loudest)) loudest = column;
+    other_points |= weights[column] > 0 && is_unscaled(column, settings.flags);
+  }
+  for (std::size_t column = 0; column < kWeightedColumns; ++column) {
+    if (weights[column] > 0 && weights[column] < drowning(loudest) &&
+        !is_unscaled(column, settings.flags)) {
+      warn(conf, kWeightKeys[column],
+           fmt::format("{} is drowned by {}={}: its whole range is worth {:.1g}% of that, so it "
+                       "only breaks ties; raise it, or set it to 0",
+                       weights[column], kWeightKeys[loudest], weights[loudest],
+                       100.0 * weights[column] / weights[loudest]));
+    }
+  }
+  const auto largest = std::max_element(weights.begin(), weights.end());
+  if (other_points || *largest >= 1000) return;
+  if (*largest > 0) {
+    warn(conf, kWeightKeys.at(largest - weights.begin()),
+         fmt::format("the largest weight is only {}; priorities are whole numbers, so many jobs "
+                     "will tie; multiply all weights by 1000",
+                     *largest));
+  } else if (conf.site_factor_plugin.empty() || conf.site_factor_plugin.ends_with("none")) {
+    warn(conf, "", "every PriorityWeight is 0, so all jobs tie and start in order of submission");
+  }
+}
+
+bool follows_the_clock(const Input& input) {
+  return input.variable == Variable::kWait || input.variable == Variable::kAgeFactor ||
+         input.variable == Variable::kNow || input.variable == Variable::kToday;
+}
+
+// Tries the formula with the clock running and all else held, at a few values.
+bool falls_with_time(const Formula& formula, Time max_age) {
+  std::vector<double> values(formula.inputs().size());
+  for (const double held : {1.0, 1e3, 1e6}) {
+    double highest = -kInfinity;
+    for (int step = 0; step < 32; ++step) {
+      const double time = std::ldexp(1, step);
+      std::transform(formula.inputs().begin(), formula.inputs().end(), values.begin(),
+                     [&](const Input& input) {
+                       if (input.variable == Variable::kAgeFactor) {
+                         return std::min(time / static_cast<double>(max_age), 1.0);
+                       }
+                       if (input.variable == Variable::kDeadline) return 1e10;
+                       return follows_the_clock(input) ? time : held;
+                     });
+      const double result = formula.evaluate(values);
+      if (result < highest - 1e-9 * std::abs(highest)) return true;
+      highest = std::max(highest, result);
+    }
+  }
+  return false;
+}
+
+// What makes a waiting job's value fall, if anything does.
+std::string cause_of_fall(const Formula& formula, Time max_age) {
+  for (const Input& input : formula.inputs()) {
+    const Variable variable = input.variable;
+    const bool usage = variable >= Variable::kFairshareFactor &&
+                       variable <= Variable::kAccountRunning && variable != Variable::kUserShares &&
+                       variable != Variable::kAccountShares && variable != Variable::kAssocPriority;
+    if (usage || variable == Variable::kGroupTotal) return "as " + input.text + " changes";
+  }
+  return falls_with_time(formula, max_age) ? "as time passes" : "";
+}
+
+void advise_on_formula(Column column, const Formula& formula, const Policy& policy,
+                       SlurmConf& conf) {
+  const Settings& settings = policy.settings();
+  const auto say = [&](const std::string& message) {
+    warn(conf, "PriorityParameters", std::string(kColumnNames[column]) + ": " + message);
+  };
+  if (column != kSite && settings.weights[column] == 0) {
+    return say(fmt::format("the formula has no effect while {} is 0; give it a weight",
+                           kWeightKeys[column]));
+  }
+  if (column == kSite && !formula.reads(Variable::kSiteFactor)) {
+    say("the formula drops site_factor, so a job's SiteFactor counts for nothing; add "
+        "+site_factor");
+  }
+  const std::string cause =
+      settings.flags.incr_only ? cause_of_fall(formula, settings.max_age) : "";
+  if (!cause.empty()) {
+    say("the formula must be able to fall " + cause +
+        ", but PriorityFlags=INCR_ONLY never lets a priority fall; drop the flag");
+  }
+  if (column == kFairshare && settings.flags.no_fair_tree && !formula.varies_by_job()) {
+    const bool oblivious = settings.flags.depth_oblivious;
+    say(fmt::format(
+        "under {} sshare before 26.05 works out FairShare by itself, and will not show "
+        "this formula; drop the flag, and write {} where you want that algorithm",
+        oblivious ? "DEPTH_OBLIVIOUS" : "NO_FAIR_TREE", oblivious ? "depth_oblivious" : "classic"));
+  }
+}
+
+// The names of one kind that the cluster has.
+class KnownNames {
+ public:
+  void add(const std::string& name) {
+    if (!name.empty() && lowered_.insert(lower(name)).second) names_.push_back(name);
+  }
+  [[nodiscard]] bool lack(std::string_view name) const {
+    return !names_.empty() && !lowered_.contains(lower(name));
+  }
+  [[nodiscard]] std::string hint(std::string_view name) const { return suggestion(name, names_); }
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_set<std::string> lowered_;
+};
+using NamesByKind = std::map<Text::Kind, KnownNames>;
+
+void advise_on_rows(const Table* table, const KnownNames& known, const std::string& kind,
+                    SlurmConf& conf) {
+  if (table == nullptr) return;
+  constexpr std::size_t kMostNamed = 10;
+  std::size_t strays = 0;
+  for (const std::string& name : table->names()) {
+    if (!known.lack(name) || ++strays > kMostNamed) continue;
+    warn(conf, "PriorityParameters",
+         fmt::format("{0}_data: the row {1} matches no {0}{2}", kind, quote(name),
+                     known.hint(name)));
+  }
+  if (strays > kMostNamed) {
+    warn(conf, "PriorityParameters",
+         fmt::format("{0}_data: {1} more rows match no {0}", kind, strays - kMostNamed));
+  }
+}
+
+void advise_on_literals(const Formula& formula, NamesByKind& known, SlurmConf& conf) {
+  for (const Input& input : formula.inputs()) {
+    if (input.argument) advise_on_literals(*input.argument, known, conf);
+    if (input.variable != Variable::kNameIs && input.variable != Variable::kRowNameIs) continue;
+    for (const std::size_t side : {0, 1}) {
+      const Text& text = input.sides[side];
+      const KnownNames& names = known[input.sides[1 - side].kind];
+      if (text.kind != Text::Kind::kLiteral || !names.lack(text.literal)) continue;
+      warn(conf, "PriorityParameters",
+           printable(input.text) + " is never true on this cluster" + names.hint(text.literal));
+    }
+  }
+}
+
+void advise_on_queue(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
+  const Scenario& scenario = situation.wanted();
+  const Standings standings(situation, scenario, Standings::Source::kComputed);
+  const LiveView& view = situation.view();
+  const auto waiting = std::count_if(view.jobs.begin(), view.jobs.end(), [](const LiveJob& job) {
+    return job.job.eligible && !job.fixed;
+  });
+  if (view.hidden.jobs) return;
+  if (waiting < 2) {
+    return caveats.add_note("too few jobs are waiting to tell which weights separate them");
+  }
+  const auto advise = [&](std::string_view key, const auto& points_of) {
+    double least = kInfinity;
+    double most = -kInfinity;
+    for (std::uint32_t row = 0; row < view.rows.size(); ++row) {
+      if (!standings[row].ready || view.jobs[view.rows[row].job].fixed) continue;
+      const double points = points_of(standings[row]);
+      if (std::isnan(points)) return;
+      least = std::min(least, points);
+      most = std::max(most, points);
+    }
+    if (most > least) return;
+    warn(conf, key,
+         fmt::format("separates no jobs now: all {} that are waiting get {:.0f} points from it",
+                     waiting, most));
+  };
+  for (std::size_t column = 0; column < kWeightedColumns; ++column) {
+    if (scenario.policy().settings().weights[column] == 0) continue;
+    advise(kWeightKeys[column], [&](const Outcome& outcome) { return outcome.columns[column]; });
+  }
+  if (!scenario.policy().tres_weights().empty()) {
+    advise("PriorityWeightTRES", [](const Outcome& outcome) { return outcome.tres; });
+  }
+}
+
+}  // namespace
+
+void advise_on_settings(const Policy& policy, SlurmConf& conf) {
+  if (conf.priority_type == "priority/basic") {
+    return warn(conf, "PriorityType", "priority/basic ignores every other priority setting");
+  }
+  if (!policy.settings().parameters.empty() && conf.priority_type != kCustomType &&
+      (conf.whole || !conf.priority_type.empty())) {
+    warn(conf, "PriorityParameters", "is ignored unless you set PriorityType=priority/custom");
+  }
+  advise_on_overflow(policy, conf);
+  advise_on_weights(policy, conf);
+  for (std::size_t i = 0; i < kColumns; ++i) {
+    const auto column = static_cast<Column>(i);
+    if (const Formula* formula = policy.formula(column)) {
+      advise_on_formula(column, *formula, policy, conf);
+    }
+  }
+}
+
+void advise_on_cluster(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
+  using Kind = Text::Kind;
+  const Scenario& scenario = situation.wanted();
+  const LiveView& view = situation.view();
+  NamesByKind known;
+  for (const LiveAssociation& each : view.associations) {
+    if (view.hidden.associations) break;
+    known[Kind::kAccount].add(each.association.account);
+    known[Kind::kUser].add(each.association.user);
+  }
+  for (const Qos& qos : view.cluster.qos) known[Kind::kQos].add(qos.name);
+  for (const ConfPartition& partition : scenario.conf.partitions) {
+    if (!view.hidden.partitions) known[Kind::kPartition].add(partition.name);
+  }
+  advise_on_rows(scenario.context.tables.accounts.get(), known[Kind::kAccount], "account", conf);
+  advise_on_rows(scenario.context.tables.users.get(), known[Kind::kUser], "user", conf);
+  for (const auto& formula : scenario.policy().parameters().formulas) {
+    if (formula) advise_on_literals(*formula, known, conf);
+  }
+  advise_on_queue(situation, conf, caveats);
+}
+
+}  // namespace priority

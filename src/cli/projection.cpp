@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/projection.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "priority/calendar.h"
+
+namespace priority {
+namespace {
+
+constexpr Time kNever = std::numeric_limits<Time>::max();
+
+Ledger present_ledger(const Situation& situation, const Scenario& scenario) {
+  const LedgerState* saved = situation.saved_ledger();
+  LedgerState state = saved != nullptr ? *saved : LedgerState();
+  state.marks.clear();
+  Ledger ledger(std::move(state));
+  ledger.configure(scenario.policy());
+  ledger.advance({}, situation.view().now);
+  const auto& ledgers = scenario.policy().ledgers();
+  std::vector<double> counters(ledger.width());
+  for (std::uint32_t at = 0; saved == nullptr && at < scenario.tree().size(); ++at) {
+    counters[kRawCounter] = scenario.usage.raw[at];
+    for (std::size_t i = 0; i < ledgers.size(); ++i) {
+      counters[kFirstTresCounter + ledgers[i]] = scenario.usage.ledgers[i][at];
+    }
+    if (counters[kRawCounter] > 0 || !ledgers.empty()) {
+      ledger.overwrite({situation.holder_kind(), scenario.tree()[at].id}, counters);
+    }
+  }
+  return ledger;
+}
+
+// The usage that a rate of 1 would have built up by now.
+double steady_seconds(const Policy& policy, Time now) {
+  const Settings& settings = policy.settings();
+  const Time window = policy.parameters().usage_window;
+  // With nothing to end it, what has gathered is taken to be a year's.
+  Time span = settings.half_life > 0 ? 64 * settings.half_life : 365 * kDay;
+  if (window > 0) span = std::min(span, window);
+  if (const auto start = period_start(settings.reset_period, now)) {
+    span = std::clamp<Time>(now - *start, 1, span);
+  }
+  return decayed_seconds(static_cast<double>(-span), 0, 0, static_cast<double>(settings.half_life));
+}
+
+}  // namespace
+
+void add_window_caveat(const Scenario& scenario, Caveats& caveats) {
+  if (!scenario.no_history || scenario.no_usage) return;
+  caveats.add_unseen(
+      "when the usage inside the window was made, which is in the state file on the controller; it "
+      "is taken as spread evenly");
+}
+
+Projection::Projection(const Situation& situation, const Scenario& scenario, Pace others,
+                       double load, std::string_view user)
+    : tree_(&scenario.tree()),
+      kind_(situation.holder_kind()),
+      start_(situation.view().now),
+      ledger_(present_ledger(situation, scenario)) {
+  const LiveView& view = situation.view();
+  const Tree& tree = *tree_;
+  const auto pace_at = [&](std::uint32_t at) {
+    return !user.empty() && tree[at].user == user ? Pace::kIdle : others;
+  };
+  for (const LiveJob& job : view.jobs) {
+    const std::uint32_t at = tree.find(job.job.association);
+    if (job.state != LiveJob::State::kRunning || at == kNoIndex || pace_at(at) == Pace::kSteady) {
+      continue;
+    }
+    const std::uint32_t qos = job.rows > 0 ? view.rows[job.first_row].qos : kNoIndex;
+    const double factor = qos != kNoIndex ? view.cluster.qos[qos].usage_factor : 1;
+    const bool goes_on = pace_at(at) == Pace::kRunning;
+    add_run({{kind_, tree[at].id},
+             0,
+             0,
+             goes_on ? factor * load : factor,
+             job.billing,
+             std::vector<double>(job.job.tres.begin(), job.job.tres.end())},
+            goes_on ? kNever : std::max(job.end, start_));
+  }
+  const double seconds = steady_seconds(scenario.policy(), start_);
+  const auto& ledgers = scenario.policy().ledgers();
+  for (std::uint32_t at = 0; at < tree.size(); ++at) {
+    if (pace_at(at) != Pace::kSteady || scenario.usage.raw[at] <= 0) continue;
+    Rate rate{{kind_, tree[at].id}, 0, 0, load, scenario.usage.raw[at] / seconds, {}};
+    for (std::size_t i = 0; i < ledgers.size(); ++i) {
+      rate.tres.resize(view.conf.tres.size());
+      rate.tres[ledgers[i]] = scenario.usage.ledgers[i][at] / seconds;
+    }
+    add_run(std::move(rate), kNever);
+  }
+}
+
+void Projection::add_run(Rate rate, Time end) {
+  Run& run = runs_.emplace_back();
+  run.job_id = static_cast<std::uint32_t>(runs_.size());
+  run.start = start_;
+  run.rate = std::move(rate);
+  ends_.push_back(end);
+}
+
+Usage Projection::advance(Time time) {
+  for (std::size_t i = 0; i < runs_.size(); ++i) {
+    runs_[i].until = std::min(time, ends_[i]);
+    runs_[i].seconds = runs_[i].until - start_;
+    if (ends_[i] < time) runs_[i].state = Run::State::kFinished;
+  }
+  ledger_.advance(runs_, time);
+  return ledger_.usage(*tree_, kind_);
+}
+
+}  // namespace priority

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cli/situation.h"
+#include "priority/ledger.h"
+
+namespace priority {
+
+/// What people do from now on. Under each, the jobs that run now go on to their time limits.
+enum class Pace : std::uint8_t {
+  kIdle,     ///< they start nothing more
+  kRunning,  ///< they keep as much running as now
+  kSteady,   ///< they run at the rate that holds their usage where it is, and nothing else
+};
+
+/// Says what a Projection must assume of a window whose history it cannot read.
+void add_window_caveat(const Scenario& scenario, Caveats& caveats);
+
+/// Usage in the future, through the ledger that the plugin uses. Copy it to branch.
+class Projection {
+ public:
+  /// `others` goes for everyone but `user`, whose pace is kIdle. `load` scales their rate.
+  Projection(const Situation& situation, const Scenario& scenario, Pace others = Pace::kIdle,
+             double load = 1, std::string_view user = {});
+
+  /// Times must not go back.
+  Usage advance(Time time);
+
+ private:
+  void add_run(Rate rate, Time end);
+
+  const Tree* tree_;
+  Holder::Kind kind_;
+  Time start_;
+  Ledger ledger_;
+  std::vector<Run> runs_;
+  std::vector<Time> ends_;
+};
+
+}  // namespace priority

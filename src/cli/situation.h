@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "cli/json_writer.h"
+#include "io/state_file.h"
+#include "live/view.h"
+#include "priority/snapshot.h"
+
+namespace priority {
+
+inline constexpr std::string_view kCustomType = "priority/custom";
+
+/// What a reader must know beside an answer.
+struct Caveats {
+  std::vector<std::string> unseen;  ///< what could not be seen; any makes the view partial
+  std::vector<std::string> notes;
+
+  void add_unseen(std::string what);
+  void add_note(std::string note);
+
+  /// Adds `partial`, `unseen` and `notes` to the open object.
+  void write(JsonWriter& json) const;
+  /// After the answer, or on standard error if that is not prose.
+  void print(const Invocation& call) const;
+};
+
+/// Settings, with the cluster's data as they would use it.
+struct Scenario {
+  SlurmConf conf;
+  Context context;
+  Usage usage;
+  bool custom = false;  ///< the plugin is ours
+
+  // What is unknown.
+  bool no_formulas = false;
+  bool no_usage = false;
+  bool no_history = false;  ///< usage inside the window is known only as fractions
+  bool no_account_table = false;
+  bool no_user_table = false;
+
+  [[nodiscard]] const Policy& policy() const { return *context.policy; }
+  [[nodiscard]] const Tree& tree() const { return *context.tree; }
+};
+
+/// The running cluster, under its own settings and under those of --conf and --set.
+class Situation {
+ public:
+  /// Null after it has said why.
+  static std::unique_ptr<Situation> open(const Invocation& call, Detail detail);
+
+  /// Errors are in wanted().conf, and leave the scenarios unfit for use.
+  Situation(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
+
+  [[nodiscard]] const LiveView& view() const { return view_; }
+  [[nodiscard]] const Scenario& running() const { return running_; }
+  [[nodiscard]] const Scenario& wanted() const { return wanted_; }
+
+  struct Change {
+    std::string setting;
+    std::string from;
+    std::string to;
+  };
+  [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
+
+  /// Why the recorded usage would not be the same under the wanted settings, if it would not.
+  [[nodiscard]] std::optional<std::string> rewrites_history() const;
+
+  /// The plugin's own ledger, where it has more than the controller tells and can be read.
+  [[nodiscard]] const LedgerState* saved_ledger() const;
+  [[nodiscard]] Holder::Kind holder_kind() const;
+
+  /// Null for a made-up association.
+  [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const;
+
+  /// The association's row in sshare: the controller's where that is all there is.
+  [[nodiscard]] Standing standing(const Snapshot& snapshot, std::uint32_t at) const;
+
+  /// Whether all that goes into it can be seen.
+  [[nodiscard]] bool can_see(const Scenario& scenario, const Input& input) const;
+  [[nodiscard]] bool can_compute(const Scenario& scenario, Column column) const;
+
+  /// What cannot be seen of shares and tables, and with `jobs` of the queue and the machine.
+  [[nodiscard]] Caveats caveats(bool jobs) const;
+
+ private:
+  void read_state();
+  void compile_running();
+  void list_changes();
+  void complete(Scenario& scenario, const Scenario* earlier);
+  void load_tables(Scenario& scenario, bool is_new);
+  [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Scenario& scenario) const;
+  void find_usage(Scenario& scenario) const;
+  [[nodiscard]] bool can_see(const Scenario& scenario, Variable variable) const;
+
+  LiveView view_;
+  IdIndex association_index_;
+  Result<SavedState> state_ = failure("");
+  Scenario running_;
+  Scenario wanted_;
+  std::vector<Change> changes_;
+  Caveats caveats_;
+};
+
+/// Says where the fair share of an association is not the whole story.
+void add_fairshare_caveats(const Situation& situation, Caveats& caveats);
+
+}  // namespace priority

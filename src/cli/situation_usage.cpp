@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The share tree and its usage, from what the controller tells.
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "cli/situation.h"
+
+namespace priority {
+namespace {
+
+// Slurm tells each association's total. What an account has beyond its children's is its own,
+// from users who were removed. Totals are rounded, so children are scaled to fit their parent.
+template <class Total>
+std::vector<double> own_parts(const Tree& tree, Total total_of) {
+  std::vector<double> own(tree.size());
+  std::vector<double> below(tree.size());
+  for (std::uint32_t at = tree.size(); at-- > 0;) {
+    const double total = total_of(at);
+    own[at] = std::isfinite(total) ? std::max(total, 0.0) : below[at];
+    if (at > 0) below[tree.node(at).parent] += own[at];
+  }
+  std::vector<double> scale(tree.size(), 1);
+  for (std::uint32_t at = 0; at < tree.size(); ++at) {
+    if (at > 0) own[at] *= scale[tree.node(at).parent];
+    // A greater gap is not rounding: the parent's total is behind.
+    if (below[at] > own[at] && own[at] > below[at] * 0.999) scale[at] = own[at] / below[at];
+    own[at] = std::max(own[at] - below[at], 0.0);
+  }
+  return own;
+}
+
+// The users that PrivateData leaves, under stand-ins for their accounts.
+void add_stand_ins(std::vector<Association>& associations) {
+  constexpr std::uint32_t kStandInRoot = 0xfffffff0;
+  std::map<std::uint32_t, std::string> absent;
+  for (const Association& each : associations) {
+    if (each.is_user()) absent[each.parent] = each.account;
+  }
+  for (const Association& each : associations) absent.erase(each.id);
+  const auto add = [&](std::uint32_t id, std::uint32_t parent, const std::string& account) {
+    associations.push_back({id, parent, account, "", ""});
+  };
+  const auto root = std::find_if(absent.begin(), absent.end(),
+                                 [](const auto& each) { return each.second == "root"; });
+  const std::uint32_t root_id = root == absent.end() ? kStandInRoot : root->first;
+  absent.erase(root_id);
+  if (std::none_of(associations.begin(), associations.end(),
+                   [](const Association& each) { return each.parent == kNoParent; })) {
+    add(root_id, kNoParent, "root");
+  }
+  for (const auto& [id, account] : absent) add(id, root_id, account);
+}
+
+}  // namespace
+
+const LedgerState* Situation::saved_ledger() const {
+  const bool usable = state_ && !view_.hidden.associations &&
+                      (!view_.conf.has_database() || !state_->ledger.windows.empty());
+  return usable ? &state_->ledger : nullptr;
+}
+
+Holder::Kind Situation::holder_kind() const {
+  return view_.conf.has_database() ? Holder::kAssociation : Holder::kUser;
+}
+
+std::shared_ptr<const Tree> Situation::make_tree(const Scenario& scenario) const {
+  if (!view_.conf.has_database()) {
+    std::vector<UnixUser> users = state_ ? state_->header.users : std::vector<UnixUser>();
+    IdIndex known;
+    for (const UnixUser& user : users) known.insert(user.uid, 0);
+    for (const LiveJob& job : view_.jobs) {
+      if (known.find(job.job.uid) != kNoIndex) continue;
+      known.insert(job.job.uid, 0);
+      users.push_back({job.job.uid, job.user});
+    }
+    return std::make_shared<const Tree>(Tree::of_users(users, scenario.context.tables.users.get()));
+  }
+  std::vector<Association> associations;
+  associations.reserve(view_.associations.size());
+  for (const LiveAssociation& each : view_.associations) associations.push_back(each.association);
+  if (view_.hidden.associations) add_stand_ins(associations);
+  return std::make_shared<const Tree>(std::move(associations),
+                                      scenario.policy().parameters().shares);
+}
+
+void Situation::find_usage(Scenario& scenario) const {
+  const Tree& tree = scenario.tree();
+  const Policy& policy = scenario.policy();
+  const bool database = view_.conf.has_database();
+  scenario.no_usage =
+      database ? view_.hidden.associations : running_.custom && (!state_ || scenario.no_user_table);
+  Usage& usage = scenario.usage;
+  const auto own = [&](auto value_of) {
+    return own_parts(tree, [&](std::uint32_t at) {
+      const LiveAssociation* association = reported(tree[at].id);
+      return association != nullptr ? value_of(*association) : kMissing;
+    });
+  };
+  if (const LedgerState* saved = saved_ledger()) {
+    Ledger ledger(*saved);
+    ledger.configure(policy);
+    usage = ledger.usage(tree, holder_kind());
+  } else if (database) {
+    scenario.no_history = running_.policy().parameters().usage_window > 0;
+    // Usage inside the window is at most the whole, which bounds its unknown scale.
+    double scale = kInfinity;
+    for (const LiveAssociation& each : view_.associations) {
+      const double fraction = each.standing.norm_usage;
+      if (fraction > 1e-3 && each.association.parent != kNoParent) {
+        scale = std::min(scale, each.raw_usage / fraction);
+      }
+    }
+    if (!std::isfinite(scale)) scale = 1;
+    usage.raw = own([&](const LiveAssociation& each) {
+      if (!scenario.no_history) return each.raw_usage;
+      return each.association.parent == kNoParent ? kMissing : each.standing.norm_usage * scale;
+    });
+    for (const std::size_t tres : policy.ledgers()) {
+      usage.ledgers.push_back(own([&](const LiveAssociation& each) {
+        return tres < each.tres_usage.size() ? each.tres_usage[tres] : 0;
+      }));
+    }
+  }
+  if (policy.settings().reset_period == ResetPeriod::kNow &&
+      running_.policy().settings().reset_period != ResetPeriod::kNow) {
+    usage = {};
+  }
+  usage.raw.resize(tree.size());
+  usage.ledgers.resize(policy.ledgers().size(), std::vector<double>(tree.size()));
+  usage.running.assign(tree.size(), 0);
+  for (const LiveJob& job : view_.jobs) {
+    const std::uint32_t at = tree.find(job.job.association);
+    if (job.state == LiveJob::State::kRunning && at != kNoIndex) usage.running[at] += job.billing;
+  }
+}
+
+Standing Situation::standing(const Snapshot& snapshot, std::uint32_t at) const {
+  Standing standing = snapshot.standing(at);
+  const LiveAssociation* told = reported(snapshot.tree()[at].id);
+  const bool fair_tree = running_.policy().algorithm() == Algorithm::kFairTree;
+  const bool is_user = snapshot.tree().node(at).is_user();
+  if (wanted_.no_usage) {
+    if (told == nullptr) return {kMissing, kMissing, kMissing, kMissing, kMissing, kMissing};
+    standing = told->standing;
+    if (!fair_tree) standing.level_fs = kMissing;
+    if (!fair_tree && !running_.custom) {
+      standing.fairshare = classic_factor(standing.effective_usage, standing.norm_shares,
+                                          running_.policy().settings().dampening);
+    }
+    if (!changes_.empty()) standing.fairshare = kMissing;
+  } else if (told != nullptr && is_user && changes_.empty() && (running_.custom || fair_tree)) {
+    // What jobs get, also where multifactor breaks a tie otherwise or a table is out of sight.
+    standing.fairshare = told->standing.fairshare;
+  } else if (!can_compute(wanted_, kFairshare)) {
+    standing.fairshare = kMissing;
+  }
+  if (wanted_.no_history) standing.usage = kMissing;
+  return standing;
+}
+
+}  // namespace priority

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "cli/standings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/projection.h"
+
+namespace priority {
+namespace {
+
+// When the job began to earn age under these flags, at a time that may lie ahead.
+Time accrues_since(const LiveJob& live, const Flags& flags, const Flags& running, Time now) {
+  const Job& job = live.job;
+  if (flags.accrue_always && !running.accrue_always) return job.submit;
+  if (!flags.accrue_always && live.state == LiveJob::State::kDeferred) {
+    return live.begin <= now ? live.begin : 0;
+  }
+  if (job.restarts > 0 && job.accrue != 0 && job.accrue < job.submit) {
+    return flags.accrue_always ? job.submit : live.begin;
+  }
+  return job.accrue;
+}
+
+// What sprio's column must be multiplied by to stand for one that cannot be computed; missing if
+// more than its weight has changed.
+double reuse_factor(const Scenario& running, const Scenario& wanted, Column column) {
+  const Policy& old = running.policy();
+  const Policy& fresh = wanted.policy();
+  const auto basis = [&](const Scenario& scenario) {
+    const Policy& policy = scenario.policy();
+    const Settings& settings = policy.settings();
+    const Parameters& parameters = policy.parameters();
+    const Formula* formula = policy.formula(column);
+    const auto reads = [&](Column own, Variable variable) {
+      return formula != nullptr ? formula->reads(variable) : column == own;
+    };
+    std::vector<std::uint32_t> factors;
+    for (const Partition& each : scenario.context.cluster->partitions) {
+      if (reads(kPartition, Variable::kPartitionFactor)) factors.push_back(each.job_factor);
+    }
+    return std::tuple(formula != nullptr ? formula->text() : "", settings.flags, settings.dampening,
+                      settings.reset_period, parameters.shares, parameters.account_data,
+                      parameters.user_data, factors, scenario.no_formulas,
+                      reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
+                      reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
+  };
+  if (basis(running) != basis(wanted)) return kMissing;
+  if (column == kSite) return 1;
+  const double weight = old.settings().weights[column];
+  return weight > 0 ? fresh.settings().weights[column] / weight : kMissing;
+}
+
+}  // namespace
+
+Snapshot Standings::prepare_queue(const Situation& situation, const Scenario& scenario,
+                                  Time later) {
+  const Time now = view_.now + later;
+  const Cluster& cluster = *scenario.context.cluster;
+  placements_.reserve(view_.rows.size());
+  for (const LiveRow& row : view_.rows) {
+    placements_.push_back({&cluster.partitions[row.partition],
+                           row.qos != kNoIndex ? &cluster.qos[row.qos] : nullptr});
+  }
+  jobs_.reserve(view_.jobs.size());
+  for (const LiveJob& live : view_.jobs) {
+    Job& job = jobs_.emplace_back(live.job);
+    job.placements = std::span(placements_).subspan(live.first_row, live.rows);
+    job.accrue =
+        accrues_since(live, scenario.policy().settings().flags, view_.conf.settings.flags, now);
+    job.eligible |= live.state == LiveJob::State::kDeferred && live.begin <= now;
+    if (scenario.tree().find(job.association) == kNoIndex) job.user = live.user;
+    if (!job.user.empty() || !view_.conf.has_database()) job.account = live.account;
+  }
+  return prepare(scenario.context,
+                 later > 0 ? Projection(situation, scenario).advance(now) : scenario.usage, jobs_,
+                 now);
+}
+
+Standings::Standings(const Situation& situation, const Scenario& scenario, Source source,
+                     Time later)
+    : view_(situation.view()),
+      snapshot_(prepare_queue(situation, scenario, later)),
+      outcomes_(view_.rows.size()),
+      lengths_(view_.cluster.partitions.size()) {
+  std::array<bool, kColumns> computable{};
+  std::array<double, kColumns> reuse{};
+  for (std::size_t i = 0; i < kColumns; ++i) {
+    const auto column = static_cast<Column>(i);
+    computable[i] = situation.can_compute(scenario, column);
+    reuse[i] = later > 0 ? kMissing : reuse_factor(situation.running(), scenario, column);
+  }
+  const Settings& settings = scenario.policy().settings();
+  const bool tres_computable = !view_.hidden.partitions || settings.tres_weights.empty();
+  const bool same_tres = settings.tres_weights == view_.conf.settings.tres_weights &&
+                         settings.flags == view_.conf.settings.flags;
+
+  for (std::uint32_t at = 0; at < view_.rows.size(); ++at) {
+    const LiveRow& row = view_.rows[at];
+    const LiveJob& live = view_.jobs[row.job];
+    Outcome& outcome = outcomes_[at];
+    outcome.ready = jobs_[row.job].eligible;
+    if (source == Source::kController && row.listed) {
+      outcome.columns = row.reported.columns;
+      outcome.tres = row.reported.tres;
+    } else if (live.pending() && !live.fixed) {
+      const Score score = snapshot_.score(jobs_[row.job], placements_[at]);
+      for (std::size_t i = 0; i < kColumns; ++i) {
+        const double told = row.listed ? row.reported.columns[i] : kMissing;
+        outcome.columns[i] = computable[i] ? score.columns[i] : told * reuse[i];
+      }
+      outcome.tres =
+          tres_computable ? score.tres : (row.listed && same_tres ? row.reported.tres : kMissing);
+    } else {
+      outcome.columns.fill(kMissing);
+      outcome.tres = kMissing;
+    }
+    settle(row, outcome, source == Source::kComputed);
+  }
+  rank();
+}
+
+void Standings::settle(const LiveRow& row, Outcome& outcome, bool computed) const {
+  const LiveJob& live = view_.jobs[row.job];
+  // Slurm tells only one priority for a job, however many rows it has.
+  if (live.fixed || !live.pending() || live.priority == 0 || (!computed && live.rows == 1)) {
+    outcome.priority = live.priority;
+    return;
+  }
+  double sum = 0;
+  for (const double column : outcome.columns) sum += column;
+  sum = sum - live.job.nice + outcome.tres;
+  if (std::isnan(sum)) {
+    if (!computed) outcome.priority = live.priority;
+    return;
+  }
+  const bool only_rises = snapshot_.policy().settings().flags.incr_only && live.rows == 1;
+  outcome.priority = static_cast<std::uint32_t>(
+      std::clamp<double>(sum, only_rises ? live.priority : 1, kMaxPriority));
+}
+
+// Reservation, PriorityTier, priority, submit time, job id, array task.
+Standings::Key Standings::key(std::uint32_t row) const {
+  const LiveJob& live = view_.jobs[view_.rows[row].job];
+  const std::uint64_t plain = live.reservation.empty() ? 1 : 0;
+  const std::uint64_t tier = 0xffff - std::min(placements_[row].partition->tier, 0xffffU);
+  const std::uint64_t id = live.array_id != 0 ? live.array_id : live.job.id;
+  return {plain << 48U | tier << 32U | (kMaxPriority - outcomes_[row].priority.value_or(0)),
+          static_cast<std::uint64_t>(live.job.submit), id << 32U | live.index, row};
+}
+
+void Standings::rank() {
+  if (view_.hidden.jobs) return;
+  std::vector<Key> keys;
+  keys.reserve(outcomes_.size());
+  for (std::uint32_t row = 0; row < outcomes_.size(); ++row) {
+    if (!outcomes_[row].ready) continue;
+    if (!outcomes_[row].priority) return;
+    keys.push_back(key(row));
+  }
+  std::sort(keys.begin(), keys.end());
+  order_.reserve(keys.size());
+  for (const Key& each : keys) {
+    const auto row = static_cast<std::uint32_t>(each.back());
+    const LiveRow& here = view_.rows[row];
+    const LiveJob& live = view_.jobs[here.job];
+    // With several QOS a job has several rows in a partition, and still counts once.
+    bool counted = false;
+    for (std::uint32_t other = live.first_row; other < live.first_row + live.rows; ++other) {
+      counted |= view_.rows[other].partition == here.partition && outcomes_[other].rank;
+    }
+    if (!counted) ++lengths_[here.partition];
+    outcomes_[row].rank = lengths_[here.partition];
+    order_.push_back(row);
+  }
+}
+
+Explanation Standings::explain(std::uint32_t row, Column column) const {
+  return snapshot_.explain(job(row), placements_[row], column);
+}
+
+}  // namespace priority

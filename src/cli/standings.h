@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "cli/situation.h"
+
+namespace priority {
+
+/// What one row of the view comes to.
+struct Outcome {
+  std::array<double, kColumns> columns{};  ///< missing where unknown
+  double tres = 0;
+  std::optional<std::uint32_t> priority;
+  /// In its partition. None for a job that cannot start, and for all if any is unknown.
+  std::optional<std::uint32_t> rank;
+  bool ready = false;  ///< the scheduler considers it
+};
+
+/// The queue under one scenario: each row's columns, priority and place.
+class Standings {
+ public:
+  enum class Source : std::uint8_t {
+    kController,  ///< what sprio says, and computed only for the jobs that it leaves out
+    kComputed,    ///< what a recalculation would give, and sprio's columns only for what is unseen
+  };
+
+  /// `later` moves the clock, with the same jobs pending.
+  Standings(const Situation& situation, const Scenario& scenario, Source source, Time later = 0);
+  Standings(const Standings&) = delete;
+  Standings& operator=(const Standings&) = delete;
+
+  /// By position in the view's rows.
+  [[nodiscard]] const Outcome& operator[](std::size_t row) const { return outcomes_[row]; }
+  /// The rows that are ready, in the scheduler's order; empty if ranks are unknown.
+  [[nodiscard]] const std::vector<std::uint32_t>& order() const { return order_; }
+  /// How many jobs are ready in a partition.
+  [[nodiscard]] std::uint32_t length(std::uint32_t partition) const { return lengths_[partition]; }
+
+  /// Whether the scheduler takes row `a` before row `b`.
+  [[nodiscard]] bool before(std::uint32_t a, std::uint32_t b) const { return key(a) < key(b); }
+
+  [[nodiscard]] Explanation explain(std::uint32_t row, Column column) const;
+  [[nodiscard]] const Job& job(std::uint32_t row) const { return jobs_[view_.rows[row].job]; }
+  [[nodiscard]] const Placement& placement(std::uint32_t row) const { return placements_[row]; }
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+
+ private:
+  using Key = std::array<std::uint64_t, 4>;
+
+  Snapshot prepare_queue(const Situation& situation, const Scenario& scenario, Time later);
+  void settle(const LiveRow& row, Outcome& outcome, bool computed) const;
+  [[nodiscard]] Key key(std::uint32_t row) const;
+  void rank();
+
+  const LiveView& view_;
+  std::vector<Placement> placements_;
+  std::vector<Job> jobs_;
+  Snapshot snapshot_;
+  std::vector<Outcome> outcomes_;
+  std::vector<std::uint32_t> order_;
+  std::vector<std::uint32_t> lengths_;
+};
+
+}  // namespace priority

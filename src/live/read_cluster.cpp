@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include <cmath>
+#include <ctime>
+
+#include "io/conf_values.h"
+#include "live/libslurm.h"
+#include "priority/text.h"
+
+namespace priority::live {
+namespace {
+
+Flags flags_in(std::uint32_t bits) {
+  constexpr std::array<std::pair<std::uint32_t, bool Flags::*>, 11> kBits{{
+      {PRIORITY_FLAGS_ACCRUE_ALWAYS, &Flags::accrue_always},
+      {PRIORITY_FLAGS_CALCULATE_RUNNING, &Flags::calculate_running},
+      {PRIORITY_FLAGS_DEPTH_OBLIVIOUS, &Flags::depth_oblivious},
+      {PRIORITY_FLAGS_INCR_ONLY, &Flags::incr_only},
+      {PRIORITY_FLAGS_MAX_TRES, &Flags::max_tres},
+      {kMaxTresGresFlag, &Flags::max_tres_gres},
+      {PRIORITY_FLAGS_NO_NORMAL_ASSOC, &Flags::no_normal_assoc},
+      {PRIORITY_FLAGS_NO_NORMAL_PART, &Flags::no_normal_part},
+      {PRIORITY_FLAGS_NO_NORMAL_QOS, &Flags::no_normal_qos},
+      {PRIORITY_FLAGS_NO_NORMAL_TRES, &Flags::no_normal_tres},
+      {PRIORITY_FLAGS_SIZE_RELATIVE, &Flags::small_relative_to_time},
+  }};
+  Flags flags;
+  for (const auto& [bit, member] : kBits) flags.*member = (bits & bit) != 0;
+  flags.no_fair_tree = (bits & PRIORITY_FLAGS_FAIR_TREE) == 0;
+  return flags;
+}
+
+void copy_settings(const slurm_conf_t& from, LiveView& view) {
+  SlurmConf& conf = view.conf;
+  conf.settings = {
+      .weights = {from.priority_weight_age, from.priority_weight_assoc, from.priority_weight_fs,
+                  from.priority_weight_js, from.priority_weight_part, from.priority_weight_qos},
+      .tres_weights = std::string(text(from.priority_weight_tres)),
+      .parameters = std::string(text(from.priority_params)),
+      .flags = flags_in(from.priority_flags),
+      .half_life = from.priority_decay_hl,
+      .max_age = from.priority_max_age,
+      .calc_period = from.priority_calc_period,
+      .reset_period = static_cast<ResetPeriod>(from.priority_reset_period),
+      .favor_small = from.priority_favor_small != 0,
+      .dampening = from.fs_dampening_factor};
+  conf.priority_type = text(from.priority_type);
+  conf.site_factor_plugin = text(from.site_factor_plugin);
+  conf.cluster_name = text(from.cluster_name);
+  conf.storage_type = text(from.accounting_storage_type);
+  conf.state_save_location = text(from.state_save_location);
+  apply_setting("AccountingStorageTRES", std::string(text(from.accounting_storage_tres)), {}, conf);
+  // The controller runs, so it was content with the pair of half-life and reset period.
+  conf.origins["PriorityUsageResetPeriod"] = {};
+  const std::string_view path = text(from.slurm_conf);
+  view.conf_folder = path.substr(0, path.rfind('/') + 1);
+  const std::string_view preempt = text(from.preempt_type);
+  view.preempts = !preempt.empty() && !preempt.ends_with("none");
+}
+
+double unless_unset(long double value) {
+  return std::abs(value - NO_VAL) < 2 ? kMissing : static_cast<double>(value);
+}
+
+LiveAssociation copy_association(const slurmdb_assoc_rec_t& record) {
+  LiveAssociation copy;
+  Association& association = copy.association;
+  association.id = record.id;
+  association.account = text(record.acct);
+  association.user = text(record.user);
+  association.partition = text(record.partition);
+  if (record.parent_id != 0) association.parent = record.parent_id;
+  association.shares = record.shares_raw;
+  association.use_parent = record.shares_raw == SLURMDB_FS_USE_PARENT;
+  association.priority = record.priority < NO_VAL ? record.priority : 0;
+  copy.is_default = record.is_def == 1;
+  if (const slurmdb_assoc_usage_t* usage = record.usage) {
+    copy.raw_usage = static_cast<double>(usage->usage_raw);
+    if (usage->usage_tres_raw != nullptr) {
+      copy.tres_usage.assign(usage->usage_tres_raw, usage->usage_tres_raw + usage->tres_cnt);
+    }
+    copy.standing = {copy.raw_usage,
+                     unless_unset(usage->usage_norm),
+                     unless_unset(usage->shares_norm),
+                     unless_unset(usage->usage_efctv),
+                     unless_unset(usage->level_fs),
+                     unless_unset(usage->fs_factor)};
+  }
+  return copy;
+}
+
+// Slurm hides without a word, so what is hidden follows from the settings and who asks.
+Result<void> read_accounts(const slurm_conf_t& conf, LiveView& view) {
+  bool privileged = conf.private_data == 0 || getuid() == 0 || getuid() == conf.slurm_user_id;
+  assoc_mgr_info_request_msg_t request{};
+  request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
+  if (!privileged) request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
+  assoc_mgr_info_msg_t* info = nullptr;
+  const bool database = view.conf.has_database();
+  if (database && slurm_load_assoc_mgr_info(&request, &info) != SLURM_SUCCESS) {
+    // So it answers a user that the database lacks.
+    if (privileged || (conf.private_data & (PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS)) == 0) {
+      return refused("its associations");
+    }
+  }
+  if (info != nullptr) {
+    const Reply<assoc_mgr_info_msg_t> reply(info, slurm_free_assoc_mgr_info_msg);
+    if (info->tres_cnt > kBilling) {
+      view.conf.tres.assign(info->tres_names, info->tres_names + info->tres_cnt);
+    }
+    for_each<slurmdb_assoc_rec_t>(info->assoc_list, [&](const slurmdb_assoc_rec_t& record) {
+      view.associations.push_back(copy_association(record));
+    });
+    for_each<slurmdb_qos_rec_t>(info->qos_list, [&](const slurmdb_qos_rec_t& record) {
+      view.cluster.qos.push_back({record.id, std::string(text(record.name)), record.priority,
+                                  record.usage_factor >= 0 ? record.usage_factor : 1});
+    });
+    for_each<slurmdb_user_rec_t>(info->user_list, [&](const slurmdb_user_rec_t& user) {
+      privileged |= user.uid == getuid() && user.admin_level >= SLURMDB_ADMIN_OPERATOR;
+    });
+  }
+  const auto hides = [&](std::uint64_t bit) {
+    return !privileged && (conf.private_data & bit) != 0;
+  };
+  view.hidden = {hides(PRIVATE_DATA_JOBS),
+                 database && (hides(PRIVATE_DATA_USAGE) || view.associations.empty()),
+                 hides(PRIVATE_DATA_PARTITIONS), hides(PRIVATE_DATA_NODES)};
+  return {};
+}
+
+Result<void> read_partitions(LiveView& view) {
+  partition_info_msg_t* info = nullptr;
+  if (slurm_load_partitions(0, &info, kShowFlags) != SLURM_SUCCESS) {
+    return view.hidden.partitions ? Result<void>() : refused("its partitions");
+  }
+  const Reply<partition_info_msg_t> reply(info, slurm_free_partition_info_msg);
+  for (const partition_info_t& record : std::span(info->partition_array, info->record_count)) {
+    ConfPartition& written = view.conf.partitions.emplace_back();
+    written.name = text(record.name);
+    written.job_factor = record.priority_job_factor;
+    written.tier = record.priority_tier;
+    if (record.max_time < NO_VAL) written.max_time = 60.0 * record.max_time;
+    written.billing_weights = text(record.billing_weights_str);
+    for (const auto* range = record.node_inx; range != nullptr && range[0] >= 0; range += 2) {
+      for (auto node = range[0]; node <= range[1]; ++node) written.nodes.push_back(node);
+    }
+    view.cluster.partitions.push_back({written.name, written.job_factor, written.tier,
+                                       written.max_time,
+                                       parse_tres_counts(text(record.tres_fmt_str), view.conf.tres),
+                                       parse_tres_weights(written.billing_weights, view.conf.tres)
+                                           .value_or(std::vector<double>())});
+  }
+  return {};
+}
+
+Result<void> read_nodes(LiveView& view) {
+  if (view.hidden.nodes) return {};
+  node_info_msg_t* info = nullptr;
+  if (slurm_load_node(0, &info, kShowFlags | SHOW_FUTURE) != SLURM_SUCCESS) {
+    return refused("its nodes");
+  }
+  const Reply<node_info_msg_t> reply(info, slurm_free_node_info_msg);
+  for (const node_info_t& node : std::span(info->node_array, info->record_count)) {
+    if (node.name == nullptr) continue;
+    ++view.cluster.nodes;
+    view.cluster.cpus += node.cpus_efctv;
+  }
+  return {};
+}
+
+}  // namespace
+}  // namespace priority::live
+
+namespace priority {
+
+Result<LiveView> read_live(Detail detail, unsigned patience) {
+  if (const auto connected = live::connect(patience); !connected) return failure(connected.error());
+  slurm_conf_t* conf = nullptr;
+  if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return live::refused("its settings");
+  const live::Reply<slurm_conf_t> reply(conf, [](slurm_conf_t* it) { slurm_free_ctl_conf(it); });
+  LiveView view;
+  live::copy_settings(*conf, view);
+  Result<void> done = live::read_accounts(*conf, view);
+  view.cluster.tres = view.conf.tres;
+  if (done) done = live::read_partitions(view);
+  view.now = std::time(nullptr);
+  if (done && detail >= Detail::kJobs) done = live::read_jobs(view);
+  if (done && detail >= Detail::kPriorities && view.conf.priority_type != "priority/basic") {
+    done = live::read_nodes(view);
+    if (done) done = live::read_priorities(view);
+  }
+  if (!done) return failure(done.error());
+  view.cluster.normalize();
+  return view;
+}
+
+}  // namespace priority

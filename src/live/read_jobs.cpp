@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "live/libslurm.h"
+#include "priority/parameters.h"
+#include "priority/text.h"
+
+namespace priority::live {
+namespace {
+
+std::int32_t signed_value(std::uint32_t offset_value) {
+  return static_cast<std::int32_t>(offset_value - NICE_OFFSET);
+}
+
+LiveJob::State state_of(const slurm_job_info_t& record, Time now) {
+  using State = LiveJob::State;
+  const std::uint32_t base = record.job_state & JOB_STATE_BASE;
+  if (base == JOB_RUNNING) return State::kRunning;
+  if (base != JOB_PENDING || (record.job_state & JOB_REVOKED) != 0) return State::kOther;
+  if (record.priority == 0) return State::kHeld;
+  if (!text(record.dependency).empty()) return State::kDependent;
+  return record.eligible_time > now ? State::kDeferred : State::kWaiting;
+}
+
+// Looks up each distinct text or number once: 100,000 jobs have few of them.
+class JobCopier {
+ public:
+  explicit JobCopier(LiveView& view) : view_(view) {}
+
+  void add(const slurm_job_info_t& record) {
+    LiveJob& live = view_.jobs.emplace_back();
+    live.state = state_of(record, view_.now);
+    live.job = core_job(record, live.pending());
+    live.job.eligible = live.state == LiveJob::State::kWaiting;
+    live.priority = record.priority;
+    live.array_id = record.array_job_id;
+    live.het_id = record.het_job_id;
+    live.index = live.het_id != 0 ? record.het_job_offset : record.array_task_id;
+    live.tasks = text(record.array_task_str);
+    live.begin = record.eligible_time;
+    live.end = record.end_time;
+    live.billing = record.billable_tres >= 0 && record.billable_tres < NO_VAL ? record.billable_tres
+                                                                              : record.num_cpus;
+    live.account = text(record.account);
+    live.dependency = text(record.dependency);
+    live.reservation = text(record.resv_name);
+    live.user = remembered(users_, record.user_id, [&] { return user_name(record.user_id); });
+    live.slurm_state = remembered(states_, record.job_state, [&] {
+      return name_of_code("slurm_job_state_string", nullptr, record.job_state);
+    });
+    live.reason = remembered(reasons_, record.state_reason, [&] {
+      return name_of_code("slurm_job_state_reason_string", "slurm_job_reason_string",
+                          record.state_reason);
+    });
+    add_rows(record, live);
+  }
+
+ private:
+  template <class Map, class Make>
+  static const typename Map::mapped_type& remembered(Map& map, const typename Map::key_type& key,
+                                                     Make make) {
+    const auto [at, added] = map.try_emplace(key);
+    if (added) at->second = make();
+    return at->second;
+  }
+
+  Job core_job(const slurm_job_info_t& record, bool pending) {
+    Job job;
+    job.id = job_id_of(record);
+    job.uid = record.user_id;
+    job.association = view_.conf.has_database() ? record.assoc_id : record.user_id;
+    const auto counts = text(pending || record.tres_alloc_str == nullptr ? record.tres_req_str
+                                                                         : record.tres_alloc_str);
+    job.tres = remembered(counts_, counts, [&] {
+      return std::span(view_.tres_counts.emplace_back(parse_tres_counts(counts, view_.conf.tres)));
+    });
+    job.size_cpus = record.max_cpus != 0 ? record.max_cpus : record.num_cpus;
+    job.size_nodes = job.tres[kNode] != 0 ? job.tres[kNode] : record.num_nodes;
+    job.restarts = record.restart_cnt;
+    job.nice = signed_value(record.nice);
+    job.site_factor = signed_value(record.site_factor);
+    job.submit = record.submit_time;
+    job.accrue = record.accrue_time;
+    job.deadline = record.deadline != static_cast<time_t>(NO_VAL) ? record.deadline : 0;
+    if (record.time_limit != NO_VAL) {
+      job.time_limit = record.time_limit == INFINITE ? kInfinity : 60.0 * record.time_limit;
+    }
+    return job;
+  }
+
+  // One that is hidden, or newer than our list, gets a stand-in.
+  template <class T>
+  static std::uint32_t position_of(std::string_view name, std::vector<T>& all) {
+    const auto at = static_cast<std::uint32_t>(
+        std::find_if(all.begin(), all.end(), [&](const T& each) { return each.name == name; }) -
+        all.begin());
+    if (at == all.size()) all.emplace_back().name = name;
+    return at;
+  }
+
+  void add_rows(const slurm_job_info_t& record, LiveJob& live) {
+    auto& all = view_.cluster.partitions;
+    const auto& partitions = remembered(partitions_, text(record.partition), [&] {
+      std::vector<std::uint32_t> found;
+      for (const auto name : split(text(record.partition), ',')) {
+        found.push_back(position_of(name, all));
+        position_of(name, view_.conf.partitions);
+      }
+      // The controller's order; group totals read a job's first row.
+      std::stable_sort(found.begin(), found.end(),
+                       [&](std::uint32_t a, std::uint32_t b) { return all[a].tier > all[b].tier; });
+      return found;
+    });
+    const auto& qos = remembered(qos_, text(record.qos), [&] {
+      std::vector<std::uint32_t> found;
+      for (const auto name : split(text(record.qos), ',')) {
+        found.push_back(position_of(name, view_.cluster.qos));
+      }
+      if (found.empty()) found.push_back(kNoIndex);
+      return found;
+    });
+    live.first_row = static_cast<std::uint32_t>(view_.rows.size());
+    live.rows = static_cast<std::uint32_t>(partitions.size() * qos.size());
+    const auto job = static_cast<std::uint32_t>(view_.jobs.size() - 1);
+    for (const std::uint32_t partition : partitions) {
+      for (const std::uint32_t each : qos) view_.rows.push_back({job, partition, each, false, {}});
+    }
+  }
+
+  LiveView& view_;
+  std::unordered_map<std::uint32_t, std::string> users_;
+  std::unordered_map<std::uint32_t, std::string> states_;
+  std::unordered_map<std::uint32_t, std::string> reasons_;
+  std::unordered_map<std::string_view, std::span<const std::uint64_t>> counts_;
+  std::unordered_map<std::string_view, std::vector<std::uint32_t>> partitions_;
+  std::unordered_map<std::string_view, std::vector<std::uint32_t>> qos_;
+};
+
+template <class Factors>
+Score score_of(const Factors& factors) {
+  Score score;
+  score.columns = {factors.priority_age,
+                   factors.priority_assoc,
+                   factors.priority_fs,
+                   factors.priority_js,
+                   factors.priority_part,
+                   factors.priority_qos,
+                   static_cast<double>(signed_value(factors.priority_site))};
+  for (std::size_t i = 0; factors.priority_tres != nullptr && i < factors.tres_cnt; ++i) {
+    score.tres += factors.priority_tres[i];
+  }
+  return score;
+}
+
+// Once Slurm has tried a job on some nodes, it sizes the job by the CPUs that it would get there,
+// such as whole cores. It tells no client that number, but the default JOBSIZE column implies it.
+void infer_size(const LiveView& view, const Score& reported, Job& job) {
+  const Settings& settings = view.conf.settings;
+  const Cluster& cluster = view.cluster;
+  if (cluster.nodes == 0 || job.size_cpus == 0) return;
+  double size = reported.columns[kJobSize] / settings.weights[kJobSize];
+  if (settings.favor_small) size = 1 - size;
+  const double nodes = job.size_nodes / static_cast<double>(cluster.nodes);
+  const double share = settings.flags.small_relative_to_time
+                           ? size * std::max(job.time_limit / 60, 1.0)
+                           : 2 * size - nodes;
+  const double cpus = std::round(share * cluster.cpus);
+  if (std::abs(share * cluster.cpus - cpus) < 1e-3 && cpus > job.size_cpus &&
+      cpus <= cluster.cpus && (!settings.flags.small_relative_to_time || share > nodes + 1e-9)) {
+    job.size_cpus = static_cast<std::uint32_t>(cpus);
+  }
+}
+
+bool has_default_size(const SlurmConf& conf) {
+  const auto parameters = Parameters::parse(conf.settings.parameters);
+  return conf.settings.weights[kJobSize] > 0 && (conf.priority_type != "priority/custom" ||
+                                                 (parameters && !parameters->formulas[kJobSize]));
+}
+
+}  // namespace
+
+Result<void> read_jobs(LiveView& view) {
+  job_info_msg_t* info = nullptr;
+  if (slurm_load_jobs(0, &info, kShowFlags) != SLURM_SUCCESS) return refused("its jobs");
+  const Reply<job_info_msg_t> reply(info, slurm_free_job_info_msg);
+  // Waits are measured by the controller's clock.
+  if (info->last_update > 0) view.now = info->last_update;
+  view.jobs.reserve(info->record_count);
+  view.rows.reserve(info->record_count);
+  JobCopier copier(view);
+  for (const slurm_job_info_t& record : std::span(info->job_array, info->record_count)) {
+    copier.add(record);
+  }
+  return {};
+}
+
+Result<void> read_priorities(LiveView& view) {
+  priority_factors_response_msg_t* info = nullptr;
+  if (load_priorities(&info) != SLURM_SUCCESS) return refused("its priorities");
+  if (info == nullptr) return {};
+  const Reply<priority_factors_response_msg_t> reply(info,
+                                                     slurm_free_priority_factors_response_msg);
+  IdIndex index;
+  index.reserve(view.jobs.size());
+  for (std::uint32_t at = 0; at < view.jobs.size(); ++at) index.insert(view.jobs[at].job.id, at);
+  const bool default_size = has_default_size(view.conf);
+
+  for_each<priority_factors_object_t>(
+      info->priority_factors_list, [&](const priority_factors_object_t& sent) {
+        const std::uint32_t at = index.find(job_id_of(sent));
+        if (at == kNoIndex) return;
+        LiveJob& job = view.jobs[at];
+        job.fixed = sent.direct_prio > 0;
+        if (job.fixed || factors_of(sent) == nullptr) return;
+        for (LiveRow& row : std::span(view.rows).subspan(job.first_row, job.rows)) {
+          const bool other_qos = row.qos != kNoIndex && !qos_of(sent).empty() &&
+                                 view.cluster.qos[row.qos].name != qos_of(sent);
+          if (other_qos || view.cluster.partitions[row.partition].name != text(sent.partition)) {
+            continue;
+          }
+          row.listed = true;
+          row.reported = score_of(*factors_of(sent));
+          if (default_size) infer_size(view, row.reported, job.job);
+        }
+      });
+  return {};
+}
+
+}  // namespace priority::live

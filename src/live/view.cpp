@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "live/view.h"
+
+#include <pwd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// `tasks` is like `1,4-20:2%5`.
+bool has_task(std::string_view tasks, double task) {
+  const auto ranges = split(tasks.substr(0, tasks.find('%')), ',');
+  return std::any_of(ranges.begin(), ranges.end(), [&](std::string_view range) {
+    const auto parts = split(range, ':');
+    const auto ends = split(parts.empty() ? "" : parts[0], '-');
+    if (ends.empty()) return false;
+    const double first = parse_number(ends.front()).value_or(kMissing);
+    const double step = parts.size() > 1 ? parse_number(parts[1]).value_or(1) : 1;
+    return task >= first && task <= parse_number(ends.back()).value_or(kMissing) &&
+           std::fmod(task - first, step) == 0;
+  });
+}
+
+}  // namespace
+
+std::string LiveJob::label() const {
+  if (array_id != 0) {
+    return std::to_string(array_id) + "_" +
+           (tasks.empty() ? std::to_string(index) : "[" + tasks + "]");
+  }
+  if (het_id != 0) return std::to_string(het_id) + "+" + std::to_string(index);
+  return std::to_string(job.id);
+}
+
+bool LiveJob::answers_to(std::string_view name) const {
+  const std::string_view number = name.substr(0, name.find_first_of("_+"));
+  const double id = parse_number(number).value_or(kMissing);
+  if (number == name) return id == job.id;
+  if (id != (name[number.size()] == '_' ? array_id : het_id) || id == 0) return false;
+  const std::string_view part = name.substr(number.size() + 1);
+  if (part.starts_with('[')) return !tasks.empty();
+  const double wanted = parse_number(part).value_or(kMissing);
+  return tasks.empty() ? wanted == index : has_task(tasks, wanted);
+}
+
+std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNames& tres) {
+  std::vector<std::uint64_t> counts(tres.size());
+  for (const std::string_view item : split(text, ',')) {
+    const auto equals = item.find('=');
+    const auto at = find_tres(tres, item.substr(0, equals));
+    if (!at || equals == std::string_view::npos || equals + 1 == item.size()) continue;
+    std::string_view value = item.substr(equals + 1);
+    auto power = static_cast<int>(std::string_view("KMGTP").find(value.back()) + 1);
+    if (power > 0) {
+      value.remove_suffix(1);
+      if (*at == kMemory || tres[*at].starts_with("bb/")) power -= 2;
+    }
+    const double count = parse_number(value).value_or(0) * std::pow(1024.0, power);
+    counts[*at] = static_cast<std::uint64_t>(std::round(std::clamp(count, 0.0, 1e18)));
+  }
+  return counts;
+}
+
+std::string user_name(std::uint32_t uid) {
+  std::vector<char> buffer(16384);
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(uid);
+}
+
+#ifndef PRIORITY_WITH_SLURM
+Result<LiveView> read_live(Detail /*detail*/, unsigned /*patience*/) {
+  return failure("this spolicy was built without libslurm, so it cannot read a running cluster");
+}
+#endif
+
+}  // namespace priority
