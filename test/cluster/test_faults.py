@@ -1,0 +1,186 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Failover, a silent slurmdbd, wrong clocks, downtime, and changes under running jobs."""
+
+import pytest
+
+import lab
+from support import (AGE, DAY, HOUR, NO_DECAY, NO_LIMITS, Clock, all_running, column, decayed,
+                     eventually, finish, job_time, jobs_saved, logged, policy, ran, recalculated,
+                     recalculations, running, said, steadily, usage, wait_for_accrual)
+
+
+@pytest.mark.slow
+@pytest.mark.sanitize
+def test_a_backup_takes_over_with_the_last_good_formula_and_hands_back(make_cluster):
+    cluster = make_cluster(backup=True)
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    good = policy(NO_DECAY, parameters="site=10*cpus")
+    cluster.start(good)
+    cluster.start_backup()
+    jobs = all_running(cluster, {"ann": "-c 10", "bob": "-c 5"})
+    waiting = cluster.submit("ann", "-c 64")
+    recalculated(cluster)
+    expected = {"bob": 5 * finish(cluster, jobs["bob"])}
+    jobs_saved(cluster)
+    recalculated(cluster)
+    assert recalculations(cluster, "backup") == 0
+
+    cluster.configure(policy(NO_DECAY, parameters="site=10*cups"))
+    cluster.kill()
+    recalculated(cluster, "backup")
+    assert said(cluster, "recovered usage", name="backup")
+    assert said(cluster, "cups", "stays in force", name="backup")
+    assert column(cluster, "site", waiting) == [640]
+    assert usage(cluster)["bob"] == expected["bob"]
+
+    cluster.start(good)
+    recalculated(cluster)
+    on_standby = recalculations(cluster, "backup")
+    cluster.run(f"scancel {waiting}")
+    expected["ann"] = 10 * finish(cluster, jobs["ann"])
+    steadily(cluster, lambda: usage(cluster), expected)
+    assert recalculations(cluster, "backup") == on_standby
+
+    # The same backup process serves a second time.
+    cluster.run("scontrol takeover")
+    recalculated(cluster, "backup")
+    assert usage(cluster) == expected
+
+
+@pytest.mark.sanitize
+def test_slurmdbd_goes_down_while_running_and_is_down_at_a_start(cluster):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.set_usage({("physics", "bob"): 1e6})
+    cluster.start(policy(NO_DECAY, "PriorityWeightFairshare=3000"))
+    job = running(cluster, "ann", "-c 10")
+    cluster.drain()
+    cluster.kill("slurmdbd")
+    waiting = [cluster.submit(user) for user in ("ann", "bob")]
+    eventually(lambda: column(cluster, "fairshare", *waiting), [2000, 1000])
+    cluster.restart()
+    steadily(cluster, lambda: column(cluster, "fairshare", *waiting), [2000, 1000])
+
+    # Slurm replaces its associations and QOS when slurmdbd is back.
+    cluster.start_slurmdbd()
+    lab.until(lambda: cluster.call("sacctmgr -i add account late").returncode == 0)
+    lab.until(lambda: ("late", "") in cluster.assoc_usage(), what="slurmctld to reconnect")
+    recalculated(cluster)
+    expected = {"ann": 10 * finish(cluster, job), "bob": 1e6}
+    steadily(cluster, lambda: usage(cluster), expected)
+    assert cluster.qos_usage()["normal"].raw == expected["ann"]
+
+
+def test_the_clock_jumps_back_and_then_forward(cluster):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.set_usage({("physics", "bob"): 1e6})
+    clock = Clock(cluster)
+    clock.advance(10 * DAY)
+    clock.start(policy(AGE, "PriorityDecayHalfLife=7-0"))
+    running(cluster, "ann", "-c 64")
+    waiting = cluster.submit("bob")
+    wait_for_accrual(cluster, waiting)
+    clock.advance(HOUR)
+    logged(cluster, "clock jumped forward")
+    recalculated(cluster)
+    before = usage(cluster)
+    assert before["ann"] == pytest.approx(64 * HOUR, rel=0.02)
+
+    clock.advance(-3 * DAY)
+    logged(cluster, "clock went back")
+    recalculated(cluster)
+    after = usage(cluster)
+    assert before["bob"] * 0.999 < after["bob"] <= before["bob"]  # decay is not undone
+    assert before["ann"] * 0.999 < after["ann"] < before["ann"] + 64 * 60
+    assert cluster.job(waiting)["Priority"] == "1"  # its wait is not negative
+    eventually(lambda: usage(cluster)["ann"] > after["ann"] + 64, True)  # charging goes on
+    assert said(cluster, "clock went back")[1:] == []
+
+
+def test_a_start_with_the_clock_behind_the_state_file(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.set_usage({("physics", "ann"): 1e6})
+    clock = Clock(cluster)
+    clock.advance(30 * DAY)
+    clock.start(policy("PriorityDecayHalfLife=1-0"), slurmd=False)
+    recalculated(cluster)
+    cluster.stop()
+    clock.advance(-30 * DAY)
+    clock.start(slurmd=False)
+    logged(cluster, "clock went back")
+    steadily(cluster, lambda: usage(cluster), {"ann": pytest.approx(1e6, rel=1e-3)})
+    clock.advance(DAY)
+    eventually(lambda: usage(cluster), {"ann": pytest.approx(5e5, rel=1e-3)})
+
+
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_three_weeks_of_downtime(cluster, end):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.set_usage({("physics", "bob"): 8e6})
+    clock = Clock(cluster).start(policy("PriorityDecayHalfLife=7-0"))
+    job = running(cluster, "ann", "-c 10")
+    jobs_saved(cluster)
+    recalculated(cluster)
+    getattr(cluster, end)()
+    clock.advance(21 * DAY)
+    clock.start()
+    # The job ran on: 10 CPUs for three half-lives.
+    through = 10 * 60 * decayed(0, 21 * 24 * 60, 21 * 24 * 60, 7 * 24 * 60)
+    steadily(cluster, lambda: usage(cluster), pytest.approx({"ann": through, "bob": 1e6}, rel=1e-3))
+    assert clock.now() - job_time(cluster, job, "StartTime") >= 21 * DAY
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("enforce", ["", NO_LIMITS], ids=["limits", "no-limits"])
+def test_accounts_qos_partitions_and_tres_change_under_running_jobs(cluster, enforce):
+    cluster.add_accounts({"left": [], "right": [], "idle": ["cy"]})
+    cluster.add_accounts({"physics": ["ann", "bob"]}, parent="left")
+    cluster.sacctmgr("add qos brief,unused")
+    cluster.sacctmgr("modify user bob set QOS+=brief")
+    cluster.set_usage({("idle", "cy"): 700})
+    main = "PartitionName=main Nodes=ALL Default=YES"
+    cluster.start(policy(NO_DECAY, enforce, main, "PartitionName=doomed Nodes=ALL"))
+    jobs = all_running(cluster, {"ann": "-c 10 --gres=gpu:1", "bob": "-c 5 -q brief -p doomed"})
+    waiting = cluster.submit("ann", "-c 64 -p main,doomed --begin=now+1day")
+
+    cluster.sacctmgr("modify account physics set parent=right")
+    cluster.add_accounts({"new": ["di"]}, parent="physics")
+    cluster.sacctmgr("delete qos unused")
+    cluster.sacctmgr("add qos fresh Priority=5")
+    recalculated(cluster)
+    cluster.sacctmgr("delete account idle")
+    cluster.run(f"scancel {waiting}")
+    # Slurm ends the jobs of a partition that has left slurm.conf.
+    cluster.reconfigure(policy(NO_DECAY, enforce, main, "PartitionName=added Nodes=ALL"))
+    expected = {"bob": 5 * ran(cluster, jobs["bob"])}
+    lab.until(lambda: cluster.call("sacctmgr -i delete qos brief").returncode == 0)
+    for tres in ("license/solver,gres/gpu", "license/solver"):
+        cluster.restart(policy(NO_DECAY, enforce, main, "Licenses=solver:4",
+                               f"AccountingStorageTRES={tres}"))
+        recalculated(cluster)
+    expected["ann"] = 10 * finish(cluster, jobs["ann"])
+
+    steadily(cluster, lambda: usage(cluster), expected)
+    records = cluster.assoc_usage()
+    assert [records[account, ""].raw for account in ("left", "right", "physics")] == [
+        0, sum(expected.values()), sum(expected.values())]
+    assert records["physics", "ann"].tres_mins["license/solver"] == 0
+
+
+@pytest.mark.sanitize
+def test_a_user_removed_under_a_running_job_leaves_their_usage_with_the_account(cluster):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.set_usage({("physics", "ann"): 1e6})
+    cluster.start(policy(NO_DECAY))
+    job = running(cluster, "ann", "-c 10")
+    cluster.submit("ann", "-c 64")
+    # slurmdbd refuses while it knows of a job of theirs, which is from a few seconds on.
+    if cluster.call("sacctmgr -i delete user ann").returncode:
+        cluster.run("scancel -u ann")
+        lab.until(lambda: cluster.call("sacctmgr -i delete user ann").returncode == 0)
+    eventually(lambda: ("physics", "ann") in cluster.assoc_usage(), False)
+    recalculated(cluster)
+    cluster.run("scancel -u ann")
+    most = 10 * ran(cluster, job)
+    recalculated(cluster)
+    assert 1e6 <= cluster.assoc_usage()["physics", ""].raw <= 1e6 + most
+    assert usage(cluster) == {}
