@@ -95,4 +95,12 @@ Result<void> connect(unsigned patience);
 Result<void> read_jobs(LiveView& view);
 Result<void> read_priorities(LiveView& view);
 
+inline void free_conf(slurm_conf_t* conf) {
+#if PRIORITY_API_SINCE(26, 5)
+  slurm_free_conf(conf);
+#else
+  slurm_free_ctl_conf(conf);
+#endif
+}
+
 }  // namespace priority::live

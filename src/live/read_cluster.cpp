@@ -178,7 +178,7 @@ Result<LiveView> read_live(Detail detail, unsigned patience) {
   if (const auto connected = live::connect(patience); !connected) return failure(connected.error());
   slurm_conf_t* conf = nullptr;
   if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return live::refused("its settings");
-  const live::Reply<slurm_conf_t> reply(conf, [](slurm_conf_t* it) { slurm_free_ctl_conf(it); });
+  const live::Reply<slurm_conf_t> reply(conf, live::free_conf);
   LiveView view;
   live::copy_settings(*conf, view);
   Result<void> done = live::read_accounts(*conf, view);
