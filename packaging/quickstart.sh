@@ -28,12 +28,13 @@ Options:
   --slurm-source DIR         Use your own Slurm instead of Debian's: its configured source tree,
   --slurm-prefix DIR         and where it is installed, if not where the tree was configured for.
   --build-dir DIR            Use this folder instead of build/.
+  --debug                    Do not optimise; that compiles sooner.
 END
 }
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 build=$top/build
-slurm_source='' slurm_prefix=''
+slurm_source='' slurm_prefix='' build_type=Release
 invocation=("$top/packaging/quickstart.sh" "$@")
 umask 022  # the private cluster's users must be able to read the build
 export PATH=$PATH:/usr/sbin:/sbin
@@ -45,6 +46,7 @@ while [[ ${1-} == --* ]]; do
   [[ $1 != *=* ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
   case $1 in
     --help) break ;;
+    --debug) build_type=Debug && shift && continue ;;
     --slurm-source) slurm_source=$(existing_folder "$1" "${2-}") ;;
     --slurm-prefix) slurm_prefix=$(existing_folder "$1" "${2-}") ;;
     --build-dir) [[ -n ${2-} ]] || misuse "$1 needs a folder" && build=$(realpath -m "$2") ;;

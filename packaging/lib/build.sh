@@ -19,7 +19,8 @@ configure() {
   shift
   local options=(
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12
-    -DPRIORITY_WERROR="${PRIORITY_WERROR:-OFF}"
+    -DPRIORITY_WERROR="${PRIORITY_WERROR:-OFF}" -DCMAKE_BUILD_TYPE="$build_type"
+    -DCMAKE_CXX_FLAGS_DEBUG='-g1 -D_GLIBCXX_ASSERTIONS'
   )
   if [[ -n $slurm_source ]]; then
     options+=(-DSLURM_SOURCE_DIR="$slurm_source" -DSLURM_PREFIX="$slurm_prefix")

@@ -46,8 +46,7 @@ run_cli_tests() { run_pytest test/cli 2; }
 # run_sanitized SANITIZERS [PYTEST...]
 run_sanitized() {
   local folder=$build/sanitize-${1%%,*}
-  configure "$folder" -DPRIORITY_SANITIZE="$1" -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=Debug \
-    -DCMAKE_CXX_FLAGS_DEBUG=-D_GLIBCXX_ASSERTIONS
+  configure "$folder" -DPRIORITY_SANITIZE="$1" -DBUILD_TESTING=OFF -DCMAKE_BUILD_TYPE=Debug
   compile "$folder" priority_custom
   LAB_PLUGIN_DIR=$folder run_pytest test/cluster 4 -m sanitize "${@:2}"
 }
@@ -65,7 +64,7 @@ debian13_test() {
   make_root trixie
   local enter=("$top/packaging/lib/in-root.sh" --checkout "$build/roots/trixie")
   "${enter[@]}" dpkg --configure --pending  # in case the last run was interrupted
-  "${enter[@]}" packaging/quickstart.sh --build-dir /build cluster-test "$@"
+  "${enter[@]}" packaging/quickstart.sh --build-dir /build --debug cluster-test "$@"
 }
 
 install_test() {
