@@ -37,13 +37,13 @@ class Simulate : public Command {
     const auto study = study_.load(call, confs_);
     if (!study) return study.error();
 
-    std::vector<Outcome> outcomes(study->scenarios.size());
+    std::vector<ReplayOutcome> outcomes(study->contenders.size());
     run_in_parallel(outcomes.size(), usable_cores(), [&](std::size_t i) {
-      const Scenario& scenario = study->scenarios[i];
-      outcomes[i].name = scenario.name;
-      outcomes[i].workload = &scenario.workload;
-      outcomes[i].policy = scenario.workload.context.policy;
-      if (!report_.empty()) outcomes[i].history.emplace(scenario.workload);
+      const Contender& contender = study->contenders[i];
+      outcomes[i].name = contender.name;
+      outcomes[i].workload = &contender.workload;
+      outcomes[i].policy = contender.workload.context.policy;
+      if (!report_.empty()) outcomes[i].history.emplace(contender.workload);
       outcomes[i].run(study->trace);
     });
     Result<void> written;
@@ -68,23 +68,23 @@ class Simulate : public Command {
     return {};
   }
 
-  static void print_json(const Study& study, std::span<const Outcome> outcomes) {
+  static void print_json(const Study& study, std::span<const ReplayOutcome> outcomes) {
     JsonWriter json;
     write_outcome(outcomes[0], json.object());
     json.field("steps", study.trace.steps).array("warnings");
     for (const std::string& warning : study.warnings) json.object().field("message", warning).end();
     json.end().array("policies");
-    for (const Outcome& outcome : outcomes) {
+    for (const ReplayOutcome& outcome : outcomes) {
       write_outcome(outcome, json.object());
       json.end();
     }
     json.print();
   }
 
-  static void print_text(const Study& study, std::span<const Outcome> outcomes,
+  static void print_text(const Study& study, std::span<const ReplayOutcome> outcomes,
                          const Invocation& call) {
     if (call.prose()) {
-      const Outcome& first = outcomes[0];
+      const ReplayOutcome& first = outcomes[0];
       print_line(
           fmt::format("{}: {} ({} skipped) from {}, over {}, on {}", study.trace_name,
                       count_of(first.schedule.size(), "job"), first.workload->skipped.total(),

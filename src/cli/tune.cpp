@@ -52,7 +52,7 @@ class Tune : public Command {
     if (!search) return call.fail(search.error(), Status::kBadCall);
     const auto study = study_.load(call, std::vector(call.conf.empty() ? 0 : 1, call.conf));
     if (!study) return study.error();
-    const Workload& whole = study->scenarios[0].workload;
+    const Workload& whole = study->contenders[0].workload;
     const auto split = split_time(whole, train_);
     if (!split) return call.fail(split.error());
     const Workload earlier = whole.between(0, *split);
@@ -64,7 +64,7 @@ class Tune : public Command {
       return done ? Status::kFine : call.fail(done.error());
     }
     print_caveats(*study);
-    Verdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
+    TuneVerdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
     if (const auto done = run_search(earlier, journal, verdict); !done)
       return call.fail(done.error());
     const Workload later = whole.between(*split, std::numeric_limits<Time>::max());
@@ -135,7 +135,7 @@ class Tune : public Command {
     return run_trials(earlier, search, journal.missing(*candidates), journal, threads());
   }
 
-  Result<void> run_search(const Workload& earlier, Journal& journal, Verdict& verdict) const {
+  Result<void> run_search(const Workload& earlier, Journal& journal, TuneVerdict& verdict) const {
     if (auto opened = journal.open(); !opened) {
       if (sbatch_ || !state_.empty()) return opened;
       print_notice("warning", opened.error() + "; to be able to resume, give --state");
@@ -155,13 +155,13 @@ class Tune : public Command {
   }
 
   // Only the winner is checked: to choose among several here would be to tune on these jobs too.
-  void check_on(const Workload& later, Verdict& verdict) const {
+  void check_on(const Workload& later, TuneVerdict& verdict) const {
     const auto& trials = verdict.trials;
     const bool won =
         trials.size() > 1 && verdict.search.goal.improves(trials[1].figures, trials[0].figures);
     verdict.outcomes.resize(won ? 2 : 1);
     run_in_parallel(verdict.outcomes.size(), threads(), [&](std::size_t i) {
-      Outcome& outcome = verdict.outcomes[i];
+      ReplayOutcome& outcome = verdict.outcomes[i];
       outcome.name = i == 0 ? "current" : "best trial";
       outcome.workload = &later;
       outcome.policy = policy_with(later, verdict.search, trials[i].candidate);

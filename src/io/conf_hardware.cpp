@@ -174,6 +174,7 @@ class HardwareReader {
     for (const ConfPair& pair : line.pairs) {
       if (auto set = set_partition_key(pair, *partition); !set) return set;
     }
+    if (partition == &default_partition_) conf_.partition_defaults = default_partition_;
     return {};
   }
 

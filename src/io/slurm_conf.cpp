@@ -92,6 +92,7 @@ void assume_named_tres(SlurmConf& conf) {
     }
   };
   from_weights(conf.settings.tres_weights);
+  from_weights(conf.partition_defaults.billing_weights);
   for (const ConfPartition& partition : conf.partitions) from_weights(partition.billing_weights);
   for (const ConfNode& node : conf.nodes) {
     for (const auto& gres : node.gres) assume_tracked(gres.first, conf.tres);

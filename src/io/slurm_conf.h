@@ -71,6 +71,7 @@ struct SlurmConf {
   bool whole = false;  ///< a whole configuration was read, not a fragment
   std::vector<ConfNode> nodes;
   std::vector<ConfPartition> partitions;
+  ConfPartition partition_defaults;  ///< from the last PartitionName=DEFAULT
 
   std::map<std::string, Origin> origins;  ///< by key as Slurm's manual spells it
   std::vector<Finding> errors;            ///< Slurm would refuse these; the rest was still read

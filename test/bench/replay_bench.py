@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 TOP = Path(__file__).resolve().parents[2]
@@ -105,7 +106,13 @@ def accuracy(folder: Path) -> None:
     conf = folder / "micro.conf"
     conf.write_text((DATA / "settings/04.conf").read_text() + MICRO_MACHINE)
     report_agreement("micro", simulate(DATA / "sacct/micro-real-run.txt", "--conf", conf,
-                                       "--qos", "supporters=100")[0])
+                                       "--qos", "supporters=100", "--jobs", jobs)[0])
+    with jobs.open() as file:
+        rows = list(csv.DictReader(file))
+    for name, whole in (("a node or more", True), ("part of a node", False)):
+        some = [row for row in rows if (int(row["cpus"]) >= 12) == whole]
+        waits = [fmean(int(row[key]) for row in some) for key in ("wait", "recorded_wait")]
+        print(f"  {len(some)} jobs of {name}: mean_wait {waits[0]:.0f} / {waits[1]:.0f}")
 
 
 def controller(folder: Path) -> None:

@@ -59,10 +59,20 @@ def test_shares_and_tables_reach_the_policy(folder):
     result = folder.json("simulate", "trace", "--cpus=8", "--conf=fair.conf", "--shares=dump")
     assert result["mean_wait"] == 699
     assert [account["shares"] for account in result["accounts"]] == [1, 0]
-    folder.write("bonus.csv", "account,bonus\nlaw,50\n")
-    assert folder.json("simulate", "trace", "--cpus=8", "--set",
-                       "PriorityParameters=site=default(account.bonus,0),account_data=bonus.csv"
-                       )["mean_wait"] == 669
+    (folder.path / "etc").mkdir()
+    folder.write("etc/bonus.csv", "account,bonus\nlaw,50\n")
+    folder.write("etc/bonus.conf",
+                 "PriorityParameters=site=default(account.bonus,0),account_data=bonus.csv\n")
+    assert folder.json("simulate", "trace", "--cpus=8", "--conf=etc/bonus.conf")["mean_wait"] == 669
+
+
+def test_partitions_of_the_trace_take_the_default_billing(folder):
+    folder.write("trace", "JobID|User|Account|Partition|Submit|ElapsedRaw|AllocTRES\n"
+                 f"1|ann|bio|cpu|{BEGIN}|60|cpu=2\n"
+                 f"2|bob|law|gpu|{BEGIN}|60|cpu=2,mem=4G,gres/gpu=1\n")
+    result = folder.json("simulate", "trace", "--cpus=8", "--conf", TOP / "etc/gpu-lab.conf")
+    assert [(each["account"], each["usage"]) for each in result["accounts"]] == [
+        ("law", 0.8), ("bio", 0.2)]
 
 
 def test_the_same_input_gives_the_same_output(folder):

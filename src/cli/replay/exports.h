@@ -10,10 +10,10 @@ namespace priority {
 
 /// A CSV row for each job under each policy. No name in it can act as a spreadsheet's formula.
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
-                            std::span<const Outcome> outcomes);
+                            std::span<const ReplayOutcome> outcomes);
 
 /// One page that needs no network. The outcomes must have histories.
 Result<void> write_report(const std::string& path, const Study& study,
-                          std::span<const Outcome> outcomes);
+                          std::span<const ReplayOutcome> outcomes);
 
 }  // namespace priority

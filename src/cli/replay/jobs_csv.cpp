@@ -26,12 +26,12 @@ std::string csv_text(std::string_view name) {
 }  // namespace
 
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
-                            std::span<const Outcome> outcomes) {
+                            std::span<const ReplayOutcome> outcomes) {
   OutputFile file(path);
   file.write(
       "policy,job_id,user,account,partition,qos,cpus,submit,eligible,start,end,wait,run_time,"
       "bounded_slowdown,recorded_wait\n");
-  for (const Outcome& outcome : outcomes) {
+  for (const ReplayOutcome& outcome : outcomes) {
     const Workload& workload = *outcome.workload;
     const std::string policy = csv_text(outcome.name);
     for (std::size_t i = 0; i < workload.jobs.size(); ++i) {

@@ -55,9 +55,9 @@ std::string size_name(const SizeSummary& size) {
   return size.max_cpus == 1 ? "1" : fmt::format("{}-{}", size.min_cpus, size.max_cpus);
 }
 
-void print_one_table(std::span<const Outcome> outcomes, const Invocation& call) {
+void print_one_table(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
   TextTable table(summary_headings({"<POLICY", "<GROUP", "<NAME"}, {"USAGE", "SHARES"}));
-  for (const Outcome& outcome : outcomes) {
+  for (const ReplayOutcome& outcome : outcomes) {
     table.add(summary_cells({outcome.name, "all", "all"}, outcome.metrics.overall, call));
     const char* group = outcome.workload->has_accounts ? "account" : "user";
     for (const AccountSummary& account : outcome.metrics.accounts) {
@@ -72,7 +72,7 @@ void print_one_table(std::span<const Outcome> outcomes, const Invocation& call) 
 
 }  // namespace
 
-void Outcome::run(const Trace& trace) {
+void ReplayOutcome::run(const Trace& trace) {
   Observer observe;
   if (history) observe = [&kept = *history](const Snapshot& snapshot) { kept.observe(snapshot); };
   schedule = replay(*workload, policy, observe);
@@ -81,7 +81,7 @@ void Outcome::run(const Trace& trace) {
   if (history) history->add_usage(*workload, schedule);
 }
 
-void write_outcome(const Outcome& outcome, JsonWriter& json) {
+void write_outcome(const ReplayOutcome& outcome, JsonWriter& json) {
   const Workload& workload = *outcome.workload;
   const Metrics& metrics = outcome.metrics;
   json.field("name", outcome.name);
@@ -119,9 +119,10 @@ void write_outcome(const Outcome& outcome, JsonWriter& json) {
       .end();
 }
 
-void print_overview(std::span<const Outcome> outcomes, bool recorded, const Invocation& call) {
+void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded,
+                    const Invocation& call) {
   TextTable table(summary_headings({"<POLICY"}));
-  for (const Outcome& each : outcomes) {
+  for (const ReplayOutcome& each : outcomes) {
     table.add(summary_cells({each.name}, each.metrics.overall, call));
   }
   if (const auto& agreement = outcomes[0].agreement; recorded && agreement) {
@@ -130,7 +131,7 @@ void print_overview(std::span<const Outcome> outcomes, bool recorded, const Invo
   table.print(call);
 }
 
-void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call) {
+void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
   if (!call.prose()) return print_one_table(outcomes, call);
   constexpr std::size_t kMostAccounts = 12;
   const auto& heaviest = outcomes[0].metrics.accounts;
@@ -138,7 +139,7 @@ void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call) 
   TextTable accounts(
       summary_headings({has_accounts ? "<ACCOUNT" : "<USER", "<POLICY"}, {"USAGE", "SHARES"}));
   for (std::size_t i = 0; i < std::min(heaviest.size(), kMostAccounts); ++i) {
-    for (const Outcome& outcome : outcomes) {
+    for (const ReplayOutcome& outcome : outcomes) {
       for (const AccountSummary& account : outcome.metrics.accounts) {
         if (account.name != heaviest[i].name) continue;
         accounts.add(account_cells({account.name, outcome.name}, account, call));
@@ -153,7 +154,7 @@ void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call) 
   }
 
   std::multimap<std::int64_t, Cells> rows;
-  for (const Outcome& outcome : outcomes) {
+  for (const ReplayOutcome& outcome : outcomes) {
     for (const SizeSummary& size : outcome.metrics.sizes) {
       rows.emplace(size.max_cpus,
                    summary_cells({size_name(size), outcome.name}, size.summary, call));
@@ -167,8 +168,8 @@ void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call) 
 
 void print_caveats(const Study& study) {
   std::set<std::string> said;
-  for (const Scenario& scenario : study.scenarios) {
-    for (const Tally::Entry& entry : scenario.workload.skipped.entries) {
+  for (const Contender& contender : study.contenders) {
+    for (const Tally::Entry& entry : contender.workload.skipped.entries) {
       const std::string text = fmt::format("{}: {} (first: {})", count_of(entry.count, "job"),
                                            entry.reason, entry.first);
       if (said.insert(text).second) print_notice("skipped", text);

@@ -13,7 +13,7 @@
 namespace priority {
 
 /// A workload, replayed under a policy and measured. The workload must outlive it.
-struct Outcome {
+struct ReplayOutcome {
   std::string name;
   const Workload* workload = nullptr;
   std::shared_ptr<const Policy> policy;
@@ -27,12 +27,12 @@ struct Outcome {
 };
 
 /// Adds its fields to the open object.
-void write_outcome(const Outcome& outcome, JsonWriter& json);
+void write_outcome(const ReplayOutcome& outcome, JsonWriter& json);
 
 /// The outcomes side by side; with `recorded`, what the trace says really happened too.
-void print_overview(std::span<const Outcome> outcomes, bool recorded, const Invocation& call);
+void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded, const Invocation& call);
 /// The same by account and by size. For programs, one table with the overview in it.
-void print_breakdown(std::span<const Outcome> outcomes, const Invocation& call);
+void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& call);
 /// Skipped jobs and warnings, on standard error.
 void print_caveats(const Study& study);
 

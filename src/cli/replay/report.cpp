@@ -16,7 +16,7 @@ constexpr char kReportPage[] =
 constexpr std::string_view kDataSlot = "\"@DATA@\"";
 constexpr std::size_t kChartedAccounts = 60;
 
-void write_history(const Outcome& outcome, const History& history, JsonWriter& json) {
+void write_history(const ReplayOutcome& outcome, const History& history, JsonWriter& json) {
   json.object("history").array("times");
   for (std::size_t step = 0; step < History::kSteps; ++step) {
     json.value(format_time(history.start_of(step)));
@@ -37,13 +37,13 @@ void write_history(const Outcome& outcome, const History& history, JsonWriter& j
 }  // namespace
 
 Result<void> write_report(const std::string& path, const Study& study,
-                          std::span<const Outcome> outcomes) {
+                          std::span<const ReplayOutcome> outcomes) {
   JsonWriter json;
   json.object()
       .field("trace", study.trace_name)
       .field("warnings", study.warnings)
       .array("policies");
-  for (const Outcome& outcome : outcomes) {
+  for (const ReplayOutcome& outcome : outcomes) {
     write_outcome(outcome, json.object());
     if (outcome.history) write_history(outcome, *outcome.history, json);
     json.end();

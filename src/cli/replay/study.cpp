@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "io/sacct_values.h"
 #include "io/sacctmgr_dump.h"
@@ -111,16 +112,29 @@ void describe_hardware(const SlurmConf& conf, Site& site) {
   site.nodes = {all};
 }
 
-Result<void> describe_machine(const StudyOptions& options, const SlurmConf& conf,
-                              const Trace& trace, Site& site) {
+// Where all partitions share one machine, slurm.conf need not list them.
+void add_partitions_of(const Trace& trace, SlurmConf& conf) {
+  const bool has_default = !conf.partitions.empty();
+  std::set<std::string> known;
+  for (const ConfPartition& partition : conf.partitions) known.insert(lower(partition.name));
+  for (const std::string& name : trace.partitions) {
+    if ((name.empty() && has_default) || known.contains(lower(name))) continue;
+    ConfPartition& added = conf.partitions.emplace_back(conf.partition_defaults);
+    added.name = name;
+    added.is_default = false;
+  }
+}
+
+Result<void> describe_machine(const StudyOptions& options, SlurmConf& conf, const Trace& trace,
+                              Site& site) {
+  const bool has_nodes = options.cpus < 1 && !conf.nodes.empty();
+  if (has_nodes) describe_hardware(conf, site);
+  if (site.members.empty()) add_partitions_of(trace, conf);
   site.cluster = conf.cluster();
   for (std::size_t at = 0; at < conf.partitions.size(); ++at) {
     if (conf.partitions[at].is_default) site.default_partition = at;
   }
-  if (options.cpus < 1 && !conf.nodes.empty()) {
-    describe_hardware(conf, site);
-    return {};
-  }
+  if (has_nodes) return {};
   const std::int64_t cpus = options.cpus > 0 ? options.cpus : trace.cpus;
   if (cpus == 0) {
     return failure("how large is the machine? Give --cpus N, or a --conf that has its nodes");
@@ -131,10 +145,22 @@ Result<void> describe_machine(const StudyOptions& options, const SlurmConf& conf
   return {};
 }
 
-Result<Tables> load_replay_tables(const Policy& policy) {
+// As in the plugin, a relative path starts beside the whole slurm.conf, if there is one.
+std::string table_folder(const std::vector<std::string>& paths, const std::vector<SlurmConf>& confs,
+                         std::size_t at) {
+  std::string path = find_slurm_conf().value_or("");
+  if (!paths.empty() && (confs[at].whole || confs[0].whole)) {
+    path = paths[confs[at].whole ? at : 0];
+  } else if (!paths.empty() && !read_slurm_conf(path).whole) {
+    path = paths[at];
+  }
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+Result<Tables> load_replay_tables(const Policy& policy, const std::string& folder) {
   const auto accounts =
-      load_table(policy.parameters().account_data, policy.account_columns(), false);
-  const auto users = load_table(policy.parameters().user_data, policy.user_columns(), true);
+      load_table(table_path(policy, false, folder), policy.account_columns(), false);
+  const auto users = load_table(table_path(policy, true, folder), policy.user_columns(), true);
   if (!accounts || !users) return failure(accounts ? users.error() : accounts.error());
   return Tables{*accounts, *users};
 }
@@ -144,7 +170,7 @@ std::string last_part_of(const std::string& path) {
 }
 
 // File names, with their folders only where those tell them apart.
-std::vector<std::string> scenario_names(const std::vector<std::string>& paths) {
+std::vector<std::string> contender_names(const std::vector<std::string>& paths) {
   std::vector<std::string> names;
   for (const std::string& path : paths) {
     const auto same = [&](const auto& other) { return last_part_of(other) == last_part_of(path); };
@@ -203,8 +229,11 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
     Site& site = sites.emplace_back();
     site.policy = compile_policy(conf);
     if (!site.policy) return refuse(conf.errors);
-    const auto tables = load_replay_tables(*site.policy);
+    const auto tables =
+        load_replay_tables(*site.policy, table_folder(confs, read, sites.size() - 1));
     if (!tables) return refuse(tables.error());
+    const auto weights = parse_tres_weights(conf.partition_defaults.billing_weights, conf.tres);
+    if (!weights) return refuse("PartitionName=DEFAULT: TRESBillingWeights: " + weights.error());
     site.tables = *tables;
     site.accounting = *accounting;
     for (const Finding& finding : conf.warnings) warn_once(study, finding.text());
@@ -215,7 +244,7 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
       open_bytes(trace).and_then([&](auto bytes) { return read_trace(std::move(bytes), reading); });
   if (!jobs) return refuse((trace == "-" ? study.trace_name : trace) + ": " + jobs.error());
   study.trace = std::move(*jobs);
-  const std::vector<std::string> names = scenario_names(confs);
+  const std::vector<std::string> names = contender_names(confs);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     if (const auto known = describe_machine(*this, read[i], study.trace, sites[i]); !known) {
       return refuse(known.error(), Status::kBadCall);
@@ -223,8 +252,8 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
     auto workload = fit(study.trace, sites[i]);
     if (!workload) return refuse(names[i] + ": " + workload.error());
     for (const std::string& note : workload->notes) warn_once(study, note);
-    study.scenarios.push_back({names[i], std::move(*workload)});
-    if (study.scenarios[i].workload.jobs.size() != study.scenarios[0].workload.jobs.size()) {
+    study.contenders.push_back({names[i], std::move(*workload)});
+    if (study.contenders[i].workload.jobs.size() != study.contenders[0].workload.jobs.size()) {
       warn_once(study, "the policies do not run the same jobs, since their machines differ");
     }
   }

@@ -11,7 +11,7 @@
 namespace priority {
 
 /// One policy on its machine, with the trace's jobs.
-struct Scenario {
+struct Contender {
   std::string name;
   Workload workload;
 
@@ -22,7 +22,7 @@ struct Scenario {
 struct Study {
   std::string trace_name;
   Trace trace;
-  std::vector<Scenario> scenarios;
+  std::vector<Contender> contenders;
   std::vector<std::string> warnings;  ///< each once
 };
 
@@ -42,7 +42,7 @@ struct StudyOptions {
   /// They point into this object.
   std::vector<Option> options();
 
-  /// A scenario for each of `confs`, or with none for the cluster's own slurm.conf.
+  /// A contender for each of `confs`, or with none for the cluster's own slurm.conf.
   /// On failure it has told the user why.
   [[nodiscard]] tl::expected<Study, Status> load(const Invocation& call,
                                                  std::vector<std::string> confs) const;

@@ -12,7 +12,7 @@ namespace {
 
 // The varied settings, as slurm.conf spells them.
 std::vector<std::pair<std::string, std::string>> varied_settings(const Search& search,
-                                                                 const Outcome& outcome) {
+                                                                 const ReplayOutcome& outcome) {
   auto settings = describe_settings(outcome.policy->settings());
   std::erase_if(settings, [&](const auto& setting) {
     return std::none_of(search.ranges.begin(), search.ranges.end(),
@@ -33,7 +33,7 @@ std::string broken_constraints(const Goal& goal, const Figures& figures, const F
   return join(broken, " and ");
 }
 
-std::string conclusion(const Verdict& verdict) {
+std::string conclusion(const TuneVerdict& verdict) {
   const Goal& goal = verdict.search.goal;
   const std::string_view objective = kFigureNames[goal.objective];
   if (verdict.outcomes.size() == 1) {
@@ -63,8 +63,8 @@ void write_figures(std::string_view name, const Figures& figures, JsonWriter& js
   json.end();
 }
 
-void print_verdict_json(const Verdict& verdict) {
-  const Outcome& best = verdict.outcomes[verdict.improved() ? 1 : 0];
+void print_verdict_json(const TuneVerdict& verdict) {
+  const ReplayOutcome& best = verdict.outcomes[verdict.improved() ? 1 : 0];
   JsonWriter json;
   json.object()
       .field("improved", verdict.improved())
@@ -92,12 +92,12 @@ void print_verdict_json(const Verdict& verdict) {
 
 }  // namespace
 
-bool Verdict::improved() const {
+bool TuneVerdict::improved() const {
   return outcomes.size() > 1 &&
          search.goal.improves(figures_of(outcomes[1].metrics), figures_of(outcomes[0].metrics));
 }
 
-void Verdict::print(const Invocation& call) const {
+void TuneVerdict::print(const Invocation& call) const {
   if (call.json) return print_verdict_json(*this);
   if (!call.prose()) {
     TextTable table({"<SETTING", "<CURRENT", "<BEST"});

@@ -9,7 +9,7 @@
 namespace priority {
 
 /// What a search found, once checked on the jobs that it did not see.
-struct Verdict {
+struct TuneVerdict {
   const Study& study;
   const Search& search;
   std::vector<Trial> trials;  ///< on the earlier jobs: the baseline, then from best to worst
@@ -17,7 +17,7 @@ struct Verdict {
   std::size_t earlier_jobs = 0;
   Time split = 0;
   /// On the later jobs: the baseline, then the best trial if that beat it on the earlier ones.
-  std::vector<Outcome> outcomes;
+  std::vector<ReplayOutcome> outcomes;
 
   /// Whether the best trial won on the later jobs too.
   [[nodiscard]] bool improved() const;
