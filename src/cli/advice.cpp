@@ -200,8 +200,8 @@ void advise_on_literals(const Formula& formula, NamesByKind& known, SlurmConf& c
 }
 
 void advise_on_queue(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
-  const Scenario& scenario = situation.wanted();
-  const Standings standings(situation, scenario, Standings::Source::kComputed);
+  const Setup& setup = situation.wanted();
+  const Standings standings(situation, setup, Standings::Source::kComputed);
   const LiveView& view = situation.view();
   const auto waiting = std::count_if(view.jobs.begin(), view.jobs.end(), [](const LiveJob& job) {
     return job.job.eligible && !job.fixed;
@@ -226,11 +226,11 @@ void advise_on_queue(const Situation& situation, SlurmConf& conf, Caveats& cavea
                      waiting, most));
   };
   for (std::size_t column = 0; column < kWeightedColumns; ++column) {
-    if (scenario.policy().settings().weights[column] == 0) continue;
-    advise(kWeightKeys[column], [&](const Outcome& outcome) { return outcome.columns[column]; });
+    if (setup.policy().settings().weights[column] == 0) continue;
+    advise(kWeightKeys[column], [&](const RowScore& outcome) { return outcome.columns[column]; });
   }
-  if (!scenario.policy().tres_weights().empty()) {
-    advise("PriorityWeightTRES", [](const Outcome& outcome) { return outcome.tres; });
+  if (!setup.policy().tres_weights().empty()) {
+    advise("PriorityWeightTRES", [](const RowScore& outcome) { return outcome.tres; });
   }
 }
 
@@ -256,7 +256,7 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
 
 void advise_on_cluster(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
   using Kind = Text::Kind;
-  const Scenario& scenario = situation.wanted();
+  const Setup& setup = situation.wanted();
   const LiveView& view = situation.view();
   NamesByKind known;
   for (const LiveAssociation& each : view.associations) {
@@ -265,12 +265,12 @@ void advise_on_cluster(const Situation& situation, SlurmConf& conf, Caveats& cav
     known[Kind::kUser].add(each.association.user);
   }
   for (const Qos& qos : view.cluster.qos) known[Kind::kQos].add(qos.name);
-  for (const ConfPartition& partition : scenario.conf.partitions) {
+  for (const ConfPartition& partition : setup.conf.partitions) {
     if (!view.hidden.partitions) known[Kind::kPartition].add(partition.name);
   }
-  advise_on_rows(scenario.context.tables.accounts.get(), known[Kind::kAccount], "account", conf);
-  advise_on_rows(scenario.context.tables.users.get(), known[Kind::kUser], "user", conf);
-  for (const auto& formula : scenario.policy().parameters().formulas) {
+  advise_on_rows(setup.context.tables.accounts.get(), known[Kind::kAccount], "account", conf);
+  advise_on_rows(setup.context.tables.users.get(), known[Kind::kUser], "user", conf);
+  for (const auto& formula : setup.policy().parameters().formulas) {
     if (formula) advise_on_literals(*formula, known, conf);
   }
   advise_on_queue(situation, conf, caveats);

@@ -54,7 +54,7 @@ class ExplainReport {
 
   void write(std::uint32_t row, JsonWriter& json) const {
     const LiveJob& job = job_of(row);
-    const Outcome& outcome = standings_[row];
+    const RowScore& outcome = standings_[row];
     json.object().field("job_id", job.job.id).field("job", job.label()).field("user", job.user);
     json.field("account", job.account).field("partition", partition_of(row));
     json.field("qos", qos_of(row)).field("state", state_word(job)).field("reason", job.reason);
@@ -79,7 +79,7 @@ class ExplainReport {
 
   void print(std::uint32_t row, const Invocation& call) const {
     const LiveJob& job = job_of(row);
-    const Outcome& outcome = standings_[row];
+    const RowScore& outcome = standings_[row];
     std::string title = fmt::format("Job {} of {}", job.label(), job.user);
     if (!job.account.empty()) title += ", account " + job.account;
     title += ", partition " + partition_of(row);
@@ -211,7 +211,7 @@ class Explain : public Command {
     for (const LiveJob* job : jobs) {
       for (std::uint32_t i = 0; i < job->rows; ++i) rows.push_back(job->first_row + i);
     }
-    std::optional<Verdict> verdict;
+    std::optional<Separation> verdict;
     if (jobs.size() > 1) {
       const auto [a, b] = rows_to_compare(situation.view(), standings, *jobs[0], *jobs[1]);
       verdict = compare_rows(situation, standings, a, b);
@@ -236,7 +236,8 @@ class Explain : public Command {
     caveats.print(call);
   }
 
-  static void write_verdict(const Verdict& verdict, const ExplainReport& report, JsonWriter& json) {
+  static void write_verdict(const Separation& verdict, const ExplainReport& report,
+                            JsonWriter& json) {
     json.object("comparison").key("first");
     verdict.first ? json.value(report.job_of(*verdict.first).job.id) : json.null();
     json.field("decided_by", verdict.decided_by).field("remarks", verdict.sentences).key("parting");

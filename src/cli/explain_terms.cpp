@@ -53,7 +53,7 @@ void describe_default(const Situation& situation, const Standings& standings, st
 
 void describe_formula(const Situation& situation, const Formula& formula,
                       const Explanation& explanation, Term& term) {
-  const Scenario& scenario = situation.wanted();
+  const Setup& setup = situation.wanted();
   for (std::size_t i = 0; i < formula.inputs().size(); ++i) {
     const Input& input = formula.inputs()[i];
     const double value = explanation.inputs[i].value;
@@ -63,7 +63,7 @@ void describe_formula(const Situation& situation, const Formula& formula,
     const bool is_time = variable == Variable::kNow || variable == Variable::kToday ||
                          variable == Variable::kDeadline;
     // An account's own row in a table needs no sight of its ancestors.
-    if (!situation.can_see(scenario, input) && !(from_table && !std::isnan(value))) {
+    if (!situation.can_see(setup, input) && !(from_table && !std::isnan(value))) {
       term.inputs.push_back({input.text, kMissing, true, "hidden"});
     } else if (is_time || from_table) {
       term.inputs.push_back({input.text, value, false, format_date_or_number(value, is_time)});
@@ -143,7 +143,7 @@ std::vector<Term> terms_of(const Situation& situation, const Standings& standing
                            std::uint32_t row) {
   const Snapshot& snapshot = standings.snapshot();
   const Policy& policy = snapshot.policy();
-  const Outcome& outcome = standings[row];
+  const RowScore& outcome = standings[row];
   const LiveRow& live = situation.view().rows[row];
   const LiveJob& job = situation.view().jobs[live.job];
   std::vector<Term> terms;
@@ -186,7 +186,7 @@ std::vector<std::string> remarks_on(const Situation& situation, const Standings&
                                     std::uint32_t row) {
   const LiveView& view = situation.view();
   const LiveJob& job = view.jobs[view.rows[row].job];
-  const Outcome& outcome = standings[row];
+  const RowScore& outcome = standings[row];
   std::vector<std::string> remarks;
   if (std::string state = state_remark(job); !state.empty()) remarks.push_back(std::move(state));
   if (!job.pending()) return remarks;

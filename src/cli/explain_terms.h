@@ -33,7 +33,7 @@ std::vector<std::string> remarks_on(const Situation& situation, const Standings&
                                     std::uint32_t row);
 
 /// Why the scheduler takes one row before another.
-struct Verdict {
+struct Separation {
   std::optional<std::uint32_t> first;  ///< the row; none if that cannot be told
   /// `state`, `reservation`, `tier`, `admin`, a column, `submit_time` or `job_id`
   std::string decided_by;
@@ -43,7 +43,7 @@ struct Verdict {
   std::vector<std::string> branches;
 };
 
-Verdict compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
-                     std::uint32_t b);
+Separation compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
+                        std::uint32_t b);
 
 }  // namespace priority

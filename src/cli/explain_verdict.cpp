@@ -19,7 +19,7 @@ std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
 }
 
 void add_parting(const Situation& situation, const Snapshot& snapshot, const Job& a, const Job& b,
-                 Verdict& verdict) {
+                 Separation& verdict) {
   const Tree& tree = snapshot.tree();
   const auto one = share_path(tree, tree.find(a.association));
   const auto two = share_path(tree, tree.find(b.association));
@@ -44,9 +44,9 @@ void add_parting(const Situation& situation, const Snapshot& snapshot, const Job
 
 // The column in which `first` gains most, and what that does to the order.
 void weigh_columns(const Situation& situation, const Standings& standings, std::uint32_t first,
-                   std::uint32_t second, Verdict& verdict) {
+                   std::uint32_t second, Separation& verdict) {
   const auto points = [&](std::uint32_t row) {
-    const Outcome& outcome = standings[row];
+    const RowScore& outcome = standings[row];
     std::vector<double> all(outcome.columns.begin(), outcome.columns.end());
     all.insert(all.end(), {outcome.tres, -static_cast<double>(standings.job(row).nice)});
     return all;
@@ -80,13 +80,13 @@ void weigh_columns(const Situation& situation, const Standings& standings, std::
 
 }  // namespace
 
-Verdict compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
-                     std::uint32_t b) {
+Separation compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
+                        std::uint32_t b) {
   const LiveView& view = situation.view();
   const auto job_of = [&](std::uint32_t row) -> const LiveJob& {
     return view.jobs[view.rows[row].job];
   };
-  Verdict verdict;
+  Separation verdict;
   if (!standings[a].ready || !standings[b].ready) {
     verdict.decided_by = "state";
     if (standings[a].ready != standings[b].ready && job_of(a).pending() && job_of(b).pending()) {

@@ -38,10 +38,10 @@ Time usual_horizon(const Policy& policy, Time now) {
                                                                      : horizon;
 }
 
-Course follow(const Scenario& scenario, Projection projection, std::uint32_t at, Time now,
-              Time horizon, Time steps, double target) {
+Course follow(const Setup& setup, Projection projection, std::uint32_t at, Time now, Time horizon,
+              Time steps, double target) {
   const auto fairshare_at = [&](Projection& branch, Time time) {
-    return Snapshot(scenario.context, branch.advance(time), time).standing(at).fairshare;
+    return Snapshot(setup.context, branch.advance(time), time).standing(at).fairshare;
   };
   Course course;
   Projection start = projection;
@@ -113,28 +113,28 @@ class Forecast : public Command {
     if (user_.empty()) user_ = user_name(getuid());
     const auto situation = Situation::open(call, Detail::kJobs);
     if (!situation) return Status::kBadInput;
-    const Scenario& scenario = situation->wanted();
+    const Setup& setup = situation->wanted();
     const Time now = situation->view().now;
     Caveats caveats = situation->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
     const std::uint32_t at = choose_association(*situation, caveats);
-    if (at == kNoIndex && !(scenario.no_usage && user_ == user_name(getuid()))) {
-      return call.fail(scenario.no_usage
+    if (at == kNoIndex && !(setup.no_usage && user_ == user_name(getuid()))) {
+      return call.fail(setup.no_usage
                            ? "the usage of " + quote(user_) +
                                  " is not for you to see: this view is partial"
                            : "the share tree has no user " + quote(user_) +
                                  (account_.empty() ? "" : " in account " + quote(account_)));
     }
     add_fairshare_caveats(*situation, caveats);
-    add_window_caveat(scenario, caveats);
+    add_window_caveat(setup, caveats);
     Course course;
     if (at != kNoIndex) {
-      account_ = scenario.tree()[at].account;
-      if (!scenario.no_usage && situation->can_compute(scenario, kFairshare)) {
-        const Time horizon = *asked > 0 ? *asked : usual_horizon(scenario.policy(), now);
-        course = follow(scenario, Projection(*situation, scenario, pace(), load_, user_), at, now,
+      account_ = setup.tree()[at].account;
+      if (!setup.no_usage && situation->can_compute(setup, kFairshare)) {
+        const Time horizon = *asked > 0 ? *asked : usual_horizon(setup.policy(), now);
+        course = follow(setup, Projection(*situation, setup, pace(), load_, user_), at, now,
                         horizon, std::min(steps_, horizon), target_);
       } else {
-        const Snapshot snapshot(scenario.context, scenario.usage, now);
+        const Snapshot snapshot(setup.context, setup.usage, now);
         const double present = situation->standing(snapshot, at).fairshare;
         if (!std::isnan(present)) course.points.push_back({now, present});
       }

@@ -11,22 +11,22 @@ namespace {
 
 constexpr Time kNever = std::numeric_limits<Time>::max();
 
-Ledger present_ledger(const Situation& situation, const Scenario& scenario) {
+Ledger present_ledger(const Situation& situation, const Setup& setup) {
   const LedgerState* saved = situation.saved_ledger();
   LedgerState state = saved != nullptr ? *saved : LedgerState();
   state.marks.clear();
   Ledger ledger(std::move(state));
-  ledger.configure(scenario.policy());
+  ledger.configure(setup.policy());
   ledger.advance({}, situation.view().now);
-  const auto& ledgers = scenario.policy().ledgers();
+  const auto& ledgers = setup.policy().ledgers();
   std::vector<double> counters(ledger.width());
-  for (std::uint32_t at = 0; saved == nullptr && at < scenario.tree().size(); ++at) {
-    counters[kRawCounter] = scenario.usage.raw[at];
+  for (std::uint32_t at = 0; saved == nullptr && at < setup.tree().size(); ++at) {
+    counters[kRawCounter] = setup.usage.raw[at];
     for (std::size_t i = 0; i < ledgers.size(); ++i) {
-      counters[kFirstTresCounter + ledgers[i]] = scenario.usage.ledgers[i][at];
+      counters[kFirstTresCounter + ledgers[i]] = setup.usage.ledgers[i][at];
     }
     if (counters[kRawCounter] > 0 || !ledgers.empty()) {
-      ledger.overwrite({situation.holder_kind(), scenario.tree()[at].id}, counters);
+      ledger.overwrite({situation.holder_kind(), setup.tree()[at].id}, counters);
     }
   }
   return ledger;
@@ -47,19 +47,19 @@ double steady_seconds(const Policy& policy, Time now) {
 
 }  // namespace
 
-void add_window_caveat(const Scenario& scenario, Caveats& caveats) {
-  if (!scenario.no_history || scenario.no_usage) return;
+void add_window_caveat(const Setup& setup, Caveats& caveats) {
+  if (!setup.no_history || setup.no_usage) return;
   caveats.add_unseen(
       "when the usage inside the window was made, which is in the state file on the controller; it "
       "is taken as spread evenly");
 }
 
-Projection::Projection(const Situation& situation, const Scenario& scenario, Pace others,
-                       double load, std::string_view user)
-    : tree_(&scenario.tree()),
+Projection::Projection(const Situation& situation, const Setup& setup, Pace others, double load,
+                       std::string_view user)
+    : tree_(&setup.tree()),
       kind_(situation.holder_kind()),
       start_(situation.view().now),
-      ledger_(present_ledger(situation, scenario)) {
+      ledger_(present_ledger(situation, setup)) {
   const LiveView& view = situation.view();
   const Tree& tree = *tree_;
   const auto pace_at = [&](std::uint32_t at) {
@@ -81,14 +81,14 @@ Projection::Projection(const Situation& situation, const Scenario& scenario, Pac
              std::vector<double>(job.job.tres.begin(), job.job.tres.end())},
             goes_on ? kNever : std::max(job.end, start_));
   }
-  const double seconds = steady_seconds(scenario.policy(), start_);
-  const auto& ledgers = scenario.policy().ledgers();
+  const double seconds = steady_seconds(setup.policy(), start_);
+  const auto& ledgers = setup.policy().ledgers();
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
-    if (pace_at(at) != Pace::kSteady || scenario.usage.raw[at] <= 0) continue;
-    Rate rate{{kind_, tree[at].id}, 0, 0, load, scenario.usage.raw[at] / seconds, {}};
+    if (pace_at(at) != Pace::kSteady || setup.usage.raw[at] <= 0) continue;
+    Rate rate{{kind_, tree[at].id}, 0, 0, load, setup.usage.raw[at] / seconds, {}};
     for (std::size_t i = 0; i < ledgers.size(); ++i) {
       rate.tres.resize(view.conf.tres.size());
-      rate.tres[ledgers[i]] = scenario.usage.ledgers[i][at] / seconds;
+      rate.tres[ledgers[i]] = setup.usage.ledgers[i][at] / seconds;
     }
     add_run(std::move(rate), kNever);
   }

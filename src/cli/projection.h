@@ -17,13 +17,13 @@ enum class Pace : std::uint8_t {
 };
 
 /// Says what a Projection must assume of a window whose history it cannot read.
-void add_window_caveat(const Scenario& scenario, Caveats& caveats);
+void add_window_caveat(const Setup& setup, Caveats& caveats);
 
 /// Usage in the future, through the ledger that the plugin uses. Copy it to branch.
 class Projection {
  public:
   /// `others` goes for everyone but `user`, whose pace is kIdle. `load` scales their rate.
-  Projection(const Situation& situation, const Scenario& scenario, Pace others = Pace::kIdle,
+  Projection(const Situation& situation, const Setup& setup, Pace others = Pace::kIdle,
              double load = 1, std::string_view user = {});
 
   /// Times must not go back.

@@ -61,10 +61,10 @@ class ShareReport {
  public:
   ShareReport(const Situation& situation, const std::string& user, const std::string& account)
       : situation_(situation),
-        scenario_(situation.wanted()),
-        snapshot_(scenario_.context, scenario_.usage, situation.view().now) {
+        setup_(situation.wanted()),
+        snapshot_(setup_.context, setup_.usage, situation.view().now) {
     list_table_columns();
-    const Tree& tree = scenario_.tree();
+    const Tree& tree = setup_.tree();
     std::vector<std::size_t> depths(tree.size());
     std::vector<bool> inside(tree.size(), account.empty());
     const std::vector<double> raw = saved_raw_usage();
@@ -172,15 +172,15 @@ class ShareReport {
         }
       }
     };
-    add_all(scenario_.context.tables.accounts.get(), "account.");
-    add_all(scenario_.context.tables.users.get(), "user.");
+    add_all(setup_.context.tables.accounts.get(), "account.");
+    add_all(setup_.context.tables.users.get(), "user.");
   }
 
   // RawUsage for a site with no database, where the controller tells none.
   [[nodiscard]] std::vector<double> saved_raw_usage() const {
-    const Tree& tree = scenario_.tree();
+    const Tree& tree = setup_.tree();
     const LedgerState* saved = situation_.saved_ledger();
-    std::vector<double> own(tree.size(), scenario_.no_usage ? kMissing : 0);
+    std::vector<double> own(tree.size(), setup_.no_usage ? kMissing : 0);
     for (std::size_t i = 0; saved != nullptr && i < saved->rows.size(); ++i) {
       const Holder holder = saved->rows[i].holder;
       const std::uint32_t at = holder.kind == Holder::kUser ? tree.find(holder.id) : kNoIndex;
@@ -190,7 +190,7 @@ class ShareReport {
   }
 
   void add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved) {
-    const Tree& tree = scenario_.tree();
+    const Tree& tree = setup_.tree();
     const Association& association = tree[at];
     const LiveAssociation* told = situation_.reported(association.id);
     const bool hidden = situation_.view().hidden.associations;
@@ -212,14 +212,14 @@ class ShareReport {
     for (const std::string_view name : columns_) {
       const std::string_view column = name.substr(name.find('.') + 1);
       row.values.push_back(name.starts_with("user.")
-                               ? scenario_.context.tables.users->value(association.user, column)
+                               ? setup_.context.tables.users->value(association.user, column)
                                : snapshot_.account_value(at, column));
     }
     rows_.push_back(std::move(row));
   }
 
   const Situation& situation_;
-  const Scenario& scenario_;
+  const Setup& setup_;
   Snapshot snapshot_;
   std::vector<std::string> columns_;
   std::vector<ShareRow> rows_;

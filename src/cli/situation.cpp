@@ -136,23 +136,23 @@ void Situation::compile_running() {
   if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
 }
 
-void Situation::complete(Scenario& scenario, const Scenario* earlier) {
-  scenario.context.cluster = cluster_under(scenario.conf, view_.cluster);
+void Situation::complete(Setup& setup, const Setup* earlier) {
+  setup.context.cluster = cluster_under(setup.conf, view_.cluster);
   if (earlier != nullptr &&
-      earlier->policy().settings().parameters == scenario.policy().settings().parameters) {
-    scenario.context.tables = earlier->context.tables;
-    scenario.context.tree = earlier->context.tree;
-    scenario.no_account_table = earlier->no_account_table;
-    scenario.no_user_table = earlier->no_user_table;
+      earlier->policy().settings().parameters == setup.policy().settings().parameters) {
+    setup.context.tables = earlier->context.tables;
+    setup.context.tree = earlier->context.tree;
+    setup.no_account_table = earlier->no_account_table;
+    setup.no_user_table = earlier->no_user_table;
   } else {
-    load_tables(scenario, earlier != nullptr);
-    scenario.context.tree = make_tree(scenario);
+    load_tables(setup, earlier != nullptr);
+    setup.context.tree = make_tree(setup);
   }
-  find_usage(scenario);
+  find_usage(setup);
 }
 
-void Situation::load_tables(Scenario& scenario, bool is_new) {
-  const Policy& policy = scenario.policy();
+void Situation::load_tables(Setup& setup, bool is_new) {
+  const Policy& policy = setup.policy();
   const auto load = [&](bool of_users, bool& unseen) -> std::shared_ptr<const Table> {
     const std::string key = of_users ? "user_data" : "account_data";
     const std::string path = table_path(policy, of_users, view_.conf_folder);
@@ -161,15 +161,14 @@ void Situation::load_tables(Scenario& scenario, bool is_new) {
     if (table) return *table;
     unseen = true;
     if (is_new && access(path.c_str(), R_OK) == 0) {
-      scenario.conf.errors.push_back(
-          scenario.conf.about("PriorityParameters", key + ": " + table.error()));
+      setup.conf.errors.push_back(
+          setup.conf.about("PriorityParameters", key + ": " + table.error()));
     } else {
       caveats_.add_unseen("the table " + key + " (" + table.error() + ")");
     }
     return nullptr;
   };
-  scenario.context.tables = {load(false, scenario.no_account_table),
-                             load(true, scenario.no_user_table)};
+  setup.context.tables = {load(false, setup.no_account_table), load(true, setup.no_user_table)};
 }
 
 void Situation::list_changes() {
@@ -228,7 +227,7 @@ const LiveAssociation* Situation::reported(std::uint32_t id) const {
   return at == kNoIndex ? nullptr : &view_.associations[at];
 }
 
-bool Situation::can_see(const Scenario& scenario, Variable variable) const {
+bool Situation::can_see(const Setup& setup, Variable variable) const {
   const Hidden& hidden = view_.hidden;
   switch (variable) {
     case Variable::kJobSizeFactor:
@@ -243,7 +242,7 @@ bool Situation::can_see(const Scenario& scenario, Variable variable) const {
     case Variable::kAssocFactor:
     case Variable::kUserShares:
     case Variable::kAccountShares:
-      return view_.conf.has_database() ? !hidden.associations : !scenario.no_usage;
+      return view_.conf.has_database() ? !hidden.associations : !setup.no_usage;
     case Variable::kFairshareFactor:
     case Variable::kFairTree:
     case Variable::kClassic:
@@ -251,40 +250,40 @@ bool Situation::can_see(const Scenario& scenario, Variable variable) const {
     case Variable::kLevelFs:
     case Variable::kUserUsage:
     case Variable::kAccountUsage:
-      return !scenario.no_usage;
+      return !setup.no_usage;
     case Variable::kFairTreeOfTres:
     case Variable::kRawUsage:
     case Variable::kAccountRawUsage:
-      return !scenario.no_usage && !scenario.no_history;
+      return !setup.no_usage && !setup.no_history;
     case Variable::kAccountColumn:
-      return !scenario.no_account_table && !hidden.associations;
+      return !setup.no_account_table && !hidden.associations;
     case Variable::kUserColumn:
-      return !scenario.no_user_table;
+      return !setup.no_user_table;
     default:
       return true;
   }
 }
 
-bool Situation::can_see(const Scenario& scenario, const Input& input) const {
-  if (input.variable != Variable::kGroupTotal) return can_see(scenario, input.variable);
+bool Situation::can_see(const Setup& setup, const Input& input) const {
+  if (input.variable != Variable::kGroupTotal) return can_see(setup, input.variable);
   if (view_.hidden.jobs && input.group != Group::kUser) return false;
   return !input.argument ||
          std::all_of(input.argument->inputs().begin(), input.argument->inputs().end(),
-                     [&](const Input& inner) { return can_see(scenario, inner); });
+                     [&](const Input& inner) { return can_see(setup, inner); });
 }
 
-bool Situation::can_compute(const Scenario& scenario, Column column) const {
-  if (column != kSite && scenario.policy().settings().weights[column] == 0) return true;
-  if (scenario.no_formulas) return false;
-  if (const Formula* formula = scenario.policy().formula(column)) {
+bool Situation::can_compute(const Setup& setup, Column column) const {
+  if (column != kSite && setup.policy().settings().weights[column] == 0) return true;
+  if (setup.no_formulas) return false;
+  if (const Formula* formula = setup.policy().formula(column)) {
     return std::all_of(formula->inputs().begin(), formula->inputs().end(),
-                       [&](const Input& input) { return can_see(scenario, input); });
+                       [&](const Input& input) { return can_see(setup, input); });
   }
   constexpr std::array<Variable, kColumns> kDefaults{
       Variable::kAgeFactor,     Variable::kAssocFactor,     Variable::kFairshareFactor,
       Variable::kJobSizeFactor, Variable::kPartitionFactor, Variable::kQosFactor,
       Variable::kSiteFactor};
-  return can_see(scenario, kDefaults[column]);
+  return can_see(setup, kDefaults[column]);
 }
 
 Caveats Situation::caveats(bool jobs) const {

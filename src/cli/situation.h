@@ -31,7 +31,7 @@ struct Caveats {
 };
 
 /// Settings, with the cluster's data as they would use it.
-struct Scenario {
+struct Setup {
   SlurmConf conf;
   Context context;
   Usage usage;
@@ -54,12 +54,12 @@ class Situation {
   /// Null after it has said why.
   static std::unique_ptr<Situation> open(const Invocation& call, Detail detail);
 
-  /// Errors are in wanted().conf, and leave the scenarios unfit for use.
+  /// Errors are in wanted().conf, and leave the setups unfit for use.
   Situation(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
 
   [[nodiscard]] const LiveView& view() const { return view_; }
-  [[nodiscard]] const Scenario& running() const { return running_; }
-  [[nodiscard]] const Scenario& wanted() const { return wanted_; }
+  [[nodiscard]] const Setup& running() const { return running_; }
+  [[nodiscard]] const Setup& wanted() const { return wanted_; }
 
   struct Change {
     std::string setting;
@@ -82,8 +82,8 @@ class Situation {
   [[nodiscard]] Standing standing(const Snapshot& snapshot, std::uint32_t at) const;
 
   /// Whether all that goes into it can be seen.
-  [[nodiscard]] bool can_see(const Scenario& scenario, const Input& input) const;
-  [[nodiscard]] bool can_compute(const Scenario& scenario, Column column) const;
+  [[nodiscard]] bool can_see(const Setup& setup, const Input& input) const;
+  [[nodiscard]] bool can_compute(const Setup& setup, Column column) const;
 
   /// What cannot be seen of shares and tables, and with `jobs` of the queue and the machine.
   [[nodiscard]] Caveats caveats(bool jobs) const;
@@ -92,17 +92,17 @@ class Situation {
   void read_state();
   void compile_running();
   void list_changes();
-  void complete(Scenario& scenario, const Scenario* earlier);
-  void load_tables(Scenario& scenario, bool is_new);
-  [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Scenario& scenario) const;
-  void find_usage(Scenario& scenario) const;
-  [[nodiscard]] bool can_see(const Scenario& scenario, Variable variable) const;
+  void complete(Setup& setup, const Setup* earlier);
+  void load_tables(Setup& setup, bool is_new);
+  [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Setup& setup) const;
+  void find_usage(Setup& setup) const;
+  [[nodiscard]] bool can_see(const Setup& setup, Variable variable) const;
 
   LiveView view_;
   IdIndex association_index_;
   Result<SavedState> state_ = failure("");
-  Scenario running_;
-  Scenario wanted_;
+  Setup running_;
+  Setup wanted_;
   std::vector<Change> changes_;
   Caveats caveats_;
 };

@@ -64,7 +64,7 @@ Holder::Kind Situation::holder_kind() const {
   return view_.conf.has_database() ? Holder::kAssociation : Holder::kUser;
 }
 
-std::shared_ptr<const Tree> Situation::make_tree(const Scenario& scenario) const {
+std::shared_ptr<const Tree> Situation::make_tree(const Setup& setup) const {
   if (!view_.conf.has_database()) {
     std::vector<UnixUser> users = state_ ? state_->header.users : std::vector<UnixUser>();
     IdIndex known;
@@ -74,23 +74,22 @@ std::shared_ptr<const Tree> Situation::make_tree(const Scenario& scenario) const
       known.insert(job.job.uid, 0);
       users.push_back({job.job.uid, job.user});
     }
-    return std::make_shared<const Tree>(Tree::of_users(users, scenario.context.tables.users.get()));
+    return std::make_shared<const Tree>(Tree::of_users(users, setup.context.tables.users.get()));
   }
   std::vector<Association> associations;
   associations.reserve(view_.associations.size());
   for (const LiveAssociation& each : view_.associations) associations.push_back(each.association);
   if (view_.hidden.associations) add_stand_ins(associations);
-  return std::make_shared<const Tree>(std::move(associations),
-                                      scenario.policy().parameters().shares);
+  return std::make_shared<const Tree>(std::move(associations), setup.policy().parameters().shares);
 }
 
-void Situation::find_usage(Scenario& scenario) const {
-  const Tree& tree = scenario.tree();
-  const Policy& policy = scenario.policy();
+void Situation::find_usage(Setup& setup) const {
+  const Tree& tree = setup.tree();
+  const Policy& policy = setup.policy();
   const bool database = view_.conf.has_database();
-  scenario.no_usage =
-      database ? view_.hidden.associations : running_.custom && (!state_ || scenario.no_user_table);
-  Usage& usage = scenario.usage;
+  setup.no_usage =
+      database ? view_.hidden.associations : running_.custom && (!state_ || setup.no_user_table);
+  Usage& usage = setup.usage;
   const auto own = [&](auto value_of) {
     return own_parts(tree, [&](std::uint32_t at) {
       const LiveAssociation* association = reported(tree[at].id);
@@ -102,7 +101,7 @@ void Situation::find_usage(Scenario& scenario) const {
     ledger.configure(policy);
     usage = ledger.usage(tree, holder_kind());
   } else if (database) {
-    scenario.no_history = running_.policy().parameters().usage_window > 0;
+    setup.no_history = running_.policy().parameters().usage_window > 0;
     // Usage inside the window is at most the whole, which bounds its unknown scale.
     double scale = kInfinity;
     for (const LiveAssociation& each : view_.associations) {
@@ -113,7 +112,7 @@ void Situation::find_usage(Scenario& scenario) const {
     }
     if (!std::isfinite(scale)) scale = 1;
     usage.raw = own([&](const LiveAssociation& each) {
-      if (!scenario.no_history) return each.raw_usage;
+      if (!setup.no_history) return each.raw_usage;
       return each.association.parent == kNoParent ? kMissing : each.standing.norm_usage * scale;
     });
     for (const std::size_t tres : policy.ledgers()) {

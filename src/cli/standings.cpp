@@ -24,11 +24,11 @@ Time accrues_since(const LiveJob& live, const Flags& flags, const Flags& running
 
 // What sprio's column must be multiplied by to stand for one that cannot be computed; missing if
 // more than its weight has changed.
-double reuse_factor(const Scenario& running, const Scenario& wanted, Column column) {
+double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
   const Policy& old = running.policy();
   const Policy& fresh = wanted.policy();
-  const auto basis = [&](const Scenario& scenario) {
-    const Policy& policy = scenario.policy();
+  const auto basis = [&](const Setup& setup) {
+    const Policy& policy = setup.policy();
     const Settings& settings = policy.settings();
     const Parameters& parameters = policy.parameters();
     const Formula* formula = policy.formula(column);
@@ -36,12 +36,12 @@ double reuse_factor(const Scenario& running, const Scenario& wanted, Column colu
       return formula != nullptr ? formula->reads(variable) : column == own;
     };
     std::vector<std::uint32_t> factors;
-    for (const Partition& each : scenario.context.cluster->partitions) {
+    for (const Partition& each : setup.context.cluster->partitions) {
       if (reads(kPartition, Variable::kPartitionFactor)) factors.push_back(each.job_factor);
     }
     return std::tuple(formula != nullptr ? formula->text() : "", settings.flags, settings.dampening,
                       settings.reset_period, parameters.shares, parameters.account_data,
-                      parameters.user_data, factors, scenario.no_formulas,
+                      parameters.user_data, factors, setup.no_formulas,
                       reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
                       reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
   };
@@ -53,10 +53,9 @@ double reuse_factor(const Scenario& running, const Scenario& wanted, Column colu
 
 }  // namespace
 
-Snapshot Standings::prepare_queue(const Situation& situation, const Scenario& scenario,
-                                  Time later) {
+Snapshot Standings::prepare_queue(const Situation& situation, const Setup& setup, Time later) {
   const Time now = view_.now + later;
-  const Cluster& cluster = *scenario.context.cluster;
+  const Cluster& cluster = *setup.context.cluster;
   placements_.reserve(view_.rows.size());
   for (const LiveRow& row : view_.rows) {
     placements_.push_back({&cluster.partitions[row.partition],
@@ -67,30 +66,28 @@ Snapshot Standings::prepare_queue(const Situation& situation, const Scenario& sc
     Job& job = jobs_.emplace_back(live.job);
     job.placements = std::span(placements_).subspan(live.first_row, live.rows);
     job.accrue =
-        accrues_since(live, scenario.policy().settings().flags, view_.conf.settings.flags, now);
+        accrues_since(live, setup.policy().settings().flags, view_.conf.settings.flags, now);
     job.eligible |= live.state == LiveJob::State::kDeferred && live.begin <= now;
-    if (scenario.tree().find(job.association) == kNoIndex) job.user = live.user;
+    if (setup.tree().find(job.association) == kNoIndex) job.user = live.user;
     if (!job.user.empty() || !view_.conf.has_database()) job.account = live.account;
   }
-  return prepare(scenario.context,
-                 later > 0 ? Projection(situation, scenario).advance(now) : scenario.usage, jobs_,
-                 now);
+  return prepare(setup.context, later > 0 ? Projection(situation, setup).advance(now) : setup.usage,
+                 jobs_, now);
 }
 
-Standings::Standings(const Situation& situation, const Scenario& scenario, Source source,
-                     Time later)
+Standings::Standings(const Situation& situation, const Setup& setup, Source source, Time later)
     : view_(situation.view()),
-      snapshot_(prepare_queue(situation, scenario, later)),
+      snapshot_(prepare_queue(situation, setup, later)),
       outcomes_(view_.rows.size()),
       lengths_(view_.cluster.partitions.size()) {
   std::array<bool, kColumns> computable{};
   std::array<double, kColumns> reuse{};
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
-    computable[i] = situation.can_compute(scenario, column);
-    reuse[i] = later > 0 ? kMissing : reuse_factor(situation.running(), scenario, column);
+    computable[i] = situation.can_compute(setup, column);
+    reuse[i] = later > 0 ? kMissing : reuse_factor(situation.running(), setup, column);
   }
-  const Settings& settings = scenario.policy().settings();
+  const Settings& settings = setup.policy().settings();
   const bool tres_computable = !view_.hidden.partitions || settings.tres_weights.empty();
   const bool same_tres = settings.tres_weights == view_.conf.settings.tres_weights &&
                          settings.flags == view_.conf.settings.flags;
@@ -98,7 +95,7 @@ Standings::Standings(const Situation& situation, const Scenario& scenario, Sourc
   for (std::uint32_t at = 0; at < view_.rows.size(); ++at) {
     const LiveRow& row = view_.rows[at];
     const LiveJob& live = view_.jobs[row.job];
-    Outcome& outcome = outcomes_[at];
+    RowScore& outcome = outcomes_[at];
     outcome.ready = jobs_[row.job].eligible;
     if (source == Source::kController && row.listed) {
       outcome.columns = row.reported.columns;
@@ -120,7 +117,7 @@ Standings::Standings(const Situation& situation, const Scenario& scenario, Sourc
   rank();
 }
 
-void Standings::settle(const LiveRow& row, Outcome& outcome, bool computed) const {
+void Standings::settle(const LiveRow& row, RowScore& outcome, bool computed) const {
   const LiveJob& live = view_.jobs[row.job];
   // Slurm tells only one priority for a job, however many rows it has.
   if (live.fixed || !live.pending() || live.priority == 0 || (!computed && live.rows == 1)) {

@@ -11,7 +11,7 @@
 namespace priority {
 
 /// What one row of the view comes to.
-struct Outcome {
+struct RowScore {
   std::array<double, kColumns> columns{};  ///< missing where unknown
   double tres = 0;
   std::optional<std::uint32_t> priority;
@@ -20,7 +20,7 @@ struct Outcome {
   bool ready = false;  ///< the scheduler considers it
 };
 
-/// The queue under one scenario: each row's columns, priority and place.
+/// The queue under one setup: each row's columns, priority and place.
 class Standings {
  public:
   enum class Source : std::uint8_t {
@@ -29,12 +29,12 @@ class Standings {
   };
 
   /// `later` moves the clock, with the same jobs pending.
-  Standings(const Situation& situation, const Scenario& scenario, Source source, Time later = 0);
+  Standings(const Situation& situation, const Setup& setup, Source source, Time later = 0);
   Standings(const Standings&) = delete;
   Standings& operator=(const Standings&) = delete;
 
   /// By position in the view's rows.
-  [[nodiscard]] const Outcome& operator[](std::size_t row) const { return outcomes_[row]; }
+  [[nodiscard]] const RowScore& operator[](std::size_t row) const { return outcomes_[row]; }
   /// The rows that are ready, in the scheduler's order; empty if ranks are unknown.
   [[nodiscard]] const std::vector<std::uint32_t>& order() const { return order_; }
   /// How many jobs are ready in a partition.
@@ -51,8 +51,8 @@ class Standings {
  private:
   using Key = std::array<std::uint64_t, 4>;
 
-  Snapshot prepare_queue(const Situation& situation, const Scenario& scenario, Time later);
-  void settle(const LiveRow& row, Outcome& outcome, bool computed) const;
+  Snapshot prepare_queue(const Situation& situation, const Setup& setup, Time later);
+  void settle(const LiveRow& row, RowScore& outcome, bool computed) const;
   [[nodiscard]] Key key(std::uint32_t row) const;
   void rank();
 
@@ -60,7 +60,7 @@ class Standings {
   std::vector<Placement> placements_;
   std::vector<Job> jobs_;
   Snapshot snapshot_;
-  std::vector<Outcome> outcomes_;
+  std::vector<RowScore> outcomes_;
   std::vector<std::uint32_t> order_;
   std::vector<std::uint32_t> lengths_;
 };

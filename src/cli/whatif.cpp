@@ -22,7 +22,7 @@ struct Movement {
   std::optional<std::int64_t> places = 0;  // gained
   std::optional<std::int64_t> points = 0;
 
-  static Movement of(const Outcome& old, const Outcome& fresh) {
+  static Movement of(const RowScore& old, const RowScore& fresh) {
     Movement one{1, 0, 0, std::nullopt, std::nullopt};
     if (old.priority && fresh.priority) one.points = std::int64_t{*fresh.priority} - *old.priority;
     if (old.rank && fresh.rank) one.places = std::int64_t{*old.rank} - *fresh.rank;

@@ -79,18 +79,6 @@ LogicalLine take_logical_line(std::string_view& text) {
   return line;
 }
 
-// In `PriorityParameters=age=1, qos=1` Slurm takes `qos` for a key of its own, and stops.
-bool continues_list(const ConfPair& before, const ConfPair& after) {
-  const std::string key = lower(before.key);
-  if (key != "priorityparameters" && key != "priorityweighttres") return false;
-  const std::string next = lower(after.key);
-  const auto own = split(
-      "age assoc fairshare jobsize partition qos site usage_window shares account_data user_data "
-      "calc_period cpu mem node",
-      ' ');
-  return before.value.ends_with(',') || std::count(own.begin(), own.end(), next) > 0;
-}
-
 std::string why_unreadable(const std::vector<ConfPair>& pairs, std::string_view rest) {
   if (rest.starts_with(kUtf8Mark)) {
     return "Slurm cannot read a byte order mark; save the file as UTF-8 without one";
@@ -103,8 +91,9 @@ std::string why_unreadable(const std::vector<ConfPair>& pairs, std::string_view 
   if (pairs.back().value.starts_with('"')) {
     return start + "the double quote is not closed, or the quoted value holds a # or a \"";
   }
-  return start + "an unquoted space ends the value; remove the space, or put double quotes " +
-         "round the whole value, as in " + pairs.back().key + "=\"...\"";
+  return start +
+         "an unquoted space ends the value, and a line has one setting; remove the space, " +
+         "or put double quotes round the whole value, as in " + pairs.back().key + "=\"...\"";
 }
 
 bool is_scontrol_output(std::string_view text) {
@@ -164,10 +153,9 @@ class ConfSplitter {
     std::string_view rest = line.text;
     std::vector<ConfPair> pairs = take_pairs(rest);
     std::string leftover(trim(rest));
-    const auto broken = std::adjacent_find(pairs.begin(), pairs.end(), continues_list);
-    if (broken != pairs.end()) {
-      leftover = broken[1].key + "=" + broken[1].value;
-      pairs.erase(broken + 1, pairs.end());
+    if (pairs.size() > 1 && !opens_record(pairs[0].key)) {
+      leftover = pairs[1].key + "=" + pairs[1].value;
+      pairs.resize(1);
     }
     if (!leftover.empty()) {
       refuse(origin, why_unreadable(pairs, leftover), pairs.empty() ? "" : pairs.back().key);
@@ -181,9 +169,7 @@ class ConfSplitter {
           {origin, "PriorityParameters",
            "# starts a comment, so the value ends there; write \\# to keep it"});
     }
-    for (const ConfPair& pair : pairs) {
-      if (equals_ignoring_case(pair.key, "ClusterName")) cluster_ = lower(pair.value.substr(0, 64));
-    }
+    if (equals_ignoring_case(last.key, "ClusterName")) cluster_ = lower(last.value.substr(0, 64));
     conf_.lines.push_back({origin, std::move(pairs)});
   }
 
@@ -223,6 +209,12 @@ class ConfSplitter {
 };
 
 }  // namespace
+
+bool opens_record(std::string_view key) {
+  const std::string word = lower(key);
+  return word == "nodename" || word == "partitionname" || word == "nodeset" ||
+         word == "downnodes" || word == "frontendname";
+}
 
 std::vector<ConfPair> take_pairs(std::string_view& line) {
   std::vector<ConfPair> pairs;

@@ -29,6 +29,9 @@ struct ConfText {
 
 ConfText split_conf(std::string_view text, const std::string& path, const IncludeReader& include);
 
+/// Whether the rest of the line describes what this key names. No other line has several pairs.
+bool opens_record(std::string_view key);
+
 /// Takes pairs from the front of `line` while there are any.
 std::vector<ConfPair> take_pairs(std::string_view& line);
 

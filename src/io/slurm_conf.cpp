@@ -16,13 +16,6 @@ namespace {
 
 constexpr std::string_view kOverride = "--set";
 
-// Whether the rest of the line describes the thing that this key names.
-bool opens_record(std::string_view key) {
-  const std::string word = lower(key);
-  return word == "nodename" || word == "partitionname" || word == "nodeset" ||
-         word == "downnodes" || word == "frontendname";
-}
-
 bool is_whole(const ConfText& text) {
   return std::any_of(text.lines.begin(), text.lines.end(), [&](const ConfLine& line) {
     const std::string key = lower(line.pairs[0].key);
@@ -56,7 +49,8 @@ Result<ConfLine> parse_override(std::string_view text) {
   const std::string_view key = trim(text.substr(0, equals));
   if (opens_record(key)) {
     line.pairs = take_pairs(text);
-    if (!trim(text).empty()) return failure(quote(trim(text)) + " is not Key=value");
+    if (line.pairs.empty() || !trim(text).empty())
+      return failure(quote(trim(text)) + " is not Key=value");
     return line;
   }
   std::string_view value = trim(text.substr(equals + 1));
@@ -148,16 +142,10 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
       conf.errors.push_back({{std::string(kOverride), 0}, "", line.error()});
     }
   }
-  std::vector<ConfLine> records;
   for (const ConfLine& line : written.lines) {
-    const auto record = std::find_if(line.pairs.begin(), line.pairs.end(),
-                                     [](const ConfPair& pair) { return opens_record(pair.key); });
-    for (auto pair = line.pairs.begin(); pair != record; ++pair) {
-      apply_pair(*pair, line.origin, conf);
-    }
-    if (record != line.pairs.end()) records.push_back({line.origin, {record, line.pairs.end()}});
+    if (!opens_record(line.pairs[0].key)) apply_pair(line.pairs[0], line.origin, conf);
   }
-  apply_hardware(records, conf);
+  apply_hardware(written.lines, conf);
   if (!conf.tres_known) assume_named_tres(conf);
   check_combinations(conf);
   return conf;
