@@ -42,9 +42,12 @@ void Accounting::release_ledger() {
   taken_ = false;
   const Time now = std::time(nullptr);
   std::erase_if(queued_, [&](const Run& run) {
-    // The step has a later sighting of a job that was resized, or will find the change next time.
-    if (run.state != Run::State::kFinished && run.until <= ledger_.state().time) return true;
-    return post(run, now);
+    // A job that was resized during the sweep may have been seen again since.
+    const auto& marks = ledger_.state().marks;
+    const auto mark = marks.find(run.job_id);
+    const bool overtaken =
+        run.state != Run::State::kFinished && mark != marks.end() && run.until < mark->second.until;
+    return overtaken || post(run, now);
   });
 }
 

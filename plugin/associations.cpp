@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "plugin/locks.h"
 #include "plugin/prefetch.h"
@@ -132,7 +133,8 @@ bool Associations::read(Ledger& ledger, const Cluster& cluster, ShareSource sour
   {
     const AssociationLock lock(AssociationLock::kWorker,
                                {.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK});
-    if (assoc_mgr_root_assoc == nullptr || g_tres_count != cluster.tres.size()) return false;
+    if (assoc_mgr_root_assoc == nullptr) return false;
+    if (g_tres_count != cluster.tres.size()) throw std::runtime_error("the TRES changed under it");
     list_records();
     bool same = records_.size() == tree_->size() && source == tree_->source();
     for (std::size_t i = 0; i < records_.size(); ++i) {

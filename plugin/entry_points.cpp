@@ -114,7 +114,8 @@ std::uint32_t priority_p_recover(std::uint32_t /*boost*/) {
   return 0;
 }
 
-std::uint32_t priority_p_set(std::uint32_t /*last_priority*/, job_record_t* job) {
+// What a submission runs is marked hot, which puts it in a few pages: it always starts cold.
+[[gnu::hot]] std::uint32_t priority_p_set(std::uint32_t /*last_priority*/, job_record_t* job) {
   // 0 would hold the job, so on failure it keeps what it has, or waits at the back.
   std::uint32_t result = job->priority != 0 && job->priority != NO_VAL ? job->priority : 1;
   forward("scoring a job", [&](Plugin& plugin) { result = plugin.set(*job); });

@@ -28,7 +28,7 @@ Time accrue_time(const job_record_t& record, const Flags& flags, Time now) {
 
 }  // namespace
 
-void JobBatch::begin(const Source& source, std::size_t most) {
+[[gnu::hot]] void JobBatch::begin(const Source& source, std::size_t most) {
   source_ = source;
   const Policy& policy = *source.policy;
   tres_count_ = std::min(policy.tres().size(), static_cast<std::size_t>(slurmctld_tres_cnt));
@@ -40,11 +40,23 @@ void JobBatch::begin(const Source& source, std::size_t most) {
   if (items_.size() < most) items_.resize(most);
   count_ = 0;
   rows_.clear();
-  accounts_.clear();
+  if (!accounts_.empty()) accounts_.clear();
   if (tres_.size() < most * tres_count_) tres_.resize(most * tres_count_);
 }
 
-[[gnu::flatten]] void JobBatch::add(job_record_t& record) {
+[[gnu::always_inline]] inline void JobBatch::add_row(const job_record_t& record, Item& item,
+                                                     const part_record_t* partition,
+                                                     std::uint32_t qos) {
+  if (partition == record.part_ptr && qos == record.qos_id) {
+    item.main_row = static_cast<std::uint32_t>(rows_.size()) - item.first_row;
+  }
+  const Placement row{source_.cluster->partition(partition), source_.cluster->qos(qos)};
+  rows_.push_back(row);
+  item.unknown |= partition != nullptr && row.partition == nullptr;
+  item.unknown |= row.qos == nullptr && qos != 0 && record.qos_ptr != nullptr;
+}
+
+[[gnu::hot]] void JobBatch::add(job_record_t& record) {
   const auto& details = *record.details;
   const bool pending = IS_JOB_PENDING((&record));
   std::uint64_t* tres = tres_.data() + count_ * tres_count_;
@@ -80,7 +92,9 @@ void JobBatch::begin(const Source& source, std::size_t most) {
   std::transform(counts, counts + job.tres.size(), tres, real_count);
   job.user = job.account = {};
   if (reads_names_ && (!source_.with_database || record.assoc_id == 0)) add_names(record, job);
-  add_rows(record, item);
+  item.first_row = static_cast<std::uint32_t>(rows_.size());
+  if (record.part_ptr_list != nullptr || qos_list(record) != nullptr) add_rows(record, item);
+  if (!item.several) add_row(record, item, record.part_ptr, record.qos_id);
 }
 
 void JobBatch::add_names(const job_record_t& record, Job& job) {
@@ -92,27 +106,12 @@ void JobBatch::add_names(const job_record_t& record, Job& job) {
 }
 
 void JobBatch::add_rows(job_record_t& record, Item& item) {
-  const ClusterIndex& cluster = *source_.cluster;
-  item.first_row = static_cast<std::uint32_t>(rows_.size());
-  const auto add_row = [&](const part_record_t* partition, std::uint32_t qos) {
-    if (partition == record.part_ptr && qos == record.qos_id) {
-      item.main_row = static_cast<std::uint32_t>(rows_.size()) - item.first_row;
-    }
-    const Placement& row =
-        rows_.emplace_back(Placement{cluster.partition(partition), cluster.qos(qos)});
-    item.unknown |= (partition != nullptr && row.partition == nullptr);
-    item.unknown |= row.qos == nullptr && qos != 0 && record.qos_ptr != nullptr;
-  };
   SlurmList* const several_qos = qos_list(record);
-  if (record.part_ptr_list == nullptr && several_qos == nullptr) {
-    add_row(record.part_ptr, record.qos_id);
-    return;
-  }
-
   const auto add_partition = [&](const part_record_t* partition) {
-    if (several_qos == nullptr) add_row(partition, record.qos_id);
-    for_each<slurmdb_qos_rec_t>(several_qos,
-                                [&](const slurmdb_qos_rec_t& qos) { add_row(partition, qos.id); });
+    if (several_qos == nullptr) add_row(record, item, partition, record.qos_id);
+    for_each<slurmdb_qos_rec_t>(several_qos, [&](const slurmdb_qos_rec_t& qos) {
+      add_row(record, item, partition, qos.id);
+    });
   };
   const auto add_partitions = [&] {
     rows_.resize(item.first_row);
@@ -137,10 +136,9 @@ void JobBatch::add_rows(job_record_t& record, Item& item) {
     add_partitions();
   }
   item.several = rows_.size() > item.first_row;
-  if (!item.several) add_row(record.part_ptr, record.qos_id);
 }
 
-std::span<JobBatch::Item> JobBatch::items() {
+[[gnu::hot]] std::span<JobBatch::Item> JobBatch::items() {
   const auto filled = std::span(items_).first(count_);
   std::size_t end = rows_.size();
   for (auto item = filled.rbegin(); item != filled.rend(); ++item) {

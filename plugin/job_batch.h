@@ -50,17 +50,17 @@ class JobBatch {
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
 
   /// What add() reads of a record, and of what that points to.
-  static void prefetch_record(const void* record) {
+  [[gnu::always_inline]] static void prefetch_record(const void* record) {
     using Record = job_record_t;
     prefetch_fields<
         offsetof(Record, assoc_id), offsetof(Record, deadline), offsetof(Record, details),
-        offsetof(Record, direct_set_prio), offsetof(Record, job_state),
+        offsetof(Record, direct_set_prio), offsetof(Record, job_id), offsetof(Record, job_state),
         offsetof(Record, part_ptr_list), offsetof(Record, part_ptr), offsetof(Record, priority),
         offsetof(Record, qos_id), offsetof(Record, restart_cnt), offsetof(Record, site_factor),
         offsetof(Record, time_limit), offsetof(Record, total_cpus), offsetof(Record, tres_req_cnt),
         offsetof(Record, user_id)>(record);
   }
-  static void prefetch_beyond(const job_record_t& record, bool reads_queue) {
+  [[gnu::always_inline]] static void prefetch_beyond(const job_record_t& record, bool reads_queue) {
     using Details = std::remove_pointer_t<decltype(record.details)>;
     prefetch_fields<offsetof(Details, accrue_time), offsetof(Details, begin_time),
                     offsetof(Details, max_cpus), offsetof(Details, min_cpus),
@@ -70,10 +70,13 @@ class JobBatch {
           record.details);
     }
     prefetch_fields<0, sizeof(std::uint64_t) * 8>(record.tres_req_cnt);
-    if (record.part_ptr_list != nullptr) prefetch_fields<0, 64>(record.part_ptr_list);
+    // A list's nodes are most often allocated right behind it.
+    if (record.part_ptr_list != nullptr) prefetch_bytes(record.part_ptr_list, 256);
   }
 
  private:
+  void add_row(const job_record_t& record, Item& item, const part_record_t* partition,
+               std::uint32_t qos);
   void add_rows(job_record_t& record, Item& item);
   void add_names(const job_record_t& record, Job& job);
 

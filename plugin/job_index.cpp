@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kSweepSlice = 4096;
 constexpr std::size_t kStartedCost = 8;
 constexpr std::size_t kUnhintedCost = 4;
-constexpr std::size_t kSweepStep = 256;
+constexpr std::size_t kSweepStep = 512;
 
 }  // namespace
 
@@ -79,7 +79,7 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
       observer.begin_slice();
       while (next < entries_.size() && !observer.slice_full()) {
         const std::size_t count = std::min(kSweepStep, entries_.size() - next);
-        visit(
+        visit<4 * kLookAhead>(
             entries().subspan(next, count),
             [&](const void* hint) {
               prefetch(hint, offsetof(job_record_t, job_state));

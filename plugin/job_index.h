@@ -49,18 +49,19 @@ class JobIndex {
 
   /// Calls `visit(entry, record or null)` for each entry. Needs the job lock.
   /// `near(hint)` may prefetch from a record, and `far(record)` what the record points to.
-  template <class Near, class Far, class Visit>
+  /// The less `visit` does, the further ahead (`kAhead`) they must look.
+  template <std::size_t kAhead = kLookAhead, class Near, class Far, class Visit>
   static void visit(std::span<Entry> entries, Near near, Far far, Visit visit) {
-    std::array<job_record_t*, kLookAhead> found{};
-    for (std::size_t i = 0; i < entries.size() + 2 * kLookAhead; ++i) {
-      job_record_t*& record = found[i % kLookAhead];
-      if (i >= 2 * kLookAhead) visit(entries[i - 2 * kLookAhead], record);
+    std::array<job_record_t*, kAhead> found{};
+    for (std::size_t i = 0; i < entries.size() + 2 * kAhead; ++i) {
+      job_record_t*& record = found[i % kAhead];
+      if (i >= 2 * kAhead) visit(entries[i - 2 * kAhead], record);
       if (i < entries.size()) {
         prefetch(entries[i].hint, offsetof(job_record_t, job_id));
         near(entries[i].hint);
       }
-      if (i >= kLookAhead && i < entries.size() + kLookAhead) {
-        record = find_job_record(entries[i - kLookAhead].id);
+      if (i >= kAhead && i < entries.size() + kAhead) {
+        record = find_job_record(entries[i - kAhead].id);
         if (record != nullptr) far(*record);
       }
     }

@@ -16,8 +16,8 @@ void set_factors(Factors& factors, const Columns& columns, std::int32_t nice) {
   factors.nice = static_cast<std::uint32_t>(nice) + NICE_OFFSET;
 }
 
-bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
-                  bool only_raise) {
+[[gnu::hot]] bool store_scores(job_record_t& record, const JobBatch::Item& item,
+                               std::span<const Score> scores, bool only_raise) {
   if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
   Factors& factors = *record.prio_factors;
   set_factors(factors, scores[item.main_row].columns, item.job.nice);
@@ -39,6 +39,12 @@ bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<co
     priorities[row] = priority;
   }
   return moved;
+}
+
+void prefetch_rows(job_record_t& record) {
+  prefetch(row_priorities_member(record));
+  if (record.prio_factors != nullptr)
+    prefetch_bytes(record.prio_factors->priority_tres, 2 * sizeof(Columns));
 }
 
 bool load_columns(const job_record_t& record, std::size_t row, std::size_t rows, Columns& columns) {

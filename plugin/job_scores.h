@@ -23,6 +23,9 @@ using Columns = std::array<double, kColumns>;
 bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
                   bool only_raise);
 
+/// Prefetches what store_scores() writes for a job with several rows.
+void prefetch_rows(job_record_t& record);
+
 /// The stored columns of one of `rows` rows; false if the job was not scored with that many.
 bool load_columns(const job_record_t& record, std::size_t row, std::size_t rows, Columns& columns);
 

@@ -20,8 +20,6 @@ void log_fatal(std::string_view message) {
   fatal("priority/custom: %s", printable(message).c_str());
 }
 
-bool tracing() { return (slurm_conf.debug_flags & DEBUG_FLAG_PRIO) != 0; }
-
 void Complaint::raise(const std::string& message) {
   if (message == message_ && !due()) return;
   message_ = message;

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "plugin/slurm.h"
+
 // Lines for slurmctld's log. Control characters in them are spelt out.
 namespace priority::plugin {
 
@@ -16,7 +18,7 @@ void log_error(std::string_view message);
 [[noreturn]] void log_fatal(std::string_view message);
 
 /// Whether DebugFlags=Priority is set.
-bool tracing();
+inline bool tracing() { return (slurm_conf.debug_flags & DEBUG_FLAG_PRIO) != 0; }
 
 /// A standing fault: logged when it appears or changes, and then once a minute. Not thread-safe.
 class Complaint {

@@ -48,7 +48,7 @@ void Plugin::stop() {
   accounting_.close();
 }
 
-std::uint32_t Plugin::set(job_record_t& job) {
+[[gnu::hot]] std::uint32_t Plugin::set(job_record_t& job) {
   site_factor_g_set(&job);
   const Scoring::Scored scored = scoring_.set(job);
   if (scored.outdated) worker_.recalculate_soon();

@@ -11,7 +11,7 @@
 
 namespace priority::plugin {
 
-Scoring::Scored Scoring::set(job_record_t& record) {
+[[gnu::hot]] Scoring::Scored Scoring::set(job_record_t& record) {
   if (record.direct_set_prio != 0 && record.priority > 0) return {record.priority};
   if (record.details == nullptr) return {};
   std::unique_lock lock(mutex_);
@@ -20,22 +20,19 @@ Scoring::Scored Scoring::set(job_record_t& record) {
   return score_one(lock, record, moved);
 }
 
-// Partitions and QOS count at once, as with multifactor; they are cheap to copy.
-// Returns whether they were copied anew.
-bool Scoring::copy_job(std::unique_lock<std::mutex>& lock, job_record_t& record, Time now) {
-  const auto copy = [&] {
-    const Policy& policy = basis_.snapshot->policy();
-    single_.begin({&policy, live_.get(), basis_.names.get(), basis_.with_database, true, now}, 1);
-    single_.add(record);
-    const JobBatch::Item& item = single_.items()[0];
-    const Qos* qos = item.job.placements[item.main_row].qos;
-    const bool same_qos =
-        qos == nullptr || record.qos_ptr == nullptr || qos->priority == record.qos_ptr->priority;
-    return !item.unknown && same_qos;
-  };
-  // Slurm's times are whole seconds, so a copy from the second of a change cannot be trusted.
-  if (live_ && last_part_update < live_read_ && now >= live_read_ && copy()) return false;
+// Returns whether the copy of the cluster still fits the job.
+[[gnu::hot]] bool Scoring::copy_job(job_record_t& record, Time now) {
+  const Policy& policy = basis_.snapshot->policy();
+  single_.begin({&policy, live_.get(), basis_.names.get(), basis_.with_database, true, now}, 1);
+  single_.add(record);
+  const JobBatch::Item& item = single_.items()[0];
+  const Qos* qos = item.job.placements[item.main_row].qos;
+  return !item.unknown &&
+         (qos == nullptr || record.qos_ptr == nullptr || qos->priority == record.qos_ptr->priority);
+}
 
+// A change to a partition or QOS counts at once, as with multifactor; they are cheap to copy.
+void Scoring::copy_cluster(std::unique_lock<std::mutex>& lock, Time now) {
   const TresNames tres = basis_.snapshot->policy().tres();
   lock.unlock();  // our mutex is always taken last
   std::unique_ptr<ClusterIndex> live;
@@ -47,8 +44,6 @@ bool Scoring::copy_job(std::unique_lock<std::mutex>& lock, job_record_t& record,
   lock.lock();
   live_ = std::move(live);
   live_read_ = now;
-  copy();
-  return true;
 }
 
 // Slurm does not say when a submission is refused, or is only `sbatch --test-only`. But such a
@@ -61,10 +56,16 @@ void Scoring::withdraw_departed() {
   }
 }
 
-Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_record_t& record,
-                                   bool& moved) {
+[[gnu::hot]] Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock,
+                                                job_record_t& record, bool& moved) {
   const Time now = std::time(nullptr);
-  const bool copied_cluster = copy_job(lock, record, now);
+  // Slurm's times are whole seconds, so a copy from the second of a change cannot be trusted.
+  const bool copied_cluster =
+      !live_ || last_part_update >= live_read_ || now < live_read_ || !copy_job(record, now);
+  if (copied_cluster) [[unlikely]] {
+    copy_cluster(lock, now);
+    copy_job(record, now);
+  }
   const JobBatch::Item& item = single_.items()[0];
   const Job& job = item.job;
   Snapshot& snapshot = *basis_.snapshot;
@@ -75,7 +76,10 @@ Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_recor
   }
   single_scores_.clear();
   for (const Placement& row : job.placements) {
-    report(job, row, single_scores_.emplace_back(snapshot.score(job, row, now)));
+    const Score& score = single_scores_.emplace_back(snapshot.score(job, row, now));
+    if (is_notable(score)) [[unlikely]] {
+      report(job, row, score);
+    }
   }
   moved |= store_scores(record, item, single_scores_, snapshot.policy().settings().flags.incr_only);
 
@@ -116,9 +120,9 @@ std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, 
   return completing;
 }
 
-std::pair<Scoring::Basis, std::shared_ptr<const Cluster>> Scoring::view() {
+Scoring::Basis Scoring::basis() {
   const std::lock_guard lock(mutex_);
-  return {basis_, live_ ? live_->cluster() : basis_.snapshot->context().cluster};
+  return basis_;
 }
 
 Score Scoring::peek(const Job& job, const Placement& row) {

@@ -35,8 +35,7 @@ class Scoring {
   /// Scores a job that is new or updated. Needs the job write lock and the partition read lock.
   Scored set(job_record_t& record);
 
-  /// The current basis, and the newest copy of the cluster.
-  std::pair<Basis, std::shared_ptr<const Cluster>> view();
+  Basis basis();
 
   /// Scores a row against the current snapshot, leaving no trace.
   Score peek(const Job& job, const Placement& row);
@@ -56,9 +55,14 @@ class Scoring {
  private:
   class Pass;
 
+  static bool is_notable(const Score& score) {
+    return score.missing != 0 || score.capped || tracing();
+  }
+
   // These need the mutex.
   Scored score_one(std::unique_lock<std::mutex>& lock, job_record_t& record, bool& moved);
-  bool copy_job(std::unique_lock<std::mutex>& lock, job_record_t& record, Time now);
+  bool copy_job(job_record_t& record, Time now);
+  void copy_cluster(std::unique_lock<std::mutex>& lock, Time now);
   void withdraw_departed();
   void report(const Job& job, const Placement& row, const Score& score);
 

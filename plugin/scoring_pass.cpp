@@ -21,13 +21,19 @@ class Scoring::Pass {
         slices_(slices) {}
 
   void total_queue() {
+    snapshot_.reserve(entries_.size());
     for (auto rest = entries_; !rest.empty();) {
       slices_.hold(READ_LOCK, [&] {
         copy(rest, false, [](const job_record_t& record) {
           return IS_JOB_PENDING((&record)) && record.priority != 0;
         });
       });
-      for (const JobBatch::Item& item : batch_.items()) snapshot_.admit(item.job, snapshot_.time());
+      const auto items = batch_.items();
+      for (const JobBatch::Item& item : items) snapshot_.prefetch(item.job);
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        if (i < rest.size()) JobBatch::prefetch_record(rest[i].hint);
+        snapshot_.admit(items[i].job, snapshot_.time());
+      }
     }
   }
 
@@ -44,7 +50,7 @@ class Scoring::Pass {
         });
       });
       scored = batch_.items();
-      score(scored);
+      score(scored, rest);
       count += scored.size();
     }
     return count;
@@ -82,12 +88,14 @@ class Scoring::Pass {
           if (to_write) prefetch_bytes(record.prio_factors, sizeof(Factors));
         },
         [&](const JobIndex::Entry& /*entry*/, job_record_t* record) {
-          if (record != nullptr && record->details != nullptr && wanted(*record))
-            batch_.add(*record);
+          if (record == nullptr || record->details == nullptr || !wanted(*record)) return;
+          batch_.add(*record);
+          if (to_write && record->part_ptr_list != nullptr) prefetch_rows(*record);
         });
   }
 
-  void score(std::span<const JobBatch::Item> items) {
+  // Memory would be idle meanwhile, so it fetches the records that come next.
+  void score(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> coming) {
     std::unique_lock lock(scoring_.mutex_, std::defer_lock);
     scores_.resize(batch_.rows());
     const bool trace = tracing();
@@ -96,15 +104,17 @@ class Scoring::Pass {
     constexpr std::size_t kJobsPerHold = 64;
     for (std::size_t i = 0; i < items.size(); ++i) {
       if (i % kJobsPerHold == 0) {
-        for (const auto& coming : items.subspan(i, std::min(kJobsPerHold, items.size() - i)))
-          snapshot_.prefetch(coming.job);
+        for (const auto& item : items.subspan(i, std::min(kJobsPerHold, items.size() - i))) {
+          snapshot_.prefetch(item.job);
+        }
       }
+      if (i < coming.size()) JobBatch::prefetch_record(coming[i].hint);
       if (shares_totals && !lock) lock.lock();
       const Job& job = items[i].job;
       Score* next = &scores_[items[i].first_row];
       for (const Placement& row : job.placements) {
         const Score& result = *next++ = snapshot_.score(job, row);
-        if (result.missing == 0 && !result.capped && !trace) continue;
+        if (!is_notable(result)) continue;
         if (!lock) lock.lock();
         scoring_.report(job, row, result);
       }

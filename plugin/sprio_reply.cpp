@@ -78,9 +78,7 @@ class Privacy {
 class ReplyBuilder {
  public:
   ReplyBuilder(Scoring& scoring, const SprioFilter& filter, uid_t uid)
-      : scoring_(scoring), privacy_(uid), uids_(sorted_ids(filter.uids)) {
-    std::tie(basis_, reply_->cluster) = scoring.view();
-    cluster_.emplace(reply_->cluster);
+      : scoring_(scoring), basis_(scoring.basis()), privacy_(uid), uids_(sorted_ids(filter.uids)) {
     if (filter.partitions != nullptr) partitions_ = split(filter.partitions, ',');
     if (!policy().settings().tres_weights.empty()) {
       reply_->tres_weights.resize(policy().tres().size());
@@ -95,6 +93,7 @@ class ReplyBuilder {
     constexpr std::size_t kStepsPerHold = 16;
     for (bool more = true; more;) {
       const auto slice = [&] {
+        if (!cluster_) copy_cluster();
         cluster_->refresh();
         for (std::size_t step = 0; more && step < kStepsPerHold; ++step) more = add_some(next);
       };
@@ -117,6 +116,14 @@ class ReplyBuilder {
 
  private:
   [[nodiscard]] const Policy& policy() const { return basis_.snapshot->policy(); }
+
+  // Not the snapshot's, which lacks a new partition, and all of them just after a start.
+  void copy_cluster() {
+    const AssociationLock lock(AssociationLock::kEntryPoint,
+                               {.qos = kSprioHoldsLocks ? NO_LOCK : READ_LOCK});
+    reply_->cluster = read_cluster(policy().tres());
+    cluster_.emplace(reply_->cluster);
+  }
 
   template <class Next>
   bool add_some(Next& next) {

@@ -122,8 +122,7 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
   Slices slices;
   pending_.ended = scoring_.rescore(pending_.ended, slices);
 
-  const auto next =
-      std::min(next_period_, Clock::now() + (pending_.ended.empty() ? 1000ms : 250ms));
+  const auto next = std::min(next_period_, Clock::now() + 1s);
   return pending_.recalculate || accounting_.behind() ? std::min(next, rested_) : next;
 }
 

@@ -27,6 +27,9 @@ class Policy {
   static tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> compile(
       Settings settings, TresNames tres);
 
+  Policy(const Policy&) = delete;
+  Policy& operator=(const Policy&) = delete;
+
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Parameters& parameters() const { return parameters_; }
   [[nodiscard]] const TresNames& tres() const { return tres_; }
@@ -36,10 +39,7 @@ class Policy {
   [[nodiscard]] Time calc_period() const;
 
   /// The column's formula, or null if it has the default factor.
-  [[nodiscard]] const Formula* formula(Column column) const {
-    const auto& formula = parameters_.formulas[column];
-    return formula ? &*formula : nullptr;
-  }
+  [[nodiscard]] const Formula* formula(Column column) const { return formulas_[column]; }
 
   struct TresWeight {
     std::size_t tres = 0;
@@ -69,11 +69,13 @@ class Policy {
   Result<void> bind_parameters();
   Result<void> bind(Formula& formula);
 
+  // What scoring reads comes first, and close together.
+  std::array<const Formula*, kColumns> formulas_{};
+  std::bitset<64> reads_;
+  std::vector<TresWeight> tres_weights_;
+  TresNames tres_;
   Settings settings_;
   Parameters parameters_;
-  TresNames tres_;
-  std::vector<TresWeight> tres_weights_;
-  std::bitset<64> reads_;
   std::vector<std::size_t> ledgers_;
   std::vector<Input> totals_;
   std::vector<std::string> account_columns_;

@@ -10,6 +10,7 @@
 
 #include "priority/formula.h"
 #include "priority/id_index.h"
+#include "priority/table.h"
 
 namespace priority {
 
@@ -25,7 +26,10 @@ class QueueTotals {
 
   explicit QueueTotals(const std::vector<Input>& totals);
 
-  /// Starts a job's entry, dropping any earlier one. add() and rank_by() then fill it.
+  void reserve(std::size_t jobs);
+
+  /// Starts a job's entry, dropping any earlier one. add() and rank_by() then fill it: first one
+  /// add() for each total in order, then any more for further partitions.
   void enter(std::uint32_t job_id);
   void add(std::size_t total, Key group, double value);
   void rank_by(std::uint32_t uid, Time submit);
@@ -33,7 +37,16 @@ class QueueTotals {
   void withdraw(std::uint32_t job_id);
   void seal();
 
-  [[nodiscard]] bool contains(std::uint32_t job_id) const;
+  /// The job's entry, or kNoIndex if it has none.
+  [[nodiscard]] std::uint32_t find(std::uint32_t job_id) const {
+    const std::uint32_t at = entry_index_.find(job_id);
+    return at != kNoIndex && entries_[at].first_part != kNoIndex ? at : kNoIndex;
+  }
+
+  /// The total of the group that an entry was first added to.
+  [[nodiscard]] double own_total(std::uint32_t entry, std::size_t total) const {
+    return cells_[part_cells_[entries_[entry].first_part + total]].result();
+  }
 
   /// The total of a group with one more value, `extra`, which is skipped if missing.
   [[nodiscard]] double total(std::size_t total, Key group, double extra) const;
@@ -47,33 +60,36 @@ class QueueTotals {
     std::uint32_t count = 0;
     std::uint32_t at_extreme = 0;  // how many values equal a maximum or minimum
     double value = 0;
+
+    [[nodiscard]] bool is_extreme() const { return total == Total::kMax || total == Total::kMin; }
+    [[nodiscard]] double result() const { return count == 0 && is_extreme() ? kMissing : value; }
   };
   struct Groups {
     Total total = Total::kSum;
     IdIndex by_id;
     std::unordered_map<std::string, std::uint32_t> by_name;
   };
-  struct Part {
-    double value = 0;
-    std::uint32_t cell = kNoIndex;  // kNoIndex once withdrawn
-  };
   struct Entry {
-    Time submit = 0;
-    std::uint32_t first_part = 0;
+    std::uint32_t first_part = kNoIndex;  // kNoIndex once withdrawn
     std::uint32_t parts = 0;
+  };
+  struct Ranked {
+    Time submit = 0;
     std::uint32_t line = kNoIndex;
-    bool present = false;
   };
   using Place = std::pair<Time, std::uint32_t>;
 
   static void fold(Cell& cell, double value);
-  void take_out(Part& part);
+  void take_out(std::uint32_t part);
 
   std::vector<Groups> groups_;
   std::vector<Cell> cells_;
-  std::vector<Part> parts_;
+  // What each job put into each cell; missing once withdrawn.
+  std::vector<double> part_values_;
+  std::vector<std::uint32_t> part_cells_;
   IdIndex entry_index_;
   std::vector<Entry> entries_;
+  std::vector<Ranked> ranked_;  // by entry, as far as rank_by() was called
   IdIndex line_index_;
   std::vector<std::vector<Place>> lines_;  // each user's jobs; in order once sealed
   std::uint32_t current_ = 0;

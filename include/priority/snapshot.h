@@ -57,6 +57,8 @@ class Snapshot {
   /// Starts with an empty queue: admit() each job, then seal(). prepare() does all three.
   Snapshot(Context context, const Usage& usage, Time now);
 
+  void reserve(std::size_t jobs) { queue_.reserve(jobs); }
+
   /// Counts a job in the group totals, in place of what it counted for before.
   /// One that is not eligible is withdrawn.
   void admit(const Job& job, Time now);
@@ -75,7 +77,8 @@ class Snapshot {
   /// jobs before scoring them, so that the waits for memory overlap.
   void prefetch(const Job& job) const {
     const std::uint32_t at = tree().find(job.association);
-    if (at != kNoIndex) __builtin_prefetch(shared_.data() + at * shared_count_);
+    if (at == kNoIndex) return;
+    __builtin_prefetch(shared_.data() + at * shared_count_);
     asm volatile("");  // or GCC drops the call, as having no effect
   }
 

@@ -75,9 +75,7 @@ class Tree {
   }
 
   /// The position of the account that a job of this association runs in.
-  [[nodiscard]] std::uint32_t account_of(std::uint32_t at) const {
-    return nodes_[at].is_user() ? nodes_[at].parent : at;
-  }
+  [[nodiscard]] std::uint32_t account_of(std::uint32_t at) const { return accounts_[at]; }
 
   [[nodiscard]] bool complete() const { return complete_; }
   [[nodiscard]] ShareSource source() const { return source_; }
@@ -93,6 +91,7 @@ class Tree {
 
   std::vector<Association> associations_;
   std::vector<Node> nodes_;
+  std::vector<std::uint32_t> accounts_;  // apart from the nodes, so that it stays in the cache
   IdIndex index_;
   std::vector<std::uint32_t> competitors_;
   std::vector<std::uint32_t> first_competitor_;

@@ -99,7 +99,8 @@ bool Formula::reads(Variable variable) const {
   });
 }
 
-double Formula::evaluate(std::span<const double> values) const {
+[[gnu::flatten]] double Formula::evaluate(std::span<const double> values) const {
+  if (steps_.size() == 1 && steps_[0].op == Op::kInput) return values[0];
   std::array<double, kFormulaStack> stack;  // NOLINT: filling it would cost more than the formula
   std::size_t size = 0;
   for (const Step& step : steps_) {

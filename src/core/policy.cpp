@@ -70,6 +70,7 @@ Result<void> Policy::bind_parameters() {
   for (std::size_t column = 0; column < kColumns; ++column) {
     auto& formula = parameters_.formulas[column];
     if (!formula) continue;
+    formulas_[column] = &*formula;
     if (const auto bound = bind(*formula); !bound) {
       return failure(std::string(kColumnNames[column]) + ": " + bound.error());
     }

@@ -4,12 +4,19 @@
 #include <algorithm>
 #include <cmath>
 
-#include "priority/table.h"
-
 namespace priority {
 
 QueueTotals::QueueTotals(const std::vector<Input>& totals) : groups_(totals.size()) {
   for (std::size_t i = 0; i < totals.size(); ++i) groups_[i].total = totals[i].total;
+}
+
+void QueueTotals::reserve(std::size_t jobs) {
+  // With room to spare, so that a submission does not have to move it all.
+  jobs += jobs / 8;
+  entry_index_.reserve(jobs);
+  entries_.reserve(jobs);
+  part_values_.reserve(jobs * groups_.size());
+  part_cells_.reserve(jobs * groups_.size());
 }
 
 void QueueTotals::enter(std::uint32_t job_id) {
@@ -21,11 +28,10 @@ void QueueTotals::enter(std::uint32_t job_id) {
   } else {
     withdraw(job_id);
   }
-  entries_[current_] = {0, static_cast<std::uint32_t>(parts_.size()), 0, kNoIndex, true};
+  entries_[current_] = {static_cast<std::uint32_t>(part_cells_.size()), 0};
 }
 
 void QueueTotals::add(std::size_t total, Key group, double value) {
-  if (std::isnan(value)) return;
   Groups& groups = groups_[total];
   const auto fresh = static_cast<std::uint32_t>(cells_.size());
   const std::uint32_t cell =
@@ -33,28 +39,29 @@ void QueueTotals::add(std::size_t total, Key group, double value) {
                          : groups.by_name.try_emplace(std::string(group.name), fresh).first->second;
   if (cell == fresh) cells_.push_back({groups.total});
   fold(cells_[cell], value);
-  parts_.push_back({value, cell});
+  part_values_.push_back(value);
+  part_cells_.push_back(cell);
   ++entries_[current_].parts;
 }
 
 void QueueTotals::rank_by(std::uint32_t uid, Time submit) {
-  Entry& entry = entries_[current_];
-  entry.submit = submit;
-  entry.line = line_index_.insert(uid, static_cast<std::uint32_t>(lines_.size()));
-  if (entry.line == lines_.size()) lines_.emplace_back();
-  auto& line = lines_[entry.line];
+  const std::uint32_t at = line_index_.insert(uid, static_cast<std::uint32_t>(lines_.size()));
+  if (at == lines_.size()) lines_.emplace_back();
+  ranked_.resize(entries_.size());
+  ranked_[current_] = {submit, at};
+  auto& line = lines_[at];
   const Place place{submit, current_id_};
   line.insert(sealed_ ? std::lower_bound(line.begin(), line.end(), place) : line.end(), place);
 }
 
 void QueueTotals::withdraw(std::uint32_t job_id) {
-  if (!contains(job_id)) return;
-  Entry& entry = entries_[entry_index_.find(job_id)];
-  entry.present = false;
-  for (std::uint32_t i = 0; i < entry.parts; ++i) take_out(parts_[entry.first_part + i]);
-  if (entry.line == kNoIndex) return;
-  auto& line = lines_[entry.line];
-  const Place place{entry.submit, job_id};
+  const std::uint32_t at = find(job_id);
+  if (at == kNoIndex) return;
+  const Entry entry = std::exchange(entries_[at], {});
+  for (std::uint32_t i = 0; i < entry.parts; ++i) take_out(entry.first_part + i);
+  if (at >= ranked_.size() || ranked_[at].line == kNoIndex) return;
+  auto& line = lines_[std::exchange(ranked_[at].line, kNoIndex)];
+  const Place place{ranked_[at].submit, job_id};
   line.erase(sealed_ ? std::lower_bound(line.begin(), line.end(), place)
                      : std::find(line.begin(), line.end(), place));
 }
@@ -64,11 +71,6 @@ void QueueTotals::seal() {
     if (!std::is_sorted(line.begin(), line.end())) std::sort(line.begin(), line.end());
   }
   sealed_ = true;
-}
-
-bool QueueTotals::contains(std::uint32_t job_id) const {
-  const std::uint32_t at = entry_index_.find(job_id);
-  return at != kNoIndex && entries_[at].present;
 }
 
 double QueueTotals::total(std::size_t total, Key group, double extra) const {
@@ -81,9 +83,8 @@ double QueueTotals::total(std::size_t total, Key group, double extra) const {
     at = found->second;
   }
   Cell cell = at == kNoIndex ? Cell{groups.total} : cells_[at];
-  if (!std::isnan(extra)) fold(cell, extra);
-  const bool extreme = cell.total == Total::kMax || cell.total == Total::kMin;
-  return extreme && cell.count == 0 ? kMissing : cell.value;
+  fold(cell, extra);
+  return cell.result();
 }
 
 double QueueTotals::rank(std::uint32_t uid, Time submit, std::uint32_t job_id) const {
@@ -95,37 +96,37 @@ double QueueTotals::rank(std::uint32_t uid, Time submit, std::uint32_t job_id) c
 }
 
 void QueueTotals::fold(Cell& cell, double value) {
-  if (cell.total == Total::kSum || cell.total == Total::kCount) {
+  if (std::isnan(value)) return;
+  if (!cell.is_extreme()) {
     cell.value += value;
   } else if (cell.count == 0 ||
              (cell.total == Total::kMax ? value > cell.value : value < cell.value)) {
     cell.value = value;
     cell.at_extreme = 1;
-  } else if (value == cell.value) {
-    ++cell.at_extreme;
+  } else {
+    cell.at_extreme += static_cast<std::uint32_t>(value == cell.value);
   }
   ++cell.count;
 }
 
-void QueueTotals::take_out(Part& part) {
-  const std::uint32_t at = std::exchange(part.cell, kNoIndex);
-  Cell& cell = cells_[at];
+void QueueTotals::take_out(std::uint32_t part) {
+  const double value = std::exchange(part_values_[part], kMissing);
+  if (std::isnan(value)) return;
+  Cell& cell = cells_[part_cells_[part]];
   bool recount = false;
-  if (cell.total == Total::kSum || cell.total == Total::kCount) {
-    cell.value -= part.value;
+  if (cell.is_extreme()) {
+    recount = value == cell.value && --cell.at_extreme == 0;
+  } else {
+    cell.value -= value;
     // Subtracting cannot undo an infinity, nor a value that swamped the rest.
     constexpr double kSwamps = 1e6;
-    recount = !std::isfinite(part.value) ||
-              (cell.value != 0 && std::abs(part.value) > kSwamps * std::abs(cell.value));
-  } else {
-    recount = part.value == cell.value && --cell.at_extreme == 0;
+    recount = !std::isfinite(value) || std::abs(value) > kSwamps * std::abs(cell.value);
   }
   const bool empty = --cell.count == 0;
   if (!empty && !recount) return;
   cell = {cell.total};
-  if (empty) return;
-  for (const Part& other : parts_) {
-    if (other.cell == at) fold(cell, other.value);
+  for (std::size_t other = 0; !empty && other < part_cells_.size(); ++other) {
+    if (part_cells_[other] == part_cells_[part]) fold(cell, part_values_[other]);
   }
 }
 

@@ -86,9 +86,10 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
   return there > 0 ? count / there * scale + 0.0 : 0;
 }
 
-[[gnu::flatten]] Score Snapshot::score(const Job& job, const Placement& row, Time now) const {
+[[gnu::hot, gnu::flatten]] Score Snapshot::score(const Job& job, const Placement& row,
+                                                 Time now) const {
   const Settings& settings = policy().settings();
-  const Subject subject{job, row, tree().find(job.association), now};
+  const Subject subject{job, row, tree().find(job.association), now, queue_.find(job.id)};
   const bool shares_factors = subject.at != kNoIndex && job.account.empty() && job.user.empty() &&
                               (now == now_ || !policy().reads(Variable::kNow));
   Score result;
@@ -127,7 +128,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
 }
 
 Explanation Snapshot::explain(const Job& job, const Placement& row, Column column) const {
-  const Subject subject{job, row, tree().find(job.association), now_};
+  const Subject subject{job, row, tree().find(job.association), now_, queue_.find(job.id)};
   Explanation result;
   if (const Formula* formula = policy().formula(column)) {
     result.formula = formula->text();

@@ -139,15 +139,18 @@ void Snapshot::admit(const Job& job, Time now) {
   if (policy().reads(Variable::kUserRank)) queue_.rank_by(job.uid, job.submit);
   const std::uint32_t at = tree().find(job.association);
   const auto& totals = policy().totals();
-  for (std::size_t slot = 0; slot < totals.size(); ++slot) {
+  const auto add = [&](std::size_t slot, const Placement& row) {
     const Input& total = totals[slot];
-    // A job counts once, by its first row; for partition totals, once in each partition.
-    for (std::size_t i = 0; i < (total.group == Group::kPartition ? job.placements.size() : 1);
-         ++i) {
-      if (i > 0 && job.placements[i].partition == job.placements[i - 1].partition) continue;
-      const Subject subject{job, job.placements[i], at, now};
-      queue_.add(slot, group_of(total.group, subject),
-                 total.argument ? evaluate(*total.argument, subject) : 1);
+    const Subject subject{job, row, at, now};
+    queue_.add(slot, group_of(total.group, subject),
+               total.argument ? evaluate(*total.argument, subject) : 1);
+  };
+  // A job counts once, by its first row; for partition totals, once in each partition.
+  for (std::size_t slot = 0; slot < totals.size(); ++slot) add(slot, job.placements[0]);
+  for (std::size_t i = 1; i < job.placements.size(); ++i) {
+    if (job.placements[i].partition == job.placements[i - 1].partition) continue;
+    for (std::size_t slot = 0; slot < totals.size(); ++slot) {
+      if (totals[slot].group == Group::kPartition) add(slot, job.placements[i]);
     }
   }
 }
@@ -159,6 +162,7 @@ void Snapshot::seal() { queue_.seal(); }
 Snapshot prepare(Context context, const Usage& usage, std::span<const Job> queue, Time now) {
   Snapshot snapshot(std::move(context), usage, now);
   if (snapshot.policy().reads_queue()) {
+    snapshot.reserve(queue.size());
     for (const Job& job : queue) snapshot.admit(job, now);
   }
   snapshot.seal();

@@ -13,6 +13,7 @@ struct Snapshot::Subject {
   const Placement& row;
   std::uint32_t at;  ///< its association's position in the tree, or kNoIndex
   Time now;
+  std::uint32_t entry = kNoIndex;  ///< its place in the group totals, if it has one
 
   [[nodiscard]] double tres(std::size_t index) const {
     return index < job.tres.size() ? static_cast<double>(job.tres[index]) : 0;

@@ -119,6 +119,7 @@ void Tree::link() {
   std::unordered_map<std::string_view, std::uint32_t> users;
   first_competitor_.assign(size() + 1, 0);
   max_priority_ = associations_[0].priority;
+  accounts_.assign(size(), 0);
   for (std::uint32_t at = 1; at < size(); ++at) {
     const Association& association = associations_[at];
     Node& node = nodes_[at];
@@ -127,6 +128,7 @@ void Tree::link() {
       node.user = users.emplace(association.user, users.size()).first->second;
       ++user_associations_;
     }
+    accounts_[at] = association.is_user() ? node.parent : at;
     node.use_parent =
         association.use_parent && (association.is_user() || source_ == ShareSource::kAssigned);
     const Node& parent = nodes_[node.parent];

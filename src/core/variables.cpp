@@ -153,9 +153,11 @@ double Snapshot::read_association(const Input& input, std::uint32_t at) const {
 }
 
 double Snapshot::read_total(const Input& input, const Subject& subject) const {
+  const bool counted = subject.entry != kNoIndex;
+  if (counted && input.group != Group::kPartition)
+    return queue_.own_total(subject.entry, input.slot);
   double own = kMissing;
-  if (!queue_.contains(subject.job.id))
-    own = input.argument ? evaluate(*input.argument, subject) : 1;
+  if (!counted) own = input.argument ? evaluate(*input.argument, subject) : 1;
   return queue_.total(input.slot, group_of(input.group, subject), own);
 }
 

@@ -3,6 +3,7 @@
 
 import time
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 
@@ -57,6 +58,9 @@ def cycles(events: list[Event], period: float) -> list[Cycle]:
                 ends.append(0)
             bursts[-1].append(event)
             ends[-1] = max(ends[-1], event.start + event.wall)
+    # A look for started and ended jobs is no cycle, but its CPU time counts toward the next.
+    scored = [any(event.kind == "job_write" for event in burst) for burst in bursts]
+    bursts, ends = list(compress(bursts, scored)), list(compress(ends, scored))
     totals = [event for event in events if event.kind == "total"]
     result, used = [], 0.0
     for burst, end, following in zip(bursts, ends, bursts[1:]):
