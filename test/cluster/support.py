@@ -103,24 +103,26 @@ def logged(cluster: lab.Cluster, *words: str) -> str:
 def in_scheduler(cluster: lab.Cluster) -> dict[tuple[int, str, str], int]:
     """The priority that the scheduler uses for each job id, partition and QOS.
 
-    Before 24.05 squeue shows one of a job's priorities for all of its partitions. They are then
-    taken from the log of a new backfill pass, which leaves out jobs that are not eligible.
+    squeue cannot show those of several QOS, nor before 24.05 of several partitions. They come from
+    the log of a new backfill pass: only for eligible jobs, and of several QOS the highest.
     """
     rows = cluster.squeue("-P")
     ids = [row.job_id for row in rows]
-    result = {(row.job_id, row.partition, row.qos): row.priority for row in rows
-              if cluster.version >= (24, 5) or ids.count(row.job_id) == 1}
-    if len(result) == len(rows) or cluster.version >= (24, 5):
+    hidden = [row for row in rows
+              if "," in row.qos or (cluster.version < (24, 5) and ids.count(row.job_id) > 1)]
+    result = {(row.job_id, row.partition, row.qos): row.priority
+              for row in rows if row not in hidden}
+    if not hidden:
         return result
     offset = len(cluster.log())
     cluster.run(f"scontrol update NodeName=n1 Comment={offset}")  # or there is nothing to do
     one_pass = lab.until(lambda: re.findall(r": beginning\n(.*?): completed testing",
                                             cluster.log()[offset:], re.DOTALL),
                          what="a backfill pass")[0]
-    for row in rows:
+    for row in hidden:
         pattern = rf"test for JobId={row.job_id}(?:_\*)? Prio=(\d+) Partition={row.partition} "
-        if ids.count(row.job_id) > 1 and (found := re.search(pattern, one_pass)):
-            result[row.job_id, row.partition, row.qos] = int(found[1])
+        if found := re.findall(pattern, one_pass):
+            result[row.job_id, row.partition, row.qos] = max(map(int, found))
     return result
 
 
@@ -266,6 +268,7 @@ def fast_periods(cluster: lab.Cluster) -> dict[str, str]:
     """The environment in which the plugin's waits are 1,000 times shorter. Sizes of the heap are
     then appended to the file `heap`."""
     return {"LD_PRELOAD": str(compile_library("fast_steady_clock", cluster.dir)),
+            "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0",  # cached blocks would count as in use
             "HEAP_FILE": str(cluster.write("heap", ""))}
 
 

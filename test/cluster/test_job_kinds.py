@@ -24,9 +24,10 @@ def test_r01_each_partition_has_its_own_priority(bare_cluster):
     start(cluster, TWO_PARTITIONS, period="1h")
     job, reverse = cluster.submit("ann", "-p a,b"), cluster.submit("ann", "-p b,a")
     assert priorities(cluster, job) == priorities(cluster, reverse) == {"a": 250, "b": 1000}
-    cluster.run(f"scontrol update job {job} Partition=a")
+    # Newer Slurm says to try again while its scheduler has the job in hand.
+    lab.until(lambda: cluster.call(f"scontrol update job {job} Partition=a").returncode == 0)
     assert priorities(cluster, job) == {"a": 250}
-    cluster.run(f"scontrol update job {job} Partition=b,a")
+    lab.until(lambda: cluster.call(f"scontrol update job {job} Partition=b,a").returncode == 0)
     assert priorities(cluster, job) == {"a": 250, "b": 1000}
 
     # Slurm sorts a job's partitions by tier.
@@ -152,12 +153,14 @@ def test_incr_only_never_lowers_a_priority(bare_cluster):
     cluster = bare_cluster
     start(cluster, TWO_PARTITIONS, "PriorityFlags=INCR_ONLY")
     cluster.submit("ann", "-p a,b")
-    cluster.submit("ann", "-p b")
-    settings = cluster.settings
-    for weight, expected in ((400, [250, 1000, 1000]), (2000, [500, 2000, 2000])):
-        cluster.reconfigure(settings.replace("Partition=1000", f"Partition={weight}"))
-        recalculated(cluster)
-        eventually(lambda: sorted(in_scheduler(cluster).values()), expected)
+    single = cluster.submit("ann", "-p b")
+    cluster.run("scontrol create PartitionName=best Nodes=n1 PriorityJobFactor=10")
+    recalculated(cluster)
+    assert column(cluster, "priority", single) == [400]
+    assert sorted(in_scheduler(cluster).values()) == [250, 1000, 1000]
+    cluster.reconfigure(cluster.settings.replace("Partition=1000", "Partition=20000")
+                        + "\nPartitionName=best Nodes=n1 PriorityJobFactor=10")
+    eventually(lambda: sorted(in_scheduler(cluster).values()), [2000, 8000, 8000])
 
 
 @pytest.mark.sanitize

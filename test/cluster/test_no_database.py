@@ -111,7 +111,9 @@ def test_adding_slurmdbd_later_starts_associations_at_zero_and_keeps_the_users_u
     read = watch(cluster, "ann")
     eventually(read, [pytest.approx(used, rel=0.01)])
 
-    clock.restart(with_database)
+    cluster.stop()
+    (cluster.state_dir / "clustername").unlink()  # newer Slurm keeps a cluster id there
+    clock.start(with_database)
     clock.advance(2 * DAY - HOUR / 2)
     steadily(cluster, read, [0])
     assert cluster.sshare()["physics", "ann"].raw_usage == 0

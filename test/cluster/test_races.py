@@ -40,6 +40,7 @@ class Tasks:
             self.scontrol("release {}", chosen)
             self.fixed = {task: each for task, each in self.fixed.items() if task not in chosen}
         elif action == "set":
+            chosen = [task for task in chosen if self.fixed.get(task) != 0]  # Slurm may refuse
             self.scontrol(f"update JobId={{}} Priority={value}", chosen)
             self.fixed |= dict.fromkeys(chosen, value)
         elif action == "update":

@@ -148,6 +148,8 @@ class Cluster(Reports):
                           options: list[str], daemonize: bool) -> None:
         wrapper = sanitizers.wrapper(self.dir / "sanitizer", env.get("LD_PRELOAD", ""))
         mode = ["-L", f"{self.dir}/{name}.log"] if daemonize else ["-D"]
+        if self.version >= (25, 5):
+            mode.append("-i")  # or it refuses a state folder that lacks any of Slurm's files
         daemon = self._spawn(
             name, [*prefix, *wrapper, installation().daemon("slurmctld"), *mode, *options], env,
             self.dir / "pid/slurmctld" if daemonize else None)
