@@ -72,8 +72,7 @@ def repeat_trace(source: Path, copies: int, period: int, target: Path) -> None:
 
 def speed(folder: Path) -> None:
     def report(name: str, trace: Path, *options: str | Path) -> int:
-        runs = [simulate(trace, "--cpus=8192", *options) for _ in range(3)]
-        result, seconds, megabytes = sorted(runs, key=lambda run: run[1])[1]
+        result, seconds, megabytes = simulate(trace, "--cpus=8192", *options)
         span: int = result["end"] - result["begin"]
         print(f"{name}: {result['jobs']} jobs, {seconds:.1f} s of CPU, {megabytes:.0f} MB, "
               f"{span / seconds:,.0f} times real time", flush=True)

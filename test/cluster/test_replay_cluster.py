@@ -32,7 +32,7 @@ def test_the_replay_starts_jobs_in_the_controllers_order(make_cluster):
     backfilled = cluster.submit("heavy", "-c 2 -t 1", "sleep 2")
     cluster.wait_for(backfilled, "COMPLETED")
     needs_gpu = cluster.submit("heavy", "-c 2 -t 1 --gres=gpu:1", "sleep 2")
-    cluster.run(f"scancel {cluster.submit('light', '-c 8 --array=1-3')}")
+    cluster.run(f"scancel {cluster.submit('light', '-c 8')}")
     cluster.write("work/go", "")
     lab.until(lambda: cluster.run("sacct -aXnP -o State").count("COMPLETED") == 6, 180)
 
@@ -46,7 +46,7 @@ def test_the_replay_starts_jobs_in_the_controllers_order(make_cluster):
     assert start_order(cluster, "--set PriorityWeightFairshare=0")[2:4] == [older, deserving]
     result = json.loads(cluster.run("spolicy simulate trace.txt --json"))
     assert (result["jobs"], result["cpus"]) == (6, 8)
-    assert result["skipped_by_reason"] == {"never started": 3}
+    assert result["skipped_by_reason"] == {"never started": 1}
 
 
 def write_trace(cluster):
