@@ -151,16 +151,16 @@ def test_scontrol_top_lasts(bare_cluster):
 
 def test_incr_only_never_lowers_a_priority(bare_cluster):
     cluster = bare_cluster
-    start(cluster, TWO_PARTITIONS, "PriorityFlags=INCR_ONLY")
+    table = cluster.write("users.csv", "user,points\nann,100\n")
+    start(cluster, TWO_PARTITIONS, "PriorityFlags=INCR_ONLY",
+          parameters=f"site=user.points,user_data={table}")
     cluster.submit("ann", "-p a,b")
     single = cluster.submit("ann", "-p b")
-    cluster.run("scontrol create PartitionName=best Nodes=n1 PriorityJobFactor=10")
-    recalculated(cluster)
-    assert column(cluster, "priority", single) == [400]
-    assert sorted(in_scheduler(cluster).values()) == [250, 1000, 1000]
-    cluster.reconfigure(cluster.settings.replace("Partition=1000", "Partition=20000")
-                        + "\nPartitionName=best Nodes=n1 PriorityJobFactor=10")
-    eventually(lambda: sorted(in_scheduler(cluster).values()), [2000, 8000, 8000])
+    for points, most in ((100, 100), (0, 100), (500, 500)):
+        cluster.write(table, f"user,points\nann,{points}\n")
+        eventually(lambda: column(cluster, "site", single), [points])
+        eventually(lambda: sorted(in_scheduler(cluster).values()),
+                   [250 + most, 1000 + most, 1000 + most])
 
 
 @pytest.mark.sanitize
