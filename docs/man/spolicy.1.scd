@@ -1,5 +1,240 @@
 spolicy(1)
 
+; SPDX-License-Identifier: GPL-2.0-or-later
+
 # NAME
 
 spolicy - check a Slurm priority policy, explain it, and try a change
+
+# SYNOPSIS
+
+*spolicy check* [_options_]++
+*spolicy explain* _JOB_ [_OTHER_] [_options_]++
+*spolicy shares* [_options_]++
+*spolicy whatif* [_options_]++
+*spolicy forecast* [_USER_] [_options_]++
+*spolicy simulate* _TRACE_ [_options_]++
+*spolicy tune* _TRACE_ [_options_]
+
+# DESCRIPTION
+
+*spolicy* computes priorities with the code of the *priority/custom* plugin. It
+also works on a cluster that runs *priority/multifactor*. Any user may run it,
+and it changes no setting and no job. *check*, *simulate* and *tune* need no
+running Slurm.
+
+Where *PrivateData* hides jobs or usage, or a table or the state file is only on
+the controller, it shows what it can and names what it could not see.
+
+# COMMON OPTIONS
+
+*--conf* _FILE_
+	A whole slurm.conf, a fragment of one, or the output of *scontrol show
+	config*; *-* is standard input. For *explain*, *shares*, *whatif* and
+	*forecast* a fragment goes on top of the controller's settings; for the
+	others, on top of Slurm's defaults.
+
+*--set* _KEY_=_VALUE_
+	Change one setting on top. May be repeated. An empty value restores the
+	default. For a partition: *--set 'PartitionName=short PriorityTier=2'*.
+
+*--json*
+	Print JSON. A value that is unknown or infinite is null.
+
+*-n*, *--noheader*
+	Print only the rows of the table.
+
+*-P*, *--parsable2*
+	Print only the table, with | between cells.
+
+*-h*, *--help*
+	List a command's options, with examples.
+
+*-V*, *--version*
+	Print the version.
+
+# CHECK
+
+Says whether a policy is valid, and warns of what is legal but unwise. With no
+*--conf* it reads this host's slurm.conf. If a controller answers within three
+seconds, it also compares names with the cluster's and says which weights
+separate none of the waiting jobs.
+
+*--offline*
+	Do not ask the controller.
+
+*--strict*
+	Exit with 1 for a warning too.
+
+# EXPLAIN
+
+Shows each of the job's columns with its formula and the values that went in,
+its rank in each partition, and anything that outranks priority. Given two jobs,
+it names what decides their order. A job is written as for *squeue*: 1234,
+1234\_7 or 1234+1.
+
+# SHARES
+
+Prints the share tree with usage and fair share.
+
+*--me*
+	Only your projects, with their values from the tables.
+
+*-u*, *--user* _NAME_
+	The same for another user.
+
+*-A*, *--account* _NAME_
+	Only this account and what is below it.
+
+*--prometheus*
+	Print Prometheus text.
+
+# WHATIF
+
+Shows who would move in the live queue under *--conf* and *--set*, by job, user
+and account. A change of half-life, usage window or billing changes how past
+usage counts, and is for *simulate*.
+
+*--after* _DURATION_
+	Look this far ahead, such as 12h or 2d. No job starts or arrives, and running
+	jobs go on to their time limits.
+
+*--by* job|user|account
+	Print only this table.
+
+*--top* _N_
+	Rows in each table, biggest moves first; 0 for all. The default is 20, or all
+	with *-n* or *-P*.
+
+# FORECAST
+
+Says when the fair share of _USER_ (by default, yours) recovers if they start no
+more jobs.
+
+*-A*, *--account* _NAME_
+	In this account, not the user's default one.
+
+*--target* _FACTOR_
+	The fair share that counts as recovered. The default is 0.5.
+
+*--others* steady|running|idle
+	Everyone else holds their usage where it is (the default), keeps running what
+	they run now, or starts nothing.
+
+*--load* _FACTOR_
+	Multiplies the others' rate.
+
+*--for* _DURATION_
+	How far to look. The default is six half-lives, or the usage window if that is
+	shorter.
+
+*--steps* _N_
+	How many steps to take. The default is 60.
+
+# SIMULATE AND TUNE
+
+Both replay past jobs. _TRACE_ is the output of *sacct -P* or a file in the
+Standard Workload Format; it may be gzipped, or *-*.
+
+*--columns* _LIST_
+	sacct's columns, for a trace with no header.
+
+*--delimiter* _TEXT_
+	What separates sacct's values, if it is not found.
+
+*--cluster* _NAME_
+	Take only this cluster's jobs.
+
+*--shares* _FILE_
+	Accounts and shares from *sacctmgr dump*. By default shares are equal.
+
+*--qos* _NAME_=_PRIORITY_[:_FACTOR_]
+	A QOS's priority and usage factor. May be repeated.
+
+*--cpus* _N_
+	One machine of _N_ CPUs, in place of slurm.conf's nodes. *--nodes* _N_,
+	*--gpus* _N_ and *--memory* _SIZE_ describe it further.
+
+## simulate
+
+Reports waits, slowdown, utilisation and fairness. Repeat *--conf* to compare
+policies.
+
+*--jobs* _FILE_
+	Write each job's result as CSV.
+
+*--report* _FILE_
+	Write an HTML page with charts.
+
+*--sacct-command*
+	Only print the *sacct* command that writes a trace.
+
+## tune
+
+Searches for the settings that serve an objective best on the earlier jobs, and
+reports how they do on the later ones.
+
+*--vary* _KEY_=_LOW_.._HIGH_
+	A weight, *PriorityDecayHalfLife* or *PriorityMaxAge* to search. May be
+	repeated.
+
+*--objective* _FIGURE_
+	The figure to improve; *--help* lists them.
+
+*--constraint* _RULE_
+	Such as 'max\_wait<=baseline' or 'p95\_wait<=12h'. May be repeated.
+
+*--trials* _N_
+	How many settings to try. The default is 100.
+
+*--train* _FRACTION_
+	The earlier part of the jobs, to search on. The default is 0.7.
+
+*--seed* _N_
+	Another number gives other trials.
+
+*--threads* _N_
+	Trials to run at once. The default is one for each core.
+
+*--state* _FOLDER_
+	Keep finished trials here, so that a search can be resumed.
+
+*--sbatch*
+	Submit the trials as Slurm job arrays, and wait for them. *--tasks* _N_ limits
+	the tasks in an array, and each *--sbatch-option* _OPTION_ is passed to
+	*sbatch*.
+
+# EXIT STATUS
+
+*0*
+	Fine, also with warnings or a partial view.
+
+*1*
+	The input or the policy is wrong, or the cluster cannot be read.
+
+*2*
+	The command line is wrong.
+
+# ENVIRONMENT
+
+*SLURM_CONF*
+	Where slurm.conf is, as for Slurm's commands.
+
+*NO_COLOR*
+	If set, no colour is used on a terminal either.
+
+# EXAMPLES
+
+```
+spolicy check --conf new.conf
+spolicy explain 1234 1240
+spolicy shares --me
+spolicy whatif --set PriorityWeightAge=5000
+spolicy forecast --others running
+spolicy simulate trace.txt --conf slurm.conf --conf new.conf
+```
+
+# SEE ALSO
+
+*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md and simulate.md in the
+package's documentation.

@@ -22,6 +22,13 @@ Time accrues_since(const LiveJob& live, const Flags& flags, const Flags& running
   return job.accrue;
 }
 
+// Slurm sets the accrue time up to a minute or so after a job turns eligible. One that still has
+// none after that is at a MaxJobsAccrue limit.
+bool awaits_accrual(const LiveJob& live, Time now) {
+  constexpr Time kGrace = 120;
+  return live.job.eligible && live.job.accrue == 0 && now - live.begin < kGrace;
+}
+
 // What sprio's column must be multiplied by to stand for one that cannot be computed; missing if
 // more than its weight has changed.
 double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
@@ -67,6 +74,7 @@ Snapshot Standings::prepare_queue(const Situation& situation, const Setup& setup
     job.placements = std::span(placements_).subspan(live.first_row, live.rows);
     job.accrue =
         accrues_since(live, setup.policy().settings().flags, view_.conf.settings.flags, now);
+    if (later > 0 && awaits_accrual(live, view_.now)) job.accrue = live.begin;
     job.eligible |= live.state == LiveJob::State::kDeferred && live.begin <= now;
     if (setup.tree().find(job.association) == kNoIndex) job.user = live.user;
     if (!job.user.empty() || !view_.conf.has_database()) job.account = live.account;

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What whatif and forecast say against what then happens, and what an ordinary user is shown."""
+
+import shlex
+import time
+
+import lab
+import pytest
+import spolicy_site as site
+from spolicy_site import spolicy
+
+
+def priorities(cluster):
+    return {(row.job_id, row.partition): row.priority for row in cluster.sprio()}
+
+
+def predicted(answer, field):
+    return {(row["job_id"], row["partition"]): row[field] for row in answer["jobs"]}
+
+
+@pytest.mark.parametrize("policy", site.POLICIES)
+def test_whatif_predicts_the_controller(make_cluster, policy):
+    # The change is made some seconds after the prediction, so age is left out of both sides.
+    cluster = site.start(make_cluster, policy, "PriorityWeightAge=0")
+    jobs = site.fill_queue(cluster)
+    lab.until(lambda: predicted(spolicy(cluster, "whatif"), "priority")
+              == pytest.approx(priorities(cluster), abs=1), what="whatif's present side")
+    changes = ["PriorityWeightFairshare=20000", "PriorityWeightPartition=70000",
+               "PriorityWeightTRES=CPU=4000",
+               f"PriorityParameters={site.parameters(policy)},"
+               "site=site_factor+1000000*cpus/queue_max(cpus)+1000*classic"]
+    before = priorities(cluster), cluster.run("scontrol show config | grep ^Priority")
+    answer = spolicy(cluster, "whatif --set 'PartitionName=long PriorityJobFactor=8' "
+                     + " ".join(f"--set {shlex.quote(change)}" for change in changes))
+    assert priorities(cluster) == pytest.approx(before[0], abs=1)
+    assert cluster.run("scontrol show config | grep ^Priority") == before[1]
+    assert predicted(answer, "rank") == site.scheduler_ranks(cluster)
+    assert predicted(answer, "rank") != predicted(answer, "new_rank")
+
+    cluster.reconfigure(site.settings(policy, "\n".join(["PriorityWeightAge=0", *changes]))
+                        .replace("PriorityJobFactor=1", "PriorityJobFactor=8"))
+    lab.until(lambda: priorities(cluster) == pytest.approx(predicted(answer, "new_priority"), abs=1),
+              20, f"the priorities {predicted(answer, 'new_priority')}")
+    assert predicted(answer, "new_rank") == site.scheduler_ranks(cluster)
+    bob, = (row for row in answer["jobs"] if row["job_id"] == jobs[1])
+    summed, = (row for row in answer["users"] if row["user"] == "bob")
+    assert summed["places"] == bob["rank"] - bob["new_rank"]
+    assert sum(row["places"] for row in answer["accounts"]) == 0
+
+
+def test_whatif_looks_ahead_and_sends_history_to_simulate(make_cluster):
+    cluster = site.start(make_cluster, "projects")
+    cluster.write("/etc/slurm/projects.csv", "account,end_date\nphysics,"
+                  + time.strftime("%F", time.localtime(time.time() + 86400)))
+    jobs = site.fill_queue(cluster)
+    deferred = cluster.submit("cat", "--begin=now+1day")
+    rows = {row["job_id"]: row for row in spolicy(cluster, "whatif --after 3d")["jobs"]}
+    gains = [rows[job]["new_priority"] - rows[job]["priority"] for job in jobs]
+    assert gains == pytest.approx([86400 - 1000000] * 2 + [86400] * 2, abs=120)
+    assert rows[deferred]["rank"] is None and rows[deferred]["new_rank"] == 3
+
+    for change in ("PriorityDecayHalfLife=1-0", "PriorityParameters=usage_window=7d",
+                   "PartitionName=long TRESBillingWeights=CPU=2"):
+        done = cluster.call(f"spolicy whatif --set '{change}'")
+        assert done.returncode == 1 and "spolicy simulate" in done.stderr
+
+
+@pytest.mark.parametrize("policy", site.POLICIES)
+def test_forecast_predicts_the_controller(make_cluster, policy):
+    # ann has stopped. bob and cat run on, and overtake her in about a quarter of a minute.
+    cluster = site.start(make_cluster, policy, "PriorityDecayHalfLife=1",
+                         {("physics", "ann"): 150})
+    for job in [cluster.submit("bob", "-c8 --mem=1M"), cluster.submit("cat", "-c16 --mem=1M")]:
+        cluster.wait_for(job, "RUNNING")
+
+    def fairshare():
+        if policy == "no-database":
+            return cluster.priority(waiting).fairshare / 100000
+        return cluster.sshare()["physics", "ann"].fairshare
+
+    cluster.drain()
+    waiting = cluster.submit("ann")
+    lab.until(lambda: any(row["raw_usage"] > 0 for row in spolicy(cluster, "shares -u cat")["shares"]))
+    options = "forecast ann --others running --for 30s --steps 30"
+    course = {point["time"]: point["fairshare"] for point in spolicy(cluster, options)["points"]}
+    first, last = min(course), max(course)
+    assert course[last] > course[first] + 0.03
+    target = (course[first] + course[last]) / 2
+    recovery = spolicy(cluster, f"{options} --target {target}")["recovery_time"]
+
+    # The controller's value and the forecast's start are each up to a recalculation old.
+    slack = 3
+    seen = []
+    while (asked := int(time.time())) < last - 2 * slack:
+        value = fairshare()
+        answered = int(time.time())
+        near = [course[at] for at in course if asked - slack <= at <= answered + slack]
+        if asked - slack >= first and answered + slack <= last:
+            assert min(near) - 1e-3 <= value <= max(near) + 1e-3
+            assert (value < target and asked <= recovery + slack
+                    or value >= target and answered >= recovery - slack)
+            seen.append(value)
+        time.sleep(0.5)
+    assert seen[-1] > seen[0]
+
+
+def test_forecast_states_its_assumption(cluster):
+    site.add_people(cluster, {("geology", "dan"): 300000, ("biology", "cat"): 100000})
+    cluster.start("PriorityWeightFairshare=1000\n"
+                  "PriorityParameters=fairshare=1-user_usage,calc_period=1s\n")
+    # dan's usage halves each week and cat's is held, so they are level after log2(3) weeks.
+    steady = spolicy(cluster, "forecast dan")
+    assert (steady["recovery_time"] - steady["points"][0]["time"]) / 604800 == pytest.approx(
+        1.58496, abs=1e-3)
+    idle = spolicy(cluster, "forecast dan --others idle")
+    assert idle["recovery_time"] is None
+    assert idle["points"][-1]["fairshare"] == pytest.approx(0.25)
+    words = cluster.run("spolicy forecast", "dan")
+    assert "It recovers to 0.5 in 11d 2h" in words and "This assumes" in words and "***" in words
+    assert cluster.call("spolicy forecast nobody").returncode == 1
+
+
+@pytest.mark.parametrize("policy", site.POLICIES)
+def test_private_data_stays_private(make_cluster, policy):
+    cluster = site.start(make_cluster, policy, "PrivateData=jobs,usage,users\nPriorityWeightAge=0")
+    ann, bob, *_ = site.fill_queue(cluster)
+    for command in (f"explain {ann}", "shares", "shares --me", "forecast ann", "check",
+                    "whatif --set PriorityWeightFairshare=7"):
+        assert spolicy(cluster, command, "ann")["partial"], command
+        for form in ("", "-P", "--json"):
+            done = cluster.call(f"spolicy {command} {form}", "ann")
+            assert "partial" in done.stdout + done.stderr
+            for secret in ("bob", "cat", "dan", "biology", "geology"):
+                assert secret not in (done.stdout + done.stderr).replace("Location", "")
+    for command in (f"explain {bob}", f"explain {ann} {bob}", "forecast bob"):
+        assert cluster.call(f"spolicy {command}", "ann").returncode == 1
+    assert not spolicy(cluster, f"explain {ann}")["partial"]
+
+    def own_numbers_are_right():
+        listed = cluster.priority(ann)
+        row, = spolicy(cluster, f"explain {ann}", "ann")["jobs"]
+        moved, = spolicy(cluster, "whatif --set PriorityWeightFairshare=0", "ann")["jobs"]
+        assert row["rank"] is None and moved["rank"] is None and moved["new_rank"] is None
+        return ([row["priority"], moved["priority"], moved["new_priority"]] == pytest.approx(
+            [listed.priority, listed.priority, max(1, listed.priority - listed.fairshare)], abs=2))
+    lab.until(own_numbers_are_right, 20)
+
+
+def test_an_ordinary_user_recovers_windowed_usage_without_the_state_file(make_cluster):
+    cluster = site.start(make_cluster, "projects", "PriorityWeightAge=0")
+    site.fill_queue(cluster)
+    answer = spolicy(cluster, "whatif", "ann")
+    assert not answer["partial"]
+    # Slurm sends fractions of usage with six decimals, and the weight is a million.
+    assert predicted(answer, "priority") == pytest.approx(priorities(cluster), abs=3)
+    assert "state file" in spolicy(cluster, "forecast", "ann")["unseen"][0]
