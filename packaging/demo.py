@@ -42,7 +42,8 @@ def start(cluster: lab.Cluster, example: str | None) -> None:
     say("Starting slurmctld and a node of 64 CPUs, with "
         + (f"etc/{example}.conf:" if example else "this policy:"))
     print("\n".join(line for line in settings.splitlines() if line and not line.startswith("#")))
-    cluster.start(settings)
+    # After the example, which may set defaults for partitions.
+    cluster.start(f"{settings}\nPartitionName=main Nodes=ALL Default=YES")
 
 
 def tell_story(cluster: lab.Cluster, database: bool) -> None:
