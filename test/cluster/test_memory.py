@@ -39,4 +39,4 @@ def test_memory_stays_flat(cluster):
     with log:
         warm = turn_over(2000)
         # The smallest block that malloc gives, kept at each recalculation, would be 320,000 bytes.
-        assert turn_over(10000) - warm < 160000
+        assert turn_over(10000) - warm < 50000
