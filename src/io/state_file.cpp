@@ -20,7 +20,8 @@ constexpr std::size_t kChecksum = sizeof(std::uint32_t);
 
 // Keeps arithmetic on times from overflowing: about 35,000 years.
 constexpr Time kLatest = Time{1} << 40;
-constexpr double kLargestCounter = 1e100;
+// Far above any real usage or rate. More is cut to this, so that no product of them overflows.
+constexpr double kLargestValue = 1e30;
 
 template <class T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
@@ -78,8 +79,9 @@ class Reader {
     const std::string_view bytes = take(count() * sizeof(T));
     values.resize(bytes.size() / sizeof(T));
     if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
-    for (const T value : values) {
-      require(value >= 0 && value <= kLargestCounter, "a usage is out of range");
+    for (T& value : values) {
+      require(value >= 0, "a usage is negative or not a number");
+      value = std::min(value, static_cast<T>(kLargestValue));
     }
   }
   template <class T, class Each>
@@ -105,8 +107,9 @@ class Reader {
   static void check(Time time) {
     require(time > -kLatest && time < kLatest, "a time is out of range");
   }
-  static void check(double value) {
-    require(std::abs(value) <= kLargestCounter, "a number is out of range");
+  static void check(double& value) {
+    require(!std::isnan(value), "a value is not a number");
+    value = std::clamp(value, -kLargestValue, kLargestValue);
   }
   static void check(Holder::Kind kind) { require(kind <= Holder::kQos, "a row's kind is unknown"); }
   static void check(Run::State state) {
