@@ -92,7 +92,12 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   run_minutes_.begin();
   JobIndex::Sweep sweep = jobs.sweep(slices, wanted_for(configuration, policy));
   const Time now = std::time(nullptr);
-  for (const Sighting& sighting : sweep.sightings) runs.push_back(sighting.run);
+  const ClusterIndex cluster(context.cluster);
+  for (const Sighting& sighting : sweep.sightings) {
+    Rate& rate = runs.emplace_back(sighting.run).rate;
+    // A finished job that was loaded from Slurm's state has only the id of its QOS.
+    if (const Qos* qos = cluster.qos(rate.qos)) rate.usage_factor = qos->usage_factor;
+  }
 
   ledger_.configure(policy);
   const bool in_slurm = configuration.with_database &&
@@ -203,13 +208,14 @@ bool Accounting::end_job(job_record_t& job) {
 }
 
 void Accounting::close() {
-  take_ledger();
+  // What is still queued is in no counter. After a start that is not clean it is found again, in
+  // Slurm's job state.
+  const bool all_charged = take_ledger().empty();
   if (encoded_.empty()) return;
-  // What is still queued is found again, in Slurm's job state, after the next start.
   encode_state(header_, ledger_.state(), encoded_);
   const bool saved = store_.save(encoded_);
   store_.save_last_decay(last_decay_);
-  if (saved && (mirrored_ || !header_.with_database)) store_.set_clean(true);
+  if (saved && all_charged && (mirrored_ || !header_.with_database)) store_.set_clean(true);
 }
 
 }  // namespace priority::plugin

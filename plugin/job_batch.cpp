@@ -90,7 +90,8 @@ Time accrue_time(const job_record_t& record, const Flags& flags, Time now) {
       !pending && record.tres_alloc_cnt != nullptr ? record.tres_alloc_cnt : record.tres_req_cnt;
   job.tres = {tres, counts != nullptr ? tres_count_ : 0};
   std::transform(counts, counts + job.tres.size(), tres, real_count);
-  job.user = job.account = {};
+  job.user = {};
+  job.account = {};
   if (reads_names_ && (!source_.with_database || record.assoc_id == 0)) add_names(record, job);
   item.first_row = static_cast<std::uint32_t>(rows_.size());
   if (record.part_ptr_list != nullptr || qos_list(record) != nullptr) add_rows(record, item);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "plugin/job_index.h"
 
+#include <algorithm>
 #include <ctime>
 
 #include "plugin/job_cursor.h"
@@ -12,7 +13,7 @@ namespace {
 constexpr std::size_t kSweepSlice = 4096;
 constexpr std::size_t kStartedCost = 8;
 constexpr std::size_t kUnhintedCost = 4;
-constexpr std::size_t kSweepStep = 512;
+constexpr std::size_t kSweepStep = 256;
 
 }  // namespace
 
@@ -79,18 +80,20 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
       observer.begin_slice();
       while (next < entries_.size() && !observer.slice_full()) {
         const std::size_t count = std::min(kSweepStep, entries_.size() - next);
-        visit<4 * kLookAhead>(
-            entries().subspan(next, count),
-            [&](const void* hint) {
-              prefetch(hint, offsetof(job_record_t, job_state));
-              if (wanted.uids) prefetch(hint, offsetof(job_record_t, user_id));
-            },
-            [](const job_record_t& /*record*/) {},
-            [&](Entry& entry, const job_record_t* job) {
-              if (job != nullptr) return observer.see(entry, *job);
-              entry.phase = Phase::kGone;
-              ++gone;
-            });
+        const auto step = entries().subspan(next, count);
+        approach(step);
+        for (const Entry& entry : step) {
+          prefetch(entry.hint, offsetof(job_record_t, job_state));
+          if (wanted.uids) prefetch(entry.hint, offsetof(job_record_t, user_id));
+        }
+        for (Entry& entry : step) {
+          if (const job_record_t* job = find_job_record(entry.id)) {
+            observer.see(entry, *job);
+          } else {
+            entry.phase = Phase::kGone;
+            ++gone;
+          }
+        }
         next += count;
       }
       if (next < entries_.size()) return;

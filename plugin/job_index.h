@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -47,24 +45,12 @@ class JobIndex {
 
   [[nodiscard]] std::span<Entry> entries() { return entries_; }
 
-  /// Calls `visit(entry, record or null)` for each entry. Needs the job lock.
-  /// `near(hint)` may prefetch from a record, and `far(record)` what the record points to.
-  /// The less `visit` does, the further ahead (`kAhead`) they must look.
-  template <std::size_t kAhead = kLookAhead, class Near, class Far, class Visit>
-  static void visit(std::span<Entry> entries, Near near, Far far, Visit visit) {
-    std::array<job_record_t*, kAhead> found{};
-    for (std::size_t i = 0; i < entries.size() + 2 * kAhead; ++i) {
-      job_record_t*& record = found[i % kAhead];
-      if (i >= 2 * kAhead) visit(entries[i - 2 * kAhead], record);
-      if (i < entries.size()) {
-        prefetch(entries[i].hint, offsetof(job_record_t, job_id));
-        near(entries[i].hint);
-      }
-      if (i >= kAhead && i < entries.size() + kAhead) {
-        record = find_job_record(entries[i - kAhead].id);
-        if (record != nullptr) far(*record);
-      }
-    }
+  /// Starts loading the entries' records. Needs no lock.
+  ///
+  /// The first touch of a page holds the processor up until its address is translated. Only a loop
+  /// this short has several translations under way at once, so it comes before any other prefetch.
+  static void approach(std::span<const Entry> entries) {
+    for (const Entry& entry : entries) prefetch(entry.hint, offsetof(job_record_t, job_id));
   }
 
  private:

@@ -96,13 +96,16 @@ Recovery Recovery::from(Inheritance found, bool with_database) {
 void Recovery::account_for(const Sighting& sighting, Ledger& target) const {
   const Run& run = sighting.run;
   const bool finished = run.state == Run::State::kFinished;
-  if (source != Source::kSlurm) {
-    // A job that was charged and purged can come back with an older copy of Slurm's job state.
-    if (finished && run.until < since) target.assume_charged(run, run.until);
-  } else if (finished && sighting.reported) {
-    target.assume_charged(run, run.until);
-  } else {
+  if (finished && sighting.reported && source != Source::kLedger) {
+    // Slurm's counters have it, whichever plugin was told: this closes its mark for nothing.
+    Run free = run;
+    free.rate.usage_factor = 0;
+    target.post(free);
+  } else if (source == Source::kSlurm) {
     target.assume_charged(run, since);
+  } else if (finished && run.until < since) {
+    // A job that was charged and purged can come back with an older copy of Slurm's job state.
+    target.assume_charged(run, run.until);
   }
 }
 

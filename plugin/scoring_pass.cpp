@@ -28,12 +28,8 @@ class Scoring::Pass {
           return IS_JOB_PENDING((&record)) && record.priority != 0;
         });
       });
-      const auto items = batch_.items();
-      for (const JobBatch::Item& item : items) snapshot_.prefetch(item.job);
-      for (std::size_t i = 0; i < items.size(); ++i) {
-        if (i < rest.size()) JobBatch::prefetch_record(rest[i].hint);
-        snapshot_.admit(items[i].job, snapshot_.time());
-      }
+      compute(batch_.items(), rest,
+              [&](const JobBatch::Item& item) { snapshot_.admit(item.job, snapshot_.time()); });
     }
   }
 
@@ -81,45 +77,58 @@ class Scoring::Pass {
                   to_write, std::time(nullptr)},
                  slice.size());
     const bool reads_queue = snapshot_.policy().reads_queue();
-    JobIndex::visit(
-        slice, [](const void* hint) { JobBatch::prefetch_record(hint); },
-        [&](const job_record_t& record) {
-          JobBatch::prefetch_beyond(record, reads_queue);
-          if (to_write) prefetch_bytes(record.prio_factors, sizeof(Factors));
-        },
-        [&](const JobIndex::Entry& /*entry*/, job_record_t* record) {
-          if (record == nullptr || record->details == nullptr || !wanted(*record)) return;
-          batch_.add(*record);
-          if (to_write && record->part_ptr_list != nullptr) prefetch_rows(*record);
-        });
+    // Short loops, one for each step away from the record, so that their waits for memory overlap.
+    const auto unfetched = slice.subspan(std::min(std::exchange(fetched_, 0), slice.size()));
+    JobIndex::approach(unfetched);
+    for (const JobIndex::Entry& entry : unfetched) JobBatch::prefetch_record(entry.hint);
+    records_.clear();
+    for (const JobIndex::Entry& entry : slice) {
+      job_record_t* record = find_job_record(entry.id);
+      if (record != nullptr && record->details != nullptr && wanted(*record))
+        records_.push_back(record);
+    }
+    for (const job_record_t* record : records_) {
+      JobBatch::prefetch_beyond(*record, reads_queue);
+      if (to_write) prefetch_bytes(record->prio_factors, sizeof(Factors));
+    }
+    for (job_record_t* record : records_) {
+      batch_.add(*record);
+      if (to_write && record->part_ptr_list != nullptr) prefetch_rows(*record);
+    }
   }
 
-  // Memory would be idle meanwhile, so it fetches the records that come next.
-  void score(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> coming) {
-    std::unique_lock lock(scoring_.mutex_, std::defer_lock);
+  // Calls `work` for each item. Memory would be idle meanwhile, so it fetches the next records.
+  template <class Work>
+  void compute(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> rest,
+               Work work) {
+    const auto coming = rest.first(std::min(items.size(), rest.size()));
+    JobIndex::approach(coming);
+    fetched_ = coming.size();
+    for (const JobBatch::Item& item : items) snapshot_.prefetch(item.job);
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      if (i < coming.size()) JobBatch::prefetch_record(coming[i].hint);
+      work(items[i]);
+    }
+  }
+
+  void score(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> rest) {
     scores_.resize(batch_.rows());
-    const bool trace = tracing();
     // set() changes the group totals, so it must be kept out; but only ever for a few microseconds.
     const bool shares_totals = snapshot_.policy().reads_queue();
     constexpr std::size_t kJobsPerHold = 64;
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (i % kJobsPerHold == 0) {
-        for (const auto& item : items.subspan(i, std::min(kJobsPerHold, items.size() - i))) {
-          snapshot_.prefetch(item.job);
-        }
-      }
-      if (i < coming.size()) JobBatch::prefetch_record(coming[i].hint);
+    std::unique_lock lock(scoring_.mutex_, std::defer_lock);
+    std::size_t done = 0;
+    compute(items, rest, [&](const JobBatch::Item& item) {
       if (shares_totals && !lock) lock.lock();
-      const Job& job = items[i].job;
-      Score* next = &scores_[items[i].first_row];
-      for (const Placement& row : job.placements) {
-        const Score& result = *next++ = snapshot_.score(job, row);
+      Score* next = &scores_[item.first_row];
+      for (const Placement& row : item.job.placements) {
+        const Score& result = *new (next++) Score(snapshot_.score(item.job, row));
         if (!is_notable(result)) continue;
         if (!lock) lock.lock();
-        scoring_.report(job, row, result);
+        scoring_.report(item.job, row, result);
       }
-      if (lock && (trace || i % kJobsPerHold == 0)) lock.unlock();
-    }
+      if (lock && (++done % kJobsPerHold == 0 || tracing())) lock.unlock();
+    });
   }
 
   void write_back(std::span<const JobBatch::Item> items) {
@@ -159,6 +168,8 @@ class Scoring::Pass {
   ClusterIndex cluster_;
   std::span<JobIndex::Entry> entries_;
   Slices& slices_;
+  std::size_t fetched_ = 0;             // how many of the next entries are prefetched
+  std::vector<job_record_t*> records_;  // good only under the lock
   JobBatch batch_;
   std::vector<Score> scores_;
   Time partitions_copied_ = 0;

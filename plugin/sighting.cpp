@@ -10,9 +10,9 @@ Rate read_rate(const job_record_t& job, bool with_database) {
   Rate rate;
   rate.holder = with_database ? Holder{Holder::kAssociation, job.assoc_id}
                               : Holder{Holder::kUser, job.user_id};
-  if (job.qos_ptr != nullptr) {
-    rate.qos = job.qos_ptr->id;
-    if (job.qos_ptr->usage_factor >= 0) rate.usage_factor = job.qos_ptr->usage_factor;
+  rate.qos = job.qos_id;
+  if (job.qos_ptr != nullptr && job.qos_ptr->usage_factor >= 0) {
+    rate.usage_factor = job.qos_ptr->usage_factor;
   }
   if (job.part_ptr != nullptr && job.part_ptr->qos_ptr != nullptr) {
     rate.partition_qos = job.part_ptr->qos_ptr->id;

@@ -131,7 +131,10 @@ class ReplyBuilder {
     std::array<job_record_t*, kStep> records{};
     std::size_t found = 0;
     for (; found < kStep && (records[found] = next()) != nullptr; ++found) {
-      JobBatch::prefetch_record(records[found]);
+      prefetch(records[found]);
+    }
+    for (const job_record_t* record : std::span(records).first(found)) {
+      JobBatch::prefetch_record(record);
     }
     for (const job_record_t* record : std::span(records).first(found)) {
       JobBatch::prefetch_beyond(*record, false);
