@@ -27,7 +27,8 @@ ENDED = ("COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL", "PREEMPTED"
 _BASE = {
     "DebugFlags": "Priority,Backfill",
     "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1,"
-                           "bf_interval=1,bf_resolution=1",
+                           "bf_interval=1,bf_resolution=1,bf_max_time=600,"
+                           "bf_yield_interval=10000000",  # a busy machine must not cut a pass short
     "SlurmctldDebug": "verbose",
     "SlurmdTimeout": "0",
     "MinJobAge": str(1000 * DAY),
