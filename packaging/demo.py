@@ -42,8 +42,7 @@ def start(cluster: lab.Cluster, example: str | None) -> None:
     say("Starting slurmctld and a node of 64 CPUs, with "
         + (f"etc/{example}.conf:" if example else "this policy:"))
     print("\n".join(line for line in settings.splitlines() if line and not line.startswith("#")))
-    # After the example, which may set defaults for partitions.
-    cluster.start(f"{settings}\nPartitionName=main Nodes=ALL Default=YES")
+    cluster.start(settings)
 
 
 def tell_story(cluster: lab.Cluster, database: bool) -> None:
