@@ -31,7 +31,8 @@ void apply_pair(const ConfPair& pair, const Origin& origin, SlurmConf& conf) {
   if (key != keys.end()) return apply_setting(*key, pair.value, origin, conf);
   // Other keys are Slurm's business: each release has its own.
   const std::string name = lower(pair.key);
-  const std::string meant = nearest(name, keys).value_or("");
+  // This key of Slurm 23.02 and later is the only one that looks like a slip for one of ours.
+  const std::string meant = name == "preemptparameters" ? "" : nearest(name, keys).value_or("");
   if (name == "priorityjobfactor" || name == "prioritytier" || name == "tresbillingweights") {
     conf.errors.push_back({origin, "", quote(pair.key) + " belongs after PartitionName=NAME"});
   } else if (name.starts_with("priority") || meant.starts_with("Priority") ||

@@ -109,6 +109,10 @@ def test_exit_status(arguments, status, words):
         assert json.loads(spolicy(*arguments.split(), "--json").stdout)["errors"]
 
 
+def test_a_key_of_slurms_is_not_taken_for_a_misspelt_priority_setting():
+    assert check(SOUND + "PreemptParameters=send_user_signal")["errors"] == []
+
+
 def test_strict_fails_on_a_warning():
     for text, status in (SOUND, 0), (SOUND + "PriorityMaxAge=7", 1):
         assert spolicy("check", "--strict", "--conf", "-", stdin=text).returncode == status
