@@ -127,6 +127,10 @@ class ConfSplitter {
     if (text.find('\0') != std::string_view::npos) {
       return refuse({path, 0}, "holds NUL bytes; Slurm reads plain text, not UTF-16");
     }
+    if (text.find('\n') == std::string_view::npos &&
+        trim(text).find('\r') != std::string_view::npos) {
+      return refuse({path, 1}, "its lines end in CR alone, so Slurm takes it all for one line");
+    }
     open_.push_back(path);
     for (std::size_t number = 1; !text.empty() && !given_up();) {
       const LogicalLine line = take_logical_line(text);

@@ -105,7 +105,8 @@ class TableReader {
   std::optional<CsvError> each_row(const std::function<Result<void>(const CsvRow&)>& take) const {
     std::optional<CsvError> error;
     const auto unreadable = read_csv_rows(text_, layout_.delimiter, [&](const CsvRow& row) {
-      if (row.line <= layout_.header_line || row.cells[0].starts_with('#')) return true;
+      const bool remark = row.cells[0].starts_with('#') || row.cells[0].starts_with("```");
+      if (row.line <= layout_.header_line || remark) return true;
       if (const auto taken = take(row); !taken) error = CsvError{row.line, taken.error()};
       return !error;
     });

@@ -88,6 +88,10 @@ TEST(SlurmConf, ErrorsSayWhereAndWhatToDo) {
   }
 }
 
+TEST(SlurmConf, RefusesLinesThatEndInCrAlone) {
+  EXPECT_THAT(texts_of(conf_of("# note\rPriorityWeightAge=1\r").errors), HasSubstr("CR alone"));
+}
+
 TEST(SlurmConf, AFragmentGoesOnTopAndAWholeFileReplaces) {
   const SlurmConf base = conf_of("PriorityWeightAge=1\nPriorityWeightAssoc=2\nPartitionName=p");
   const SlurmConf conf = conf_of(
