@@ -158,7 +158,8 @@ def test_names_reach_the_terminal_as_text(bare_cluster):
 def test_shares_for_a_user_and_for_prometheus(make_cluster):
     cluster = site.start(make_cluster, "projects")
     cluster.sacctmgr("add user ann account=geology")
-    rows = lab.until(lambda: (found := cluster.rows("spolicy shares --me -nP", "ann"))[1:] and found)
+    lab.until(lambda: ("geology", "ann") in cluster.sshare())
+    rows = cluster.rows("spolicy shares --me -nP", "ann")
     assert {row[0]: row[-1] for row in rows} == {"physics": "2099-12-31", "geology": "2020-03-31"}
 
     samples = dict(line.rsplit(" ", 1) for line in

@@ -39,8 +39,8 @@ def test_whatif_predicts_the_controller(make_cluster, policy):
 
     cluster.reconfigure(site.settings(policy, "\n".join(["PriorityWeightAge=0", *changes]))
                         .replace("PriorityJobFactor=1", "PriorityJobFactor=8"))
-    lab.until(lambda: priorities(cluster) == pytest.approx(predicted(answer, "new_priority"), abs=1),
-              20, f"the priorities {predicted(answer, 'new_priority')}")
+    expected = predicted(answer, "new_priority")
+    lab.until(lambda: priorities(cluster) == pytest.approx(expected, abs=1), 20, str(expected))
     assert predicted(answer, "new_rank") == site.scheduler_ranks(cluster)
     bob, = (row for row in answer["jobs"] if row["job_id"] == jobs[1])
     summed, = (row for row in answer["users"] if row["user"] == "bob")
@@ -80,7 +80,8 @@ def test_forecast_predicts_the_controller(make_cluster, policy):
 
     cluster.drain()
     waiting = cluster.submit("ann")
-    lab.until(lambda: any(row["raw_usage"] > 0 for row in spolicy(cluster, "shares -u cat")["shares"]))
+    lab.until(lambda: any(row["user"] == "cat" and row["raw_usage"] > 0
+                          for row in spolicy(cluster, "shares")["shares"]))
     options = "forecast ann --others running --for 30s --steps 30"
     course = {point["time"]: point["fairshare"] for point in spolicy(cluster, options)["points"]}
     first, last = min(course), max(course)
