@@ -23,7 +23,7 @@ std::string_view trim_cell(std::string_view cell) {
 class CsvParser {
  public:
   CsvParser(char delimiter, std::size_t size) {
-    csv_init(&parser_, CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_init(&parser_, CSV_REPALL_NL);
     csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
     // Its buffer grows by a fixed step, which would make one huge cell take quadratic time.
     csv_set_blk_size(&parser_, size / 16 + 128);
@@ -35,7 +35,11 @@ class CsvParser {
   bool feed(std::string_view line) {
     return csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) == line.size();
   }
-  bool finish() { return csv_fini(&parser_, on_cell, on_row, this) == 0; }
+  bool finish() {
+    // Only in strict mode does it object to an open quote. Until here, 5" is a fine cell.
+    csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    return csv_fini(&parser_, on_cell, on_row, this) == 0;
+  }
 
   [[nodiscard]] bool row_ended() const { return ended_; }
   [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }

@@ -103,7 +103,7 @@ TEST(TableReader, ErrorsNameFileLineAndCause) {
            {"b,,1,x,5", "beyond the header"},
            {",,1", "no name"},
            {"A,,1", "'A' is repeated: it is on line 2"},
-           {"b,,\"1\nc,,2", "never closed"}}) {
+           {"b,,1,\"x\nc,,2", "never closed"}}) {
     EXPECT_THAT(table_error("account,end_date,budget,note\r\na,,1,\"x\r\ny\"\r\n\r\n" + row),
                 AllOf(StartsWith("t.csv line 5: "), HasSubstr(cause)));
   }
