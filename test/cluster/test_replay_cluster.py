@@ -38,8 +38,8 @@ def test_the_replay_starts_jobs_in_the_controllers_order(make_cluster):
 
     cluster.run(cluster.run("spolicy simulate --sacct-command").strip() + " > trace.txt")
     cluster.run("sacctmgr dump lab file=shares.cfg")
-    real = sorted((start, int(job)) for job, start in
-                  cluster.rows("sacct -aXnP -o JobID,Start") if job.isdigit())
+    real = sorted((start, int(job)) for job, start, state in
+                  cluster.rows("sacct -aXnP -o JobID,Start,State") if state == "COMPLETED")
     expected = [first, backfilled, deserving, older, too_long, needs_gpu]
     assert [job for _, job in real] == expected
     assert start_order(cluster) == expected

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "io/sacct_values.h"
 #include "io/sacctmgr_dump.h"
@@ -76,7 +77,7 @@ std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
   const std::string own = find_slurm_conf().value_or("");
   if (paths.empty()) return {read_slurm_conf(own, overrides)};
   SlurmConf base = read_slurm_conf(own);
-  base.errors.clear();
+  const std::vector<Finding> unread = std::exchange(base.errors, {});
   std::vector<SlurmConf> confs;
   for (const std::string& path : paths) {
     confs.push_back(read_slurm_conf(path, overrides, base));
@@ -84,7 +85,9 @@ std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
     const Settings common = base.settings;
     base = confs[0];
     base.errors.clear();
-    if (!base.whole) base.settings = common;
+    if (base.whole) continue;
+    base.settings = common;
+    confs[0].warnings.insert(confs[0].warnings.end(), unread.begin(), unread.end());
   }
   return confs;
 }
@@ -212,7 +215,7 @@ std::vector<Option> StudyOptions::options() {
 }
 
 tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
-                                               std::vector<std::string> confs) const {
+                                               const std::vector<std::string>& confs) const {
   const auto refuse = [&](const auto& why, Status status = Status::kBadInput) {
     return tl::unexpected(call.fail(why, status));
   };

@@ -45,7 +45,7 @@ struct StudyOptions {
   /// A contender for each of `confs`, or with none for the cluster's own slurm.conf.
   /// On failure it has told the user why.
   [[nodiscard]] tl::expected<Study, Status> load(const Invocation& call,
-                                                 std::vector<std::string> confs) const;
+                                                 const std::vector<std::string>& confs) const;
 };
 
 /// The lines for --help that say how to get a trace.
