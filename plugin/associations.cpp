@@ -13,9 +13,12 @@ namespace {
 
 // Associations and QOS keep usage in different structs with the same three members.
 
+// Slurm does not lengthen the array in an account's leaf_usage when a TRES is added.
 template <class Counters>
 std::span<long double> tres_of(const Counters& usage) {
-  return {usage.usage_tres_raw, usage.usage_tres_raw != nullptr ? g_tres_count : 0};
+  if (usage.usage_tres_raw == nullptr) return {};
+  const std::size_t allocated = xsize(usage.usage_tres_raw) / sizeof(long double);
+  return {usage.usage_tres_raw, std::min<std::size_t>(allocated, g_tres_count)};
 }
 
 template <class Counters>
