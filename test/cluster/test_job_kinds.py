@@ -24,10 +24,9 @@ def test_r01_each_partition_has_its_own_priority(bare_cluster):
     start(cluster, TWO_PARTITIONS, period="1h")
     job, reverse = cluster.submit("ann", "-p a,b"), cluster.submit("ann", "-p b,a")
     assert priorities(cluster, job) == priorities(cluster, reverse) == {"a": 250, "b": 1000}
-    # Newer Slurm says to try again while its scheduler has the job in hand.
-    lab.until(lambda: cluster.call(f"scontrol update job {job} Partition=a").returncode == 0)
+    cluster.run(f"scontrol update job {job} Partition=a")
     assert priorities(cluster, job) == {"a": 250}
-    lab.until(lambda: cluster.call(f"scontrol update job {job} Partition=b,a").returncode == 0)
+    cluster.run(f"scontrol update job {job} Partition=b,a")
     assert priorities(cluster, job) == {"a": 250, "b": 1000}
 
     # Slurm sorts a job's partitions by tier.

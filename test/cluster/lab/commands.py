@@ -11,6 +11,9 @@ from . import services
 from .installation import installation
 from .waiting import until
 
+# For a moment after a job is submitted or split, Slurm may refuse to update it.
+_BUSY = re.compile("the DB index is being set|Resource temporarily unavailable for job")
+
 
 class CommandError(RuntimeError):
     """A command failed. The message has the command and what it printed."""
@@ -38,7 +41,11 @@ class Commands:
     def run(self, command: str, user: str | None = None, *, stdin: str = "",
             timeout: float = 300) -> str:
         """The standard output of a shell command that must succeed."""
-        done = self.call(command, user, stdin=stdin, timeout=timeout)
+        def attempt() -> "subprocess.CompletedProcess[str] | None":
+            done = self.call(command, user, stdin=stdin, timeout=timeout)
+            return None if done.returncode and _BUSY.search(done.stderr) else done
+
+        done = until(attempt, what=f"Slurm to take {command[:100]}")
         if done.returncode:
             raise CommandError(f"{command}: exit {done.returncode}\n"
                                f"{(done.stdout + done.stderr).strip()[-2000:]}")
