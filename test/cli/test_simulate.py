@@ -137,7 +137,8 @@ def test_the_report_draws_offline_and_names_stay_text(folder, confs):
          "--disable-gpu", "--disable-dev-shm-usage", "--enable-logging=stderr",
          f"--user-data-dir={folder.path}/profile", "--dump-dom",
          (folder.path / "page.html").as_uri()], capture_output=True, text=True, timeout=300)
-    assert "CONSOLE" not in browser.stderr
+    # The browser's own pages write to the console too.
+    assert not re.search("CONSOLE(?!.*source: chrome)", browser.stderr)
     assert '<body data-charts="8">' in browser.stdout, browser.stderr
     assert "<title>Priority policies, replayed</title>" in browser.stdout
     page, scripts = re.subn(r"<script\b[^>]*>(/\*!|\s|\{).*?</script>", "", browser.stdout,
