@@ -50,7 +50,7 @@ Result<std::vector<std::string>> take_hosts(std::string_view& list, std::size_t 
     const auto close = list.find(']');
     if (close == std::string_view::npos) return failure("has a [ that is never closed");
     const auto numbers = expand_ranges(list.substr(1, close - 1), limit / names.size());
-    if (!numbers) return numbers;
+    if (!numbers) return failure(numbers.error());
     list.remove_prefix(close + 1);
     std::vector<std::string> longer;
     longer.reserve(names.size() * numbers->size());
