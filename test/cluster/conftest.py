@@ -23,6 +23,19 @@ def pytest_xdist_setupnodes(specs):
         spec.python = shlex.join([sys.executable, "-P", isolation.__file__, sys.executable])
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadScheduling
+
+    class TwoAtATime(LoadScheduling):
+        """With the usual large batches, one worker is still busy minutes after the others."""
+
+        def _send_tests(self, node, num):
+            super()._send_tests(node, max(0, min(num, 2 - len(self.node2pending[node]))))
+
+    return TwoAtATime(config, log)
+
+
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
 
