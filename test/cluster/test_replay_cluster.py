@@ -32,7 +32,9 @@ def test_the_replay_starts_jobs_in_the_controllers_order(make_cluster):
     backfilled = cluster.submit("heavy", "-c 2 -t 1", "sleep 2")
     cluster.wait_for(backfilled, "COMPLETED")
     needs_gpu = cluster.submit("heavy", "-c 2 -t 1 --gres=gpu:1", "sleep 2")
-    cluster.run(f"scancel {cluster.submit('light', '-c 8')}")
+    cancelled = cluster.submit("light", "-c 8")
+    lab.until(lambda: cluster.run(f"sacct -Xn -j {cancelled}"), what="the job to reach slurmdbd")
+    cluster.run(f"scancel {cancelled}")
     cluster.write("work/go", "")
     lab.until(lambda: cluster.run("sacct -aXnP -o State").count("COMPLETED") == 6, 180)
 

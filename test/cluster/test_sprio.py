@@ -21,13 +21,15 @@ def test_r08_filters_by_job_user_and_partition(bare_cluster):
     rows = [(one, "a"), (two, "a"), (two, "b"), (array, "b")]
     eventually(lambda: listed(cluster), rows)
 
-    assert listed(cluster, f"-j {one},{array}") == [rows[0], rows[3]]
-    assert listed(cluster, f"-j {one},{one}") == rows[:1]
+    if not (24, 5) <= cluster.version < (25, 11):  # those releases' sprio cannot parse a list
+        assert listed(cluster, f"-j {one},{array}") == [rows[0], rows[3]]
+        assert listed(cluster, f"-j {one},{one}") == rows[:1]
+        assert listed(cluster, f"-p a -u bob -j {one},{two}") == rows[1:2]
+    assert listed(cluster, f"-p a -u bob -j {two}") == rows[1:2]
     assert listed(cluster, "-u bob") == rows[1:3]
     assert listed(cluster, "-u ann,cy") == [rows[0], rows[3]]
     assert listed(cluster, "-p b") == rows[2:]
     assert listed(cluster, "-p b,a") == rows
-    assert listed(cluster, f"-p a -u bob -j {one},{two}") == rows[1:2]
     for nothing in (f"-j {held}", "-j 999", "-u root", "-p absent", f"-j {one} -u bob"):
         assert "|" not in cluster.call(f"sprio -h -o '%i|%r' {nothing}").stdout
     if cluster.version >= (24, 5):  # older sprio refuses this form
