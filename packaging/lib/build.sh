@@ -4,7 +4,7 @@
 
 # Variants of the build, and clones of it, compile much the same code.
 export CCACHE_DIR=${CCACHE_DIR:-$build/ccache} CCACHE_BASEDIR=$top CCACHE_NOHASHDIR=1
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_SLOPPINESS=locale,pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 # prepare [PACKAGE...]: all that a build needs, and those packages.
 prepare() {
