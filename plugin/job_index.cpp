@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kSweepSlice = 4096;
 constexpr std::size_t kStartedCost = 8;
 constexpr std::size_t kUnhintedCost = 4;
+constexpr std::size_t kPassedOverPerWork = 16;
 constexpr std::size_t kSweepStep = 256;
 
 }  // namespace
@@ -71,6 +72,8 @@ class JobIndex::Observer {
 
 JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   Observer observer(wanted);
+  const Time began = std::time(nullptr);
+  const Time swept_before = wanted == swept_for_ ? swept_at_ : 0;
   std::size_t next = 0;
   std::size_t gone = 0;
   bool done = false;
@@ -78,8 +81,17 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   while (!done) {
     slices.hold(READ_LOCK, [&] {
       observer.begin_slice();
+      const bool none_started = last_node_update < swept_before && began >= swept_before;
       while (next < entries_.size() && !observer.slice_full()) {
-        const std::size_t count = std::min(kSweepStep, entries_.size() - next);
+        if (none_started && entries_[next].phase == Phase::kPending) {
+          if (++next % kPassedOverPerWork == 0) observer.spend(1);
+          continue;
+        }
+        std::size_t count = 1;
+        while (count < std::min(kSweepStep, entries_.size() - next) &&
+               !(none_started && entries_[next + count].phase == Phase::kPending)) {
+          ++count;
+        }
         const auto step = entries().subspan(next, count);
         approach(step);
         for (const Entry& entry : step) {
@@ -106,6 +118,8 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   if (gone > 0)
     std::erase_if(entries_, [](const Entry& each) { return each.phase == Phase::kGone; });
   if (!complete) rebuild(slices, observer);
+  swept_at_ = began;
+  swept_for_ = wanted;
   return observer.take();
 }
 

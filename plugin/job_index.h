@@ -29,15 +29,18 @@ class JobIndex {
     std::vector<Sighting> sightings;
     std::vector<std::uint32_t> requeued;
     IdIndex started;                  ///< every job that is not pending
-    std::vector<std::uint32_t> uids;  ///< of all jobs, if asked for
+    std::vector<std::uint32_t> uids;  ///< of the jobs that it looked at, if asked for
   };
 
   struct Wanted {
     bool with_database = true;
     bool uids = false;
+
+    bool operator==(const Wanted&) const = default;
   };
 
-  /// Looks at every job's state, and brings the index up to date.
+  /// Looks at the jobs' states, and brings the index up to date. While no node has changed, no job
+  /// can have started, so those that were waiting are passed over.
   Sweep sweep(Slices& slices, Wanted wanted);
 
   /// After a sweep whose findings were lost: the next one reports everything again.
@@ -60,6 +63,8 @@ class JobIndex {
   void rebuild(Slices& slices, Observer& observer);
 
   std::vector<Entry> entries_;
+  Time swept_at_ = 0;
+  Wanted swept_for_;
   std::uint32_t newest_ = 0;  // the highest id seen
 };
 

@@ -82,8 +82,11 @@ class Scoring::Pass {
     JobIndex::approach(unfetched);
     for (const JobIndex::Entry& entry : unfetched) JobBatch::prefetch_record(entry.hint);
     records_.clear();
-    for (const JobIndex::Entry& entry : slice) {
+    for (JobIndex::Entry& entry : slice) {
       job_record_t* record = find_job_record(entry.id);
+      // A job can be cancelled and purged with no change to a node; the next sweep must look.
+      if (record == nullptr) entry.phase = JobIndex::Phase::kUnknown;
+      entry.hint = record;
       if (record != nullptr && record->details != nullptr && wanted(*record))
         records_.push_back(record);
     }
