@@ -11,7 +11,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-add_compile_options(-Wall -Wextra -Wshadow)
+# clang's -Wshadow also counts a class's enumerators.
+add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wshadow>)
 
 option(PRIORITY_WERROR "Treat warnings as errors" OFF)
 set(PRIORITY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")

@@ -15,8 +15,7 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
 endif()
 
 target_compile_options(priority_core PUBLIC -fsanitize=fuzzer-no-link,address,undefined
-                       -fno-sanitize-recover=all -O1 -g1
-                       -Wno-shadow)  # clang also counts enumerators in a class
+                       -fno-sanitize-recover=all -O1 -g1)
 target_compile_definitions(priority_core PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(priority_core INTERFACE -fsanitize=address,undefined)
 
