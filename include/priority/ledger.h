@@ -92,7 +92,7 @@ class Ledger {
   void reset(Time when);
 
   /// Takes counters that were changed elsewhere, such as by `sacctmgr ... set RawUsage=0`.
-  void overwrite(Holder holder, std::span<const double> counters);
+  void overwrite(Holder holder, std::span<const double> values);
 
   /// The holder's row, made if need be. set_tree() and set_qos() renumber rows.
   std::uint32_t row(Holder holder);

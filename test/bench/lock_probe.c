@@ -145,11 +145,12 @@ static void* plugin_thread(void* arg) {
   return result;
 }
 
-int pthread_create(pthread_t* id, const pthread_attr_t* attr, void* (*run)(void*), void* arg) {
-  if (!me.inside) return REAL(pthread_create)(id, attr, run, arg);
+int pthread_create(pthread_t* thread, const pthread_attr_t* attr, void* (*routine)(void*),
+                   void* arg) {
+  if (!me.inside) return REAL(pthread_create)(thread, attr, routine, arg);
   start_t* start = malloc(sizeof(*start));
-  *start = (start_t){run, arg};
-  return REAL(pthread_create)(id, attr, plugin_thread, start);
+  *start = (start_t){routine, arg};
+  return REAL(pthread_create)(thread, attr, plugin_thread, start);
 }
 
 static uint32_t usual_period;
@@ -241,18 +242,18 @@ uint32_t priority_g_set(uint32_t last, void* job) {
   return priority;
 }
 
-int open(const char* path, int flags, ...) {
+int open(const char* file, int oflag, ...) {
   va_list rest;
-  va_start(rest, flags);
+  va_start(rest, oflag);
   int mode = va_arg(rest, int);
   va_end(rest);
-  if (me.own && strstr(path, "priority_custom_state.new"))
+  if (me.own && strstr(file, "priority_custom_state.new"))
     begin(&me.save, me.job.kind || me.assoc.kind ? "save_locked" : "save");
-  return REAL(open)(path, flags, mode);
+  return REAL(open)(file, oflag, mode);
 }
 
-int rename(const char* from, const char* to) {
-  int rc = REAL(rename)(from, to);
+int rename(const char* old, const char* new) {
+  int rc = REAL(rename)(old, new);
   if (me.save.kind) end(&me.save);
   return rc;
 }

@@ -36,21 +36,23 @@ WEAK char* xstrdup_printf(const char*, ...);
 WEAK void slurm_free_job_desc_msg(job_desc_msg_t*), slurm_init_job_desc_msg(job_desc_msg_t*);
 WEAK void fatal(const char*, ...);
 
-int getpwuid_r(uid_t uid, struct passwd* pw, char* buf, size_t size, struct passwd** result) {
+int getpwuid_r(uid_t uid, struct passwd* resultbuf, char* buffer, size_t buflen,
+               struct passwd** result) {
   if (uid < FIRST_UID || uid >= 100 * FIRST_UID)
-    return REAL(getpwuid_r)(uid, pw, buf, size, result);
-  snprintf(buf, size, "u%u", uid - FIRST_UID);
-  *pw = (struct passwd){buf, "x", uid, 100, "", "/tmp", "/bin/sh"};
-  *result = pw;
+    return REAL(getpwuid_r)(uid, resultbuf, buffer, buflen, result);
+  snprintf(buffer, buflen, "u%u", uid - FIRST_UID);
+  *resultbuf = (struct passwd){buffer, "x", uid, 100, "", "/tmp", "/bin/sh"};
+  *result = resultbuf;
   return 0;
 }
 
-int getpwnam_r(const char* name, struct passwd* pw, char* buf, size_t size,
+int getpwnam_r(const char* name, struct passwd* resultbuf, char* buffer, size_t buflen,
                struct passwd** result) {
   unsigned n;
 
-  if (sscanf(name, "u%u", &n) == 1) return getpwuid_r(FIRST_UID + n, pw, buf, size, result);
-  return REAL(getpwnam_r)(name, pw, buf, size, result);
+  if (sscanf(name, "u%u", &n) == 1)
+    return getpwuid_r(FIRST_UID + n, resultbuf, buffer, buflen, result);
+  return REAL(getpwnam_r)(name, resultbuf, buffer, buflen, result);
 }
 
 static unsigned pick(unsigned n) {

@@ -51,8 +51,7 @@ TEST(TableReader, EverySpreadsheetFormGivesTheSameValues) {
            "account,end_date,budget\nphysics,2026-03-31,1234.5\n",
            "account,end_date,budget\rphysics,2026-03-31,1234.5",
            "\xef\xbb\xbf\"Account\";\"End Date\";BUDGET\r\n\r\n;;\r\nPHYSICS;31.03.2026;1234,5\r\n",
-           "Projects, as of March, by Ann, Bob\n\naccount;end_date;budget\nphysics;31 Mar "
-           "2026;1.234,5",
+           "Projects, March, by Ann, Bob\n\naccount;end_date;budget\nphysics;31 Mar 2026;1.234,5",
            "sep=|\naccount|end_date|budget\n physics | 2026-03-31 | 1234.5 \n",
            "account,note,end_date,budget,\nphysics,\"a,\n\"\"b\"\"\",2026-03-31,\"1,234.5\",\n",
            "# in use\n,account,end_date,budget\n0,physics,2026-03-31,\"1234,5\"\n# end\n",
