@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "priority/calendar.h"
 #include "priority/text.h"
@@ -222,7 +223,13 @@ void apply_setting(const std::string& key, const std::string& value, const Origi
     conf.errors.push_back({origin, key, stored.error()});
     return;
   }
-  conf.origins[key] = origin;
+  const Origin earlier = std::exchange(conf.origins[key], origin);
+  if (key == "PriorityParameters" && earlier.line > 0 && origin.line > 0) {
+    conf.warnings.push_back({origin, key,
+                             "replaces all of " + printable(earlier.file) + " line " +
+                                 std::to_string(earlier.line) +
+                                 "; to keep both, join them with a comma"});
+  }
   for (std::string& doubt : doubts_about(key, value)) {
     conf.warnings.push_back({origin, key, std::move(doubt)});
   }

@@ -57,6 +57,7 @@ def test_accepts_the_settings_of_public_sites():
     ("PriorityFlags=INCR_ONLY\nPriorityParameters=age=1-age_factor", "as time passes"),
     ("PriorityFlags=NO_FAIR_TREE\nPriorityParameters=fairshare=classic", "drop the flag"),
     ("PriorityMaxAge=7", "7 minutes"),
+    ("PriorityParameters=age=age_factor\nPriorityParameters=usage_window=7d", "replaces all of"),
     ("PriorityParameters=age=1#2", "starts a comment"),
     ("PriorityType=priority/multifactor\nPriorityParameters=age=1", "is ignored")])
 def test_warns_once_of_what_is_unwise(lines, words):
