@@ -25,7 +25,8 @@ ROWS = (
     ("latency", "Worst write request in a cycle", 1e3, "ms"),
     ("one_job", "Job-lock hold for sprio -j", 1e3, "ms"),
     ("sprio", "Plugin CPU for a full sprio", 1e3, "ms"),
-    ("set", "Scoring a submission", 1e6, "us"),
+    ("set", "Scoring a lone submission", 1e6, "us"),
+    ("burst", "  one of 50 in a row", 1e6, "us"),
     ("memory", "Controller memory", 1, "MB"),
     ("save", "Saving the state file", 1e3, "ms"),
     ("save projects", "  with a full window", 1e3, "ms"),
@@ -91,6 +92,13 @@ class Run:
         return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / 1024
 
 
+def submission(parts: int) -> str:
+    """A command that submits one job, heterogeneous if it has several parts."""
+    part = "--uid=u0 --gid=100 -A a_0_0_0 -p p0 -o /dev/null"
+    return (f"LD_PRELOAD={big_queue.tool('scale_fill.so')} "
+            f"sbatch {' : '.join([part] * parts)} --wrap true")
+
+
 def measure_plugin(cluster: lab.Cluster, size: Size, plugin: str, count: int,
                    samples: Samples) -> None:
     run = Run(cluster, size, plugin, 2 * count + 1)
@@ -110,10 +118,9 @@ def measure_plugin(cluster: lab.Cluster, size: Size, plugin: str, count: int,
     if len((cluster.dir / "output").read_text().splitlines()) < size.jobs:
         raise RuntimeError("sprio lists too few jobs")
     # Last, because a change makes slurmctld save all its jobs.
-    submit = (f"LD_PRELOAD={big_queue.tool('scale_fill.so')} "
-              "sbatch --uid=u0 --gid=100 -A a_0_0_0 -p p0 -o /dev/null --wrap true")
-    samples["set"] += [event.wall for call in run.calls(submit, 100)
-                       for event in call if event.kind == "set"]
+    for name, parts, repeats in ("set", 1, 100), ("burst", 50, 5):
+        samples[name] += [event.wall for call in run.calls(submission(parts), repeats)
+                          for event in call if event.kind == "set"]
     cluster.kill()
 
 

@@ -3,6 +3,7 @@
 
 import concurrent.futures
 import random
+import re
 import threading
 
 import pytest
@@ -118,3 +119,23 @@ def test_a_shutdown_during_recalculations_still_saves_the_queue(bare_cluster):
         cluster.start(slurmd=False)
         assert cluster.job(job)["JobState"] == "PENDING"
     assert "semaphore still set" not in cluster.log()
+
+
+def test_polling_clients_hear_of_a_change_only_when_a_priority_moved(bare_cluster):
+    """The same stamp cuts a backfill pass short."""
+    cluster = bare_cluster
+    quiet = "SchedulerParameters=defer,sched_interval=-1,bf_interval=-1"
+
+    def answers():
+        """How many of five polls got a new answer."""
+        output = cluster.call("timeout 4.5 stdbuf -oL squeue -v -i 1").stdout
+        stamps = re.findall(r"last_update_time=(\d+)", output)
+        return len(set(stamps)) if len(stamps) > 2 else None
+
+    cluster.start(policy(quiet, parameters="site=7"), slurmd=False)
+    cluster.drain()
+    cluster.submit("ann")
+    eventually(answers, 1, seconds=60)
+    cluster.reconfigure(policy(quiet, parameters="site=now-1000*floor(now/1000)"))
+    for _ in range(2):  # the first may be the reconfigure's doing
+        lab.until(lambda: (answers() or 0) > 2, 60, "new answers")
