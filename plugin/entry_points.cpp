@@ -11,17 +11,20 @@
 namespace priority::plugin {
 namespace {
 
-// Never destroyed: slurmctld may call exit() while the worker runs.
 struct Process {
   std::mutex mutex;
   std::shared_ptr<Plugin> plugin;
   bool started_before = false;
 };
 
-Process& process() {
-  static auto* const kProcess = new Process;
-  return *kProcess;
-}
+// Never destroyed: slurmctld may call exit() while the worker runs.
+union Immortal {
+  Process process{};
+  ~Immortal() {}  // NOLINT: a defaulted destructor would be deleted
+};
+constinit Immortal immortal;
+
+Process& process() { return immortal.process; }
 
 template <class Call>
 bool guarded(const char* what, Call call) noexcept {

@@ -68,7 +68,7 @@ Time accrue_time(const job_record_t& record, const Flags& flags, Time now) {
 
   Job& job = item.job;
   job.id = record.job_id;
-  job.uid = record.user_id;
+  if (reads_queue_ || reads_names_) job.uid = record.user_id;
   job.association = source_.with_database ? record.assoc_id : record.user_id;
   job.size_cpus = record.total_cpus != 0
                       ? record.total_cpus

@@ -57,19 +57,17 @@ class JobBatch {
         offsetof(Record, direct_set_prio), offsetof(Record, job_id), offsetof(Record, job_state),
         offsetof(Record, part_ptr_list), offsetof(Record, part_ptr), offsetof(Record, priority),
         offsetof(Record, qos_id), offsetof(Record, restart_cnt), offsetof(Record, site_factor),
-        offsetof(Record, time_limit), offsetof(Record, total_cpus), offsetof(Record, tres_req_cnt),
-        offsetof(Record, user_id)>(record);
+        offsetof(Record, time_limit), offsetof(Record, total_cpus), offsetof(Record, tres_req_cnt)>(
+        record);
   }
-  [[gnu::always_inline]] static void prefetch_beyond(const job_record_t& record, bool reads_queue) {
-    using Details = std::remove_pointer_t<decltype(record.details)>;
-    prefetch_fields<offsetof(Details, accrue_time), offsetof(Details, begin_time),
-                    offsetof(Details, max_cpus), offsetof(Details, min_cpus),
-                    offsetof(Details, min_nodes), offsetof(Details, nice)>(record.details);
-    if (reads_queue) {
-      prefetch_fields<offsetof(Details, dependency), offsetof(Details, submit_time)>(
-          record.details);
-    }
-    prefetch_fields<0, sizeof(std::uint64_t) * 8>(record.tres_req_cnt);
+  [[gnu::always_inline]] static void touch(const job_record_t& record, bool reads_queue) {
+    const auto& details = *record.details;
+    plugin::touch(record.assoc_id, record.part_ptr, record.restart_cnt, record.site_factor,
+                  record.time_limit, record.total_cpus, details.accrue_time, details.begin_time,
+                  details.max_cpus, details.min_nodes, details.nice);
+    if (reads_queue) plugin::touch(record.user_id, details.dependency, details.submit_time);
+    if (record.tres_req_cnt != nullptr)
+      plugin::touch(record.tres_req_cnt[0], record.tres_req_cnt[TRES_ARRAY_PAGES]);
     // A list's nodes are most often allocated right behind it.
     if (record.part_ptr_list != nullptr) prefetch_bytes(record.part_ptr_list, 256);
   }

@@ -5,7 +5,7 @@
 
 namespace priority::plugin {
 
-void set_factors(Factors& factors, const Columns& columns, std::int32_t nice) {
+void set_factors(Factors& factors, const Columns& columns) {
   factors.priority_age = columns[kAge];
   factors.priority_assoc = columns[kAssoc];
   factors.priority_fs = columns[kFairshare];
@@ -13,18 +13,16 @@ void set_factors(Factors& factors, const Columns& columns, std::int32_t nice) {
   factors.priority_part = columns[kPartition];
   factors.priority_qos = columns[kQos];
   factors.priority_site = static_cast<std::uint32_t>(columns[kSite] + NICE_OFFSET);
-  factors.nice = static_cast<std::uint32_t>(nice) + NICE_OFFSET;
 }
 
 [[gnu::hot]] bool store_scores(job_record_t& record, const JobBatch::Item& item,
                                std::span<const Score> scores, bool only_raise) {
   if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
   Factors& factors = *record.prio_factors;
-  set_factors(factors, scores[item.main_row].columns, item.job.nice);
+  set_factors(factors, scores[item.main_row].columns);
   if (!item.several) {
     drop_row_priorities(record);
-    if (factors.tres_cnt != 0) xfree(factors.priority_tres);
-    factors.tres_cnt = 0;
+
     return false;
   }
 

@@ -29,7 +29,7 @@ void prefetch_rows(job_record_t& record);
 /// The stored columns of one of `rows` rows; false if the job was not scored with that many.
 bool load_columns(const job_record_t& record, std::size_t row, std::size_t rows, Columns& columns);
 
-/// Writes columns the way Slurm's struct holds them.
-void set_factors(Factors& factors, const Columns& columns, std::int32_t nice);
+/// Writes columns the way Slurm's struct holds them. The nice value is left to sprio's reply.
+void set_factors(Factors& factors, const Columns& columns);
 
 }  // namespace priority::plugin

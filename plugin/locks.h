@@ -83,7 +83,8 @@ class Slices {
   void hold(lock_level_t level, Work work) {
     // The lock is not fair: without a pause, a waiting writer loses it to us again and again.
     constexpr std::chrono::microseconds kPause{100};
-    constexpr std::chrono::microseconds kBetweenPauses{400};
+    // But each pause lets the caches go cold, which costs more than the slice after it.
+    constexpr std::chrono::milliseconds kBetweenPauses{2};
     if (total_ - paused_at_ >= kBetweenPauses) {
       paused_at_ = total_;
       std::this_thread::sleep_for(kPause);

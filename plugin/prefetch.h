@@ -32,6 +32,13 @@ template <std::size_t... kOffsets>
   prefetch(record, size - 1);
 }
 
+/// Reads fields for nothing. A busy processor drops prefetches, but never a read; so where the
+/// memory is known to be valid, a short loop of these is the surer way to fetch it.
+template <class... Fields>
+[[gnu::always_inline]] inline void touch(const Fields&... fields) {
+  (static_cast<void>(*static_cast<const volatile Fields*>(&fields)), ...);
+}
+
 /// How many steps ahead to ask.
 inline constexpr std::size_t kLookAhead = 8;
 

@@ -91,8 +91,9 @@ class Scoring::Pass {
         records_.push_back(record);
     }
     for (const job_record_t* record : records_) {
-      JobBatch::prefetch_beyond(*record, reads_queue);
-      if (to_write) prefetch_bytes(record->prio_factors, sizeof(Factors));
+      JobBatch::touch(*record, reads_queue);
+      if (const Factors* factors = to_write ? record->prio_factors : nullptr)
+        touch(factors->priority_age, factors->priority_site);
     }
     for (job_record_t* record : records_) {
       batch_.add(*record);

@@ -2,7 +2,9 @@
 #include "plugin/sprio_reply.h"
 
 #include <algorithm>
+#include <bit>
 #include <ctime>
+#include <deque>
 #include <map>
 #include <memory_resource>
 #include <optional>
@@ -21,7 +23,10 @@ struct Reply {
     Reply* owner;
   };
 
-  std::pmr::monotonic_buffer_resource memory;
+  // Blocks this small come from the heap, which has them mapped already; large ones would not.
+  static constexpr std::size_t kBlock = 60'000;
+  std::deque<std::pmr::monotonic_buffer_resource> blocks;
+  std::size_t room = 0;
   std::shared_ptr<const Cluster> cluster;
   std::vector<double> tres_weights;
   std::vector<Row*> rows;
@@ -29,7 +34,9 @@ struct Reply {
 
   template <class T>
   T* make(std::size_t count = 1) {
-    T* items = std::pmr::polymorphic_allocator<T>(&memory).allocate(count);
+    if (room < count * sizeof(T)) blocks.emplace_back(room = kBlock + count * sizeof(T));
+    room -= count * sizeof(T);
+    T* items = std::pmr::polymorphic_allocator<T>(&blocks.back()).allocate(count);
     std::uninitialized_value_construct_n(items, count);
     return items;
   }
@@ -137,8 +144,9 @@ class ReplyBuilder {
       JobBatch::prefetch_record(record);
     }
     for (const job_record_t* record : std::span(records).first(found)) {
-      JobBatch::prefetch_beyond(*record, false);
-      prefetch_bytes(record->prio_factors, sizeof(Factors));
+      if (record->details != nullptr) JobBatch::touch(*record, false);
+      if (const Factors* factors = record->prio_factors)
+        touch(factors->priority_age, factors->priority_site);
     }
     const Time now = std::time(nullptr);
     batch_.begin({&policy(), &*cluster_, basis_.names.get(), basis_.with_database, false, now},
@@ -191,15 +199,31 @@ class ReplyBuilder {
     if (!load_columns(record, row, job.placements.size(), columns)) {
       columns = scoring_.peek(job, placement).columns;
     }
-    set_factors(factors, columns, job.nice);
+    set_factors(factors, columns);
+    factors.nice = record.details->nice;
     if (reply_->tres_weights.empty()) return;
     // Slurm sends its own TRES names with these, so there must be no more of them than it has.
     factors.tres_cnt = std::min<std::uint32_t>(reply_->tres_weights.size(), g_tres_count);
     factors.tres_weights = reply_->tres_weights.data();
-    factors.priority_tres = reply_->make<double>(reply_->tres_weights.size());
+    factors.priority_tres = tres_columns(job, placement);
+  }
+
+  // Many jobs ask for the same, and fresh memory is the dearest part of a reply, so rows share
+  // these.
+  double* tres_columns(const Job& job, const Placement& placement) {
+    scratch_.resize(reply_->tres_weights.size());
+    std::uint64_t hash = 0;
     for (const auto& weight : policy().tres_weights()) {
-      factors.priority_tres[weight.tres] = basis_.snapshot->tres_column(job, placement, weight);
+      scratch_[weight.tres] = basis_.snapshot->tres_column(job, placement, weight);
+      hash = (hash + std::bit_cast<std::uint64_t>(scratch_[weight.tres])) * 0x9e3779b97f4a7c15ULL;
+      hash ^= hash >> 32U;
     }
+    double*& known = recent_[hash % recent_.size()];
+    if (known == nullptr || !std::equal(scratch_.begin(), scratch_.end(), known)) {
+      known = reply_->make<double>(scratch_.size());
+      std::copy(scratch_.begin(), scratch_.end(), known);
+    }
+    return known;
   }
 
   Scoring& scoring_;
@@ -209,6 +233,8 @@ class ReplyBuilder {
   std::optional<std::vector<std::uint32_t>> uids_;
   std::optional<std::vector<std::string_view>> partitions_;
   std::unique_ptr<Reply> reply_ = std::make_unique<Reply>();
+  std::vector<double> scratch_;
+  std::array<double*, 2048> recent_{};
   JobBatch batch_;
   Slices slices_;
 };
