@@ -145,7 +145,7 @@ void advise_on_formula(Column column, const Formula& formula, const Policy& poli
   if (column == kFairshare && settings.flags.no_fair_tree && !formula.varies_by_job()) {
     const bool oblivious = settings.flags.depth_oblivious;
     say(fmt::format(
-        "under {} sshare before 26.05 works out FairShare by itself, and will not show "
+        "under {} sshare before 25.11 works out FairShare by itself, and will not show "
         "this formula; drop the flag, and write {} where you want that algorithm",
         oblivious ? "DEPTH_OBLIVIOUS" : "NO_FAIR_TREE", oblivious ? "depth_oblivious" : "classic"));
   }
