@@ -95,10 +95,11 @@ class RandomSite:
                 clock.advance(self.random.randint(1, 60) * HOUR)
         self.submit(f"--dependency=afterok:{self.jobs[0]}")
         account, user = self.members[0]
-        self.cluster.submit(user, f"-A {account} -p a -c 2 : -A {account} -p c -c 5")
+        parts = self.cluster.submit(user, f"-A {account} -p a -c 2 : -A {account} -p c -c 5")
         self.cluster.run(f"scontrol update job {self.submit('-p a')} Priority=4321")
         self.cluster.run(f"scontrol update job {self.submit()} SiteFactor=250")
-        wait_for_accrual(self.cluster, self.jobs[-1])
+        # An array or a heterogeneous job can begin a pass later than one submitted after it.
+        wait_for_accrual(self.cluster, self.jobs[1], self.jobs[-1], parts)
 
 
 def _flatten(key: tuple[object, ...], record: dict[str, object]) -> Report:
