@@ -97,16 +97,17 @@ slurmdb_assoc_rec_t* find_association(std::uint32_t id) {
 
 void prefetch_record(const void* record) {
   using Record = slurmdb_assoc_rec_t;
-  prefetch_fields<offsetof(Record, acct), offsetof(Record, id), offsetof(Record, leaf_usage),
-                  offsetof(Record, parent_id), offsetof(Record, priority), offsetof(Record, usage),
-                  offsetof(Record, user)>(record);
+  prefetch_fields<Cache::kSecond, offsetof(Record, acct), offsetof(Record, id),
+                  offsetof(Record, leaf_usage), offsetof(Record, parent_id),
+                  offsetof(Record, priority), offsetof(Record, usage), offsetof(Record, user)>(
+      record);
 }
 
 void prefetch_usage(const void* usage) {
   using Counters = slurmdb_assoc_usage_t;
-  prefetch_fields<offsetof(Counters, grp_used_wall), offsetof(Counters, shares_norm),
-                  offsetof(Counters, usage_raw), offsetof(Counters, usage_tres_raw),
-                  offsetof(Counters, level_fs)>(usage);
+  prefetch_fields<Cache::kSecond, offsetof(Counters, grp_used_wall),
+                  offsetof(Counters, shares_norm), offsetof(Counters, usage_raw),
+                  offsetof(Counters, usage_tres_raw), offsetof(Counters, level_fs)>(usage);
 }
 
 }  // namespace

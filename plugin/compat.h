@@ -178,7 +178,9 @@ inline std::span<std::uint32_t> row_priorities(job_record_t& job, std::size_t co
 /// For a job that is down to one row.
 inline void drop_row_priorities(job_record_t& job) {
   auto& member = row_priorities_member(job);
-  if (member == nullptr) return;
+  if (member == nullptr) [[likely]] {
+    return;
+  }
 #if SLURM_SINCE(24, 5)
   xfree(member->priority_array);
   xfree(partition_names(*member));

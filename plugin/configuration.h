@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <utility>
@@ -55,6 +56,11 @@ class ClusterIndex {
   }
 
   [[nodiscard]] const std::shared_ptr<const Cluster>& cluster() const { return cluster_; }
+
+  /// Where the lookups read, to prefetch.
+  [[nodiscard]] std::array<const void*, 3> tables() const {
+    return {partitions_.data(), qos_.table(), &cluster_->qos};
+  }
 
  private:
   std::shared_ptr<const Cluster> cluster_;

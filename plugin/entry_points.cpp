@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "plugin/plugin.h"
-#include "plugin/sprio_reply.h"
 #include "priority/fairshare.h"
 
 namespace priority::plugin {
@@ -84,7 +83,7 @@ void unload() {
 
 SlurmList* list_factors(const SprioFilter& filter, uid_t uid) {
   SlurmList* rows = nullptr;
-  forward("sprio", [&](Plugin& plugin) { rows = sprio_reply(plugin.scoring(), filter, uid); });
+  forward("sprio", [&](Plugin& plugin) { rows = plugin.sprio(filter, uid); });
   return rows;
 }
 

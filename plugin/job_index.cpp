@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <ctime>
+#include <deque>
+#include <utility>
 
 #include "plugin/job_cursor.h"
 
@@ -31,7 +33,7 @@ class JobIndex::Observer {
   void spend(std::size_t work) { work_ += work; }
 
   void see(Entry& entry, const job_record_t& job) {
-    entry.hint = &job;
+    entry.footprint.record = &job;
     ++work_;
     if (wanted_.uids) {
       const auto next = static_cast<std::uint32_t>(sweep_.uids.size());
@@ -70,7 +72,38 @@ class JobIndex::Observer {
   std::size_t work_ = 0;
 };
 
+JobIndex::Turn::Turn(JobIndex& index) : index_(index) {
+  std::unique_lock lock(index.mutex_);
+  if (index.resting_.use_count() == 1) {
+    index.entries_.swap(*index.resting_);
+    return;
+  }
+  const auto lent = std::exchange(index.resting_, std::make_shared<std::vector<Entry>>());
+  lock.unlock();
+  index.entries_ = *lent;
+}
+
+JobIndex::Turn::~Turn() {
+  const std::lock_guard lock(index_.mutex_);
+  index_.entries_.swap(*index_.resting_);
+}
+
+JobIndex::Loan::Loan(JobIndex& index) : index_(index) {
+  const std::lock_guard lock(index.mutex_);
+  if (index.resting_->empty()) return;
+  entries_ = index.resting_;
+  view_ = *entries_;
+}
+
+JobIndex::Loan::~Loan() {
+  const std::lock_guard lock(index_.mutex_);
+  entries_.reset();
+}
+
 JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
+  if (std::exchange(forgotten_, false)) {
+    for (Entry& entry : entries_) entry.phase = Phase::kUnknown;
+  }
   Observer observer(wanted);
   const Time began = std::time(nullptr);
   const Time swept_before = wanted == swept_for_ ? swept_at_ : 0;
@@ -95,8 +128,8 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
         const auto step = entries().subspan(next, count);
         approach(step);
         for (const Entry& entry : step) {
-          prefetch(entry.hint, offsetof(job_record_t, job_state));
-          if (wanted.uids) prefetch(entry.hint, offsetof(job_record_t, user_id));
+          prefetch(entry.footprint.record, offsetof(job_record_t, job_state));
+          if (wanted.uids) prefetch(entry.footprint.record, offsetof(job_record_t, user_id));
         }
         for (Entry& entry : step) {
           if (const job_record_t* job = find_job_record(entry.id)) {
@@ -123,10 +156,8 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   return observer.take();
 }
 
-// New jobs, and tasks split from an array, nearly always take the next ids. Returns false if the
-// slice filled up first.
+// Returns false if the slice filled up first.
 bool JobIndex::add_successors(Observer& observer) {
-  constexpr std::uint32_t kLongestGap = 256;
   if (newest_ == 0) return true;
   for (std::uint32_t id = newest_ + 1; id - newest_ <= kLongestGap; ++id) {
     if (observer.slice_full()) return false;
@@ -145,12 +176,10 @@ void JobIndex::rebuild(Slices& slices, Observer& observer) {
   std::vector<std::uint32_t> known(entries_.size());
   std::transform(entries_.begin(), entries_.end(), known.begin(),
                  [](const Entry& entry) { return entry.id; });
-  std::sort(known.begin(), known.end());
-  std::vector<Entry> added;
+  // Apart from the entries, so that an interruption leaves those in order.
+  std::deque<Entry> added;
   JobCursor cursor;
   for (bool done = false; !done;) {
-    added.clear();
-    added.reserve(kSweepSlice);
     slices.hold(READ_LOCK, [&] {
       observer.begin_slice();
       while (!done && !observer.slice_full()) {
@@ -161,8 +190,8 @@ void JobIndex::rebuild(Slices& slices, Observer& observer) {
         observer.see(added.emplace_back(Entry{job->job_id}), *job);
       }
     });
-    entries_.insert(entries_.end(), added.begin(), added.end());
   }
+  entries_.insert(entries_.end(), added.begin(), added.end());
   // Splitting an array moves its id to a new record, which the walk may meet a second time.
   const auto by_id = [](const Entry& a, const Entry& b) { return a.id < b.id; };
   if (!std::is_sorted(entries_.begin(), entries_.end(), by_id)) {
@@ -172,10 +201,6 @@ void JobIndex::rebuild(Slices& slices, Observer& observer) {
                              [](const Entry& a, const Entry& b) { return a.id == b.id; }),
                  entries_.end());
   newest_ = entries_.empty() ? 0 : entries_.back().id;
-}
-
-void JobIndex::forget_phases() {
-  for (Entry& entry : entries_) entry.phase = Phase::kUnknown;
 }
 
 }  // namespace priority::plugin

@@ -2,9 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
+#include "plugin/footprint.h"
+#include "plugin/job_reader.h"
 #include "plugin/locks.h"
 #include "plugin/prefetch.h"
 #include "plugin/sighting.h"
@@ -12,7 +16,7 @@
 namespace priority::plugin {
 
 /// The ids of the controller's jobs, so that they can be visited a slice at a time, and without
-/// chasing Slurm's linked list. Only the worker uses it.
+/// chasing Slurm's linked list. It is the worker's, during a Turn; others may take a Loan.
 class JobIndex {
  public:
   enum class Phase : std::uint8_t { kUnknown, kPending, kActive, kSettled, kGone };
@@ -20,8 +24,39 @@ class JobIndex {
   struct Entry {
     std::uint32_t id = 0;
     Phase phase = Phase::kUnknown;
-    std::uint16_t start = 0;     ///< low bits, to tell a settled run from a later one
-    const void* hint = nullptr;  ///< where the record was; only ever prefetched
+    std::uint16_t start = 0;  ///< low bits, to tell a settled run from a later one
+    Footprint footprint{};
+  };
+
+  /// New jobs, and tasks split from an array, nearly always take an id this close to the last.
+  static constexpr std::uint32_t kLongestGap = 256;
+
+  /// The worker holds one while it uses the index. It never waits for a Loan.
+  class Turn {
+   public:
+    explicit Turn(JobIndex& index);
+    ~Turn();
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+   private:
+    JobIndex& index_;
+  };
+
+  /// The entries as the last Turn left them, in order of id; none during a Turn.
+  class Loan {
+   public:
+    explicit Loan(JobIndex& index);
+    ~Loan();
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+
+    [[nodiscard]] std::span<const Entry> entries() const { return view_; }
+
+   private:
+    JobIndex& index_;
+    std::shared_ptr<const std::vector<Entry>> entries_;
+    std::span<const Entry> view_;
   };
 
   struct Sweep {
@@ -44,7 +79,7 @@ class JobIndex {
   Sweep sweep(Slices& slices, Wanted wanted);
 
   /// After a sweep whose findings were lost: the next one reports everything again.
-  void forget_phases();
+  void forget_phases() { forgotten_ = true; }
 
   [[nodiscard]] std::span<Entry> entries() { return entries_; }
 
@@ -53,7 +88,18 @@ class JobIndex {
   /// The first touch of a page holds the processor up until its address is translated. Only a loop
   /// this short has several translations under way at once, so it comes before any other prefetch.
   static void approach(std::span<const Entry> entries) {
-    for (const Entry& entry : entries) prefetch(entry.hint, offsetof(job_record_t, job_id));
+    for (const Entry& entry : entries)
+      prefetch(entry.footprint.record, offsetof(job_record_t, job_id));
+  }
+
+  /// For a walk that is at the first of `rest`: starts loading the jobs a few steps on. Each is
+  /// asked for twice, since a busy processor drops some prefetches.
+  [[gnu::always_inline]] static void prefetch_ahead(std::span<const Entry> rest,
+                                                    const JobReader& reader) {
+    constexpr std::size_t kNear = 3;
+    if (rest.size() <= kLookAhead) return;
+    reader.prefetch_job(rest[kNear].footprint);
+    reader.prefetch_job(rest[kLookAhead].footprint);
   }
 
  private:
@@ -62,7 +108,10 @@ class JobIndex {
   bool add_successors(Observer& observer);
   void rebuild(Slices& slices, Observer& observer);
 
-  std::vector<Entry> entries_;
+  std::mutex mutex_;  // guards `resting_`, and who shares it
+  std::shared_ptr<std::vector<Entry>> resting_ = std::make_shared<std::vector<Entry>>();
+  std::vector<Entry> entries_;  // during a Turn
+  bool forgotten_ = false;
   Time swept_at_ = 0;
   Wanted swept_for_;
   std::uint32_t newest_ = 0;  // the highest id seen

@@ -5,27 +5,15 @@
 
 namespace priority::plugin {
 
-void set_factors(Factors& factors, const Columns& columns) {
-  factors.priority_age = columns[kAge];
-  factors.priority_assoc = columns[kAssoc];
-  factors.priority_fs = columns[kFairshare];
-  factors.priority_js = columns[kJobSize];
-  factors.priority_part = columns[kPartition];
-  factors.priority_qos = columns[kQos];
-  factors.priority_site = static_cast<std::uint32_t>(columns[kSite] + NICE_OFFSET);
-}
-
-[[gnu::hot]] bool store_scores(job_record_t& record, const JobBatch::Item& item,
-                               std::span<const Score> scores, bool only_raise) {
+bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
+                  bool only_raise) {
+  if (!item.several) {
+    store_score(record, scores[0]);
+    return false;
+  }
   if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
   Factors& factors = *record.prio_factors;
   set_factors(factors, scores[item.main_row].columns);
-  if (!item.several) {
-    drop_row_priorities(record);
-
-    return false;
-  }
-
   factors.tres_cnt = static_cast<std::uint32_t>(scores.size() * kColumns);
   make_room(factors.priority_tres, factors.tres_cnt);
   const auto priorities = row_priorities(record, scores.size(), item.reordered);

@@ -19,6 +19,12 @@ Scoring::Basis first_basis(const Configuration& configuration,
           std::make_shared<UserNames>(), configuration.with_database};
 }
 
+// Slurm's default one does nothing, but calling it takes a good part of a submission's time.
+bool has_site_factor() {
+  const std::string_view name = text(slurm_conf.site_factor_plugin);
+  return !name.empty() && name != "site_factor/none";
+}
+
 }  // namespace
 
 std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
@@ -38,10 +44,11 @@ std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
 }
 
 Plugin::Plugin(const Configuration& configuration, PolicyKeeper policies)
-    : store_(configuration.state_folder),
-      accounting_(store_),
+    : has_site_factor_(has_site_factor()),
       scoring_(first_basis(configuration, policies.policy())),
-      worker_(configuration, std::move(policies), store_, accounting_, scoring_) {}
+      store_(configuration.state_folder),
+      accounting_(store_),
+      worker_(configuration, std::move(policies), store_, accounting_, scoring_, jobs_) {}
 
 void Plugin::stop() {
   worker_.stop();
@@ -49,9 +56,13 @@ void Plugin::stop() {
 }
 
 [[gnu::hot]] std::uint32_t Plugin::set(job_record_t& job) {
-  site_factor_g_set(&job);
+  if (has_site_factor_) [[unlikely]] {
+    site_factor_g_set(&job);
+  }
   const Scoring::Scored scored = scoring_.set(job);
-  if (scored.outdated) worker_.recalculate_soon();
+  if (scored.outdated) [[unlikely]] {
+    worker_.recalculate_soon();
+  }
   return scored.priority;
 }
 

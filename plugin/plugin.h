@@ -5,6 +5,7 @@
 
 #include "plugin/accounting.h"
 #include "plugin/scoring.h"
+#include "plugin/sprio_reply.h"
 #include "plugin/worker.h"
 
 namespace priority::plugin {
@@ -28,12 +29,16 @@ class Plugin {
   /// sshare or the scheduler has met an association that has no shares worked out yet.
   void set_association_usage(slurmdb_assoc_rec_t& association);
 
-  Scoring& scoring() { return scoring_; }
+  SlurmList* sprio(const SprioFilter& filter, uid_t uid) {
+    return sprio_reply(scoring_, jobs_, filter, uid);
+  }
 
  private:
+  const bool has_site_factor_;
+  Scoring scoring_;
   StateStore store_;
   Accounting accounting_;
-  Scoring scoring_;
+  JobIndex jobs_;
   Worker worker_;
 };
 

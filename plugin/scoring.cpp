@@ -11,39 +11,108 @@
 
 namespace priority::plugin {
 
+namespace {
+
+bool has_same_priority(const Qos* qos, const job_record_t& record) {
+  return qos == nullptr || record.qos_ptr == nullptr || qos->priority == record.qos_ptr->priority;
+}
+
+}  // namespace
+
+// Slurm's times are whole seconds, so a copy from the second of a change cannot be trusted.
+inline bool Scoring::is_live(Time now) const {
+  return live_ && last_part_update < live_read_ && now >= live_read_;
+}
+
+// Whether the job's association, or the size of the cluster, is news to the snapshot.
+inline bool Scoring::knows_more(const job_record_t& record, const Job& job) const {
+  const Snapshot& snapshot = *basis_.snapshot;
+  const Cluster& cluster = *snapshot.context().cluster;
+  if (cluster.cpus != cluster_cpus || cluster.nodes != node_count()) return true;
+  const std::uint32_t at = snapshot.tree().find(job.association);
+  if (at == kNoIndex) [[unlikely]] {
+    return record.assoc_ptr != nullptr || !basis_.with_database;
+  }
+  return record.assoc_ptr != nullptr && record.assoc_ptr->priority < NO_VAL &&
+         record.assoc_ptr->priority != snapshot.tree()[at].priority;
+}
+
+// A submission finds this code out of every cache, so the usual case runs straight through.
 [[gnu::hot]] Scoring::Scored Scoring::set(job_record_t& record) {
-  if (record.direct_set_prio != 0 && record.priority > 0) return {record.priority};
+  if (record.direct_set_prio != 0 && record.priority > 0) [[unlikely]] {
+    return {record.priority};
+  }
   if (record.details == nullptr) return {};
   std::unique_lock lock(mutex_);
-  if (recording_) scored_anew_.push_back(record.job_id);
+  for (const void* each : wanted_) prefetch<Cache::kFirst>(each);
+  if (recording_) [[unlikely]] {
+    scored_anew_.push_back(record.job_id);
+  }
+  const Time now = std::time(nullptr);
+  const Snapshot& snapshot = *basis_.snapshot;
+  Job& job = simple_;
+  Placement row;
+  if (!snapshot.policy().reads_queue() && is_live(now) &&
+      live_->read_simple(record, now, job, row) && has_same_priority(row.qos, record)) [[likely]] {
+    const bool outdated = knows_more(record, job);
+    const Score score = snapshot.score(job, row, now);
+    store_score(record, score);
+    if (is_notable(score)) [[unlikely]] {
+      report(job, row, score);
+    }
+    return {score.priority, outdated};
+  }
   bool moved = false;
   return score_one(lock, record, moved);
 }
 
 // Returns whether the copy of the cluster still fits the job.
-[[gnu::hot]] bool Scoring::copy_job(job_record_t& record, Time now) {
-  const Policy& policy = basis_.snapshot->policy();
-  single_.begin({&policy, live_.get(), basis_.names.get(), basis_.with_database, true, now}, 1);
+bool Scoring::copy_job(job_record_t& record, Time now) {
+  single_.begin({&*live_, basis_.names.get(), true, now}, 1);
   single_.add(record);
-  const JobBatch::Item& item = single_.items()[0];
-  const Qos* qos = item.job.placements[item.main_row].qos;
+  const JobBatch::Item& item = single_.item(0);
   return !item.unknown &&
-         (qos == nullptr || record.qos_ptr == nullptr || qos->priority == record.qos_ptr->priority);
+         has_same_priority(single_.finish()[0].placements[item.main_row].qos, record);
 }
 
 // A change to a partition or QOS counts at once, as with multifactor; they are cheap to copy.
 void Scoring::copy_cluster(std::unique_lock<std::mutex>& lock, Time now) {
   const TresNames tres = basis_.snapshot->policy().tres();
   lock.unlock();  // our mutex is always taken last
-  std::unique_ptr<ClusterIndex> live;
+  std::shared_ptr<const Cluster> cluster;
   {
     const AssociationLock qos(AssociationLock::kEntryPoint, {.qos = READ_LOCK});
-    live = std::make_unique<ClusterIndex>(read_cluster(tres));
+    cluster = read_cluster(tres);
   }
-  live->refresh();
   lock.lock();
-  live_ = std::move(live);
+  live_
+      .emplace(basis_.snapshot->policy(), std::move(cluster), basis_.with_database,
+               JobReader::Purpose::kBoth)
+      .refresh();
   live_read_ = now;
+  note_wanted();
+}
+
+// Each of these lies on a page of its own, and reaching one through another would take longer than
+// all the rest of set().
+void Scoring::note_wanted() {
+  const Snapshot& snapshot = *basis_.snapshot;
+  const Cluster& cluster = *live_->cluster();
+  std::size_t count = 0;
+  const auto note = [&](const void* start, std::size_t lines = 1) {
+    for (std::size_t line = 0; start != nullptr && line < lines && count < wanted_.size(); ++line) {
+      wanted_[count++] = static_cast<const char*>(start) + line * kCacheLine;
+    }
+  };
+  note(&snapshot, 3);
+  note(&snapshot.policy(), 4);
+  note(snapshot.policy().tres_weights().data());
+  note(&snapshot.tree(), 2);
+  note(&snapshot.context().cluster->cpus);
+  for (const void* table : live_->index().tables()) note(table);
+  note(cluster.qos.data());
+  note(cluster.partitions.data());
+  for (const Partition& partition : cluster.partitions) note(partition.tres.data());
 }
 
 // Slurm does not say when a submission is refused, or is only `sbatch --test-only`. But such a
@@ -56,18 +125,16 @@ void Scoring::withdraw_departed() {
   }
 }
 
-[[gnu::hot]] Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock,
-                                                job_record_t& record, bool& moved) {
+Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_record_t& record,
+                                   bool& moved) {
   const Time now = std::time(nullptr);
-  // Slurm's times are whole seconds, so a copy from the second of a change cannot be trusted.
-  const bool copied_cluster =
-      !live_ || last_part_update >= live_read_ || now < live_read_ || !copy_job(record, now);
-  if (copied_cluster) [[unlikely]] {
+  const bool copied_cluster = !is_live(now) || !copy_job(record, now);
+  if (copied_cluster) {
     copy_cluster(lock, now);
     copy_job(record, now);
   }
-  const JobBatch::Item& item = single_.items()[0];
-  const Job& job = item.job;
+  const JobBatch::Item& item = single_.item(0);
+  const Job& job = single_.finish()[0];
   Snapshot& snapshot = *basis_.snapshot;
   if (snapshot.policy().reads_queue()) {
     withdraw_departed();
@@ -77,21 +144,11 @@ void Scoring::withdraw_departed() {
   single_scores_.clear();
   for (const Placement& row : job.placements) {
     const Score& score = single_scores_.emplace_back(snapshot.score(job, row, now));
-    if (is_notable(score)) [[unlikely]] {
-      report(job, row, score);
-    }
+    if (is_notable(score)) report(job, row, score);
   }
   moved |= store_scores(record, item, single_scores_, snapshot.policy().settings().flags.incr_only);
-
-  const Cluster& cluster = *snapshot.context().cluster;
-  const std::uint32_t at = snapshot.tree().find(job.association);
-  const bool new_association =
-      at == kNoIndex ? record.assoc_ptr != nullptr || !basis_.with_database
-                     : record.assoc_ptr != nullptr && record.assoc_ptr->priority < NO_VAL &&
-                           record.assoc_ptr->priority != snapshot.tree()[at].priority;
-  const bool new_cluster = cluster.cpus != cluster_cpus || cluster.nodes != node_count() ||
-                           (copied_cluster && *live_->cluster() != cluster);
-  return {single_scores_[item.main_row].priority, new_association || new_cluster};
+  const bool new_cluster = copied_cluster && *live_->cluster() != *snapshot.context().cluster;
+  return {single_scores_[item.main_row].priority, new_cluster || knows_more(record, job)};
 }
 
 std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, Slices& slices) {

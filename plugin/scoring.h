@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -61,20 +62,25 @@ class Scoring {
 
   // These need the mutex.
   Scored score_one(std::unique_lock<std::mutex>& lock, job_record_t& record, bool& moved);
+  [[nodiscard]] bool is_live(Time now) const;
+  [[nodiscard]] bool knows_more(const job_record_t& record, const Job& job) const;
   bool copy_job(job_record_t& record, Time now);
   void copy_cluster(std::unique_lock<std::mutex>& lock, Time now);
+  void note_wanted();
   void withdraw_departed();
   void report(const Job& job, const Placement& row, const Score& score);
 
   std::mutex mutex_;  // guards everything below, and the snapshot's group totals
+  std::array<const void*, 20> wanted_{};  // what set() reads for any job; only ever prefetched
   Basis basis_;
-  bool ready_ = false;                  // the basis is from a recalculation
-  std::unique_ptr<ClusterIndex> live_;  // the partitions and QOS, newer than the snapshot's maybe
+  bool ready_ = false;             // the basis is from a recalculation
+  std::optional<JobReader> live_;  // with partitions and QOS that may be newer than the snapshot's
   Time live_read_ = 0;
+  bool recording_ = false;
+  Job simple_;  // kept, since clearing one takes as long as reading it
   JobBatch single_;
   std::vector<Score> single_scores_;
   std::vector<std::uint32_t> admitted_;  // by set(), and not known yet to have stayed
-  bool recording_ = false;
   std::vector<std::uint32_t> scored_anew_;
   std::array<Complaint, kColumns> no_value_;
   Complaint overflow_;

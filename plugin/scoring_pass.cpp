@@ -6,6 +6,7 @@
 
 #include "plugin/job_scores.h"
 #include "plugin/scoring.h"
+#include "priority/batch.h"
 
 namespace priority::plugin {
 
@@ -16,43 +17,64 @@ class Scoring::Pass {
         basis_(basis),
         snapshot_(*basis.snapshot),
         flags_(snapshot_.policy().settings().flags),
-        cluster_(snapshot_.context().cluster),
+        reader_(reader_for(JobReader::Purpose::kScores)),
         entries_(jobs.entries()),
-        slices_(slices) {}
+        slices_(slices),
+        together_(snapshot_) {}
 
   void total_queue() {
     snapshot_.reserve(entries_.size());
-    for (auto rest = entries_; !rest.empty();) {
+    JobReader reader = reader_for(JobReader::Purpose::kTotals);
+    for (rest_ = entries_; !rest_.empty();) {
       slices_.hold(READ_LOCK, [&] {
-        copy(rest, false, [](const job_record_t& record) {
-          return IS_JOB_PENDING((&record)) && record.priority != 0;
+        visit_slice(reader, false, [&](job_record_t& record) {
+          if (IS_JOB_PENDING((&record)) && record.priority != 0) batch_.add(record);
         });
       });
-      compute(batch_.items(), rest,
-              [&](const JobBatch::Item& item) { snapshot_.admit(item.job, snapshot_.time()); });
+      in_batches([&](std::span<const Job> jobs, std::size_t) { together_.admit(jobs, snapshot_); });
     }
+    copied_ = {};
   }
 
   // Each hold writes one slice back and copies the next, while its records are still in the cache.
   std::size_t score_all() {
+    // Copying a job out and back takes the lock for longer than adding up its factors does. But a
+    // formula may take any time, so none is ever run under the lock.
+    const bool in_place = !snapshot_.policy().varies_by_job();
     std::size_t count = 0;
-    std::span<JobBatch::Item> scored;
-    for (auto rest = entries_; !rest.empty() || !scored.empty();) {
+    for (rest_ = entries_; !rest_.empty() || !copied_.empty();) {
       slices_.hold(WRITE_LOCK, [&] {
-        write_back(scored);
-        copy(rest, true, [&](const job_record_t& record) {
-          return (IS_JOB_PENDING((&record)) || (flags_.calculate_running && runs(record))) &&
-                 record.priority != 0 && record.direct_set_prio == 0;
+        moved_ = false;
+        write_back();
+        visit_slice(reader_, true, [&](job_record_t& record) {
+          if (!is_scored(record)) return;
+          ++count;
+          if (in_place && score_in_place(record)) return;
+          batch_.add(record);
+          if (record.part_ptr_list != nullptr) prefetch_rows(record);
         });
+        // Only then, since a change can cut a backfill pass short.
+        if (moved_) last_job_update = std::time(nullptr);
       });
-      scored = batch_.items();
-      score(scored, rest);
-      count += scored.size();
+      score_copies();
+      report();
     }
     return count;
   }
 
  private:
+  using Entries = std::span<JobIndex::Entry>;
+
+  struct Notable {
+    Job job;  // only its numbers are good
+    Placement row;
+    Score score;
+  };
+
+  [[nodiscard]] JobReader reader_for(JobReader::Purpose purpose) const {
+    return {snapshot_.policy(), snapshot_.context().cluster, basis_.with_database, purpose};
+  }
+
   // A small slice stays in the cache until it is written back. But where each hold has to queue
   // behind others that are far longer, that many would make a recalculation take minutes.
   [[nodiscard]] std::size_t slice_size() const {
@@ -61,81 +83,98 @@ class Scoring::Pass {
     return slices_.last_wait() > std::chrono::milliseconds(5) ? kLarge : kSmall;
   }
 
-  static bool runs(const job_record_t& record) {
-    return (IS_JOB_RUNNING((&record)) || IS_JOB_SUSPENDED((&record))) &&
-           !IS_JOB_POWER_UP_NODE((&record));
+  [[nodiscard]] bool is_scored(const job_record_t& record) const {
+    if (record.priority == 0 || record.direct_set_prio != 0) return false;
+    return IS_JOB_PENDING((&record)) ||
+           (flags_.calculate_running &&
+            (IS_JOB_RUNNING((&record)) || IS_JOB_SUSPENDED((&record))) &&
+            !IS_JOB_POWER_UP_NODE((&record)));
   }
 
-  // Copies the wanted jobs of the next slice of `rest`.
-  template <class Wanted>
-  void copy(std::span<JobIndex::Entry>& rest, bool to_write, Wanted wanted) {
-    const auto slice = rest.first(std::min(slice_size(), rest.size()));
-    rest = rest.subspan(slice.size());
-    cluster_.refresh();
+  // Calls `visit` for the jobs of the next slice, which adds to the batch those that it will.
+  template <class Visit>
+  [[gnu::flatten]] void visit_slice(JobReader& reader, bool to_write, Visit visit) {
+    const Entries slice = rest_.first(std::min(slice_size(), rest_.size()));
+    const Entries all = rest_;
+    rest_ = rest_.subspan(slice.size());
+    reader.refresh();
     partitions_copied_ = last_part_update;
-    batch_.begin({&snapshot_.policy(), &cluster_, basis_.names.get(), basis_.with_database,
-                  to_write, std::time(nullptr)},
-                 slice.size());
-    const bool reads_queue = snapshot_.policy().reads_queue();
-    // Short loops, one for each step away from the record, so that their waits for memory overlap.
-    const auto unfetched = slice.subspan(std::min(std::exchange(fetched_, 0), slice.size()));
-    JobIndex::approach(unfetched);
-    for (const JobIndex::Entry& entry : unfetched) JobBatch::prefetch_record(entry.hint);
-    records_.clear();
-    for (JobIndex::Entry& entry : slice) {
+    now_ = std::time(nullptr);
+    batch_.begin({&reader, basis_.names.get(), to_write, now_}, slice.size());
+    for (std::size_t at = 0; at < slice.size(); ++at) {
+      JobIndex::prefetch_ahead(all.subspan(at), reader);
+      JobIndex::Entry& entry = slice[at];
       job_record_t* record = find_job_record(entry.id);
-      // A job can be cancelled and purged with no change to a node; the next sweep must look.
-      if (record == nullptr) entry.phase = JobIndex::Phase::kUnknown;
-      entry.hint = record;
-      if (record != nullptr && record->details != nullptr && wanted(*record))
-        records_.push_back(record);
-    }
-    for (const job_record_t* record : records_) {
-      JobBatch::touch(*record, reads_queue);
-      if (const Factors* factors = to_write ? record->prio_factors : nullptr)
-        touch(factors->priority_age, factors->priority_site);
-    }
-    for (job_record_t* record : records_) {
-      batch_.add(*record);
-      if (to_write && record->part_ptr_list != nullptr) prefetch_rows(*record);
-    }
-  }
-
-  // Calls `work` for each item. Memory would be idle meanwhile, so it fetches the next records.
-  template <class Work>
-  void compute(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> rest,
-               Work work) {
-    const auto coming = rest.first(std::min(items.size(), rest.size()));
-    JobIndex::approach(coming);
-    fetched_ = coming.size();
-    for (const JobBatch::Item& item : items) snapshot_.prefetch(item.job);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      if (i < coming.size()) JobBatch::prefetch_record(coming[i].hint);
-      work(items[i]);
-    }
-  }
-
-  void score(std::span<const JobBatch::Item> items, std::span<const JobIndex::Entry> rest) {
-    scores_.resize(batch_.rows());
-    // set() changes the group totals, so it must be kept out; but only ever for a few microseconds.
-    const bool shares_totals = snapshot_.policy().reads_queue();
-    constexpr std::size_t kJobsPerHold = 64;
-    std::unique_lock lock(scoring_.mutex_, std::defer_lock);
-    std::size_t done = 0;
-    compute(items, rest, [&](const JobBatch::Item& item) {
-      if (shares_totals && !lock) lock.lock();
-      Score* next = &scores_[item.first_row];
-      for (const Placement& row : item.job.placements) {
-        const Score& result = *new (next++) Score(snapshot_.score(item.job, row));
-        if (!is_notable(result)) continue;
-        if (!lock) lock.lock();
-        scoring_.report(item.job, row, result);
+      if (record == nullptr) [[unlikely]] {
+        // A job can be cancelled and purged with no change to a node; the next sweep must look.
+        entry.phase = JobIndex::Phase::kUnknown;
+      } else if (record->details != nullptr) {
+        visit(*record);
+        if (to_write) entry.footprint = Footprint::of(*record);
       }
-      if (lock && (++done % kJobsPerHold == 0 || tracing())) lock.unlock();
-    });
+    }
+    copied_ = batch_.finish();
   }
 
-  void write_back(std::span<const JobBatch::Item> items) {
+  bool score_in_place(job_record_t& record) {
+    Job& job = simple_;
+    Placement row;
+    if (!reader_.read_simple(record, now_, job, row) ||
+        snapshot_.tree().find(job.association) == kNoIndex) {
+      return false;
+    }
+    const Score score = snapshot_.score(job, row);
+    store_score(record, score);
+    set_priority(record, score.priority);
+    if (is_notable(score)) [[unlikely]] {
+      notable_.push_back({job, row, score});
+    }
+    return true;
+  }
+
+  void set_priority(job_record_t& record, std::uint32_t priority) {
+    if (priority == record.priority || (flags_.incr_only && priority < record.priority)) return;
+    record.priority = priority;
+    moved_ = true;
+  }
+
+  template <class Work>
+  void in_batches(Work work) const {
+    constexpr std::size_t kSize = Snapshot::Batch::kSize;
+    for (std::size_t first = 0; first < copied_.size(); first += kSize) {
+      work(copied_.subspan(first, std::min(kSize, copied_.size() - first)), first);
+    }
+  }
+
+  void score_copies() {
+    scores_.resize(batch_.rows());
+    in_batches([&](std::span<const Job> jobs, std::size_t first) {
+      const std::size_t first_row = batch_.item(first).first_row;
+      const std::size_t end_row =
+          batch_.item(first + jobs.size() - 1).first_row + jobs.back().placements.size();
+      // set() changes the group totals, so it must be kept out; but only for microseconds.
+      std::unique_lock lock(scoring_.mutex_, std::defer_lock);
+      if (snapshot_.policy().reads_queue()) lock.lock();
+      together_.score(jobs, std::span(scores_).subspan(first_row, end_row - first_row));
+    });
+    const Score* score = scores_.data();
+    for (const Job& job : copied_) {
+      for (const Placement& row : job.placements) {
+        if (is_notable(*score)) notable_.push_back({job, row, *score});
+        ++score;
+      }
+    }
+  }
+
+  void report() {
+    for (const Notable& each : notable_) {
+      const std::lock_guard lock(scoring_.mutex_);
+      scoring_.report(each.job, each.row, each.score);
+    }
+    notable_.clear();
+  }
+
+  void write_back() {
     std::vector<std::uint32_t> anew;
     {
       const std::lock_guard lock(scoring_.mutex_);
@@ -143,40 +182,42 @@ class Scoring::Pass {
     }
     std::sort(anew.begin(), anew.end());
     const bool same_partitions = last_part_update == partitions_copied_;
-    bool moved = false;
-    for (const JobBatch::Item& item : items) {
-      job_record_t* record = find_job_record(item.job.id);
+    for (std::size_t at = 0; at < copied_.size(); ++at) {
+      const Job& job = copied_[at];
+      const JobBatch::Item& item = batch_.item(at);
+      job_record_t* record = find_job_record(job.id);
       // A hold, an admin's priority and `scontrol top` all change the priority.
       if (record == nullptr || record->job_state != item.state ||
           record->priority != item.priority || record->direct_set_prio != 0 || item.unknown ||
           (item.several && !same_partitions) ||
-          std::binary_search(anew.begin(), anew.end(), item.job.id)) {
+          std::binary_search(anew.begin(), anew.end(), job.id)) {
         continue;
       }
-      const auto scores = std::span(scores_).subspan(item.first_row, item.job.placements.size());
-      moved |= store_scores(*record, item, scores, flags_.incr_only);
-      const std::uint32_t priority = scores[item.main_row].priority;
-      if (priority == record->priority || (flags_.incr_only && priority < record->priority))
-        continue;
-      record->priority = priority;
-      moved = true;
+      const auto scores = std::span(scores_).subspan(item.first_row, job.placements.size());
+      moved_ |= store_scores(*record, item, scores, flags_.incr_only);
+      set_priority(*record, scores[item.main_row].priority);
     }
-    // Only then, since a change can cut a backfill pass short.
-    if (moved) last_job_update = std::time(nullptr);
   }
 
   Scoring& scoring_;
   const Basis& basis_;
   Snapshot& snapshot_;
-  const Flags& flags_;
-  ClusterIndex cluster_;
-  std::span<JobIndex::Entry> entries_;
+  const Flags flags_;
+  JobReader reader_;
+  Entries entries_;
   Slices& slices_;
-  std::size_t fetched_ = 0;             // how many of the next entries are prefetched
-  std::vector<job_record_t*> records_;  // good only under the lock
-  JobBatch batch_;
-  std::vector<Score> scores_;
+  Snapshot::Batch together_;
+
+  Entries rest_;  // that the walk has yet to visit
+  // Of the last slice.
+  Time now_ = 0;
   Time partitions_copied_ = 0;
+  bool moved_ = false;
+  Job simple_;
+  JobBatch batch_;
+  std::span<const Job> copied_;
+  std::vector<Score> scores_;
+  std::vector<Notable> notable_;
 };
 
 void Scoring::begin() {

@@ -9,8 +9,8 @@
 #include <memory_resource>
 #include <optional>
 
-#include "plugin/job_cursor.h"
 #include "plugin/job_scores.h"
+#include "plugin/job_walk.h"
 #include "priority/text.h"
 
 namespace priority::plugin {
@@ -94,15 +94,18 @@ class ReplyBuilder {
     }
   }
 
-  // Adds the jobs that `next` gives, until it gives null.
-  template <class Next>
-  void add_all(Next next) {
-    constexpr std::size_t kStepsPerHold = 16;
-    for (bool more = true; more;) {
+  template <class Walk>
+  [[gnu::flatten]] void add_all(Walk&& walk) {
+    constexpr std::size_t kStepsPerHold = 1024;
+    while (!walk.done()) {
       const auto slice = [&] {
-        if (!cluster_) copy_cluster();
-        cluster_->refresh();
-        for (std::size_t step = 0; more && step < kStepsPerHold; ++step) more = add_some(next);
+        if (!reader_) copy_cluster();
+        reader_->refresh();
+        const Time now = std::time(nullptr);
+        for (std::size_t step = 0; step < kStepsPerHold && !walk.done(); ++step) {
+          job_record_t* record = walk.next(*reader_);
+          if (record != nullptr && is_listed(*record, now)) add(*record, now);
+        }
       };
       if (kSprioHoldsLocks) {
         slice();
@@ -129,37 +132,19 @@ class ReplyBuilder {
     const AssociationLock lock(AssociationLock::kEntryPoint,
                                {.qos = kSprioHoldsLocks ? NO_LOCK : READ_LOCK});
     reply_->cluster = read_cluster(policy().tres());
-    cluster_.emplace(reply_->cluster);
+    reader_.emplace(policy(), reply_->cluster, basis_.with_database, JobReader::Purpose::kScores);
   }
 
-  template <class Next>
-  bool add_some(Next& next) {
-    constexpr std::size_t kStep = 64;
-    std::array<job_record_t*, kStep> records{};
-    std::size_t found = 0;
-    for (; found < kStep && (records[found] = next()) != nullptr; ++found) {
-      prefetch(records[found]);
+  void add(job_record_t& record, Time now) {
+    Job& job = simple_;
+    Placement row;
+    if (reader_->read_simple(record, now, job, row)) {
+      job.placements = {&row, 1};
+      return add_rows(record, job);
     }
-    for (const job_record_t* record : std::span(records).first(found)) {
-      JobBatch::prefetch_record(record);
-    }
-    for (const job_record_t* record : std::span(records).first(found)) {
-      if (record->details != nullptr) JobBatch::touch(*record, false);
-      if (const Factors* factors = record->prio_factors)
-        touch(factors->priority_age, factors->priority_site);
-    }
-    const Time now = std::time(nullptr);
-    batch_.begin({&policy(), &*cluster_, basis_.names.get(), basis_.with_database, false, now},
-                 found);
-    std::size_t kept = 0;
-    for (job_record_t* record : std::span(records).first(found)) {
-      if (!is_listed(*record, now)) continue;
-      batch_.add(*record);
-      records[kept++] = record;
-    }
-    const auto items = batch_.items();
-    for (std::size_t i = 0; i < kept; ++i) add_rows(*records[i], items[i].job);
-    return found == kStep;
+    batch_.begin({&*reader_, basis_.names.get(), false, now}, 1);
+    batch_.add(record);
+    add_rows(record, batch_.finish()[0]);
   }
 
   bool is_listed(const job_record_t& record, Time now) {
@@ -228,30 +213,39 @@ class ReplyBuilder {
 
   Scoring& scoring_;
   Scoring::Basis basis_;
-  std::optional<ClusterIndex> cluster_;
+  std::optional<JobReader> reader_;
   Privacy privacy_;
   std::optional<std::vector<std::uint32_t>> uids_;
   std::optional<std::vector<std::string_view>> partitions_;
   std::unique_ptr<Reply> reply_ = std::make_unique<Reply>();
   std::vector<double> scratch_;
   std::array<double*, 2048> recent_{};
+  Job simple_;
   JobBatch batch_;
   Slices slices_;
 };
 
+// As JobWalk, for `sprio -j`.
+class NamedJobs {
+ public:
+  explicit NamedJobs(std::span<const std::uint32_t> ids) : ids_(ids) {}
+
+  [[nodiscard]] bool done() const { return at_ == ids_.size(); }
+  job_record_t* next(const JobReader& /*reader*/) { return find_job_record(ids_[at_++]); }
+
+ private:
+  std::span<const std::uint32_t> ids_;
+  std::size_t at_ = 0;
+};
+
 }  // namespace
 
-SlurmList* sprio_reply(Scoring& scoring, const SprioFilter& filter, uid_t uid) {
+SlurmList* sprio_reply(Scoring& scoring, JobIndex& jobs, const SprioFilter& filter, uid_t uid) {
   ReplyBuilder builder(scoring, filter, uid);
   if (const auto ids = sorted_ids(filter.job_ids)) {
-    builder.add_all([at = ids->begin(), &ids]() mutable {
-      job_record_t* record = nullptr;
-      while (record == nullptr && at != ids->end()) record = find_job_record(*at++);
-      return record;
-    });
+    builder.add_all(NamedJobs(*ids));
   } else {
-    JobCursor cursor;
-    builder.add_all([&] { return cursor.next(); });
+    builder.add_all(JobWalk(jobs));
   }
   return builder.finish();
 }

@@ -17,6 +17,6 @@ struct SprioFilter {
 
 /// The rows that `uid` may see, for Slurm to send and free; null if there are none.
 /// Takes the job lock unless kSprioHoldsLocks.
-SlurmList* sprio_reply(Scoring& scoring, const SprioFilter& filter, uid_t uid);
+SlurmList* sprio_reply(Scoring& scoring, JobIndex& jobs, const SprioFilter& filter, uid_t uid);
 
 }  // namespace priority::plugin

@@ -27,10 +27,11 @@ std::string table_path(const std::string& given, const Configuration& configurat
 }  // namespace
 
 Worker::Worker(Configuration configuration, PolicyKeeper policies, StateStore& store,
-               Accounting& accounting, Scoring& scoring)
+               Accounting& accounting, Scoring& scoring, JobIndex& jobs)
     : store_(store),
       accounting_(accounting),
       scoring_(scoring),
+      jobs_(jobs),
       configuration_(std::move(configuration)),
       policies_(std::move(policies)) {}
 
@@ -165,6 +166,7 @@ void Worker::watch() {
   swept_ = Clock::now();
   swept_at_ = std::time(nullptr);
   Slices slices;
+  const JobIndex::Turn turn(jobs_);
   const auto requeued = accounting_.watch(configuration_, jobs_, slices);
   pending_.ended.insert(pending_.ended.end(), requeued.begin(), requeued.end());
   // Keeps the job lock for at most half a percent of the time.
@@ -211,6 +213,7 @@ void Worker::cycle(bool score) {
   }
 
   Slices slices;
+  std::optional<JobIndex::Turn> turn(jobs_);
   swept_ = Clock::now();
   swept_at_ = std::time(nullptr);
   Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, reset);
@@ -228,6 +231,7 @@ void Worker::cycle(bool score) {
     count = scoring_.recalculate(
         {std::move(step.snapshot), step.names, configuration_.with_database}, jobs_, slices);
   }
+  turn.reset();
   const auto scored = Clock::now();
   accounting_.save();
   const auto end = Clock::now();

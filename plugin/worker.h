@@ -20,7 +20,7 @@ class Worker {
  public:
   /// All of these must outlive it. The thread does not run until start().
   Worker(Configuration configuration, PolicyKeeper policies, StateStore& store,
-         Accounting& accounting, Scoring& scoring);
+         Accounting& accounting, Scoring& scoring, JobIndex& jobs);
   ~Worker() { stop(); }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -61,13 +61,13 @@ class Worker {
   StateStore& store_;
   Accounting& accounting_;
   Scoring& scoring_;
+  JobIndex& jobs_;
 
   // The thread's own.
   Configuration configuration_;
   PolicyKeeper policies_;
   TableFile account_data_{"account_data"};
   TableFile user_data_{"user_data"};
-  JobIndex jobs_;
   std::shared_ptr<const Cluster> cluster_;
   Requests pending_;
   bool loaded_ = false;

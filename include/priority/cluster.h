@@ -21,6 +21,13 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 enum TresIndex : std::uint8_t { kCpu, kMemory, kEnergy, kNode, kBilling };
 using TresNames = std::vector<std::string>;
 
+/// A count as a number. Slurm marks an unknown energy, and a GRES that is not consumed, with counts
+/// near 2^64: those are none.
+inline double tres_amount(std::uint64_t count) {
+  const auto real = static_cast<std::int64_t>(count);
+  return static_cast<double>(real > 0 ? real : 0);
+}
+
 /// The TRES that Slurm always tracks.
 TresNames default_tres();
 

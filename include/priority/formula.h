@@ -152,6 +152,11 @@ class Formula {
   /// `values` has one entry for each of inputs().
   [[nodiscard]] double evaluate(std::span<const double> values) const;
 
+  /// The same for many at once. `values` has as many as `results` for the first input, then for
+  /// the next. `stack` is working room.
+  void evaluate(std::span<const double> values, std::span<double> results,
+                std::vector<double>& stack) const;
+
  private:
   std::string text_;
   std::vector<Step> steps_;

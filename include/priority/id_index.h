@@ -36,6 +36,9 @@ class IdIndex {
     }
   }
 
+  /// Where it starts in memory, to prefetch.
+  [[nodiscard]] const void* table() const { return slots_.data(); }
+
  private:
   struct Slot {
     std::uint32_t id = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <memory>
 #include <string>
@@ -56,6 +57,12 @@ class Policy {
   /// Whether a job's priority can depend on other pending jobs.
   [[nodiscard]] bool reads_queue() const {
     return reads(Variable::kGroupTotal) || reads(Variable::kUserRank);
+  }
+  /// Whether any formula has to be worked out for each job.
+  [[nodiscard]] bool varies_by_job() const {
+    return std::any_of(formulas_.begin(), formulas_.end(), [](const Formula* each) {
+      return each != nullptr && each->varies_by_job();
+    });
   }
   /// The TRES of each `fair_tree('name')`.
   [[nodiscard]] const std::vector<std::size_t>& ledgers() const { return ledgers_; }

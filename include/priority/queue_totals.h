@@ -31,8 +31,14 @@ class QueueTotals {
   /// Starts a job's entry, dropping any earlier one. add() and rank_by() then fill it: first one
   /// add() for each total in order, then any more for further partitions.
   void enter(std::uint32_t job_id);
-  void add(std::size_t total, Key group, double value);
+  void add(std::uint32_t cell, double value);
   void rank_by(std::uint32_t uid, Time submit);
+
+  /// Where a group's total is kept; made if need be.
+  std::uint32_t cell(std::size_t total, Key group) {
+    const std::uint32_t at = group.name.empty() ? groups_[total].by_id.find(group.id) : kNoIndex;
+    return at != kNoIndex ? at : make_cell(total, group.id, group.name);
+  }
 
   void withdraw(std::uint32_t job_id);
   void seal();
@@ -79,6 +85,7 @@ class QueueTotals {
   };
   using Place = std::pair<Time, std::uint32_t>;
 
+  std::uint32_t make_cell(std::size_t total, std::uint32_t id, std::string_view name);
   static void fold(Cell& cell, double value);
   void take_out(std::uint32_t part);
 

@@ -54,6 +54,8 @@ struct Explanation {
 /// the group totals: they do nothing unless Policy::reads_queue(), and then need the object alone.
 class Snapshot {
  public:
+  class Batch;
+
   /// Starts with an empty queue: admit() each job, then seal(). prepare() does all three.
   Snapshot(Context context, const Usage& usage, Time now);
 
@@ -71,15 +73,6 @@ class Snapshot {
   [[nodiscard]] Score score(const Job& job, const Placement& row, Time now) const;
   [[nodiscard]] Score score(const Job& job, const Placement& row) const {
     return score(job, row, now_);
-  }
-
-  /// Starts loading what score() will read for this job. In a large queue, call it for a few dozen
-  /// jobs before scoring them, so that the waits for memory overlap.
-  void prefetch(const Job& job) const {
-    const std::uint32_t at = tree().find(job.association);
-    if (at == kNoIndex) return;
-    __builtin_prefetch(shared_.data() + at * shared_count_);
-    asm volatile("");  // or GCC drops the call, as having no effect
   }
 
   /// The weighted column of one TRES. Score::tres is the sum of these.
@@ -108,16 +101,35 @@ class Snapshot {
   void compute_shared_factors();
   [[nodiscard]] const FairShares& in_force() const;
 
+  [[nodiscard]] QueueTotals::Key group_of(Group group, const Subject& subject) const;
+  static bool counts_in_totals(const Job& job) { return job.eligible && !job.placements.empty(); }
+  void enter(const Job& job);
+  void add_to_total(std::size_t slot, const Subject& subject);
+  void add_further_partitions(const Subject& first);
+
+  [[nodiscard]] bool shares_factors(const Subject& subject) const;
+  [[nodiscard]] double shared_factor(Column column, std::uint32_t at) const {
+    return shared_[at * shared_count_ + static_cast<std::size_t>(shared_slot_[column])];
+  }
+  [[nodiscard]] double default_factor(Column column, const Subject& subject) const;
+  void set_columns(Subject& subject, Score& score) const;
+
   // Defined in variables.cpp.
   [[nodiscard]] double evaluate(const Formula& formula, const Subject& subject) const;
-  [[nodiscard]] double read(const Input& input, const Subject& subject) const;
+  [[nodiscard]] double read(Variable variable, const Input& input, const Subject& subject) const;
+  void read(const Input& input, std::span<const Subject> subjects, std::span<double> values) const;
   [[nodiscard]] double read_association(const Input& input, std::uint32_t at) const;
   [[nodiscard]] double read_total(const Input& input, const Subject& subject) const;
-  [[nodiscard]] double default_factor(Column column, const Subject& subject) const;
-  [[nodiscard]] QueueTotals::Key group_of(Group group, const Subject& subject) const;
 
+  // What scoring reads comes first, and close together.
   Context context_;
   Time now_;
+  // Factors that all jobs of an association share: `shared_count_` of them for each position.
+  std::vector<double> shared_;
+  std::size_t shared_count_ = 0;
+  std::array<std::int8_t, kColumns> shared_slot_{};
+  bool has_formulas_ = false;
+
   Time today_ = 0;
   std::vector<double> totals_;
   std::array<FairShares, 3> algorithms_;  // by Algorithm; only those in use are filled
@@ -126,10 +138,6 @@ class Snapshot {
   std::vector<double> account_running_;
   std::vector<std::vector<double>> account_columns_;
   std::vector<std::vector<double>> user_columns_;
-  // Factors that all jobs of an association share: `shared_count_` of them for each position.
-  std::vector<double> shared_;
-  std::array<std::int8_t, kColumns> shared_slot_{};
-  std::size_t shared_count_ = 0;
   QueueTotals queue_;
 };
 

@@ -71,13 +71,13 @@ Result<std::vector<double>> parse_tres_weights(std::string_view text, const Tres
 
 double billing(std::span<const std::uint64_t> counts, std::span<const double> weights,
                const TresNames& tres, const Flags& flags) {
-  if (weights.empty()) return counts.empty() ? 0 : static_cast<double>(counts[kCpu]);
+  if (weights.empty()) return counts.empty() ? 0 : tres_amount(counts[kCpu]);
   const bool take_largest = flags.max_tres || flags.max_tres_gres;
   double largest = 0;
   double sum = 0;
   for (std::size_t i = 0; i < std::min({counts.size(), weights.size(), tres.size()}); ++i) {
     if (i == kBilling || weights[i] == 0) continue;
-    const double cost = static_cast<double>(counts[i]) * weights[i];
+    const double cost = tres_amount(counts[i]) * weights[i];
     if (take_largest && (i == kCpu || i == kMemory || i == kNode ||
                          (!flags.max_tres_gres && tres[i].starts_with("gres/")))) {
       largest = std::max(largest, cost);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/dispatch.h"
 #include "core/formula_limits.h"
 #include "priority/cluster.h"
 #include "priority/table.h"
@@ -84,6 +85,15 @@ double apply(Op op, double a, double b) {
   }
 }
 
+double choose(double condition, double then, double otherwise) {
+  if (std::isnan(condition)) return condition;
+  return condition != 0 ? then : otherwise;
+}
+
+double match(double x, double found, double candidate) {
+  return apply(Op::kMax, found, apply(Op::kEqual, x, candidate));
+}
+
 }  // namespace
 
 Formula::Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs)
@@ -113,15 +123,56 @@ bool Formula::reads(Variable variable) const {
       stack[size - 1] = apply(step.op, stack[size - 1], stack[size]);
     } else if (step.op == Op::kIf) {
       size -= 2;
-      double& condition = stack[size - 1];
-      if (!std::isnan(condition)) condition = stack[condition != 0 ? size : size + 1];
+      stack[size - 1] = choose(stack[size - 1], stack[size], stack[size + 1]);
     } else {
       --size;
-      const double equal = apply(Op::kEqual, stack[size - 2], stack[size]);
-      stack[size - 1] = apply(Op::kMax, stack[size - 1], equal);
+      stack[size - 1] = match(stack[size - 2], stack[size - 1], stack[size]);
     }
   }
   return size == 1 ? stack[0] : kMissing;
+}
+
+[[gnu::flatten]] void Formula::evaluate(std::span<const double> values, std::span<double> results,
+                                        std::vector<double>& stack) const {
+  const std::size_t count = results.size();
+  std::size_t size = 0;
+  // The entry that is `back` places from the top of the stack.
+  const auto top = [&](std::size_t back) { return stack.data() + (size - 1 - back) * count; };
+  for (const Step& step : steps_) {
+    if (step.op <= Op::kInput) {
+      if (stack.size() < ++size * count) stack.resize(size * count);
+      if (step.op == Op::kInput) {
+        std::copy_n(values.data() + step.input * count, count, top(0));
+      } else {
+        std::fill_n(top(0), count, step.number);
+      }
+    } else if (step.op < Op::kAdd) {
+      std::transform(top(0), top(0) + count, top(0), [&](double x) { return apply(step.op, x); });
+    } else if (step.op < Op::kIf) {
+      using enum Op;
+      dispatch<kAdd, kSubtract, kMultiply, kDivide, kMin, kMax>(step.op, [&](Op op) {
+        std::transform(top(1), top(0), top(0), top(1),
+                       [&](double a, double b) { return apply(op, a, b); });
+      });
+      --size;
+    } else {
+      double* const a = top(2);
+      double* const b = top(1);
+      const double* const c = top(0);
+      if (step.op == Op::kIf) {
+        for (std::size_t i = 0; i < count; ++i) a[i] = choose(a[i], b[i], c[i]);
+        size -= 2;
+      } else {
+        for (std::size_t i = 0; i < count; ++i) b[i] = match(a[i], b[i], c[i]);
+        --size;
+      }
+    }
+  }
+  if (size == 1) {
+    std::copy_n(top(0), count, results.begin());
+  } else {
+    std::fill(results.begin(), results.end(), kMissing);
+  }
 }
 
 }  // namespace priority

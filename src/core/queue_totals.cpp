@@ -31,13 +31,17 @@ void QueueTotals::enter(std::uint32_t job_id) {
   entries_[current_] = {static_cast<std::uint32_t>(part_cells_.size()), 0};
 }
 
-void QueueTotals::add(std::size_t total, Key group, double value) {
+std::uint32_t QueueTotals::make_cell(std::size_t total, std::uint32_t id, std::string_view name) {
   Groups& groups = groups_[total];
   const auto fresh = static_cast<std::uint32_t>(cells_.size());
-  const std::uint32_t cell =
-      group.name.empty() ? groups.by_id.insert(group.id, fresh)
-                         : groups.by_name.try_emplace(std::string(group.name), fresh).first->second;
-  if (cell == fresh) cells_.push_back({groups.total});
+  const std::uint32_t at = name.empty()
+                               ? groups.by_id.insert(id, fresh)
+                               : groups.by_name.try_emplace(std::string(name), fresh).first->second;
+  if (at == fresh) cells_.push_back({groups.total});
+  return at;
+}
+
+void QueueTotals::add(std::uint32_t cell, double value) {
   fold(cells_[cell], value);
   part_values_.push_back(value);
   part_cells_.push_back(cell);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/subject.h"
+#include "priority/batch.h"
 #include "priority/calendar.h"
 
 namespace priority {
@@ -79,6 +80,7 @@ void Snapshot::compute_shared_factors() {
   shared_slot_.fill(-1);
   for (const Column column : {kAge, kAssoc, kFairshare, kJobSize, kPartition, kQos, kSite}) {
     const Formula* formula = policy().formula(column);
+    has_formulas_ |= formula != nullptr;
     if (formula != nullptr ? !formula->varies_by_job() : column == kAssoc || column == kFairshare) {
       shared_slot_[column] = static_cast<std::int8_t>(columns.size());
       columns.push_back(column);
@@ -92,8 +94,9 @@ void Snapshot::compute_shared_factors() {
     const Subject subject{job, row, at, now_};
     for (const Column column : columns) {
       const Formula* formula = policy().formula(column);
+      // Only a formula's result is checked later for being a number.
       shared_.push_back(formula != nullptr ? evaluate(*formula, subject)
-                                           : default_factor(column, subject));
+                                           : std::fmax(default_factor(column, subject), 0.0));
     }
   }
 }
@@ -113,8 +116,8 @@ Standing Snapshot::standing(std::uint32_t at) const {
   const auto& level_fs = algorithms_[static_cast<std::size_t>(Algorithm::kFairTree)].level_fs;
   if (!level_fs.empty()) result.level_fs = level_fs[at];
   result.fairshare = in_force().factor[at];
-  if (const auto slot = shared_slot_[kFairshare]; slot >= 0) {
-    const double value = shared_[at * shared_count_ + static_cast<std::size_t>(slot)];
+  if (shared_slot_[kFairshare] >= 0) {
+    const double value = shared_factor(kFairshare, at);
     result.fairshare = value > 0 ? std::min(value, 1.0) : 0;
   }
   return result;
@@ -131,26 +134,36 @@ double Snapshot::account_value(std::uint32_t at, std::string_view column) const 
 
 void Snapshot::admit(const Job& job, Time now) {
   if (!policy().reads_queue()) return;
-  if (!job.eligible || job.placements.empty()) {
+  if (!counts_in_totals(job)) {
     withdraw(job.id);
     return;
   }
+  enter(job);
+  // A job counts once, by its first row; for partition totals, once in each partition.
+  const Subject first{job, job.placements[0], tree().find(job.association), now};
+  for (std::size_t slot = 0; slot < policy().totals().size(); ++slot) add_to_total(slot, first);
+  add_further_partitions(first);
+}
+
+void Snapshot::enter(const Job& job) {
   queue_.enter(job.id);
   if (policy().reads(Variable::kUserRank)) queue_.rank_by(job.uid, job.submit);
-  const std::uint32_t at = tree().find(job.association);
+}
+
+void Snapshot::add_to_total(std::size_t slot, const Subject& subject) {
+  const Input& total = policy().totals()[slot];
+  queue_.add(queue_.cell(slot, group_of(total.group, subject)),
+             total.argument ? evaluate(*total.argument, subject) : 1);
+}
+
+void Snapshot::add_further_partitions(const Subject& first) {
+  const auto rows = first.job.placements;
   const auto& totals = policy().totals();
-  const auto add = [&](std::size_t slot, const Placement& row) {
-    const Input& total = totals[slot];
-    const Subject subject{job, row, at, now};
-    queue_.add(slot, group_of(total.group, subject),
-               total.argument ? evaluate(*total.argument, subject) : 1);
-  };
-  // A job counts once, by its first row; for partition totals, once in each partition.
-  for (std::size_t slot = 0; slot < totals.size(); ++slot) add(slot, job.placements[0]);
-  for (std::size_t i = 1; i < job.placements.size(); ++i) {
-    if (job.placements[i].partition == job.placements[i - 1].partition) continue;
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    if (rows[i].partition == rows[i - 1].partition) continue;
     for (std::size_t slot = 0; slot < totals.size(); ++slot) {
-      if (totals[slot].group == Group::kPartition) add(slot, job.placements[i]);
+      if (totals[slot].group != Group::kPartition) continue;
+      add_to_total(slot, {first.job, rows[i], first.at, first.now});
     }
   }
 }
@@ -163,7 +176,10 @@ Snapshot prepare(Context context, const Usage& usage, std::span<const Job> queue
   Snapshot snapshot(std::move(context), usage, now);
   if (snapshot.policy().reads_queue()) {
     snapshot.reserve(queue.size());
-    for (const Job& job : queue) snapshot.admit(job, now);
+    Snapshot::Batch batch(snapshot);
+    for (std::size_t at = 0; at < queue.size(); at += Snapshot::Batch::kSize) {
+      batch.admit(queue.subspan(at, std::min(Snapshot::Batch::kSize, queue.size() - at)), snapshot);
+    }
   }
   snapshot.seal();
   return snapshot;

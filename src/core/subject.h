@@ -16,7 +16,7 @@ struct Snapshot::Subject {
   std::uint32_t entry = kNoIndex;  ///< its place in the group totals, if it has one
 
   [[nodiscard]] double tres(std::size_t index) const {
-    return index < job.tres.size() ? static_cast<double>(job.tres[index]) : 0;
+    return index < job.tres.size() ? tres_amount(job.tres[index]) : 0;
   }
 
   [[nodiscard]] double wait() const {
@@ -28,5 +28,27 @@ struct Snapshot::Subject {
     return row.partition != nullptr ? row.partition->max_time : kInfinity;
   }
 };
+
+/// Whether the factors that were worked out for its association hold for it.
+inline bool Snapshot::shares_factors(const Subject& subject) const {
+  return subject.at != kNoIndex && subject.job.account.empty() && subject.job.user.empty() &&
+         (subject.now == now_ || !policy().reads(Variable::kNow));
+}
+
+inline QueueTotals::Key Snapshot::group_of(Group group, const Subject& subject) const {
+  switch (group) {
+    case Group::kUser:
+      return {subject.job.uid, {}};
+    case Group::kAccount:
+      return {subject.at != kNoIndex ? tree().account_of(subject.at) : kNoIndex,
+              subject.job.account};
+    case Group::kPartition:
+      if (subject.row.partition != nullptr) return {0, subject.row.partition->name};
+      break;
+    case Group::kQueue:
+      break;
+  }
+  return {};
+}
 
 }  // namespace priority

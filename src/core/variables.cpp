@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/dispatch.h"
 #include "core/formula_limits.h"
 #include "core/subject.h"
 #include "priority/snapshot.h"
@@ -30,17 +31,33 @@ std::string_view text_of(const Text& text, const Job& job, const Placement& row,
 
 }  // namespace
 
-double Snapshot::evaluate(const Formula& formula, const Subject& subject) const {
+// Kept apart, or the code that a submission runs would be spread over many pages.
+[[gnu::noinline]] double Snapshot::evaluate(const Formula& formula, const Subject& subject) const {
   std::array<double, kMaxInputs> values;  // NOLINT: filling it would cost more than the formula
   const auto& inputs = formula.inputs();
-  for (std::size_t i = 0; i < inputs.size(); ++i) values[i] = read(inputs[i], subject);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    values[i] = read(inputs[i].variable, inputs[i], subject);
+  }
   return formula.evaluate({values.data(), inputs.size()});
 }
 
-double Snapshot::read(const Input& input, const Subject& subject) const {
+[[gnu::flatten]] void Snapshot::read(const Input& input, std::span<const Subject> subjects,
+                                     std::span<double> values) const {
+  const auto read_all = [&](Variable variable) {
+    for (std::size_t i = 0; i < subjects.size(); ++i) {
+      values[i] = read(variable, input, subjects[i]);
+    }
+  };
+  // Each of the commonest gets a loop of its own.
+  using enum Variable;
+  dispatch<kWait, kCpus, kNodes, kMemGb, kTres, kTimeLimit, kGroupTotal>(input.variable, read_all);
+}
+
+// `variable` is the input's.
+double Snapshot::read(Variable variable, const Input& input, const Subject& subject) const {
   const Job& job = subject.job;
   const Tables& tables = context_.tables;
-  switch (input.variable) {
+  switch (variable) {
     case Variable::kAgeFactor:
       return default_factor(kAge, subject);
     case Variable::kAssocFactor:
@@ -159,22 +176,6 @@ double Snapshot::read_total(const Input& input, const Subject& subject) const {
   double own = kMissing;
   if (!counted) own = input.argument ? evaluate(*input.argument, subject) : 1;
   return queue_.total(input.slot, group_of(input.group, subject), own);
-}
-
-QueueTotals::Key Snapshot::group_of(Group group, const Subject& subject) const {
-  switch (group) {
-    case Group::kUser:
-      return {subject.job.uid, {}};
-    case Group::kAccount:
-      return {subject.at != kNoIndex ? tree().account_of(subject.at) : kNoIndex,
-              subject.job.account};
-    case Group::kPartition:
-      if (subject.row.partition != nullptr) return {0, subject.row.partition->name};
-      break;
-    case Group::kQueue:
-      break;
-  }
-  return {};
 }
 
 }  // namespace priority

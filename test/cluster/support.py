@@ -14,6 +14,7 @@ import lab
 MINUTE, HOUR, DAY = 60, 3600, 86400
 NO_DECAY = "PriorityDecayHalfLife=0\nPriorityUsageResetPeriod=NONE"
 NO_LIMITS = "AccountingStorageEnforce=associations"
+NO_JOB_RECORDS = "AccountingStorageEnforce=associations,limits,qos,nojobs"
 TWO_PARTITIONS = """\
 PriorityWeightPartition=1000
 PartitionName=a Nodes=ALL PriorityJobFactor=1 Default=YES

@@ -71,6 +71,13 @@ def test_each_variable_reads_what_the_manual_says(cluster):
         "user_sum(cpus)": 14, "account_sum(cpus)": 34, "partition_sum(cpus)": 64,
         "queue_max(cpus)": 40, "account_min(cpus)": 4, "queue_count()": 4,
     }, *lines)
+    # The plugin reads only what a policy needs, so no other formula must make up for these.
+    for alone in ({"time_limit": 5400}, {"(deadline<inf)": 1}, {"user_count()": 2},
+                  {"user_sum(jobsize_factor)": (2 + 14 / 64) / 2}, {"queue_sum(site_factor)": 33},
+                  {"queue_sum(qos=='free')": 1}, {"queue_sum(tres('billing'))": 15.5 + 10 + 60 * 1.25},
+                  {"queue_min(time_limit)": 5400}, {"queue_sum(restarts)": 1},
+                  {"account_sum(gpus)": 2}, {"queue_sum(user=='ann')": 2}):
+        assert_values(cluster, job, alone, *lines)
 
 
 @pytest.mark.sanitize

@@ -9,18 +9,20 @@ import threading
 import pytest
 
 import lab
-from support import TWO_PARTITIONS, eventually, policy
+from support import NO_JOB_RECORDS, TWO_PARTITIONS, eventually, policy
 
 TASKS = 3000
 SECONDS = 12
 # The clock is in the lowest digit, so all else can be checked at any moment.
-FORMULAS = "site=0*queue_count()*user_rank()+time_limit*10/1m+now-10*floor(now/10)"
+CLOCK = "site=now-10*floor(now/10)"
+FORMULAS = CLOCK + "+0*queue_count()*user_rank()+time_limit*10/1m"
 
 
 class Tasks:
     """Some tasks of an array, and what each one's priority must be."""
 
-    def __init__(self, cluster, array, numbers, seed):
+    def __init__(self, cluster, array, numbers, seed, counts_minutes):
+        self.counts_minutes = counts_minutes
         self.cluster, self.array, self.random = cluster, array, random.Random(seed)
         self.fixed = {}
         self.minutes = dict.fromkeys(numbers, 2)
@@ -58,13 +60,15 @@ class Tasks:
             if task in self.fixed:
                 assert seen[task] == self.fixed[task], f"task {task}"
             else:
-                assert seen[task] // 10 == 25 + minutes, f"task {task}"
+                assert seen[task] // 10 == 25 + minutes * self.counts_minutes, f"task {task}"
 
 
 @pytest.mark.sanitize
-def test_no_hold_update_or_admins_priority_is_overwritten(cluster):
+@pytest.mark.parametrize("formulas", [FORMULAS, CLOCK], ids=["copied", "in-place"])
+def test_no_hold_update_or_admins_priority_is_overwritten(cluster, formulas):
     cluster.add_accounts({"physics": ["ann", "bob"]})
-    cluster.start(policy(TWO_PARTITIONS, "DebugFlags=", parameters=FORMULAS))
+    # Otherwise each hold waits for the database, and there is time for only a few.
+    cluster.start(policy(TWO_PARTITIONS, "DebugFlags=", NO_JOB_RECORDS, parameters=formulas))
     array = cluster.submit("ann", f"--array=0-{TASKS} -t 1 -c 64 --hold")
     cluster.submit("bob", "-c 1")
     eventually(lambda: len(cluster.squeue("-t RUNNING")), 1)
@@ -73,7 +77,7 @@ def test_no_hold_update_or_admins_priority_is_overwritten(cluster):
     done = threading.Event()
 
     def change_and_check(half):
-        tasks = Tasks(cluster, array, range(1 + half, TASKS + 1, 2), seed=half)
+        tasks = Tasks(cluster, array, range(1 + half, TASKS + 1, 2), half, formulas == FORMULAS)
         rounds = 0
         while not done.wait(0.05):
             for _ in range(4):

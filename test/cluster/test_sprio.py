@@ -3,7 +3,7 @@
 
 import pytest
 
-from support import TWO_PARTITIONS, eventually, policy
+from support import TWO_PARTITIONS, eventually, policy, recalculate_now
 
 
 def listed(cluster, options="", user=None):
@@ -34,6 +34,29 @@ def test_r08_filters_by_job_user_and_partition(bare_cluster):
         assert "|" not in cluster.call(f"sprio -h -o '%i|%r' {nothing}").stdout
     if cluster.version >= (24, 5):  # older sprio refuses this form
         assert listed(cluster, f"-j {array}_7") == rows[3:]
+
+
+@pytest.mark.sanitize
+def test_jobs_that_came_or_went_since_the_last_recalculation(bare_cluster):
+    cluster = bare_cluster
+    cluster.start(policy(TWO_PARTITIONS, "MinJobAge=2", period="1d"), slurmd=False)
+    cluster.drain()
+    jobs = [cluster.submit("ann") for _ in range(3)]
+
+    def lists_each_once():
+        eventually(lambda: listed(cluster), [(job, "a") for job in jobs])
+
+    recalculate_now(cluster)
+    jobs.append(cluster.submit("ann"))
+    lists_each_once()
+    # A gap in the ids, wider than the plugin looks across.
+    cluster.call("for i in $(seq 300); do sbatch --test-only --uid=ann --wrap true; done")
+    jobs.append(cluster.submit("ann"))
+    assert jobs[-1] > jobs[-2] + 256
+    lists_each_once()
+    cluster.run(f"scancel {jobs.pop(0)}")
+    eventually(lambda: len(cluster.squeue("-t all")), len(jobs), seconds=90)
+    lists_each_once()
 
 
 def test_r20_normalised_columns_and_weights_are_finite_with_no_usage(cluster):

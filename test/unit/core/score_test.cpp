@@ -90,6 +90,14 @@ TEST_F(Scores, R04TresIsAPartOfTheRowsPartition) {
   EXPECT_EQ(site.score(job, 1).priority, 2000);
 }
 
+TEST_F(Scores, SlurmsMarksAmongTheTresCountAsNone) {
+  site.settings.tres_weights = "CPU=640,GRES/gpu=1000";
+  Job& job = site.job("ann", 16);
+  site.request(job, 16, 0, 0xfffffffffffffffd);  // a GRES that is not consumed
+  EXPECT_EQ(site.score(job).priority, 160);
+  EXPECT_EQ(site.value("gpus", job), 0);
+}
+
 TEST_F(Scores, NegativeTresWeightsAndTheSiteFactorCount) {
   site.settings.tres_weights = "GRES/gpu=-1000";
   Job& job = site.job("ann");
