@@ -58,6 +58,12 @@ bool Accounting::post(const Run& run, Time now) {
   if (mirror && (g_tres_count != ledger_.state().tres.size() || !has_counters(run.rate.holder))) {
     return false;
   }
+  // Slurm takes the id off a job whose association is removed. A step must find the heir first.
+  if (const auto mark = ledger_.state().marks.find(run.job_id);
+      mirror && run.rate.holder.id == 0 && mark != ledger_.state().marks.end() &&
+      !has_counters(mark->second.rate.holder)) {
+    return false;
+  }
   for (const Ledger::Charge& charge : ledger_.post(run)) {
     if (mirror) add_to_counters(charge);
     header_.last_charge = now;
@@ -108,8 +114,10 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
 
   mirrored_ = false;
   const std::size_t rows = ledger_.state().rows.size();
+  const Time cleared = ledger_.state().cleared;
   if (reset) ledger_.reset(now);
   ledger_.advance(runs, now);
+  if (ledger_.state().cleared > cleared) log_info("cleared all usage for PriorityUsageResetPeriod");
   ledger_.forget_runs([&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; });
   // A job was charged to an association that is gone.
   if (in_slurm && ledger_.state().rows.size() != rows) ledger_.set_tree(*associations_.tree());
@@ -121,7 +129,7 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   Step result;
   users_.look_up(sweep.uids);
   result.names = users_.names();
-  result.requeued = std::move(sweep.requeued);
+  result.ended = std::move(sweep.ended);
   context.tree = configuration.with_database
                      ? associations_.tree()
                      : users_.tree(ledger_, sweep.uids, context.tables.users);
@@ -184,7 +192,7 @@ std::vector<std::uint32_t> Accounting::watch(const Configuration& configuration,
     if (queued_.empty()) taken_ = false;
   }
   if (taken_) release_ledger();
-  return std::move(sweep.requeued);
+  return std::move(sweep.ended);
 }
 
 bool Accounting::behind() {

@@ -32,7 +32,7 @@ class Accounting {
   struct Step {
     std::unique_ptr<Snapshot> snapshot;  ///< with an empty queue
     std::shared_ptr<const UserNames> names;
-    std::vector<std::uint32_t> requeued;
+    std::vector<std::uint32_t> ended;
     bool incomplete = false;  ///< something changed under it, so another step is due
   };
 
@@ -45,7 +45,7 @@ class Accounting {
   void save();
 
   /// Notes the jobs that started, changed or ended, for when Slurm does not tell us.
-  /// Returns the ones that were requeued.
+  /// Returns the ones that were or may yet be requeued.
   std::vector<std::uint32_t> watch(const Configuration& configuration, JobIndex& jobs,
                                    Slices& slices);
 

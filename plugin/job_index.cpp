@@ -44,7 +44,7 @@ class JobIndex::Observer {
     } else if (entry.phase != Phase::kPending) {
       if (entry.phase != Phase::kUnknown || job.restart_cnt > 0) {
         sweep_.sightings.push_back(sight_requeued(job, now_));
-        sweep_.requeued.push_back(job.job_id);
+        sweep_.ended.push_back(job.job_id);
       }
       entry.phase = Phase::kPending;
     }
@@ -61,7 +61,7 @@ class JobIndex::Observer {
     if (!active && entry.phase == Phase::kSettled && entry.start == start) return;
     entry.phase = active ? Phase::kActive : Phase::kSettled;
     entry.start = start;
-    if (IS_JOB_PENDING((&job))) sweep_.requeued.push_back(job.job_id);
+    if (!active && job.batch_flag != 0) sweep_.ended.push_back(job.job_id);
     if (has_run(job)) sweep_.sightings.push_back(sight(job, now_, !active, wanted_.with_database));
   }
 

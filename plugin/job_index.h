@@ -62,9 +62,9 @@ class JobIndex {
   struct Sweep {
     /// Each running or suspended job, and once each, those that finished or were requeued.
     std::vector<Sighting> sightings;
-    std::vector<std::uint32_t> requeued;
-    IdIndex started;                  ///< every job that is not pending
-    std::vector<std::uint32_t> uids;  ///< of the jobs that it looked at, if asked for
+    std::vector<std::uint32_t> ended;  ///< once each, those that were or may yet be requeued
+    IdIndex started;                   ///< every job that is not pending
+    std::vector<std::uint32_t> uids;   ///< of the jobs that it looked at, if asked for
   };
 
   struct Wanted {

@@ -151,9 +151,9 @@ Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_recor
   return {single_scores_[item.main_row].priority, new_cluster || knows_more(record, job)};
 }
 
-std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, Slices& slices) {
+Scoring::Unqueued Scoring::rescore(std::span<const std::uint32_t> ids, Slices& slices) {
   constexpr std::size_t kSlice = 256;
-  std::vector<std::uint32_t> completing;
+  Unqueued unqueued;
   for (; !ids.empty(); ids = ids.subspan(std::min(kSlice, ids.size()))) {
     slices.hold(WRITE_LOCK, [&] {
       std::unique_lock lock(mutex_);
@@ -161,7 +161,11 @@ std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, 
       for (const std::uint32_t id : ids.first(std::min(kSlice, ids.size()))) {
         job_record_t* record = find_job_record(id);
         if (record == nullptr || record->details == nullptr) continue;
-        if (IS_JOB_COMPLETING(record)) completing.push_back(id);
+        if (IS_JOB_COMPLETING(record)) {
+          unqueued.completing.push_back(id);
+        } else if (IS_JOB_FINISHED(record) && record->batch_flag != 0) {
+          unqueued.finished.push_back(id);
+        }
         if (!IS_JOB_PENDING(record) || record->priority == 0 || record->direct_set_prio != 0)
           continue;
         std::uint32_t priority = score_one(lock, *record, moved).priority;
@@ -174,7 +178,7 @@ std::vector<std::uint32_t> Scoring::rescore(std::span<const std::uint32_t> ids, 
       if (moved) last_job_update = std::time(nullptr);
     });
   }
-  return completing;
+  return unqueued;
 }
 
 Scoring::Basis Scoring::basis() {

@@ -49,9 +49,12 @@ class Scoring {
   /// Totals the queue, puts the basis in force and scores every job. Returns how many.
   std::size_t recalculate(const Basis& basis, JobIndex& jobs, Slices& slices);
 
-  /// Scores these jobs anew, as set() would. Returns those that are still on their way back to
-  /// the queue.
-  std::vector<std::uint32_t> rescore(std::span<const std::uint32_t> ids, Slices& slices);
+  struct Unqueued {
+    std::vector<std::uint32_t> completing;  ///< may be on their way back to the queue
+    std::vector<std::uint32_t> finished;    ///< batch jobs, which can yet be requeued by hand
+  };
+  /// Scores anew those of these jobs that are pending, as set() would.
+  Unqueued rescore(std::span<const std::uint32_t> ids, Slices& slices);
 
  private:
   class Pass;

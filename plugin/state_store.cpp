@@ -95,10 +95,13 @@ std::optional<SavedState> StateStore::load_file(const std::string& file) {
   if (!exists(file)) return std::nullopt;
   auto state = read_state(file);
   if (state) return std::move(*state);
-  if (state.error().newer) {
-    refusal_ = "refusing " + file + ": " + state.error().message +
-               ". It is left as it is, and the plugin's state is not saved until the plugin is"
-               " upgraded, or the file is moved away and slurmctld restarted";
+  const bool denied = Descriptor(file, O_RDONLY).get() < 0 && (errno == EACCES || errno == EPERM);
+  if (state.error().newer || denied) {
+    refusal_ =
+        "refusing " + (denied ? "" : file + ": ") + state.error().message +
+        ". It is left as it is, and the plugin's state is not saved until " +
+        (denied ? "SlurmUser can read it" : "the plugin is upgraded, or the file is moved away") +
+        " and slurmctld restarted";
     state_complaint_.raise(refusal_);
     return std::nullopt;
   }

@@ -41,7 +41,8 @@ class StateStore {
   /// Only the settings that were last accepted. Changes and logs nothing.
   [[nodiscard]] std::optional<StateHeader> peek() const;
 
-  /// Sets a damaged state file aside. After finding a newer one, save() leaves it alone.
+  /// Sets a damaged state file aside. After finding a newer or forbidden one, save() leaves it
+  /// alone.
   Inheritance load();
 
   /// Returns whether the state was saved.

@@ -23,16 +23,16 @@ const std::shared_ptr<const Table>& TableFile::update(const Source& source) {
   }
   if (source_.path.empty()) return table_;
 
-  struct stat status {};
-  const bool there = stat(source_.path.c_str(), &status) == 0;
-  const Stamp stamp{static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
-                    status.st_ctim.tv_nsec};
-  if (!there || stamp != stamp_) {
-    // A second edit within the file system's tick would leave the stamp as it is.
-    const bool settled = std::abs(std::time(nullptr) - status.st_ctim.tv_sec) > 2;
-    const auto done = read();
+  const auto seen =
+      errand_.run([path = source_.path, known = stamp_] { return look(path, known); });
+  if (!seen) {
+    fault_ = printable(source_.path) + ": its file system does not answer";
+  } else if (seen->path == source_.path && seen->bytes) {
+    const auto done = seen->bytes->and_then([&](const std::string& bytes) { return take(bytes); });
     fault_ = done ? "" : done.error();
-    stamp_ = settled && done ? stamp : Stamp{};
+    stamp_ = done ? seen->stamp : Stamp{};
+  } else if (seen->path == source_.path) {
+    fault_.clear();
   }
   if (fault_.empty()) {
     if (complaint_.clear()) log_info(key_ + ": " + source_.path + " is in order again");
@@ -42,6 +42,17 @@ const std::shared_ptr<const Table>& TableFile::update(const Source& source) {
                              : " (there is no earlier table, so its values are missing)"));
   }
   return table_;
+}
+
+TableFile::Look TableFile::look(const std::string& path, const Stamp& known) {
+  struct stat status {};
+  const bool there = stat(path.c_str(), &status) == 0;
+  const Stamp stamp{static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
+                    status.st_ctim.tv_nsec};
+  if (there && stamp == known) return {path, stamp, std::nullopt};
+  // A second edit within the file system's tick would leave the stamp as it is.
+  const bool settled = std::abs(std::time(nullptr) - status.st_ctim.tv_sec) > 2;
+  return {path, settled ? stamp : Stamp{}, read_file(path, kMaxTableBytes)};
 }
 
 Result<Table> TableFile::parse(std::string_view bytes, const std::string& path) const {
@@ -56,12 +67,10 @@ void TableFile::restore() {
   if (auto table = parse(*bytes, source_.copy)) table_ = std::make_shared<Table>(std::move(*table));
 }
 
-Result<void> TableFile::read() {
-  const auto bytes = read_file(source_.path, kMaxTableBytes);
-  if (!bytes) return failure(bytes.error());
-  const std::size_t digest = std::hash<std::string>{}(*bytes);
+Result<void> TableFile::take(const std::string& bytes) {
+  const std::size_t digest = std::hash<std::string>{}(bytes);
   if (digest == digest_) return {};
-  auto table = parse(*bytes, source_.path);
+  auto table = parse(bytes, source_.path);
   if (!table) return failure(table.error());
 
   // A slip in the header must not wipe a column. One that never existed is only reported.
@@ -76,7 +85,7 @@ Result<void> TableFile::read() {
   digest_ = digest;
   log_info(key_ + ": " + source_.path + " is in force, with " +
            std::to_string(table_->names().size()) + " rows");
-  if (const auto saved = replace_file(source_.copy, *bytes); !saved) log_error(saved.error());
+  if (const auto saved = replace_file(source_.copy, bytes); !saved) log_error(saved.error());
   return {};
 }
 

@@ -4,9 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "plugin/errand.h"
 #include "plugin/log.h"
 #include "priority/result.h"
 #include "priority/table.h"
@@ -33,10 +35,16 @@ class TableFile {
 
  private:
   using Stamp = std::array<std::int64_t, 4>;
+  struct Look {
+    std::string path;
+    Stamp stamp{};                             // all 0 if the file must be read again next time
+    std::optional<Result<std::string>> bytes;  // none if it has not changed
+  };
 
+  static Look look(const std::string& path, const Stamp& known);
   [[nodiscard]] Result<Table> parse(std::string_view bytes, const std::string& path) const;
   void restore();
-  Result<void> read();
+  Result<void> take(const std::string& bytes);
 
   std::string key_;
   Source source_;
@@ -45,6 +53,7 @@ class TableFile {
   std::shared_ptr<const Table> table_;
   std::string fault_;
   Complaint complaint_;
+  Errand<Look> errand_;
 };
 
 }  // namespace priority::plugin

@@ -28,14 +28,31 @@ void UnixUsers::remember(std::span<const UnixUser> users) {
 }
 
 void UnixUsers::look_up(std::span<const std::uint32_t> uids) {
-  std::shared_ptr<UserNames> updated;
   for (const std::uint32_t uid : uids) {
-    if (confirmed_.find(uid) != kNoIndex) continue;
-    const auto name = login_name(uid);
-    if (name) confirmed_.insert(uid, 0);
-    if (!name && names_->contains(uid)) continue;
+    if (confirmed_.find(uid) == kNoIndex) unanswered_.insert(uid);
+  }
+  if (unanswered_.empty()) return;
+  const auto answers = errand_.run([asked = unanswered_] {
+    Answers found;
+    for (const std::uint32_t uid : asked) found.emplace_back(uid, login_name(uid));
+    return found;
+  });
+  if (answers) {
+    complaint_.clear();
+  } else {
+    complaint_.raise("the service that gives user names does not answer; new users go by uid");
+  }
+  std::shared_ptr<UserNames> updated;
+  const auto name = [&](std::uint32_t uid, const std::optional<std::string>& login) {
+    if (!login && names_->contains(uid)) return;
     if (!updated) updated = std::make_shared<UserNames>(*names_);
-    (*updated)[uid] = name.value_or(std::to_string(uid));
+    (*updated)[uid] = login.value_or(std::to_string(uid));
+  };
+  for (const std::uint32_t uid : unanswered_) name(uid, std::nullopt);
+  for (const auto& [uid, login] : answers.value_or(Answers())) {
+    name(uid, login);
+    if (login) confirmed_.insert(uid, 0);
+    unanswered_.erase(uid);
   }
   if (updated) names_ = std::move(updated);
 }
@@ -51,7 +68,7 @@ const std::shared_ptr<const Tree>& UnixUsers::tree(Ledger& ledger,
     all.push_back(row.holder.id);
     if (!names_->contains(row.holder.id)) nameless.push_back(row.holder.id);
   }
-  look_up(nameless);
+  if (!nameless.empty()) look_up(nameless);
   if (tree_ && all.size() == users_.size() && names_ == tree_names_ && user_data == tree_table_) {
     return tree_;
   }

@@ -3,11 +3,16 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "plugin/errand.h"
+#include "plugin/log.h"
 #include "priority/ledger.h"
 #include "priority/table.h"
 #include "priority/tree.h"
@@ -23,6 +28,7 @@ class UnixUsers {
   /// Names from the state file, for users who cannot be looked up any more.
   void remember(std::span<const UnixUser> users);
 
+  /// One who cannot be looked up, or not yet, is named by their uid.
   void look_up(std::span<const std::uint32_t> uids);
 
   [[nodiscard]] const std::shared_ptr<const UserNames>& names() const { return names_; }
@@ -35,8 +41,13 @@ class UnixUsers {
   [[nodiscard]] const std::vector<UnixUser>& in_tree() const { return users_; }
 
  private:
+  using Answers = std::vector<std::pair<std::uint32_t, std::optional<std::string>>>;
+
   std::shared_ptr<const UserNames> names_ = std::make_shared<UserNames>();
   IdIndex confirmed_;  // looked up by this process
+  std::set<std::uint32_t> unanswered_;
+  Errand<Answers> errand_;
+  Complaint complaint_;
   std::vector<UnixUser> users_;
   std::shared_ptr<const Tree> tree_;
   std::shared_ptr<const UserNames> tree_names_;

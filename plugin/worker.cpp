@@ -120,11 +120,29 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
   } else if (needs_watch()) {
     watch();
   }
-  Slices slices;
-  pending_.ended = scoring_.rescore(pending_.ended, slices);
+  score_requeued();
 
   const auto next = std::min(next_period_, Clock::now() + 1s);
   return pending_.recalculate || accounting_.behind() ? std::min(next, rested_) : next;
+}
+
+// Slurm requeues a finished job with no word to the plugin, and no change to a node.
+void Worker::score_requeued() {
+  std::vector<std::uint32_t> ids = std::move(pending_.ended);
+  const bool all = Clock::now() >= next_requeue_check_;
+  if (all) ids.insert(ids.end(), finished_.begin(), finished_.end());
+  std::sort(ids.begin(), ids.end());
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  Slices slices;
+  Scoring::Unqueued left = scoring_.rescore(ids, slices);
+  pending_.ended = std::move(left.completing);
+  if (all) {
+    finished_.clear();
+    // Such a job is kept back for two minutes, so among many there is no hurry.
+    next_requeue_check_ =
+        Clock::now() + std::clamp<Clock::duration>(2000 * slices.total(), 900ms, 60s);
+  }
+  finished_.insert(finished_.end(), left.finished.begin(), left.finished.end());
 }
 
 void Worker::check_clock() {
@@ -167,8 +185,8 @@ void Worker::watch() {
   swept_at_ = std::time(nullptr);
   Slices slices;
   const JobIndex::Turn turn(jobs_);
-  const auto requeued = accounting_.watch(configuration_, jobs_, slices);
-  pending_.ended.insert(pending_.ended.end(), requeued.begin(), requeued.end());
+  const auto ended = accounting_.watch(configuration_, jobs_, slices);
+  pending_.ended.insert(pending_.ended.end(), ended.begin(), ended.end());
   // Keeps the job lock for at most half a percent of the time.
   next_watch_ = swept_ + std::max<Clock::duration>(900ms, 200 * slices.total());
 }
@@ -219,12 +237,12 @@ void Worker::cycle(bool score) {
   Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, reset);
   pending_.reconfigure = false;
   pending_.recalculate |= step.incomplete;
-  pending_.ended.insert(pending_.ended.end(), step.requeued.begin(), step.requeued.end());
+  pending_.ended.insert(pending_.ended.end(), step.ended.begin(), step.ended.end());
   if (configuration_.with_database && step.snapshot->tree().size() == 1 &&
       step.snapshot->tree().user_associations() == 0) {
     no_associations_.raise(
-        "there are no associations from slurmdbd yet; fair share is 0, and "
-        "usage is kept until they come");
+        "there are no associations from slurmdbd; fair share is 0, and usage is kept until they "
+        "come. If slurmdbd was down at the start, restart slurmctld once it is up");
   }
   std::size_t count = 0;
   if (score) {

@@ -15,7 +15,7 @@
 
 namespace priority::plugin {
 
-/// The plugin's one thread: it decides when to charge and recalculate, and does all the file work.
+/// The plugin's one thread: it decides when to charge and recalculate, and does the file work.
 class Worker {
  public:
   /// All of these must outlive it. The thread does not run until start().
@@ -57,6 +57,7 @@ class Worker {
   Context read_context();
   void cycle(bool score);
   void watch();
+  void score_requeued();
 
   StateStore& store_;
   Accounting& accounting_;
@@ -74,6 +75,8 @@ class Worker {
   Clock::time_point next_period_;
   Clock::time_point rested_;      // no unscheduled cycle before this
   Clock::time_point next_watch_;  // no watch before this
+  Clock::time_point next_requeue_check_;
+  std::vector<std::uint32_t> finished_;  // batch jobs that Slurm still knows
   Clock::time_point swept_;
   Time swept_at_ = 0;
   Time cluster_read_ = 0;

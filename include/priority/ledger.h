@@ -85,7 +85,8 @@ class Ledger {
   /// Takes it that `run` was charged up to `since`, unless it has a mark already.
   void assume_charged(const Run& run, Time since);
 
-  /// Drops the marks of jobs that will not be seen again.
+  /// Closes the marks of jobs that no longer have a run, and drops them a quarter of an hour later.
+  /// Until then the run's end may yet be reported, or a crash may bring back Slurm's record of it.
   void forget_runs(const std::function<bool(std::uint32_t job_id)>& gone);
 
   /// Clears all usage but that of NoDecay QOS, as of `when`.

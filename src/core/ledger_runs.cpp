@@ -37,7 +37,14 @@ void Ledger::assume_charged(const Run& run, Time since) {
 }
 
 void Ledger::forget_runs(const std::function<bool(std::uint32_t)>& gone) {
-  std::erase_if(state_.marks, [&](const auto& entry) { return gone(entry.first); });
+  constexpr Time kKeptFor = 900;  // Slurm saves its jobs at least every 300 s
+  for (auto entry = state_.marks.begin(); entry != state_.marks.end();) {
+    Mark& mark = entry->second;
+    const bool over = gone(entry->first);
+    if (over) mark.state = State::kFinished;
+    const bool expired = over && std::abs(state_.time - mark.until) > kKeptFor;
+    entry = expired ? state_.marks.erase(entry) : std::next(entry);
+  }
 }
 
 void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
@@ -48,6 +55,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
     // it renewed the submit time.
     Mark& old = found->second;
     if (old.state == State::kRunning) charge(old.rate, old.until, run.submitted, charges);
+    if (old.state != State::kFinished) old.until = std::max(old.until, run.submitted);
     old.state = State::kFinished;
     if (never_ran) return;
     old = unstarted(run);

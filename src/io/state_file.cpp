@@ -164,6 +164,14 @@ void check_sizes(const LedgerState& ledger) {
   }
 }
 
+// Otherwise a flipped bit there would pass for a newer format, and stop all saving.
+bool has_only_a_wrong_version(std::string_view bytes) {
+  std::string mended(kMagic);
+  Writer(mended).field(kStateVersion);
+  mended += bytes.substr(kPreamble, bytes.size() - kPreamble - kChecksum);
+  return Reader(bytes.substr(mended.size())).count() == crc32(mended);
+}
+
 }  // namespace
 
 void encode_state(const StateHeader& header, const LedgerState& ledger, std::string& bytes) {
@@ -183,6 +191,8 @@ tl::expected<SavedState, StateError> decode_state(std::string_view bytes) {
     require(bytes.starts_with(kMagic), "it is not a state file of this plugin");
     // Before the checksum, which a later format may place differently.
     const std::size_t version = Reader(bytes.substr(kMagic.size())).count();
+    require(version == kStateVersion || !has_only_a_wrong_version(bytes),
+            "its format version is corrupted");
     if (version > kStateVersion) {
       return tl::make_unexpected(
           StateError{true, "it has the newer format " + std::to_string(version) +

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """When a job earns age, and when it does not."""
 
+import time
+
 import pytest
 
-from support import (AGE, HOUR, TWO_PARTITIONS, Clock, column, eventually, policy, recalculate_now,
-                     steadily, wait_for_accrual)
+from support import (AGE, HOUR, NO_LIMITS, TWO_PARTITIONS, Clock, column, eventually, finish,
+                     policy, recalculate_now, steadily, wait_for_accrual)
 
 
 def start(cluster, *lines, **options):
@@ -63,14 +65,19 @@ def test_r11_resetting_the_accrue_time_lasts(cluster):
     steadily(cluster, lambda: column(cluster, "age", job), ages(100))
 
 
-def test_r12_a_requeued_job_loses_its_age_at_once(cluster):
-    clock = start(cluster, TWO_PARTITIONS, period="1d")
+@pytest.mark.parametrize("enforce", ["", NO_LIMITS], ids=["limits", "no-limits"])
+@pytest.mark.parametrize("finished", [False, True], ids=["running", "finished"])
+def test_r12_a_requeued_job_loses_its_age_at_once(cluster, finished, enforce):
+    clock = start(cluster, TWO_PARTITIONS, enforce, period="1d")
     job = cluster.submit("ann", "-p a")
     wait_for_accrual(cluster, job)
     clock.advance(5 * HOUR)
     recalculate_now(cluster)
     cluster.resume()
     assert int(cluster.wait_for(job, "RUNNING")["Priority"]) == pytest.approx(750, abs=2)
+    if finished:
+        finish(cluster, job)
+        time.sleep(2)  # so that only the requeue, and not the end, can be what the plugin notices
     cluster.run(f"scontrol requeue {job}")
     cluster.wait_for(job, "PENDING")
     eventually(lambda: cluster.job(job)["Priority"], "250", seconds=5)

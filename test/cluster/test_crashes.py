@@ -9,8 +9,8 @@ import zlib
 import pytest
 
 import lab
-from support import (NO_DECAY, NO_LIMITS, Clock, all_running, eventually, finish, jobs_saved,
-                     logged, policy, recalculated, running, said, steadily, usage)
+from support import (NO_DECAY, NO_LIMITS, Clock, all_running, compile_library, eventually, finish,
+                     jobs_saved, logged, policy, recalculated, running, said, steadily, usage)
 
 STATE = "priority_custom_state"
 
@@ -74,6 +74,28 @@ def test_a_crash_between_recalculations_charges_a_finished_job_once(cluster):
     steadily(cluster, lambda: usage(cluster), expected)
 
 
+@pytest.mark.parametrize("enforce", ["", NO_LIMITS], ids=["limits", "no-limits"])
+def test_a_crash_that_undoes_a_requeue_or_a_purge_charges_no_run_again(cluster, enforce):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    clock = Clock(cluster).start(policy(NO_DECAY, enforce, "MinJobAge=2"))
+    jobs = all_running(cluster, {"ann": "-c 10", "bob": "-c 10"})
+    recalculated(cluster)
+    clock.advance(500)
+    jobs_saved(cluster)
+    older = (cluster.state_dir / "job_state").read_bytes()
+    cluster.run(f"scontrol requeuehold {jobs['ann']}; scancel {jobs['bob']}")
+    cluster.wait_for(jobs["ann"], "PENDING")
+    lab.until(lambda: not cluster.squeue("-t all -u bob"), what="Slurm to purge the job")
+    recalculated(cluster)
+    expected = usage(cluster)
+    assert min(expected["ann"], expected["bob"]) >= 5000
+    cluster.kill()
+    (cluster.state_dir / "job_state").write_bytes(older)
+    clock.start(slurmd=False)
+    recalculated(cluster)
+    assert usage(cluster) == expected
+
+
 def test_cleared_usage_does_not_come_back_after_a_crash(cluster):
     with_unsaved_usage(cluster)
     cluster.sacctmgr("modify account physics set RawUsage=0")
@@ -104,7 +126,10 @@ def test_an_interrupted_save_or_a_damaged_file_falls_back_to_the_one_before(clus
         recover()
     assert not said(cluster, "damaged")
 
-    for bad in (good[:middle], b"", good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1:]):
+    def flipped(at):
+        return good[:at] + bytes([good[at] ^ 4]) + good[at + 1:]
+
+    for bad in (good[:middle], b"", flipped(middle), flipped(8)):  # the last in the version
         cluster.restore_state()
         state.write_bytes(bad)
         complaints = len(said(cluster, "damaged"))
@@ -140,6 +165,18 @@ def test_a_newer_state_file_is_refused_and_never_overwritten(cluster):
     cluster.restart()
     steadily(cluster, lambda: usage(cluster), expected)
     assert state.read_bytes() == newer
+
+
+def test_a_state_file_that_may_not_be_read_is_left_alone(cluster):
+    expected = with_unsaved_usage(cluster)
+    cluster.stop()
+    state = cluster.state_dir / STATE
+    good = state.read_bytes()
+    cluster.start(env={"LD_PRELOAD": str(compile_library("file_faults", cluster.dir)),
+                       "DENIED_FILE": str(state)})
+    logged(cluster, "refusing", "Permission denied")
+    steadily(cluster, lambda: usage(cluster), expected)
+    assert state.read_bytes() == good and not said(cluster, "damaged")
 
 
 @contextlib.contextmanager

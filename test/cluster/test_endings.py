@@ -108,6 +108,40 @@ def test_suspensions_and_requeues(cluster, enforce, period):
 
 @both_ways
 @pytest.mark.parametrize("period", ["1s", "1h"])
+def test_slurms_own_requeues_and_suspensions(make_cluster, enforce, period):
+    cluster = make_cluster(nodes=dict.fromkeys(["fails", "taken", "shared"], NODE))
+    cluster.add_accounts({"physics": ["stranded", "ousted", "paused", "urgent"]})
+    clock = Clock(cluster).start(policy(
+        NO_DECAY, enforce, "PreemptType=preempt/partition_prio\nPreemptMode=SUSPEND,GANG",
+        "PartitionName=main Nodes=fails,taken Default=YES PreemptMode=REQUEUE",
+        "PartitionName=patient Nodes=shared PreemptMode=SUSPEND",
+        "PartitionName=urgent Nodes=taken,shared PriorityTier=9", period=period))
+    jobs = all_running(cluster, {"stranded": "-w fails -c 10", "ousted": "-w taken -c 10",
+                                 "paused": "-p patient -c 10"})
+    recalculate_now(cluster)
+    clock.advance(100)
+    cluster.run("scontrol update NodeName=fails State=DOWN Reason=test")
+    urgent = running(cluster, "urgent", "-p urgent -N 2 -c 64")
+    for user, state in ("stranded", "PENDING"), ("ousted", "PENDING"), ("paused", "SUSPENDED"):
+        cluster.wait_for(jobs[user], state)
+    clock.advance(60)
+    cluster.run(f"scancel {jobs['stranded']} {jobs['ousted']} {urgent}")
+    cluster.wait_for(jobs["paused"], "RUNNING")
+    clock.advance(20)
+    seconds = finish(cluster, jobs["paused"])
+
+    expected = accounted(cluster)
+    assert 1200 <= expected["paused"] == 10 * seconds < 1800
+    assert min(expected["stranded"], expected["ousted"]) >= 1000
+    recalculate_now(cluster)
+    for user in ("stranded", "ousted") if enforce else ():
+        expected[user] = pytest.approx(expected[user], abs=10)
+    eventually(lambda: usage(cluster), expected)
+    assert_nothing_is_left_running(cluster)
+
+
+@both_ways
+@pytest.mark.parametrize("period", ["1s", "1h"])
 def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period):
     cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
     cluster.add_accounts({"physics": ["ann"]})

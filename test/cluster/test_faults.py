@@ -4,9 +4,10 @@
 import pytest
 
 import lab
-from support import (AGE, DAY, HOUR, NO_DECAY, NO_LIMITS, Clock, all_running, column, decayed,
-                     eventually, finish, job_time, jobs_saved, logged, policy, ran, recalculated,
-                     recalculations, running, said, steadily, usage, wait_for_accrual)
+from support import (AGE, DAY, HOUR, NO_DECAY, NO_JOB_RECORDS, NO_LIMITS, Clock, all_running,
+                     column, compile_library, decayed, eventually, finish, job_time, jobs_saved,
+                     logged, policy, ran, recalculate_now, recalculated, recalculations, running,
+                     said, steadily, usage, wait_for_accrual)
 
 
 @pytest.mark.slow
@@ -68,6 +69,26 @@ def test_slurmdbd_goes_down_while_running_and_is_down_at_a_start(cluster):
     expected = {"ann": 10 * finish(cluster, job), "bob": 1e6}
     steadily(cluster, lambda: usage(cluster), expected)
     assert cluster.qos_usage()["normal"].raw == expected["ann"]
+
+
+def test_slurmdbd_is_down_at_a_start_and_slurm_has_no_copy_of_the_associations(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    # With any enforcement, slurmctld itself refuses to start like this.
+    cluster.start(policy(NO_DECAY, "AccountingStorageEnforce="))
+    job = running(cluster, "ann", "-c 10")
+    recalculated(cluster)
+    expected = {"ann": 10 * finish(cluster, job)}
+    steadily(cluster, lambda: usage(cluster), expected)
+    cluster.stop()
+    cluster.kill("slurmdbd")
+    for copy in cluster.state_dir.glob("assoc_mgr_state*"):
+        copy.unlink()
+    cluster.start(slurmd=False)
+    logged(cluster, "no associations from slurmdbd")
+    cluster.start_slurmdbd()
+    recalculated(cluster)
+    cluster.restart(slurmd=False)  # Slurm asks for its associations only when it starts
+    steadily(cluster, lambda: usage(cluster), expected)
 
 
 def test_the_clock_jumps_back_and_then_forward(cluster):
@@ -167,20 +188,45 @@ def test_accounts_qos_partitions_and_tres_change_under_running_jobs(cluster, enf
 
 
 @pytest.mark.sanitize
-def test_a_user_removed_under_a_running_job_leaves_their_usage_with_the_account(cluster):
+@pytest.mark.parametrize("period", ["1s", "1h"])
+def test_a_user_removed_under_a_running_job_leaves_their_usage_with_the_account(cluster, period):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     cluster.set_usage({("physics", "ann"): 1e6})
-    cluster.start(policy(NO_DECAY))
+    # slurmdbd refuses to remove a user while it knows of a job of theirs.
+    clock = Clock(cluster).start(policy(NO_DECAY, NO_JOB_RECORDS, period=period))
     job = running(cluster, "ann", "-c 10")
     cluster.submit("ann", "-c 64")
-    # slurmdbd refuses while it knows of a job of theirs, which is from a few seconds on.
-    if cluster.call("sacctmgr -i delete user ann").returncode:
-        cluster.run("scancel -u ann")
-        lab.until(lambda: cluster.call("sacctmgr -i delete user ann").returncode == 0)
+    recalculate_now(cluster)
+    clock.advance(3)  # a longer jump would bring on a recalculation
+    cluster.sacctmgr("delete user ann")
     eventually(lambda: ("physics", "ann") in cluster.assoc_usage(), False)
-    recalculated(cluster)
-    cluster.run("scancel -u ann")
-    most = 10 * ran(cluster, job)
-    recalculated(cluster)
-    assert 1e6 <= cluster.assoc_usage()["physics", ""].raw <= 1e6 + most
+    expected = 1e6 + 10 * finish(cluster, job)
+    recalculate_now(cluster)
+    eventually(lambda: cluster.assoc_usage()["physics", ""].raw, expected)
     assert usage(cluster) == {}
+
+
+def test_a_hung_file_or_directory_server_holds_up_neither_priorities_nor_a_shutdown(bare_cluster):
+    cluster = bare_cluster
+    table, outage = "/etc/slurm/users.csv", cluster.dir / "outage"
+    cluster.write(table, "user,bonus\nann,5\nbob,6\n")
+    cluster.start(policy(parameters=f"site=default(user.bonus,1),user_data={table}"), slurmd=False,
+                  env={"LD_PRELOAD": str(compile_library("file_faults", cluster.dir)),
+                       "OUTAGE_FILE": str(outage)})
+    cluster.drain()
+    jobs = [cluster.submit("ann")]
+    eventually(lambda: column(cluster, "site", *jobs), [5])
+
+    outage.touch()
+    cluster.write(table, "user,bonus\nann,7\nbob,8\n")
+    jobs.append(cluster.submit("bob"))
+    logged(cluster, table, "does not answer")
+    logged(cluster, "user names", "does not answer")
+    steadily(cluster, lambda: column(cluster, "site", *jobs), [5, 1])
+    outage.unlink()
+    eventually(lambda: column(cluster, "site", *jobs), [7, 8])
+
+    outage.touch()
+    cluster.write(table, "user,bonus\n")
+    recalculated(cluster)
+    assert cluster.stop() == 0

@@ -74,7 +74,8 @@ def test_each_variable_reads_what_the_manual_says(cluster):
     # The plugin reads only what a policy needs, so no other formula must make up for these.
     for alone in ({"time_limit": 5400}, {"(deadline<inf)": 1}, {"user_count()": 2},
                   {"user_sum(jobsize_factor)": (2 + 14 / 64) / 2}, {"queue_sum(site_factor)": 33},
-                  {"queue_sum(qos=='free')": 1}, {"queue_sum(tres('billing'))": 15.5 + 10 + 60 * 1.25},
+                  {"queue_sum(qos=='free')": 1},
+                  {"queue_sum(tres('billing'))": 15.5 + 10 + 60 * 1.25},
                   {"queue_min(time_limit)": 5400}, {"queue_sum(restarts)": 1},
                   {"account_sum(gpus)": 2}, {"queue_sum(user=='ann')": 2}):
         assert_values(cluster, job, alone, *lines)

@@ -87,6 +87,21 @@ TEST_F(Ledgers, ARequeuedRunEndsAtTheNewSubmitTime) {
   EXPECT_EQ(raw(), 80);
 }
 
+TEST_F(Ledgers, ALateReportOfARequeuedRunChargesNothingMore) {
+  start();
+  see(ran(1, ann, 2, kNoon, kNoon + 5, false));
+  priority::Run pending = ran(1, ann, 0, 0, kNoon + kHour);
+  pending.submitted = kNoon + kHour;
+  see(pending);
+  ledger.forget_runs([](std::uint32_t) { return true; });
+  ledger.post(ran(1, ann, 2, kNoon, kNoon + kHour));
+  EXPECT_EQ(raw(), 2 * kHour);
+
+  ledger.advance({}, kNoon + 2 * kHour);
+  ledger.forget_runs([](std::uint32_t) { return true; });
+  EXPECT_TRUE(ledger.state().marks.empty());
+}
+
 TEST_F(Ledgers, R21ALongSleepDecaysToNothing) {
   site.settings.half_life = 60;
   site.settings.parameters = "usage_window=2d";

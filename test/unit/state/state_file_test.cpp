@@ -80,6 +80,11 @@ TEST(StateFile, TellsANewerFormatFromDamage) {
   bytes[8] = kStateVersion + 1;
   EXPECT_TRUE(decode_state(bytes).error().newer);
   EXPECT_THAT(decode_state(bytes).error().message, testing::HasSubstr("newer format"));
+  for (std::size_t bit = 0; bit < 32; ++bit) {
+    bytes = version_1();
+    bytes[8 + bit / 8] = static_cast<char>(bytes[8 + bit / 8] ^ (1 << bit % 8));
+    EXPECT_FALSE(decode_state(bytes).error().newer) << bit;
+  }
 }
 
 TEST(StateFile, TheChecksumIsZlibs) {

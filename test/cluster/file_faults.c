@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Preloaded into slurmctld, for faults that root cannot otherwise be given on a local disk.
+//   DENIED_FILE  cannot be opened
+//   OUTAGE_FILE  while it exists, the plugin's threads hang on any .csv file and on looking up a
+//                user, as they would with a dead file or directory server
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#define REAL(f) ((__typeof__(f)*)dlsym(RTLD_NEXT, #f))
+
+static void wait_out_outage(void) {
+  const char* outage = getenv("OUTAGE_FILE");
+  char thread[16] = "";
+  prctl(PR_GET_NAME, thread);
+  while (outage != NULL && strcmp(thread, "priority") == 0 && access(outage, F_OK) == 0) {
+    usleep(20000);
+  }
+}
+
+int open(const char* file, int oflag, ...) {
+  va_list rest;
+  va_start(rest, oflag);
+  const int mode = va_arg(rest, int);
+  va_end(rest);
+  const char* denied = getenv("DENIED_FILE");
+  if (denied != NULL && strcmp(file, denied) == 0) {
+    errno = EACCES;
+    return -1;
+  }
+  if (strstr(file, ".csv") != NULL) wait_out_outage();
+  return REAL(open)(file, oflag, mode);
+}
+
+int getpwuid_r(uid_t uid, struct passwd* resultbuf, char* buffer, size_t buflen,
+               struct passwd** result) {
+  wait_out_outage();
+  return REAL(getpwuid_r)(uid, resultbuf, buffer, buflen, result);
+}
