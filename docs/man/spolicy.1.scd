@@ -64,7 +64,7 @@ separate none of the waiting jobs.
 	Do not ask the controller.
 
 *--strict*
-	Exit with 1 for a warning too.
+	Exit with 1 for a warning too, or for a table that cannot be read.
 
 # EXPLAIN
 

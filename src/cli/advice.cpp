@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <unordered_set>
 
 #include "cli/output.h"
@@ -34,12 +35,19 @@ void advise_on_overflow(const Policy& policy, SlurmConf& conf) {
     most[kPartition] =
         std::max(most[kPartition], 1.0 * settings.weights[kPartition] * partition.job_factor);
   }
-  double sum = 0;
-  for (const double points : most) sum += points;
-  for (const Policy::TresWeight& each : policy.tres_weights()) sum += std::max(each.weight, 0.0);
+  double tres = 0;
+  const Cluster cluster = settings.flags.no_normal_tres ? conf.cluster() : Cluster();
+  for (const Policy::TresWeight& each : policy.tres_weights()) {
+    std::uint64_t count = 1;
+    for (const Partition& partition : cluster.partitions) {
+      count = std::max(count, partition.tres[each.tres]);
+    }
+    tres += std::max(each.weight, 0.0) * static_cast<double>(count);
+  }
+  const double sum = std::accumulate(most.begin(), most.end(), tres);
   if (sum <= kMaxPriority) return;
   const auto largest = std::max_element(most.begin(), most.end());
-  warn(conf, *largest > 0 ? kWeightKeys.at(largest - most.begin()) : "PriorityWeightTRES",
+  warn(conf, *largest > tres ? kWeightKeys.at(largest - most.begin()) : "PriorityWeightTRES",
        fmt::format("the weights add up to {:.0f} and can overflow the highest priority, {}, where "
                    "jobs tie; divide them all by {:.0f}",
                    sum, kMaxPriority, std::pow(10, std::ceil(std::log10(sum / kMaxPriority)))));
@@ -243,6 +251,12 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
   if (!policy.settings().parameters.empty() && conf.priority_type != kCustomType &&
       (conf.whole || !conf.priority_type.empty())) {
     warn(conf, "PriorityParameters", "is ignored unless you set PriorityType=priority/custom");
+  }
+  const auto& weights = policy.settings().weights;
+  if (conf.whole && conf.priority_type.empty() && basic_is_the_default() &&
+      *std::max_element(weights.begin(), weights.end()) > 0) {
+    warn(conf, "PriorityType",
+         "is not set, and the default before Slurm 23.11, priority/basic, ignores the weights");
   }
   advise_on_overflow(policy, conf);
   advise_on_weights(policy, conf);

@@ -47,7 +47,7 @@ class Check : public Command {
     return {"check",
             "Say whether a policy is valid, and whether it is wise",
             {{"--offline", "", "Do not ask the running cluster", &offline_},
-             {"--strict", "", "Exit with 1 for a warning too", &strict_}},
+             {"--strict", "", "Exit with 1 for a warning or an unreadable table too", &strict_}},
             "  spolicy check                  # this host's slurm.conf\n"
             "  spolicy check --conf new.conf\n"
             "  spolicy check --set 'PriorityParameters=age=wait/account_sum(wait)'\n"
@@ -69,20 +69,27 @@ class Check : public Command {
     if (view) base.tres = view->conf.tres;
     base.tres_known = view.has_value();
     conf_ = read_slurm_conf(path, call.overrides, base);
+    // The command before the pipe has probably failed.
+    if (path == "-" && conf_.origins.empty() && conf_.partitions.empty() && conf_.nodes.empty() &&
+        conf_.errors.empty() && !conf_.whole) {
+      return call.fail("standard input holds no priority settings");
+    }
     check_type(conf_);
+    bool tables_read = true;
     if (const auto policy = compile_policy(conf_)) {
       const bool on_controller =
           view && access((view->conf.state_save_location + "/job_state").c_str(), R_OK) == 0;
       check_tables(*policy, view ? view->conf_folder : path.substr(0, path.rfind('/') + 1),
                    on_controller, conf_, caveats_);
+      tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);
       if (view && conf_.errors.empty()) consult(std::move(*view));
     }
     if (!view && !offline_ && local)
       caveats_.add_note("the queue was not checked: " + view.error());
     report(path.empty() ? "the settings" : path, call);
-    return conf_.errors.empty() && (!strict_ || conf_.warnings.empty()) ? Status::kFine
-                                                                        : Status::kBadInput;
+    const bool doubtful = !conf_.warnings.empty() || !tables_read;
+    return conf_.errors.empty() && !(strict_ && doubtful) ? Status::kFine : Status::kBadInput;
   }
 
  private:

@@ -63,6 +63,7 @@ std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const s
   for (const std::string& word : chosen[0]->remaining()) {
     const std::string hint = suggestion(word.substr(0, word.find('=')), known);
     if (word.starts_with("--") && !hint.empty()) return "unknown option " + quote(word) + hint;
+    if (word.ends_with(".conf") && !word.starts_with('-')) return "write --conf " + quote(word);
   }
   return error.what() + ("; see spolicy " + chosen[0]->get_name() + " --help");
 }

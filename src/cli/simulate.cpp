@@ -34,7 +34,7 @@ class Simulate : public Command {
       return Status::kFine;
     }
     if (const auto checked = check_outputs(); !checked) return call.fail(checked.error());
-    const auto study = study_.load(call, confs_);
+    auto study = study_.load(call, confs_);
     if (!study) return study.error();
 
     std::vector<ReplayOutcome> outcomes(study->contenders.size());
@@ -46,6 +46,9 @@ class Simulate : public Command {
       if (!report_.empty()) outcomes[i].history.emplace(contender.workload);
       outcomes[i].run(study->trace);
     });
+    for (const ReplayOutcome& outcome : outcomes) {
+      for (const std::string& warning : outcome.warnings()) study->warn(warning);
+    }
     Result<void> written;
     if (!jobs_.empty()) written = write_jobs_csv(jobs_, study->trace, outcomes);
     if (written && !report_.empty()) written = write_report(report_, *study, outcomes);

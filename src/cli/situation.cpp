@@ -81,6 +81,10 @@ Situation::Situation(LiveView view, const std::function<SlurmConf(const SlurmCon
     conf.priority_type = kCustomType;
     caveats_.add_note("PriorityParameters needs PriorityType=priority/custom, so that is assumed");
   }
+  const std::string& billing = conf.partition_defaults.billing_weights;
+  if (!conf.whole && billing != before.partition_defaults.billing_weights) {
+    caveats_.add_note("PartitionName=DEFAULT is left out: the partitions keep their billing");
+  }
   wanted_.custom = conf.priority_type == kCustomType;
   wanted_.no_formulas = running_.no_formulas && !new_formulas;
   SlurmConf effective = conf;

@@ -14,6 +14,14 @@
 namespace priority {
 namespace {
 
+bool varies_qos_in_vain(const Search& search, const Workload& workload) {
+  const auto& qos = workload.context.cluster->qos;
+  return workload.context.policy->formula(kQos) == nullptr &&
+         std::none_of(qos.begin(), qos.end(), [](const Qos& each) { return each.priority > 0; }) &&
+         std::any_of(search.ranges.begin(), search.ranges.end(),
+                     [](const Range& range) { return range.key() == "PriorityWeightQOS"; });
+}
+
 class Tune : public Command {
  public:
   Syntax syntax() override {
@@ -50,7 +58,7 @@ class Tune : public Command {
   Status run(const Invocation& call) override {
     const auto search = read_search(call);
     if (!search) return call.fail(search.error(), Status::kBadCall);
-    const auto study = study_.load(call, std::vector(call.conf.empty() ? 0 : 1, call.conf));
+    auto study = study_.load(call, std::vector(call.conf.empty() ? 0 : 1, call.conf));
     if (!study) return study.error();
     const Workload& whole = study->contenders[0].workload;
     const auto split = split_time(whole, train_);
@@ -63,12 +71,19 @@ class Tune : public Command {
       const auto done = run_task(earlier, *search, journal);
       return done ? Status::kFine : call.fail(done.error());
     }
+    if (varies_qos_in_vain(*search, whole)) {
+      study->warn("PriorityWeightQOS has no effect until --qos gives QOS priorities");
+    }
     print_caveats(*study);
     TuneVerdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
     if (const auto done = run_search(earlier, journal, verdict); !done)
       return call.fail(done.error());
     const Workload later = whole.between(*split, std::numeric_limits<Time>::max());
     check_on(later, verdict);
+    for (const std::string& warning : verdict.warnings()) {
+      study->warn(warning);
+      print_notice("note", warning);
+    }
     verdict.print(call);
     if (state_.empty()) journal.remove();
     return Status::kFine;

@@ -95,10 +95,6 @@ Result<void> set_partition_key(const ConfPair& pair, ConfPartition& partition) {
     if (!number) return refuse(number.error());
     if (key != "prioritytier") partition.job_factor = static_cast<std::uint32_t>(*number);
     if (key != "priorityjobfactor") partition.tier = static_cast<std::uint32_t>(*number);
-  } else if (key != "tresbillingweights") {
-    const std::vector<std::string> ours{"PriorityJobFactor", "PriorityTier", "TRESBillingWeights"};
-    const std::string hint = suggestion(key, ours);
-    if (!hint.empty()) return failure("unknown key " + quote(pair.key) + hint);
   }
   return {};
 }
@@ -108,6 +104,7 @@ class HardwareReader {
   explicit HardwareReader(SlurmConf& conf) : conf_(conf) {}
 
   Result<void> take(const ConfLine& line) {
+    check_record_keys(line, conf_);
     const std::string key = lower(line.pairs[0].key);
     if (key == "nodename") return add_nodes(line);
     if (key == "partitionname") return add_partition(line);
@@ -125,6 +122,9 @@ class HardwareReader {
                           partition.nodes.end());
     return {};
   }
+
+  // Of a PartitionName=DEFAULT that comes after the last partition.
+  [[nodiscard]] const std::optional<Origin>& late_default() const { return late_default_; }
 
  private:
   Result<void> add_nodes(const ConfLine& line) {
@@ -174,7 +174,13 @@ class HardwareReader {
     for (const ConfPair& pair : line.pairs) {
       if (auto set = set_partition_key(pair, *partition); !set) return set;
     }
-    if (partition == &default_partition_) conf_.partition_defaults = default_partition_;
+    if (partition != &default_partition_) {
+      any_partition_ = true;
+      late_default_.reset();
+      return {};
+    }
+    conf_.partition_defaults = default_partition_;
+    if (any_partition_) late_default_ = line.origin;
     return {};
   }
 
@@ -193,6 +199,8 @@ class HardwareReader {
         members.push_back(node->second);
       } else if (const auto set = sets_.find(name); sets && set != sets_.end()) {
         if (auto added = add_set(set->second, members); !added) return added;
+      } else if (conf_.whole) {
+        return failure("no NodeName line defines " + quote(name));
       }
     }
     return {};
@@ -220,6 +228,8 @@ class HardwareReader {
   SlurmConf& conf_;
   NodeShape default_shape_;
   ConfPartition default_partition_;
+  bool any_partition_ = false;
+  std::optional<Origin> late_default_;
   std::unordered_map<std::string, std::size_t> nodes_;
   std::unordered_map<std::string, std::vector<std::size_t>> features_;
   std::unordered_map<std::string, std::vector<ConfPair>> sets_;
@@ -235,6 +245,11 @@ void apply_hardware(const std::vector<ConfLine>& lines, SlurmConf& conf) {
       conf.errors.push_back({line.origin, line.pairs[0].key, taken.error()});
       return;
     }
+  }
+  if (const auto& origin = reader.late_default()) {
+    conf.warnings.push_back({*origin, "PartitionName",
+                             "DEFAULT counts only for the partitions below it, and there are none; "
+                             "move it, or its Include, above them"});
   }
   for (ConfPartition& partition : conf.partitions) {
     if (const auto found = reader.find_nodes(partition); !found) {

@@ -30,6 +30,9 @@ const std::vector<std::string>& setting_keys();
 void apply_setting(const std::string& key, const std::string& value, const Origin& origin,
                    SlurmConf& conf);
 
+/// Reports the first key of a NodeName, NodeSet or PartitionName line that Slurm lacks.
+void check_record_keys(const ConfLine& line, SlurmConf& conf);
+
 /// Takes the NodeName, NodeSet and PartitionName lines. Findings go to `conf`.
 void apply_hardware(const std::vector<ConfLine>& lines, SlurmConf& conf);
 

@@ -51,6 +51,9 @@ Time SacctJobs::run_time(Time start, Time end) {
   if (!seconds || elapsed.find(':') == std::string_view::npos) {
     complain(Field::kElapsed, "a duration like 1-02:30:00");
   }
+  // A spreadsheet shortens 02:30:00 to 2:30, which Slurm would read as minutes and seconds.
+  const bool two_parts = std::count(elapsed.begin(), elapsed.end(), ':') == 1;
+  if (seconds && two_parts && start != 0 && (end - start) / 60 == *seconds) return end - start;
   return seconds.value_or(0);
 }
 

@@ -174,6 +174,8 @@ Result<void> read_nodes(LiveView& view) {
 
 namespace priority {
 
+bool basic_is_the_default() { return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0); }
+
 Result<LiveView> read_live(Detail detail, unsigned patience) {
   if (const auto connected = live::connect(patience); !connected) return failure(connected.error());
   slurm_conf_t* conf = nullptr;

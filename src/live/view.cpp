@@ -77,6 +77,8 @@ std::string user_name(std::uint32_t uid) {
 Result<LiveView> read_live(Detail /*detail*/, unsigned /*patience*/) {
   return failure("this spolicy was built without libslurm, so it cannot read a running cluster");
 }
+
+bool basic_is_the_default() { return false; }
 #endif
 
 }  // namespace priority

@@ -102,6 +102,9 @@ enum class Detail : std::uint8_t { kShares, kJobs, kPriorities };
 /// to answer at all. It changes nothing there. Call it once.
 Result<LiveView> read_live(Detail detail, unsigned patience = 30);
 
+/// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
+bool basic_is_the_default();
+
 /// Counts in Slurm's `cpu=2,mem=4G,gres/gpu=1`, in the order of `tres`.
 std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNames& tres);
 

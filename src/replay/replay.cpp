@@ -32,10 +32,11 @@ class Engine {
                      [&](auto a, auto b) { return jobs_[a].eligible < jobs_[b].eligible; });
   }
 
-  Schedule run() && {
+  Schedule run(Gaps* gaps) && {
     if (jobs_.empty()) return {};
     recalculate(next_arrival());
     while (arrived_ < jobs_.size() || scheduler_.waiting() > 0) step(next_event());
+    if (gaps != nullptr) *gaps = gaps_;
     return std::move(starts_);
   }
 
@@ -68,7 +69,9 @@ class Engine {
       const std::uint32_t at = arrivals_[arrived_];
       const Job job = view(at);
       snapshot_->admit(job, now);
-      scheduler_.enqueue(at, snapshot_->score(job, job.placements[0], now).priority);
+      const Score score = snapshot_->score(job, job.placements[0], now);
+      for (std::size_t i = 0; i < kColumns; ++i) gaps_[i] += score.missing >> i & 1U;
+      scheduler_.enqueue(at, score.priority);
     }
     for (const std::uint32_t job : scheduler_.start_jobs(now)) {
       starts_[job] = now;
@@ -123,13 +126,14 @@ class Engine {
   std::size_t arrived_ = 0;
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
   Schedule starts_;
+  Gaps gaps_{};
 };
 
 }  // namespace
 
 Schedule replay(const Workload& workload, std::shared_ptr<const Policy> policy,
-                const Observer& observe) {
-  return Engine(workload, std::move(policy), observe).run();
+                const Observer& observe, Gaps* gaps) {
+  return Engine(workload, std::move(policy), observe).run(gaps);
 }
 
 }  // namespace priority

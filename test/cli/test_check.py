@@ -59,6 +59,10 @@ def test_accepts_the_settings_of_public_sites():
     ("PriorityMaxAge=7", "7 minutes"),
     ("PriorityParameters=age=age_factor\nPriorityParameters=usage_window=7d", "replaces all of"),
     ("PriorityParameters=age=1#2", "starts a comment"),
+    ("PartitionName=a Colour=red", "refuses the key 'Colour'"),
+    ("PartitionName=a\nPartitionName=DEFAULT TRESBillingWeights=CPU=2", "move it"),
+    ("PriorityWeightTRES=Mem=10000\nPriorityFlags=NO_NORMAL_TRES\nNodeName=n RealMemory=500000\n"
+     "PartitionName=a Nodes=n", "overflow"),
     ("PriorityType=priority/multifactor\nPriorityParameters=age=1", "is ignored")])
 def test_warns_once_of_what_is_unwise(lines, words):
     warning, = check(SOUND + lines)["warnings"]
@@ -78,6 +82,9 @@ def test_is_quiet_about_what_is_sound(lines):
     ("PriorityParameters=fairshare=min(levle_fs,1)", "did you mean 'level_fs'?"),
     ("PriorityParameters=age=wait / 7d", "double quotes"),
     ("PriorityType=priority/costum", "did you mean 'priority/custom'?"),
+    ("PartitionName=a TRESBillingWeights=CPU=1, Mem=1G", "the space before 'Mem'"),
+    ("NodeName=n RealMemroy=5", "did you mean 'RealMemory'?"),
+    ("SlurmctldHost=c\nNodeName=n[1-4]\nPartitionName=a Nodes=n[1-5]", "defines 'n5'"),
     ("PriorityWeightTRES=CPUs=1", "did you mean 'cpu'?"),
     ("PriorityFlags=NO_FAIR_TREE\nFairShareDampeningFactor=0", "at least 1")])
 def test_errors_have_file_line_and_advice(tmp_path, line, words):
@@ -102,6 +109,7 @@ def test_reads_the_tables_or_says_that_it_cannot(tmp_path):
     ("", 2, "no command"), ("explian 1", 2, "did you mean 'explain'?"), ("explain", 2, "JOB"),
     ("check --ofline", 2, "did you mean '--offline'?"), ("whatif --after 5", 2, "add a unit"),
     ("forecast --others busy", 2, "steady"), ("shares --prometheus -P", 2, "--prometheus"),
+    ("check slurm.conf", 2, "--conf"), ("check --offline --conf -", 1, "no priority settings"),
     ("check --conf /nonexistent/x", 1, "No such file")])
 def test_exit_status(arguments, status, words):
     done = spolicy(*arguments.split())
@@ -115,7 +123,8 @@ def test_a_key_of_slurms_is_not_taken_for_a_misspelt_priority_setting():
 
 
 def test_strict_fails_on_a_warning():
-    for text, status in (SOUND, 0), (SOUND + "PriorityMaxAge=7", 1):
+    no_table = "PriorityParameters=age=account.x,account_data=/nonexistent/x.csv"
+    for text, status in (SOUND, 0), (SOUND + "PriorityMaxAge=7", 1), (SOUND + no_table, 1):
         assert spolicy("check", "--strict", "--conf", "-", stdin=text).returncode == status
 
 

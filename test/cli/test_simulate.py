@@ -75,6 +75,38 @@ def test_partitions_of_the_trace_take_the_default_billing(folder):
         ("law", 0.8), ("bio", 0.2)]
 
 
+def test_a_fragments_default_billing_reaches_the_partitions_and_no_other_fragment(folder):
+    folder.write("trace", "JobID|User|Account|Submit|ElapsedRaw|AllocTRES\n"
+                 f"1|ann|bio|{BEGIN}|60|cpu=2\n2|bob|law|{BEGIN}|60|cpu=2,mem=6G\n")
+    folder.write("slurm.conf", "SlurmctldHost=ctl\nNodeName=n CPUs=8\nPartitionName=p Nodes=n\n")
+    folder.write("memory.conf", "PartitionName=DEFAULT TRESBillingWeights=CPU=1,Mem=1G\n")
+    for machine in "--conf=slurm.conf", "--cpus=8":
+        result = folder.json("simulate", "trace", machine, "--conf=memory.conf", "--conf=age.conf")
+        assert [{each["account"]: each["usage"] for each in policy["accounts"]}["law"]
+                for policy in result["policies"][-2:]] == [0.8, 0.5]
+
+
+@pytest.mark.parametrize("words, message", [
+    ("--set PriorityType=priority/basic", "would ignore the weights"),
+    ("--set PriorityType=priority/multifactor --set PriorityParameters=age=1", "that is assumed"),
+    ("--set PriorityParameters=qos=1", "PriorityWeightQOS is 0"),
+    ("--set PriorityParameters=age=sqrt(-cpus)", "age: the formula had no value for 3 jobs"),
+    ("--qos nromal=5 --memory 4TB", "did you mean 'normal'?")])
+def test_it_says_when_a_setting_does_not_do_what_it_seems_to(folder, words, message):
+    command = ["simulate", "trace", "--cpus=8", "--conf=age.conf"]
+    assert folder.json(*command)["warnings"] == []
+    warning, = folder.json(*command, *words.split())["warnings"]
+    assert message in warning["message"]
+
+
+def test_start_and_end_tell_hours_from_minutes_in_a_shortened_elapsed(folder):
+    folder.write("trace", "JobID|User|Account|Submit|Start|End|Elapsed|NCPUS\n"
+                 f"1|ann|bio|{BEGIN}|{BEGIN}|{BEGIN + 9000}|2:30|1\n"
+                 f"2|bob|law|{BEGIN}|{BEGIN}|{BEGIN + 150}|2:30|1\n")
+    result = folder.json("simulate", "trace", "--cpus=8")
+    assert [each["usage"] for each in result["accounts"]] == pytest.approx([60 / 61, 1 / 61])
+
+
 def test_the_same_input_gives_the_same_output(folder):
     trace = busy_trace(500).encode()
     runs = [folder.run("simulate", "-", "--cpus=16", "--conf=fair.conf", "--json",

@@ -65,6 +65,12 @@ def test_it_says_when_it_found_nothing_better(folder, short, constraints, reason
     assert result["settings"] == {"PriorityWeightJobSize": "0"}
 
 
+def test_it_says_when_a_varied_weight_can_have_no_effect(folder):
+    folder.write("trace", rounds(True, True))
+    warning, = folder.json(*TUNE, "--vary=PriorityWeightQOS=0..10")["warnings"]
+    assert "--qos" in warning["message"]
+
+
 def test_it_resumes_after_ctrl_c(folder):
     folder.write("trace", busy_trace(8000))
     command = ["tune", "trace", "--cpus=16", "--trials=100"]

@@ -18,12 +18,16 @@ struct ReplayOutcome {
   const Workload* workload = nullptr;
   std::shared_ptr<const Policy> policy;
   Schedule schedule;
+  Gaps gaps{};
   Metrics metrics;
   std::optional<Agreement> agreement;
   std::optional<History> history;
 
   /// Fills in the rest from the first three. A history is kept if `history` is set.
   void run(const Trace& trace);
+
+  /// A sentence for each formula that lacked a value.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 };
 
 /// Adds its fields to the open object.

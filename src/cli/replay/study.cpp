@@ -8,6 +8,8 @@
 #include <set>
 #include <utility>
 
+#include "cli/situation.h"
+#include "io/conf_values.h"
 #include "io/sacct_values.h"
 #include "io/sacctmgr_dump.h"
 #include "priority/text.h"
@@ -29,6 +31,15 @@ Result<Qos> parse_qos_option(std::string_view text) {
   return Qos{0, std::string(sides[0]), static_cast<std::uint32_t>(priority), factor};
 }
 
+// In MB. 4T, 4TB and 4TiB are the same, as Slurm counts in powers of two.
+std::optional<std::uint64_t> parse_memory_option(const std::string& text) {
+  std::string amount = lower(text);
+  const std::size_t unit = amount.find_first_of("kmgtp");
+  const std::string rest = unit == std::string::npos ? "" : amount.substr(unit + 1);
+  if (rest == "b" || rest == "ib") amount.resize(unit + 1);
+  return parse_count(amount, true);
+}
+
 Result<void> check_call(const StudyOptions& options, const std::vector<std::string>& confs) {
   if (options.trace.empty()) {
     return failure(fmt::format("no TRACE given; to write one, run: {} > trace.txt", kSacctCommand));
@@ -42,7 +53,7 @@ Result<void> check_call(const StudyOptions& options, const std::vector<std::stri
       return failure(fmt::format("{} must be from 1 to {}", name, kLargestMachine));
     }
   }
-  if (!options.memory.empty() && parse_count(options.memory, true).value_or(0) == 0) {
+  if (!options.memory.empty() && parse_memory_option(options.memory).value_or(0) == 0) {
     return failure("--memory " + quote(options.memory) + " is not an amount like 512G");
   }
   if (options.cpus == StudyOptions::kNotGiven &&
@@ -70,6 +81,15 @@ Result<Accounting> load_accounting(const StudyOptions& options) {
   return accounting;
 }
 
+// A fragment's PartitionName=DEFAULT is meant to stand above the partitions that it goes on top of.
+void inherit_default_billing(const SlurmConf& base, SlurmConf& conf) {
+  const std::string& before = base.partition_defaults.billing_weights;
+  for (std::size_t at = 0; !conf.whole && at < base.partitions.size(); ++at) {
+    std::string& weights = conf.partitions[at].billing_weights;
+    if (weights == before) weights = conf.partition_defaults.billing_weights;
+  }
+}
+
 // A fragment goes on top of the first file if that is whole, else of the cluster's slurm.conf.
 // Fragments do not pass their settings on to each other, but the first lends its machine.
 std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
@@ -81,13 +101,23 @@ std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
   std::vector<SlurmConf> confs;
   for (const std::string& path : paths) {
     confs.push_back(read_slurm_conf(path, overrides, base));
+    inherit_default_billing(base, confs.back());
     if (confs.size() > 1) continue;
-    const Settings common = base.settings;
-    base = confs[0];
-    base.errors.clear();
-    if (base.whole) continue;
-    base.settings = common;
-    confs[0].warnings.insert(confs[0].warnings.end(), unread.begin(), unread.end());
+    SlurmConf& first = confs[0];
+    if (first.whole) {
+      base = first;
+      base.errors.clear();
+      continue;
+    }
+    if (first.nodes.size() > base.nodes.size() ||
+        first.partitions.size() > base.partitions.size()) {
+      base.nodes = first.nodes;
+      base.partitions = first.partitions;
+      base.select_parameters = first.select_parameters;
+      base.tres = first.tres;
+      base.tres_known = first.tres_known;
+    }
+    first.warnings.insert(first.warnings.end(), unread.begin(), unread.end());
   }
   return confs;
 }
@@ -143,7 +173,7 @@ Result<void> describe_machine(const StudyOptions& options, SlurmConf& conf, cons
     return failure("how large is the machine? Give --cpus N, or a --conf that has its nodes");
   }
   site.nodes = {{cpus, std::max<std::int64_t>(options.gpus, 0),
-                 static_cast<std::int64_t>(parse_count(options.memory, true).value_or(0))}};
+                 static_cast<std::int64_t>(parse_memory_option(options.memory).value_or(0))}};
   site.cluster.nodes = static_cast<std::uint32_t>(std::max<std::int64_t>(options.nodes, 0));
   return {};
 }
@@ -188,12 +218,40 @@ std::vector<std::string> contender_names(const std::vector<std::string>& paths) 
   return names;
 }
 
-void warn_once(Study& study, const std::string& text) {
-  auto& warnings = study.warnings;
-  if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) warnings.push_back(text);
+// Where the replay would differ from what these settings do, or seem to do, in Slurm.
+void warn_of_settings(const SlurmConf& conf, const Policy& policy, Study& study) {
+  for (const Finding& finding : conf.warnings) study.warn(finding.text());
+  const auto& weights = conf.settings.weights;
+  if (!conf.settings.parameters.empty() && conf.priority_type != kCustomType &&
+      !conf.priority_type.empty()) {
+    study.warn("PriorityParameters needs PriorityType=priority/custom, so that is assumed");
+  } else if (conf.priority_type == "priority/basic" &&
+             *std::max_element(weights.begin(), weights.end()) > 0) {
+    study.warn("priority/basic would ignore the weights, so priority/custom is assumed");
+  }
+  for (std::size_t column = 0; column < kWeightedColumns; ++column) {
+    if (weights[column] > 0 || policy.formula(static_cast<Column>(column)) == nullptr) continue;
+    study.warn(fmt::format("{}: the formula has no effect while {} is 0", kColumnNames[column],
+                           kWeightKeys[column]));
+  }
+}
+
+void warn_of_unused_qos(const std::vector<std::string>& options, Study& study) {
+  std::vector<std::string> used = study.trace.qos;
+  std::replace(used.begin(), used.end(), std::string(), std::string("normal"));
+  for (const std::string& text : options) {
+    const std::string name = parse_qos_option(text).value().name;
+    const auto same = [&](const std::string& each) { return equals_ignoring_case(each, name); };
+    if (std::any_of(used.begin(), used.end(), same)) continue;
+    study.warn("--qos: no job has the QOS " + quote(name) + suggestion(name, used));
+  }
 }
 
 }  // namespace
+
+void Study::warn(const std::string& text) {
+  if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) warnings.push_back(text);
+}
 
 std::vector<Option> StudyOptions::options() {
   return {
@@ -239,7 +297,7 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
     if (!weights) return refuse("PartitionName=DEFAULT: TRESBillingWeights: " + weights.error());
     site.tables = *tables;
     site.accounting = *accounting;
-    for (const Finding& finding : conf.warnings) warn_once(study, finding.text());
+    warn_of_settings(conf, *site.policy, study);
   }
 
   study.trace_name = last_part_of(trace);
@@ -247,6 +305,7 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
       open_bytes(trace).and_then([&](auto bytes) { return read_trace(std::move(bytes), reading); });
   if (!jobs) return refuse((trace == "-" ? study.trace_name : trace) + ": " + jobs.error());
   study.trace = std::move(*jobs);
+  warn_of_unused_qos(qos, study);
   const std::vector<std::string> names = contender_names(confs);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     if (const auto known = describe_machine(*this, read[i], study.trace, sites[i]); !known) {
@@ -254,10 +313,10 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
     }
     auto workload = fit(study.trace, sites[i]);
     if (!workload) return refuse(names[i] + ": " + workload.error());
-    for (const std::string& note : workload->notes) warn_once(study, note);
+    for (const std::string& note : workload->notes) study.warn(note);
     study.contenders.push_back({names[i], std::move(*workload)});
     if (study.contenders[i].workload.jobs.size() != study.contenders[0].workload.jobs.size()) {
-      warn_once(study, "the policies do not run the same jobs, since their machines differ");
+      study.warn("the policies do not run the same jobs, since their machines differ");
     }
   }
   return study;

@@ -24,6 +24,8 @@ struct Study {
   Trace trace;
   std::vector<Contender> contenders;
   std::vector<std::string> warnings;  ///< each once
+
+  void warn(const std::string& text);
 };
 
 /// The options that say where a Study comes from.

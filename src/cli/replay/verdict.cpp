@@ -40,11 +40,11 @@ std::string conclusion(const TuneVerdict& verdict) {
     const Figures& base = verdict.trials[0].figures;
     const std::string broken = broken_constraints(goal, base, base);
     return "Found nothing better: " +
-           (broken.empty() ? fmt::format("no trial improved {} within the constraints. Keep the "
-                                         "current settings.",
-                                         objective)
-                           : "no trial kept the constraints, and the current settings break " +
-                                 broken + " too.");
+           (broken.empty()
+                ? fmt::format("no trial improved {}{}. Keep the current settings.", objective,
+                              goal.constraints.empty() ? "" : " within the constraints")
+                : "no trial kept the constraints, and the current settings break " + broken +
+                      " too.");
   }
   const Figures before = figures_of(verdict.outcomes[0].metrics);
   const Figures after = figures_of(verdict.outcomes[1].metrics);
@@ -95,6 +95,18 @@ void print_verdict_json(const TuneVerdict& verdict) {
 bool TuneVerdict::improved() const {
   return outcomes.size() > 1 &&
          search.goal.improves(figures_of(outcomes[1].metrics), figures_of(outcomes[0].metrics));
+}
+
+std::vector<std::string> TuneVerdict::warnings() const {
+  std::vector<std::string> sentences = outcomes[0].warnings();
+  const auto fairshare = [&](std::size_t i) {
+    return outcomes[i].policy->settings().weights[kFairshare];
+  };
+  if (improved() && fairshare(0) > 0 && fairshare(1) == 0) {
+    sentences.emplace_back(
+        "the best trial switches fair share off; to keep it, give its --vary a lower bound");
+  }
+  return sentences;
 }
 
 void TuneVerdict::print(const Invocation& call) const {

@@ -21,6 +21,8 @@ struct TuneVerdict {
 
   /// Whether the best trial won on the later jobs too.
   [[nodiscard]] bool improved() const;
+  /// What only the replays could show.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   void print(const Invocation& call) const;
 };
 
