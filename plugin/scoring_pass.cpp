@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Scoring every job: copy a slice under the lock, score it without, write it back.
+// Scoring every job, a slice for each hold of the job lock.
 #include <algorithm>
 #include <ctime>
 #include <utility>

@@ -193,11 +193,12 @@ def test_a_user_removed_under_a_running_job_leaves_their_usage_with_the_account(
     cluster.add_accounts({"physics": ["ann", "bob"]})
     cluster.set_usage({("physics", "ann"): 1e6})
     # slurmdbd refuses to remove a user while it knows of a job of theirs.
-    clock = Clock(cluster).start(policy(NO_DECAY, NO_JOB_RECORDS, period=period))
+    cluster.start(policy(NO_DECAY, NO_JOB_RECORDS, period=period))
     job = running(cluster, "ann", "-c 10")
     cluster.submit("ann", "-c 64")
     recalculate_now(cluster)
-    clock.advance(3)  # a longer jump would bring on a recalculation
+    charged = cluster.job(job)["RunTime"]
+    lab.until(lambda: cluster.job(job)["RunTime"] != charged, what="the job to run on")
     cluster.sacctmgr("delete user ann")
     eventually(lambda: ("physics", "ann") in cluster.assoc_usage(), False)
     expected = 1e6 + 10 * finish(cluster, job)

@@ -35,7 +35,8 @@ class Tasks:
     def change(self):
         chosen = self.random.sample(sorted(self.minutes), 100)
         action = self.random.choice(["hold", "release", "set", "update"] * 3 + ["cancel"])
-        value = self.random.randint(3, 500)
+        # Below any computed priority: Slurm ignores an admin who asks for the present one.
+        value = self.random.randint(3, 249)
         if action in ("hold", "release"):
             self.scontrol("hold {}", chosen)
             self.fixed |= dict.fromkeys(chosen, 0)
