@@ -13,7 +13,7 @@ namespace {
 
 // A slice ends after about this much work: a pending job is 1, and any other costs far more.
 constexpr std::size_t kSweepSlice = 4096;
-constexpr std::size_t kStartedCost = 8;
+constexpr std::size_t kStartedCost = 16;
 constexpr std::size_t kUnhintedCost = 4;
 constexpr std::size_t kPassedOverPerWork = 16;
 constexpr std::size_t kSweepStep = 256;
@@ -23,7 +23,13 @@ constexpr std::size_t kSweepStep = 256;
 // Turns what a sweep sees into its findings.
 class JobIndex::Observer {
  public:
-  explicit Observer(Wanted wanted) : wanted_(wanted) {}
+  // With room for about as many as the last time, so that no list is moved under the lock.
+  Observer(Wanted wanted, Counts last) : wanted_(wanted) {
+    sweep_.sightings.reserve(last.sightings + last.sightings / 4);
+    sweep_.started.reserve(last.started + last.started / 4);
+  }
+
+  [[nodiscard]] Counts counts() const { return {sweep_.sightings.size(), started_}; }
 
   void begin_slice() {
     now_ = std::time(nullptr);
@@ -55,6 +61,7 @@ class JobIndex::Observer {
  private:
   void see_started(Entry& entry, const job_record_t& job) {
     sweep_.started.insert(job.job_id, 0);
+    ++started_;
     work_ += kStartedCost;
     const auto start = static_cast<std::uint16_t>(job.start_time);
     const bool active = IS_JOB_RUNNING((&job)) || IS_JOB_SUSPENDED((&job));
@@ -70,6 +77,7 @@ class JobIndex::Observer {
   IdIndex uids_;
   Time now_ = 0;
   std::size_t work_ = 0;
+  std::size_t started_ = 0;
 };
 
 JobIndex::Turn::Turn(JobIndex& index) : index_(index) {
@@ -104,7 +112,7 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   if (std::exchange(forgotten_, false)) {
     for (Entry& entry : entries_) entry.phase = Phase::kUnknown;
   }
-  Observer observer(wanted);
+  Observer observer(wanted, last_counts_);
   const Time began = std::time(nullptr);
   const Time swept_before = wanted == swept_for_ ? swept_at_ : 0;
   std::size_t next = 0;
@@ -153,6 +161,7 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   if (!complete) rebuild(slices, observer);
   swept_at_ = began;
   swept_for_ = wanted;
+  last_counts_ = observer.counts();
   return observer.take();
 }
 

@@ -104,6 +104,10 @@ class JobIndex {
 
  private:
   class Observer;
+  struct Counts {
+    std::size_t sightings = 0;
+    std::size_t started = 0;
+  };
 
   bool add_successors(Observer& observer);
   void rebuild(Slices& slices, Observer& observer);
@@ -114,6 +118,7 @@ class JobIndex {
   bool forgotten_ = false;
   Time swept_at_ = 0;
   Wanted swept_for_;
+  Counts last_counts_;
   std::uint32_t newest_ = 0;  // the highest id seen
 };
 
