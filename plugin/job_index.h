@@ -24,7 +24,8 @@ class JobIndex {
   struct Entry {
     std::uint32_t id = 0;
     Phase phase = Phase::kUnknown;
-    std::uint16_t start = 0;  ///< low bits, to tell a settled run from a later one
+    std::uint16_t start = 0;        ///< low bits, to tell a settled run from a later one
+    std::uint32_t association = 0;  ///< when it was last scored; only a hint, like the footprint
     Footprint footprint{};
   };
 

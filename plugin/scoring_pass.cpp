@@ -17,6 +17,7 @@ class Scoring::Pass {
         basis_(basis),
         snapshot_(*basis.snapshot),
         flags_(snapshot_.policy().settings().flags),
+        large_tree_(snapshot_.tree().size() > kCachedAssociations),
         reader_(reader_for(JobReader::Purpose::kScores)),
         entries_(jobs.entries()),
         slices_(slices),
@@ -65,6 +66,9 @@ class Scoring::Pass {
  private:
   using Entries = std::span<JobIndex::Entry>;
 
+  // A smaller tree stays in the cache while the jobs stream through; prefetching it is a loss.
+  static constexpr std::uint32_t kCachedAssociations = 25000;
+
   struct Notable {
     Job job;  // only its numbers are good
     Placement row;
@@ -103,6 +107,7 @@ class Scoring::Pass {
     batch_.begin({&reader, basis_.names.get(), to_write, now_}, slice.size());
     for (std::size_t at = 0; at < slice.size(); ++at) {
       JobIndex::prefetch_ahead(all.subspan(at), reader);
+      if (large_tree_) prefetch_association(all.subspan(at));
       JobIndex::Entry& entry = slice[at];
       job_record_t* record = find_job_record(entry.id);
       if (record == nullptr) [[unlikely]] {
@@ -110,10 +115,19 @@ class Scoring::Pass {
         entry.phase = JobIndex::Phase::kUnknown;
       } else if (record->details != nullptr) {
         visit(*record);
-        if (to_write) entry.footprint = Footprint::of(*record);
+        if (!to_write) continue;
+        entry.footprint = Footprint::of(*record);
+        entry.association = basis_.with_database ? record->assoc_id : record->user_id;
       }
     }
     copied_ = batch_.finish();
+  }
+
+  void prefetch_association(Entries rest) const {
+    if (rest.size() <= kLookAhead) return;
+    const Tree& tree = snapshot_.tree();
+    prefetch<Cache::kFirst>(tree.slot(rest[kLookAhead].association));
+    prefetch<Cache::kFirst>(snapshot_.factors_of(tree.find(rest[kLookAhead / 2].association)));
   }
 
   bool score_in_place(job_record_t& record) {
@@ -203,6 +217,7 @@ class Scoring::Pass {
   const Basis& basis_;
   Snapshot& snapshot_;
   const Flags flags_;
+  const bool large_tree_;
   JobReader reader_;
   Entries entries_;
   Slices& slices_;

@@ -36,6 +36,11 @@ class IdIndex {
     }
   }
 
+  /// Where find() looks first, to prefetch.
+  [[nodiscard]] const void* slot(std::uint32_t id) const {
+    return &slots_[id & (slots_.size() - 1)];
+  }
+
   /// Where it starts in memory, to prefetch.
   [[nodiscard]] const void* table() const { return slots_.data(); }
 

@@ -87,6 +87,11 @@ class Snapshot {
   /// A table's value for an association, with an account inheriting from its ancestors.
   [[nodiscard]] double account_value(std::uint32_t at, std::string_view column) const;
 
+  /// What score() reads for the jobs of the association at `at`, to prefetch.
+  [[nodiscard]] const void* factors_of(std::uint32_t at) const {
+    return at == kNoIndex ? nullptr : shared_.data() + at * shared_count_;
+  }
+
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Policy& policy() const { return *context_.policy; }
   [[nodiscard]] const Tree& tree() const { return *context_.tree; }

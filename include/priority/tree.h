@@ -67,6 +67,8 @@ class Tree {
 
   /// The position of an id, or kNoIndex.
   [[nodiscard]] std::uint32_t find(std::uint32_t id) const { return index_.find(id); }
+  /// What find() reads, to prefetch.
+  [[nodiscard]] const void* slot(std::uint32_t id) const { return index_.slot(id); }
 
   /// The positions whose `share_parent` is `at`.
   [[nodiscard]] std::span<const std::uint32_t> competitors(std::uint32_t at) const {

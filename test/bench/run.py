@@ -34,9 +34,11 @@ def main() -> None:
         parser.error(f"unknown part {unknown.pop()}; choose from {', '.join(PARTS)}")
     if arguments.cycles < 3 or arguments.repeats < 1:
         parser.error("it takes at least 3 cycles and 1 repeat")
-    lab.isolate()
-    for part in arguments.parts or [part for part in PARTS if part != "1m"]:
+    parts = arguments.parts or [part for part in PARTS if part != "1m"]
+    # The scripts make namespaces of their own, so they run before this process enters any.
+    for part in sorted(parts, key=lambda part: part in SIZES):
         if part in SIZES:
+            lab.isolate()
             controller_bench.run(SIZES[part], arguments.cycles, arguments.repeats)
         elif part in SCRIPTS:
             subprocess.run([sys.executable, HERE / SCRIPTS[part]], check=True)
