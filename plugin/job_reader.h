@@ -35,6 +35,11 @@ class JobReader {
   /// If not, it leaves out a job's size, nice value and site factor too, and any one row will do.
   [[nodiscard]] bool reads_rows() const { return reads_rows_; }
 
+  /// The id by which the tree knows the job's owner.
+  [[nodiscard]] std::uint32_t association_of(const job_record_t& record) const {
+    return with_database_ ? record.assoc_id : record.user_id;
+  }
+
   /// Whether formulas read names that the job's association cannot give.
   [[nodiscard]] bool needs_names(const job_record_t& record) const {
     return reads_names_ && (!with_database_ || record.assoc_id == 0);
@@ -44,7 +49,7 @@ class JobReader {
   [[gnu::always_inline]] void read(const job_record_t& record, Time now, Job& job) const {
     const auto& details = *record.details;
     job.id = record.job_id;
-    job.association = with_database_ ? record.assoc_id : record.user_id;
+    job.association = association_of(record);
     if (reads_rows_) [[likely]] {
       const std::uint32_t asked = details.max_cpus != NO_VAL ? details.max_cpus : details.min_cpus;
       job.size_cpus = record.total_cpus != 0 ? record.total_cpus : asked;

@@ -117,7 +117,7 @@ class Scoring::Pass {
         visit(*record);
         if (!to_write) continue;
         entry.footprint = Footprint::of(*record);
-        entry.association = basis_.with_database ? record->assoc_id : record->user_id;
+        entry.association = reader.association_of(*record);
       }
     }
     copied_ = batch_.finish();

@@ -252,9 +252,7 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
       (conf.whole || !conf.priority_type.empty())) {
     warn(conf, "PriorityParameters", "is ignored unless you set PriorityType=priority/custom");
   }
-  const auto& weights = policy.settings().weights;
-  if (conf.whole && conf.priority_type.empty() && basic_is_the_default() &&
-      *std::max_element(weights.begin(), weights.end()) > 0) {
+  if (conf.whole && conf.priority_type.empty() && basic_is_the_default() && conf.has_weights()) {
     warn(conf, "PriorityType",
          "is not set, and the default before Slurm 23.11, priority/basic, ignores the weights");
   }

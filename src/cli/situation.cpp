@@ -79,7 +79,7 @@ Situation::Situation(LiveView view, const std::function<SlurmConf(const SlurmCon
       conf.settings.parameters != before.settings.parameters && !conf.settings.parameters.empty();
   if (new_formulas && conf.priority_type != kCustomType) {
     conf.priority_type = kCustomType;
-    caveats_.add_note("PriorityParameters needs PriorityType=priority/custom, so that is assumed");
+    caveats_.add_note(kCustomAssumed);
   }
   const std::string& billing = conf.partition_defaults.billing_weights;
   if (!conf.whole && billing != before.partition_defaults.billing_weights) {

@@ -15,6 +15,8 @@
 namespace priority {
 
 inline constexpr std::string_view kCustomType = "priority/custom";
+inline constexpr const char* kCustomAssumed =
+    "PriorityParameters needs PriorityType=priority/custom, so that is assumed";
 
 /// What a reader must know beside an answer.
 struct Caveats {

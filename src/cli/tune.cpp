@@ -72,7 +72,7 @@ class Tune : public Command {
       return done ? Status::kFine : call.fail(done.error());
     }
     if (varies_qos_in_vain(*search, whole)) {
-      study->warn("PriorityWeightQOS has no effect until --qos gives QOS priorities");
+      study->warn(kQosWeightInVain);
     }
     print_caveats(*study);
     TuneVerdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};

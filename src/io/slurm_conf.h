@@ -79,6 +79,9 @@ struct SlurmConf {
 
   /// A finding about `setting`, at the place where it was last set.
   [[nodiscard]] Finding about(const std::string& setting, std::string message) const;
+  [[nodiscard]] bool has_weights() const {
+    return settings.weights != decltype(settings.weights){};
+  }
   [[nodiscard]] bool has_database() const { return storage_type.ends_with("slurmdbd"); }
 
   /// The nodes and partitions, normalised. It has no QOS: slurm.conf does not define them.

@@ -200,7 +200,7 @@ class Fitter {
     }
     if (site_.policy->settings().weights[kQos] > 0 && site_.accounting.qos.empty() &&
         site_.policy->formula(kQos) == nullptr) {
-      notes.emplace_back("PriorityWeightQOS has no effect until --qos gives QOS priorities");
+      notes.emplace_back(kQosWeightInVain);
     }
   }
 

@@ -12,6 +12,9 @@
 
 namespace priority {
 
+inline constexpr const char* kQosWeightInVain =
+    "PriorityWeightQOS has no effect until --qos gives QOS priorities";
+
 /// A cluster to replay a trace on.
 struct Site {
   std::shared_ptr<const Policy> policy;

@@ -224,9 +224,8 @@ void warn_of_settings(const SlurmConf& conf, const Policy& policy, Study& study)
   const auto& weights = conf.settings.weights;
   if (!conf.settings.parameters.empty() && conf.priority_type != kCustomType &&
       !conf.priority_type.empty()) {
-    study.warn("PriorityParameters needs PriorityType=priority/custom, so that is assumed");
-  } else if (conf.priority_type == "priority/basic" &&
-             *std::max_element(weights.begin(), weights.end()) > 0) {
+    study.warn(kCustomAssumed);
+  } else if (conf.priority_type == "priority/basic" && conf.has_weights()) {
     study.warn("priority/basic would ignore the weights, so priority/custom is assumed");
   }
   for (std::size_t column = 0; column < kWeightedColumns; ++column) {
