@@ -66,10 +66,16 @@ class JobIndex::Observer {
     const auto start = static_cast<std::uint16_t>(job.start_time);
     const bool active = IS_JOB_RUNNING((&job)) || IS_JOB_SUSPENDED((&job));
     if (!active && entry.phase == Phase::kSettled && entry.start == start) return;
+    const bool was_active = entry.phase == Phase::kActive;
     entry.phase = active ? Phase::kActive : Phase::kSettled;
     entry.start = start;
     if (!active && job.batch_flag != 0) sweep_.ended.push_back(job.job_id);
-    if (has_run(job)) sweep_.sightings.push_back(sight(job, now_, !active, wanted_.with_database));
+    if (has_run(job)) {
+      sweep_.sightings.push_back(sight(job, now_, !active, wanted_.with_database));
+    } else if (was_active && !active) {
+      // Requeued, which can wipe the allocation, and then cancelled.
+      sweep_.sightings.push_back(sight_requeued(job, now_));
+    }
   }
 
   Wanted wanted_;

@@ -140,6 +140,20 @@ def test_slurms_own_requeues_and_suspensions(make_cluster, enforce, period):
     assert_nothing_is_left_running(cluster)
 
 
+def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_looks(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.start(policy(NO_DECAY, NO_LIMITS, period="1h"))
+    job = all_running(cluster, {"ann": "-c 10"})["ann"]
+    recalculate_now(cluster)
+    lab.until(lambda: cluster.job(job)["RunTime"] >= "00:00:05", what="the job to run on")
+    cluster.run(f"scontrol requeue {job}")
+    cluster.wait_for(job, "PENDING")
+    cluster.run(f"scancel {job}")
+    cluster.wait_for(job, "CANCELLED")
+    recalculate_now(cluster)
+    eventually(lambda: 50 <= usage(cluster).get("ann", 0), True)
+
+
 @both_ways
 @pytest.mark.parametrize("period", ["1s", "1h"])
 def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period):
