@@ -33,6 +33,13 @@ def namespace(process):
         return None
 
 
+def is_alive(process):
+    try:
+        return ") Z " not in (process / "stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_demo_leaves_no_process(build, how):
     with subprocess.Popen([QUICKSTART, "--build-dir", build, "demo"], stdout=subprocess.PIPE,
@@ -43,7 +50,7 @@ def test_an_interrupted_demo_leaves_no_process(build, how):
 
         def inside():
             return [each for each in Path("/proc").glob("[0-9]*") if namespace(each) == private
-                    and ") Z " not in (each / "stat").read_text()]
+                    and is_alive(each)]
 
         assert len(inside()) >= 5
         demo.send_signal(how)
