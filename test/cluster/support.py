@@ -194,13 +194,15 @@ def accounted(cluster: lab.Cluster) -> dict[str, int]:
     """Each user's CPU-seconds in sacct, over all runs, once it has seen every job end."""
     def complete() -> list[list[str]] | None:
         rows = cluster.rows("sacct -anPXD -S 2020-01-01 -E 2090-01-01 "
-                            "-o JobIDRaw,User,State,CPUTimeRAW")
+                            "-o JobIDRaw,User,State,CPUTimeRAW,End")
         ended = {int(row[0]) for row in rows if row[2].split()[0] in ENDED}
         known = {job.job_id for job in cluster.squeue("-t all") if job.user != "root"}
-        return rows if known <= ended and all(row[2] != "RUNNING" for row in rows) else None
+        # A job that ends while suspended gets its state before its end, and counts on until then.
+        counting = any(row[4] == "Unknown" and row[2] != "PENDING" for row in rows)
+        return rows if known <= ended and not counting else None
 
     totals: dict[str, int] = {}
-    for _, user, _, seconds in lab.until(complete, what="sacct to see every job end"):
+    for _, user, _, seconds, _ in lab.until(complete, what="sacct to see every job end"):
         totals[user] = totals.get(user, 0) + int(seconds)
     return totals
 
