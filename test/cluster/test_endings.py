@@ -150,8 +150,10 @@ def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_loo
     cluster.wait_for(job, "PENDING")
     cluster.run(f"scancel {job}")
     cluster.wait_for(job, "CANCELLED")
+    expected = accounted(cluster)["ann"]
+    assert expected >= 50
     recalculate_now(cluster)
-    eventually(lambda: 50 <= usage(cluster).get("ann", 0), True)
+    eventually(lambda: usage(cluster), {"ann": pytest.approx(expected, abs=10)})
 
 
 @both_ways
@@ -170,6 +172,57 @@ def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period
     resize, end = job_time(cluster, job, "ResizeTime"), job_time(cluster, job, "EndTime")
     recalculate_now(cluster)
     eventually(lambda: usage(cluster), {"ann": 20 * (resize - start) + 10 * (end - resize)})
+    assert_nothing_is_left_running(cluster)
+
+
+@both_ways
+@pytest.mark.parametrize("period", ["1s", "1h"])
+def test_a_job_that_outlives_a_node_pays_for_each_size(make_cluster, enforce, period):
+    cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
+    cluster.add_accounts({"physics": ["ann"]})
+    clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
+    job = running(cluster, "ann", "-N 2 -n 20 -t 60 --no-kill")
+    start = job_time(cluster, job, "StartTime")
+    recalculate_now(cluster)
+    clock.advance(45)
+    cluster.run("scontrol update NodeName=n2 State=DOWN Reason=test")
+    resize = job_time(cluster, job, "ResizeTime")
+    clock.advance(90)
+    finish(cluster, job)
+    end = job_time(cluster, job, "EndTime")
+    recalculate_now(cluster)
+    eventually(lambda: usage(cluster), {"ann": 20 * (resize - start) + 10 * (end - resize)})
+    assert_nothing_is_left_running(cluster)
+
+
+@both_ways
+@pytest.mark.parametrize("period", ["1s", "1h"])
+def test_a_job_pays_from_when_its_node_has_booted(make_cluster, enforce, period):
+    cluster = make_cluster(nodes={"n1": f"{NODE} State=CLOUD"})
+    cluster.add_accounts({"physics": ["patient", "hasty"]})
+    clock = Clock(cluster).start(policy(
+        NO_DECAY, enforce, "ResumeProgram=/bin/true\nSuspendProgram=/bin/true",
+        "SuspendTime=60000\nResumeTimeout=60000", period=period), slurmd=False)
+    jobs = {user: cluster.submit(user, "-c 10 -t 60", "sleep 3600")
+            for user in ("patient", "hasty")}
+    for job in jobs.values():
+        cluster.wait_for(job, "CONFIGURING")
+    allocated = job_time(cluster, jobs["patient"], "StartTime")
+    clock.advance(200)
+    recalculate_now(cluster)
+    finish(cluster, jobs["hasty"])
+    cluster.start_slurmd("n1", booted=True)
+    clock.advance(30)  # Slurm looks for jobs whose nodes are ready twice a minute
+    cluster.wait_for(jobs["patient"], "RUNNING")
+    assert job_time(cluster, jobs["patient"], "StartTime") >= allocated + 200
+    clock.advance(50)
+    seconds = finish(cluster, jobs["patient"])
+
+    # Slurm moves the start only when the boot is over, so a job that gives up pays for its wait.
+    expected = accounted(cluster)
+    assert expected["patient"] == 10 * seconds and expected["hasty"] >= 2000
+    recalculate_now(cluster)
+    eventually(lambda: usage(cluster), expected)
     assert_nothing_is_left_running(cluster)
 
 

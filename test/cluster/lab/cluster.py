@@ -157,11 +157,13 @@ class Cluster(Reports):
         daemon.wait_until(lambda: listening(self._layout.port, ADDRESSES[host])
                           and f"at {host} is UP" in self.call("scontrol ping").stdout)
 
-    def start_slurmd(self, *nodes: str) -> None:
+    def start_slurmd(self, *nodes: str, booted: bool = False) -> None:
+        """`booted` makes each node say that it has only just been switched on."""
         stepd = installation().daemon("slurmstepd")
         for node in nodes:
             self._spawn(f"slurmd-{node}",
-                        [installation().daemon("slurmd"), "-D", "-N", node, "-d", stepd])
+                        [installation().daemon("slurmd"), "-D", "-N", node, "-d", stepd,
+                         *(["-b"] if booted else [])])
         for node in nodes:
             self._daemons[f"slurmd-{node}"].wait_until(lambda: self._registered(node), 90)
 
