@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <random>
@@ -64,9 +65,19 @@ class World {
 
   bool chance(unsigned one_in) { return random_() % one_in == 0; }
 
-  // Slurm keeps only a run's last suspension and resize. So that the expected value is exact, each
-  // is seen and saved before the next.
+  // Slurm keeps only a job's last run, and that run's last suspension and resize. So that the
+  // expected value is exact, each is seen and saved before the next.
   void change(priority::Run& run) {
+    if (const auto due = requeues_.find(run.job_id); due != requeues_.end()) {
+      if (due->second != now_) return;
+      requeues_.erase(due);
+      return requeue(run);
+    }
+    if (run.start == 0 && chance(30)) {
+      run.state = State::kRunning;
+      run.start = run.until = now_;
+      return;
+    }
     if (run.state == State::kFinished || !chance(60)) return;
     if (chance(3)) {
       run.state = State::kFinished;
@@ -75,7 +86,9 @@ class World {
     }
     look();
     encode_state({}, ledger_.state(), saved_);
-    if (run.state == State::kSuspended) {
+    if (chance(4)) {
+      requeues_[run.job_id] = now_ + 1 + static_cast<Time>(random_() % 30);
+    } else if (run.state == State::kSuspended) {
       run.state = State::kRunning;
       run.resumed = run.until = now_;
     } else if (chance(2)) {
@@ -84,6 +97,14 @@ class World {
       run.resized = now_;
       run.rate.billing /= 2;
     }
+  }
+
+  // Only a site that enforces limits is told of the end, before Slurm wipes the run's times.
+  void requeue(priority::Run& run) {
+    run.state = State::kFinished;
+    if (chance(2) && ledger_.can_post(now_)) ledger_.post(run);
+    run.start = run.seconds = run.resumed = run.resized = 0;
+    run.until = run.submitted = now_;
   }
 
   void crash() {
@@ -116,10 +137,11 @@ class World {
   Ledger ledger_;
   std::string saved_;
   std::vector<priority::Run> runs_;
+  std::map<std::uint32_t, Time> requeues_;      // when each job's is due
   std::array<std::vector<double>, 3> history_;  // what is left of each second, by user
 };
 
-TEST(LedgerModel, StartsEndsSuspensionsResizesResetsSavesAndCrashes) {
+TEST(LedgerModel, StartsEndsSuspensionsResizesRequeuesResetsSavesAndCrashes) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
     World world(seed);
