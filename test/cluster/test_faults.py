@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Failover, a silent slurmdbd, wrong clocks, downtime, and changes under running jobs."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import lab
@@ -83,11 +85,18 @@ def test_slurmdbd_is_down_at_a_start_and_slurm_has_no_copy_of_the_associations(c
     cluster.kill("slurmdbd")
     for copy in cluster.state_dir.glob("assoc_mgr_state*"):
         copy.unlink()
-    cluster.start(slurmd=False)
-    logged(cluster, "no associations from slurmdbd")
-    cluster.start_slurmdbd()
-    recalculated(cluster)
-    cluster.restart(slurmd=False)  # Slurm asks for its associations only when it starts
+    if cluster.version >= (24, 11):  # slurmctld answers nobody until slurmdbd is up
+        with ThreadPoolExecutor() as pool:
+            started = pool.submit(cluster.start, slurmd=False)
+            lab.until(lambda: "Retrying initial connection" in cluster.log(), what="a retry")
+            cluster.start_slurmdbd()
+            started.result()
+    else:
+        cluster.start(slurmd=False)
+        logged(cluster, "no associations from slurmdbd")
+        cluster.start_slurmdbd()
+        recalculated(cluster)
+        cluster.restart(slurmd=False)  # Slurm asks for its associations only when it starts
     steadily(cluster, lambda: usage(cluster), expected)
 
 
