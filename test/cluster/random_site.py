@@ -9,7 +9,7 @@ import lab
 from support import HOUR, Clock, in_scheduler, wait_for_accrual
 
 HARDWARE = """\
-NodeName=spare[1-3] NodeAddr=127.0.0.1 Port=[5001-5003] CPUs=16 RealMemory=65536 State=DRAIN
+NodeName=spare[1-3] NodeAddr=127.0.1.[1-3] CPUs=16 RealMemory=65536 State=DRAIN
 PartitionName=a Nodes=n1 PriorityJobFactor=1 Default=YES TRESBillingWeights=CPU=1,Mem=0.25G
 PartitionName=b Nodes=ALL PriorityJobFactor=4 PriorityTier=2 MaxTime=30-0 \
 TRESBillingWeights=CPU=2,Mem=1G,GRES/gpu=5
