@@ -3,6 +3,7 @@
 
 // What differs between Slurm releases, behind one face.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -72,9 +73,14 @@ void for_each(SlurmList* list, Visit visit) {
   if (call.failure) std::rethrow_exception(call.failure);
 }
 
+/// Needs the node read lock, once slurmctld has threads.
 inline std::uint32_t node_count() {
 #if SLURM_SINCE(23, 2)
-  return static_cast<std::uint32_t>(active_node_record_count);
+  // Not active_node_record_count: that grows whenever one process reads slurm.conf again.
+  if (node_record_table_ptr == nullptr) return 0;
+  return static_cast<std::uint32_t>(
+      std::count_if(node_record_table_ptr, node_record_table_ptr + node_record_count,
+                    [](const node_record_t* node) { return node != nullptr; }));
 #else
   return static_cast<std::uint32_t>(node_record_count);
 #endif

@@ -69,11 +69,11 @@ Configuration read_configuration() {
   return result;
 }
 
-std::shared_ptr<const Cluster> read_cluster(const TresNames& tres) {
+std::shared_ptr<const Cluster> read_cluster(const TresNames& tres, std::uint32_t nodes) {
   auto cluster = std::make_shared<Cluster>();
   cluster->tres = tres;
   cluster->cpus = cluster_cpus;
-  cluster->nodes = node_count();
+  cluster->nodes = nodes;
   for_each<part_record_t>(part_list, [&](part_record_t& record) {
     Partition& partition = cluster->partitions.emplace_back();
     partition.name = text(record.name);

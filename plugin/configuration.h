@@ -29,8 +29,9 @@ struct Configuration {
 /// Needs the configuration read lock, and the TRES read lock.
 Configuration read_configuration();
 
-/// Needs the node, partition and QOS read locks.
-std::shared_ptr<const Cluster> read_cluster(const TresNames& tres);
+/// Needs the partition and QOS read locks. An entry point may lack the lock to count the `nodes`,
+/// so it passes the snapshot's.
+std::shared_ptr<const Cluster> read_cluster(const TresNames& tres, std::uint32_t nodes);
 
 /// Finds a job's partitions and QOS in a Cluster without touching Slurm's records of them.
 class ClusterIndex {

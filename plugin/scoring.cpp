@@ -27,8 +27,7 @@ inline bool Scoring::is_live(Time now) const {
 // Whether the job's association, or the size of the cluster, is news to the snapshot.
 inline bool Scoring::knows_more(const job_record_t& record, const Job& job) const {
   const Snapshot& snapshot = *basis_.snapshot;
-  const Cluster& cluster = *snapshot.context().cluster;
-  if (cluster.cpus != cluster_cpus || cluster.nodes != node_count()) return true;
+  if (snapshot.context().cluster->cpus != cluster_cpus) return true;
   const std::uint32_t at = snapshot.tree().find(job.association);
   if (at == kNoIndex) [[unlikely]] {
     return record.assoc_ptr != nullptr || !basis_.with_database;
@@ -78,11 +77,12 @@ bool Scoring::copy_job(job_record_t& record, Time now) {
 // A change to a partition or QOS counts at once, as with multifactor; they are cheap to copy.
 void Scoring::copy_cluster(std::unique_lock<std::mutex>& lock, Time now) {
   const TresNames tres = basis_.snapshot->policy().tres();
+  const std::uint32_t nodes = basis_.snapshot->context().cluster->nodes;
   lock.unlock();  // our mutex is always taken last
   std::shared_ptr<const Cluster> cluster;
   {
     const AssociationLock qos(AssociationLock::kEntryPoint, {.qos = READ_LOCK});
-    cluster = read_cluster(tres);
+    cluster = read_cluster(tres, nodes);
   }
   lock.lock();
   live_

@@ -49,10 +49,9 @@ extern "C" {
 
 // What only slurmctld defines. It is weak so that sshare can load the plugin too.
 #if SLURM_SINCE(23, 2)
-#define SYMBOLS_OF_23_02(X) X(active_node_record_count) X(site_factor_g_init) X(site_factor_g_fini)
+#define SYMBOLS_OF_23_02(X) X(node_record_table_ptr) X(site_factor_g_init) X(site_factor_g_fini)
 #else
-#define SYMBOLS_OF_23_02(X) \
-  X(node_record_count) X(site_factor_plugin_init) X(site_factor_plugin_fini)
+#define SYMBOLS_OF_23_02(X) X(site_factor_plugin_init) X(site_factor_plugin_fini)
 #endif
 #if SLURM_SINCE(24, 5)
 #define SYMBOLS_OF_24_05(X) X(part_list_to_xstr)
@@ -63,7 +62,7 @@ extern "C" {
 #define CONTROLLER_SYMBOLS(X) \
   X(accounting_enforce) X(acct_db_conn) X(cluster_cpus) \
   X(find_job_record) X(job_list) X(last_job_update) X(last_node_update) X(last_part_update) \
-  X(lock_slurmctld) X(mcs_g_check_mcs_label) X(part_list) \
+  X(lock_slurmctld) X(mcs_g_check_mcs_label) X(node_record_count) X(part_list) \
   X(site_factor_g_set) X(site_factor_g_update) X(slurm_mcs_get_privatedata) X(slurmctld_config) \
   X(slurmctld_primary) X(slurmctld_tres_cnt) X(unlock_slurmctld) X(validate_operator) \
   SYMBOLS_OF_23_02(X) SYMBOLS_OF_24_05(X)

@@ -131,7 +131,7 @@ class ReplyBuilder {
   void copy_cluster() {
     const AssociationLock lock(AssociationLock::kEntryPoint,
                                {.qos = kSprioHoldsLocks ? NO_LOCK : READ_LOCK});
-    reply_->cluster = read_cluster(policy().tres());
+    reply_->cluster = read_cluster(policy().tres(), basis_.snapshot->context().cluster->nodes);
     reader_.emplace(policy(), reply_->cluster, basis_.with_database, JobReader::Purpose::kScores);
   }
 

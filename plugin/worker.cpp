@@ -168,7 +168,7 @@ bool Worker::cluster_changed() {
   cluster_read_ = now;
   const ControllerLock lock({.node = READ_LOCK, .part = READ_LOCK});
   const AssociationLock qos(AssociationLock::kWorker, {.qos = READ_LOCK});
-  return *read_cluster(configuration_.tres) != *cluster_;
+  return *read_cluster(configuration_.tres, node_count()) != *cluster_;
 }
 
 // Whatever starts, ends, suspends or resizes a job also touches its nodes.
@@ -197,7 +197,7 @@ Context Worker::read_context() {
     const AssociationLock tres(AssociationLock::kWorker, {.qos = READ_LOCK, .tres = READ_LOCK});
     cluster_read_ = std::time(nullptr);
     configuration_ = read_configuration();
-    cluster_ = read_cluster(configuration_.tres);
+    cluster_ = read_cluster(configuration_.tres, node_count());
   }
   store_.move_to(configuration_.state_folder);
   Context context{policies_.update(configuration_), cluster_, nullptr, {}};
