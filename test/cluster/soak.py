@@ -4,6 +4,7 @@ each user's usage with what sacct says they ran. Run by `quickstart.sh soak`."""
 
 import argparse
 import random
+import re
 import sys
 import time
 from dataclasses import dataclass
@@ -25,6 +26,9 @@ class Outcome:
 
 def disturb(cluster: lab.Cluster, chance: random.Random) -> str:
     action = chance.choice(["kill", "kill", "restart", "reconfigure"])
+    # Slurm sends again what slurmdbd has not confirmed, and sacct miscounts a repeated suspension.
+    lab.until(lambda: re.search(r"DBD Agent queue size: +0\b", cluster.run("sdiag")),
+              what="slurmdbd to have every record")
     if action == "kill":
         # Slurm saves its jobs seconds late. If it forgot some, sacct would be no measure.
         jobs_saved(cluster)
@@ -44,6 +48,8 @@ def change_jobs(cluster: lab.Cluster, chance: random.Random) -> None:
         commands = (["scontrol resume"] if job.state == "SUSPENDED"
                     else ["scontrol suspend", "scancel --batch --signal=USR1"])
         command = chance.choice([*commands, "scancel", "", ""])
+        if command == "scontrol suspend":  # slurmdbd cannot store two in one second
+            lab.until(lambda: cluster.job(job.job_id)["SuspendTime"] != time.strftime("%FT%T"))
         if command:
             cluster.call(f"{command} {job.job_id}")
     for _ in range(min(3, MOST_JOBS - len(cluster.squeue()))):
