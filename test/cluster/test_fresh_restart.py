@@ -5,7 +5,8 @@ started controller does."""
 import pytest
 
 from random_site import HARDWARE, QOS, RandomSite, differences, report
-from support import DAY, NO_DECAY, Clock, eventually, policy, recalculated, recalculations
+from support import (DAY, NO_DECAY, Clock, eventually, policy, recalculated, recalculations,
+                     wait_for_accrual)
 
 FORMULAS = (
     "fairshare=min(level_fs,1)*fair_tree,age=min(wait/time_limit,9)/9*(wait>1h),"
@@ -33,6 +34,10 @@ def changes(site):
     def scontrol(arguments):
         return lambda: cluster.run(f"scontrol {arguments}")
 
+    def release():
+        cluster.run(f"scontrol release {site.jobs[0]}")
+        wait_for_accrual(cluster, site.jobs[0])  # sprio lists it only from then
+
     def add_user():
         cluster.sacctmgr(f"add user newcomer account={site.accounts[0]}")
         site.members.append((site.accounts[0], "newcomer"))
@@ -50,7 +55,7 @@ def changes(site):
         "submit": lambda: [site.submit() for _ in range(3)],
         "cancel": lambda: cluster.run(f"scancel {plain_job()}"),
         "hold": lambda: cluster.run(f"scontrol hold {plain_job()}"),
-        "release": scontrol(f"release {site.jobs[0]}"),
+        "release": release,
         "split an array": scontrol(f"update job {site.jobs[1]}_2 Nice=40"),
         "nice": update(lambda: f"Nice={number(-900, 900)}"),
         "site factor": update(lambda: f"SiteFactor={number(1, 900)}"),
