@@ -158,26 +158,9 @@ def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_loo
 
 @both_ways
 @pytest.mark.parametrize("period", ["1s", "1h"])
-def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period):
-    cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
-    cluster.add_accounts({"physics": ["ann"]})
-    clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
-    job = running(cluster, "ann", "-N 2 -n 20 -t 60")
-    start = job_time(cluster, job, "StartTime")
-    recalculate_now(cluster)
-    clock.advance(45)
-    cluster.run(f"scontrol update job {job} NumNodes=1")
-    clock.advance(90)
-    finish(cluster, job)
-    resize, end = job_time(cluster, job, "ResizeTime"), job_time(cluster, job, "EndTime")
-    recalculate_now(cluster)
-    eventually(lambda: usage(cluster), {"ann": 20 * (resize - start) + 10 * (end - resize)})
-    assert_nothing_is_left_running(cluster)
-
-
-@both_ways
-@pytest.mark.parametrize("period", ["1s", "1h"])
-def test_a_job_that_outlives_a_node_pays_for_each_size(make_cluster, enforce, period):
+@pytest.mark.parametrize("change", ["job {job} NumNodes=1", "NodeName=n2 State=DOWN Reason=test"],
+                         ids=["asked", "node-failure"])
+def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period, change):
     cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
     cluster.add_accounts({"physics": ["ann"]})
     clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
@@ -185,11 +168,10 @@ def test_a_job_that_outlives_a_node_pays_for_each_size(make_cluster, enforce, pe
     start = job_time(cluster, job, "StartTime")
     recalculate_now(cluster)
     clock.advance(45)
-    cluster.run("scontrol update NodeName=n2 State=DOWN Reason=test")
-    resize = job_time(cluster, job, "ResizeTime")
+    cluster.run("scontrol update " + change.format(job=job))
     clock.advance(90)
     finish(cluster, job)
-    end = job_time(cluster, job, "EndTime")
+    resize, end = job_time(cluster, job, "ResizeTime"), job_time(cluster, job, "EndTime")
     recalculate_now(cluster)
     eventually(lambda: usage(cluster), {"ann": 20 * (resize - start) + 10 * (end - resize)})
     assert_nothing_is_left_running(cluster)
@@ -207,6 +189,8 @@ def test_a_job_pays_from_when_its_node_has_booted(make_cluster, enforce, period)
             for user in ("patient", "hasty")}
     for job in jobs.values():
         cluster.wait_for(job, "CONFIGURING")
+    lab.until(lambda: "POWERING_UP" in cluster.call("scontrol show node n1").stdout,
+              what="Slurm to switch the node on")
     allocated = job_time(cluster, jobs["patient"], "StartTime")
     clock.advance(200)
     recalculate_now(cluster)
