@@ -143,7 +143,7 @@ def test_slurms_own_requeues_and_suspensions(make_cluster, enforce, period):
 def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_looks(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.start(policy(NO_DECAY, NO_LIMITS, period="1h"))
-    job = all_running(cluster, {"ann": "-c 10"})["ann"]
+    job = running(cluster, "ann", "-c 10")
     recalculate_now(cluster)
     lab.until(lambda: cluster.job(job)["RunTime"] >= "00:00:05", what="the job to run on")
     cluster.run(f"scontrol requeue {job}")
