@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(priority_custom MODULE ${sources})
 set_target_properties(priority_custom PROPERTIES
   PREFIX ""

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "plugin/slurm.h"
+#include "plugin/slurm/headers.h"
 #include "priority/text.h"
 
 namespace priority::plugin {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "plugin/slurm.h"
+#include "plugin/slurm/headers.h"
 
 // Lines for slurmctld's log. Control characters in them are spelt out.
 namespace priority::plugin {

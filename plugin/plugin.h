@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "plugin/accounting.h"
-#include "plugin/scoring.h"
-#include "plugin/sprio_reply.h"
+#include "plugin/scoring/scoring.h"
+#include "plugin/scoring/sprio_reply.h"
+#include "plugin/usage/accounting.h"
 #include "plugin/worker.h"
 
 namespace priority::plugin {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "io/state_file.h"
-#include "plugin/configuration.h"
+#include "io/state/state_file.h"
 #include "plugin/log.h"
+#include "plugin/slurm/configuration.h"
 #include "priority/policy.h"
 
 namespace priority::plugin {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "plugin/sighting.h"
 #include "plugin/state_store.h"
+#include "plugin/usage/observed_run.h"
 #include "priority/ledger.h"
 
 namespace priority::plugin {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/state_file.h"
+#include "io/state/state_file.h"
 #include "plugin/log.h"
 
 namespace priority::plugin {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "io/file.h"
-#include "io/table_reader.h"
+#include "io/table/reader.h"
 #include "plugin/state_store.h"
 #include "priority/text.h"
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "plugin/errand.h"
 #include "plugin/log.h"
+#include "plugin/timed_task.h"
 #include "priority/result.h"
 #include "priority/table.h"
 

@@ -8,10 +8,10 @@
 #include <thread>
 #include <vector>
 
-#include "plugin/accounting.h"
 #include "plugin/policy_keeper.h"
-#include "plugin/scoring.h"
+#include "plugin/scoring/scoring.h"
 #include "plugin/table_file.h"
+#include "plugin/usage/accounting.h"
 
 namespace priority::plugin {
 

@@ -9,9 +9,9 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "cli/standings.h"
-#include "io/conf_values.h"
+#include "io/conf/values.h"
 #include "priority/text.h"
 
 namespace priority {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/command.h"
 
-#include "cli/json_writer.h"
-#include "cli/output.h"
+#include "cli/output/json_writer.h"
+#include "cli/output/text.h"
 #include "io/file.h"
-#include "io/table_reader.h"
+#include "io/table/reader.h"
 #include "priority/text.h"
 
 namespace priority {

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "io/slurm_conf.h"
+#include "io/conf/slurm_conf.h"
 #include "priority/policy.h"
 
 // What a subcommand of spolicy is, and what they all share.

@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include "cli/command.h"
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "priority/text.h"
 
 namespace priority {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/json_writer.h"
-#include "io/state_file.h"
+#include "cli/output/json_writer.h"
+#include "io/state/state_file.h"
 #include "live/view.h"
 #include "priority/snapshot.h"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(priority_core STATIC ${sources})
 target_include_directories(priority_core PUBLIC ${PROJECT_SOURCE_DIR}/include
                                                 ${PROJECT_SOURCE_DIR}/src)

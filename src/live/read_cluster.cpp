@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ctime>
 
-#include "io/conf_values.h"
+#include "io/conf/values.h"
 #include "live/libslurm.h"
 #include "priority/text.h"
 

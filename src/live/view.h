@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "io/slurm_conf.h"
+#include "io/conf/slurm_conf.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
 

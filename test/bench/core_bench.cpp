@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "io/state_file.h"
+#include "io/state/state_file.h"
 #include "priority/ledger.h"
 #include "priority/snapshot.h"
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "io/state_checksum.h"
-#include "io/state_file.h"
+#include "io/state/checksum.h"
+#include "io/state/state_file.h"
 #include "priority/snapshot.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

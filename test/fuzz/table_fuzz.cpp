@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "io/table_reader.h"
+#include "io/table/reader.h"
 #include "priority/text.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

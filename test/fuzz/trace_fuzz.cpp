@@ -2,7 +2,7 @@
 // Any bytes as a trace: refused with a message, or replayed into a possible schedule.
 #include <cstdlib>
 
-#include "io/trace_file.h"
+#include "io/trace/trace_file.h"
 #include "replay/metrics.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

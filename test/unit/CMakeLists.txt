@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 find_package(GTest REQUIRED)
 
-# Builds FOLDER/*.cpp into FOLDER_test, linked with the remaining arguments.
+# Builds the sources below FOLDER into FOLDER_test, linked with the remaining arguments.
 function(add_unit_tests folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE GTest::gmock GTest::gtest_main ${ARGN})
   # Optimising test bodies costs more build time than it saves.
@@ -15,6 +15,5 @@ function(add_unit_tests folder)
 endfunction()
 
 add_unit_tests(core priority_core muparser)
-add_unit_tests(state priority_io_base z)
 add_unit_tests(replay priority_replay priority_io)
 add_unit_tests(io priority_io)

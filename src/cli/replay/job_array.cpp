@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "cli/replay/output_file.h"
 #include "io/file.h"
 #include "priority/text.h"

@@ -2,7 +2,7 @@
 #include <csv.h>
 #include <fmt/format.h>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "cli/replay/exports.h"
 #include "cli/replay/output_file.h"
 #include "priority/text.h"

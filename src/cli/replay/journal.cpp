@@ -13,8 +13,8 @@
 #include <cstring>
 #include <utility>
 
+#include "io/conf/slurm_conf.h"
 #include "io/file.h"
-#include "io/slurm_conf.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 

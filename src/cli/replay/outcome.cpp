@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 
 namespace priority {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "cli/json_writer.h"
+#include "cli/output/json_writer.h"
 #include "cli/replay/study.h"
 #include "replay/history.h"
 #include "replay/metrics.h"

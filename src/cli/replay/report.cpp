@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "cli/replay/exports.h"
 #include "cli/replay/output_file.h"
 

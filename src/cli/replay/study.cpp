@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "cli/situation.h"
-#include "io/conf_values.h"
-#include "io/sacct_values.h"
-#include "io/sacctmgr_dump.h"
+#include "io/conf/sacctmgr_dump.h"
+#include "io/conf/values.h"
+#include "io/trace/sacct_values.h"
 #include "priority/text.h"
 
 namespace priority {

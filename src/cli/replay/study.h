@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "io/trace_file.h"
+#include "io/trace/trace_file.h"
 #include "replay/workload.h"
 
 namespace priority {

@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <ctime>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 #include "cli/replay/parallel.h"
 
 namespace priority {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "cli/output.h"
+#include "cli/output/text.h"
 
 namespace priority {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "io/slurm_conf.h"
+#include "io/conf/slurm_conf.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

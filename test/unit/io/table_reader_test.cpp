@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "io/table_reader.h"
+#include "io/table/reader.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/trace_file.h"
+#include "io/trace/trace_file.h"
 #include "replay/replay.h"
 
 namespace priority {

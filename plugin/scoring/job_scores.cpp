@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/scoring/job_scores.h"
+
+#include <algorithm>
+
+namespace priority::plugin {
+
+bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
+                  bool only_raise) {
+  if (!item.several) {
+    store_score(record, scores[0]);
+    return false;
+  }
+  if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
+  Factors& factors = *record.prio_factors;
+  set_factors(factors, scores[item.main_row].columns);
+  factors.tres_cnt = static_cast<std::uint32_t>(scores.size() * kColumns);
+  make_room(factors.priority_tres, factors.tres_cnt);
+  const auto priorities = row_priorities(record, scores.size(), item.reordered);
+  bool moved = false;
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    std::copy_n(scores[row].columns.begin(), kColumns, factors.priority_tres + row * kColumns);
+    const std::uint32_t priority = std::max(scores[row].priority, only_raise ? priorities[row] : 0);
+    moved |= priorities[row] != priority;
+    priorities[row] = priority;
+  }
+  return moved;
+}
+
+void prefetch_rows(job_record_t& record) {
+  prefetch(row_priorities_member(record));
+  if (record.prio_factors != nullptr)
+    prefetch_bytes(record.prio_factors->priority_tres, 2 * sizeof(Columns));
+}
+
+bool load_columns(const job_record_t& record, std::size_t row, std::size_t rows, Columns& columns) {
+  const Factors* factors = record.prio_factors;
+  // The site field has an offset, so it is 0 only in factors that were never filled in.
+  if (factors == nullptr || factors->priority_site == 0) return false;
+  if (rows > 1) {
+    if (factors->tres_cnt != rows * kColumns) return false;
+    std::copy_n(factors->priority_tres + row * kColumns, kColumns, columns.begin());
+    return true;
+  }
+  columns = {factors->priority_age,
+             factors->priority_assoc,
+             factors->priority_fs,
+             factors->priority_js,
+             factors->priority_part,
+             factors->priority_qos,
+             static_cast<double>(factors->priority_site) - NICE_OFFSET};
+  return true;
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/usage/accounting.h"
+
+#include <algorithm>
+#include <ctime>
+#include <utility>
+
+namespace priority::plugin {
+namespace {
+
+constexpr AssociationLock::Levels kChargingLocks{
+    .assoc = WRITE_LOCK, .qos = WRITE_LOCK, .tres = READ_LOCK, .user = READ_LOCK};
+
+JobIndex::Wanted wanted_for(const Configuration& configuration, const Policy& policy) {
+  const bool reads_names = policy.reads(Variable::kNameIs) || policy.reads(Variable::kRowNameIs) ||
+                           policy.reads(Variable::kUserColumn);
+  return {configuration.with_database,
+          !configuration.with_database || (reads_names && !configuration.enforces_associations)};
+}
+
+}  // namespace
+
+void Accounting::load(const Configuration& configuration) {
+  Inheritance found = store_.load();
+  if (found.state) users_.remember(found.state->header.users);
+  last_decay_ = found.last_decay;
+  header_.previous_decay = last_decay_.ran;
+  recovery_ = Recovery::from(std::move(found), configuration.with_database);
+  ledger_ = Ledger(std::move(recovery_->ledger));
+  mirrored_ = recovery_->source != Recovery::Source::kLedger;
+}
+
+std::vector<Run> Accounting::take_ledger() {
+  const std::lock_guard lock(mutex_);
+  taken_ = true;
+  return queued_;
+}
+
+void Accounting::release_ledger() {
+  const AssociationLock locks(AssociationLock::kWorker, kChargingLocks);
+  const std::lock_guard lock(mutex_);
+  taken_ = false;
+  const Time now = std::time(nullptr);
+  std::erase_if(queued_, [&](const Run& run) {
+    // A job that was resized during the sweep may have been seen again since.
+    const auto& marks = ledger_.state().marks;
+    const auto mark = marks.find(run.job_id);
+    const bool overtaken =
+        run.state != Run::State::kFinished && mark != marks.end() && run.until < mark->second.until;
+    return overtaken || post(run, now);
+  });
+}
+
+// Needs kChargingLocks and the mutex.
+bool Accounting::post(const Run& run, Time now) {
+  if (taken_ || !ledger_.can_post(now)) return false;
+  const bool mirror = mirrored_ && header_.with_database;
+  if (mirror && (g_tres_count != ledger_.state().tres.size() || !has_counters(run.rate.holder))) {
+    return false;
+  }
+  // Slurm takes the id off a job whose association is removed. A step must find the heir first.
+  if (const auto mark = ledger_.state().marks.find(run.job_id);
+      mirror && run.rate.holder.id == 0 && mark != ledger_.state().marks.end() &&
+      !has_counters(mark->second.rate.holder)) {
+    return false;
+  }
+  for (const Ledger::Charge& charge : ledger_.post(run)) {
+    if (mirror) add_to_counters(charge);
+    header_.last_charge = now;
+  }
+  return true;
+}
+
+void Accounting::finish_recovery(const JobIndex::Sweep& sweep) {
+  std::vector<Run> ended_here;
+  {
+    const std::lock_guard lock(mutex_);
+    ended_here = queued_;
+  }
+  // These look reported, but to us, and they are not charged yet.
+  IdIndex ours;
+  for (const Run& run : ended_here) {
+    ours.insert(run.job_id, 0);
+    recovery_->account_for({run}, ledger_);
+  }
+  for (const Sighting& sighting : sweep.sightings) {
+    if (ours.find(sighting.run.job_id) == kNoIndex) recovery_->account_for(sighting, ledger_);
+  }
+  store_.set_clean(false);
+  recovery_.reset();
+}
+
+Accounting::Step Accounting::step(const Configuration& configuration, Context context,
+                                  JobIndex& jobs, Slices& slices, bool reset) {
+  const Policy& policy = *context.policy;
+  std::vector<Run> runs = take_ledger();
+  const auto queued = static_cast<std::ptrdiff_t>(runs.size());
+  run_minutes_.begin();
+  JobIndex::Sweep sweep = jobs.sweep(slices, wanted_for(configuration, policy));
+  const Time now = std::time(nullptr);
+  const ClusterIndex cluster(context.cluster);
+  for (const Sighting& sighting : sweep.sightings) {
+    Rate& rate = runs.emplace_back(sighting.run).rate;
+    // A finished job that was loaded from Slurm's state has only the id of its QOS.
+    if (const Qos* qos = cluster.qos(rate.qos)) rate.usage_factor = qos->usage_factor;
+  }
+
+  ledger_.configure(policy);
+  const bool in_slurm = configuration.with_database &&
+                        associations_.read(ledger_, *context.cluster, policy.parameters().shares,
+                                           mirrored_ ? Associations::Authority::kSlurm
+                                                     : Associations::Authority::kLedger);
+  if (recovery_) finish_recovery(sweep);
+
+  mirrored_ = false;
+  const std::size_t rows = ledger_.state().rows.size();
+  const Time cleared = ledger_.state().cleared;
+  if (reset) ledger_.reset(now);
+  ledger_.advance(runs, now);
+  if (ledger_.state().cleared > cleared) log_info("cleared all usage for PriorityUsageResetPeriod");
+  ledger_.forget_runs([&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; });
+  // A job was charged to an association that is gone.
+  if (in_slurm && ledger_.state().rows.size() != rows) ledger_.set_tree(*associations_.tree());
+  {
+    const std::lock_guard lock(mutex_);
+    queued_.erase(queued_.begin(), queued_.begin() + queued);
+  }
+
+  Step result;
+  users_.look_up(sweep.uids);
+  result.names = users_.names();
+  result.ended = std::move(sweep.ended);
+  context.tree = configuration.with_database
+                     ? associations_.tree()
+                     : users_.tree(ledger_, sweep.uids, context.tables.users);
+  const Usage usage = ledger_.usage(
+      *context.tree, configuration.with_database ? Holder::kAssociation : Holder::kUser);
+  result.snapshot = std::make_unique<Snapshot>(context, usage, now);
+
+  if (in_slurm) {
+    associations_.total(ledger_);
+    if (configuration.enforces_limits) run_minutes_.plan(sweep.sightings, *context.tree);
+    const AssociationLock lock(AssociationLock::kWorker, kChargingLocks);
+    const auto written = associations_.write(ledger_, *result.snapshot);
+    if (configuration.enforces_limits) run_minutes_.apply(*context.tree);
+    mirrored_ = written != Associations::Written::kNone;
+    result.incomplete = written != Associations::Written::kAll;
+  }
+  if (mirrored_ || !configuration.with_database) last_decay_ = {now, ledger_.state().last_reset};
+
+  header_.parameters = policy.settings().parameters;
+  header_.tres_weights = policy.settings().tres_weights;
+  header_.dampening = policy.settings().dampening;
+  header_.with_database = configuration.with_database;
+  header_.period = policy.calc_period();
+  header_.last_charge = now;
+  header_.users = users_.in_tree();
+  encode_state(header_, ledger_.state(), encoded_);
+  release_ledger();
+  return result;
+}
+
+void Accounting::save() {
+  store_.save(encoded_);
+  store_.save_last_decay(last_decay_);
+  const std::lock_guard lock(mutex_);
+  header_.previous_decay = last_decay_.ran;
+}
+
+std::vector<std::uint32_t> Accounting::watch(const Configuration& configuration, JobIndex& jobs,
+                                             Slices& slices) {
+  JobIndex::Sweep sweep = jobs.sweep(slices, {configuration.with_database, false});
+  take_ledger();
+  const auto& marks = ledger_.state().marks;
+  std::vector<Run> changed;
+  for (Sighting& sighting : sweep.sightings) {
+    Run& run = sighting.run;
+    const auto mark = marks.find(run.job_id);
+    if (mark == marks.end() && run.state == Run::State::kRunning && run.resumed == 0) {
+      // Only a mark, so that Slurm's counters keep to the time in priority_last_decay_ran.
+      run.until = run.start;
+      run.seconds = 0;
+      ledger_.post(run);
+    } else if (mark == marks.end() || mark->second.start != run.start ||
+               mark->second.state != run.state || mark->second.resized != run.resized) {
+      changed.push_back(std::move(run));
+    }
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    queued_.insert(queued_.end(), changed.begin(), changed.end());
+    if (queued_.empty()) taken_ = false;
+  }
+  if (taken_) release_ledger();
+  return std::move(sweep.ended);
+}
+
+bool Accounting::behind() {
+  const std::lock_guard lock(mutex_);
+  return !queued_.empty();
+}
+
+bool Accounting::end_job(job_record_t& job) {
+  const Time now = std::time(nullptr);
+  const AssociationLock locks(AssociationLock::kEntryPoint, kChargingLocks);
+  // Slurm also calls this before it resizes a job, which then runs on.
+  const Sighting sighting = sight(job, now, !IS_JOB_RESIZING((&job)), true);
+  job.end_time_exp = static_cast<time_t>(NO_VAL);  // tells Slurm not to report it again
+  run_minutes_.release(job, sighting);
+  // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.
+  if (sighting.run.seconds <= 0) return true;
+  const std::lock_guard lock(mutex_);
+  if (queued_.empty() && post(sighting.run, now)) return true;
+  queued_.push_back(sighting.run);
+  return false;
+}
+
+void Accounting::close() {
+  // What is still queued is in no counter. After a start that is not clean it is found again, in
+  // Slurm's job state.
+  const bool all_charged = take_ledger().empty();
+  if (encoded_.empty()) return;
+  encode_state(header_, ledger_.state(), encoded_);
+  const bool saved = store_.save(encoded_);
+  store_.save_last_decay(last_decay_);
+  if (saved && all_charged && (mirrored_ || !header_.with_database)) store_.set_clean(true);
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/usage/observed_run.h"
+
+#include <algorithm>
+
+namespace priority::plugin {
+namespace {
+
+Rate read_rate(const job_record_t& job, bool with_database) {
+  Rate rate;
+  rate.holder = with_database ? Holder{Holder::kAssociation, job.assoc_id}
+                              : Holder{Holder::kUser, job.user_id};
+  rate.qos = job.qos_id;
+  if (job.qos_ptr != nullptr && job.qos_ptr->usage_factor >= 0) {
+    rate.usage_factor = job.qos_ptr->usage_factor;
+  }
+  if (job.part_ptr != nullptr && job.part_ptr->qos_ptr != nullptr) {
+    rate.partition_qos = job.part_ptr->qos_ptr->id;
+  }
+  // Slurm works this out when the job starts or is resized, and reports the same to sacct.
+  rate.billing = job.billable_tres != NO_VAL ? job.billable_tres : job.total_cpus;
+  if (job.tres_alloc_cnt != nullptr) {
+    rate.tres.resize(xsize(job.tres_alloc_cnt) / sizeof(*job.tres_alloc_cnt));
+    for (std::size_t i = 0; i < rate.tres.size(); ++i) {
+      if (i != TRES_ARRAY_ENERGY)
+        rate.tres[i] = static_cast<double>(real_count(job.tres_alloc_cnt[i]));
+    }
+  }
+  return rate;
+}
+
+}  // namespace
+
+Sighting sight_requeued(const job_record_t& job, Time now) {
+  Sighting sighting;
+  sighting.uid = job.user_id;
+  sighting.run.job_id = job.job_id;
+  sighting.run.state = Run::State::kFinished;
+  sighting.run.until = now;
+  if (job.details != nullptr)
+    sighting.run.submitted = std::min<Time>(job.details->submit_time, now);
+  return sighting;
+}
+
+Sighting sight(const job_record_t& job, Time now, bool finished, bool with_database) {
+  Sighting sighting = sight_requeued(job, now);
+  sighting.time_limit = job.time_limit;
+  sighting.reported = job.end_time_exp == static_cast<time_t>(NO_VAL);
+  Run& run = sighting.run;
+  run.rate = read_rate(job, with_database);
+  run.start = job.start_time;
+  run.resized = job.resize_time >= job.start_time ? job.resize_time : 0;
+  if (!finished && IS_JOB_SUSPENDED((&job))) {
+    run.state = Run::State::kSuspended;
+    run.until = job.suspend_time;
+    run.seconds = job.pre_sus_time;
+    return sighting;
+  }
+  run.state = finished ? Run::State::kFinished : Run::State::kRunning;
+  if (finished && job.end_time != 0) run.until = std::min<Time>(job.end_time, now);
+  // suspend_time is the last suspension or resumption. A job that is killed while suspended gets
+  // it as its end. A requeue after a node failure can leave both fields from the run before.
+  if (job.suspend_time < job.start_time) {
+    run.seconds = run.until - run.start;
+    return sighting;
+  }
+  run.seconds = job.pre_sus_time + (run.until - job.suspend_time);
+  if (run.until > job.suspend_time) run.resumed = job.suspend_time;
+  return sighting;
+}
+
+}  // namespace priority::plugin

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+
+#include "plugin/slurm/compat.h"
+#include "priority/id_index.h"
+#include "priority/run.h"
+
+// Reads what a job has run from its record. All of it needs the job and partition read locks.
+namespace priority::plugin {
+
+struct Sighting {
+  Run run;
+  std::uint32_t uid = 0;
+  std::uint32_t time_limit = 0;  ///< minutes, as Slurm counts them in GrpTRESRunMins
+  bool reported = false;         ///< Slurm has told a priority plugin of its end
+};
+
+/// Pending, with nothing left of an earlier run.
+inline bool is_waiting(const job_record_t& job) {
+  return IS_JOB_PENDING((&job)) && !IS_JOB_COMPLETING((&job));
+}
+
+/// Whether a job that is not waiting has time to be charged for. While its nodes boot, Slurm may
+/// yet move its start.
+inline bool has_run(const job_record_t& job) {
+  return job.start_time != 0 && job.tres_alloc_cnt != nullptr && !IS_JOB_REVOKED((&job)) &&
+         !(IS_JOB_RUNNING((&job)) && IS_JOB_POWER_UP_NODE((&job)));
+}
+
+/// Slurm marks an unknown energy and a GRES that is not consumed with huge counts.
+inline std::uint64_t real_count(std::uint64_t count) {
+  return count < NO_CONSUME_VAL64 ? count : 0;
+}
+
+Sighting sight(const job_record_t& job, Time now, bool finished, bool with_database);
+
+/// For a job that is waiting again.
+Sighting sight_requeued(const job_record_t& job, Time now);
+
+}  // namespace priority::plugin

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/advice.h"
+#include "cli/output/text.h"
+
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// A check should not keep an admin waiting on a controller that is down.
+constexpr unsigned kCheckPatience = 3;
+
+void check_type(SlurmConf& conf) {
+  const std::vector<std::string> types{"priority/custom", "priority/multifactor", "priority/basic"};
+  const std::string& type = conf.priority_type;
+  if (type.empty() || std::count(types.begin(), types.end(), type) > 0) return;
+  const std::string hint =
+      suggestion(type.find('/') == type.npos ? "priority/" + type : type, types);
+  // One that is nothing like these may be a site's own.
+  (hint.empty() ? conf.warnings : conf.errors)
+      .push_back(conf.about("PriorityType", quote(type) + " is not a plugin that we know" + hint));
+}
+
+void check_tables(const Policy& policy, const std::string& folder, bool on_controller,
+                  SlurmConf& conf, Caveats& caveats) {
+  for (const bool of_users : {false, true}) {
+    const std::string key = of_users ? "user_data" : "account_data";
+    const std::string path = table_path(policy, of_users, folder);
+    const auto table =
+        load_table(path, of_users ? policy.user_columns() : policy.account_columns(), of_users);
+    if (table) continue;
+    if (access(path.c_str(), R_OK) == 0 || on_controller) {
+      conf.errors.push_back(conf.about("PriorityParameters", key + ": " + table.error()));
+    } else {
+      caveats.add_unseen("the table " + key + " (" + table.error() + ")");
+    }
+  }
+}
+
+class Check : public Command {
+ public:
+  Syntax syntax() override {
+    return {"check",
+            "Say whether a policy is valid, and whether it is wise",
+            {{"--offline", "", "Do not ask the running cluster", &offline_},
+             {"--strict", "", "Exit with 1 for a warning or an unreadable table too", &strict_}},
+            "  spolicy check                  # this host's slurm.conf\n"
+            "  spolicy check --conf new.conf\n"
+            "  spolicy check --set 'PriorityParameters=age=wait/account_sum(wait)'\n"
+            "  scontrol show config | spolicy check --conf -"};
+  }
+
+  Status run(const Invocation& call) override {
+    const auto local = find_slurm_conf();
+    const std::string path = call.conf.empty() ? local.value_or("") : call.conf;
+    // With no slurm.conf on this host, Slurm's commands look for a controller that hands one out.
+    const bool configless = path.empty() && call.overrides.empty();
+    Result<LiveView> view = failure("there is no slurm.conf here");
+    if (!offline_ && (local || configless)) view = read_live(Detail::kPriorities, kCheckPatience);
+    if (configless && !view) {
+      return call.fail("there is no slurm.conf here, and no controller to ask; give --conf FILE");
+    }
+    SlurmConf base;
+    if (view && configless) base = view->conf;
+    if (view) base.tres = view->conf.tres;
+    base.tres_known = view.has_value();
+    conf_ = read_slurm_conf(path, call.overrides, base);
+    // The command before the pipe has probably failed.
+    if (path == "-" && conf_.origins.empty() && conf_.partitions.empty() && conf_.nodes.empty() &&
+        conf_.errors.empty() && !conf_.whole) {
+      return call.fail("standard input holds no priority settings");
+    }
+    check_type(conf_);
+    bool tables_read = true;
+    if (const auto policy = compile_policy(conf_)) {
+      const bool on_controller =
+          view && access((view->conf.state_save_location + "/job_state").c_str(), R_OK) == 0;
+      check_tables(*policy, view ? view->conf_folder : path.substr(0, path.rfind('/') + 1),
+                   on_controller, conf_, caveats_);
+      tables_read = caveats_.unseen.empty();
+      advise_on_settings(*policy, conf_);
+      if (view && conf_.errors.empty()) consult(std::move(*view));
+    }
+    if (!view && !offline_ && local)
+      caveats_.add_note("the queue was not checked: " + view.error());
+    report(path.empty() ? "the settings" : path, call);
+    const bool doubtful = !conf_.warnings.empty() || !tables_read;
+    return conf_.errors.empty() && !(strict_ && doubtful) ? Status::kFine : Status::kBadInput;
+  }
+
+ private:
+  void consult(LiveView view) {
+    const Situation situation(std::move(view), [&](const SlurmConf& running) {
+      SlurmConf wanted = conf_;
+      if (!wanted.whole)
+        wanted.partitions.insert(wanted.partitions.begin(), running.partitions.begin(),
+                                 running.partitions.end());
+      return wanted;
+    });
+    if (const auto& errors = situation.wanted().conf.errors; !errors.empty()) {
+      return caveats_.add_note("the queue was not checked, since on the running cluster " +
+                               errors[0].text());
+    }
+    live_ = true;
+    for (const std::string& what : situation.caveats(true).unseen) caveats_.add_unseen(what);
+    advise_on_cluster(situation, conf_, caveats_);
+  }
+
+  void report(const std::string& subject, const Invocation& call) const {
+    if (call.json) {
+      JsonWriter json;
+      json.object().field("valid", conf_.errors.empty()).field("live", live_);
+      json.findings("errors", conf_.errors).findings("warnings", conf_.warnings).object("settings");
+      for (const auto& [key, value] : describe_settings(conf_.settings)) json.field(key, value);
+      caveats_.write(json.end());
+      return json.print();
+    }
+    TextTable table({"<LEVEL", "<FILE", "LINE", "<SETTING", "<MESSAGE"});
+    for (const bool error : {true, false}) {
+      const std::string level = error ? "error" : "warning";
+      for (const Finding& finding : error ? conf_.errors : conf_.warnings) {
+        const std::size_t line = finding.origin.line;
+        table.add({level, finding.origin.file, line > 0 ? std::to_string(line) : "",
+                   finding.setting, finding.message});
+        if (call.prose())
+          print_line(level + ": " + finding.text(), error ? Style::kBad : Style::kWarning);
+      }
+    }
+    if (!call.prose()) {
+      table.print(call);
+    } else if (conf_.errors.empty() && conf_.warnings.empty()) {
+      print_line(subject + ": OK", Style::kGood);
+    } else {
+      print_line(subject + ": " + count_of(conf_.errors.size(), "error") + ", " +
+                 count_of(conf_.warnings.size(), "warning"));
+    }
+    caveats_.print(call);
+  }
+
+  bool offline_ = false;
+  bool strict_ = false;
+  bool live_ = false;
+  SlurmConf conf_;
+  Caveats caveats_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() { return std::make_unique<Check>(); }
+
+}  // namespace priority

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/commands/explain_terms.h"
+#include "cli/output/text.h"
+
+namespace priority {
+namespace {
+
+// From the root down, through the associations that compete for shares.
+std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
+  std::vector<std::uint32_t> path;
+  for (; at != kNoIndex; at = at == 0 ? kNoIndex : tree.node(at).share_parent) path.push_back(at);
+  std::reverse(path.begin(), path.end());
+  return path;
+}
+
+void add_parting(const Situation& situation, const Snapshot& snapshot, const Job& a, const Job& b,
+                 Separation& verdict) {
+  const Tree& tree = snapshot.tree();
+  const auto one = share_path(tree, tree.find(a.association));
+  const auto two = share_path(tree, tree.find(b.association));
+  const auto [left, right] = std::mismatch(one.begin(), one.end(), two.begin(), two.end());
+  if (situation.wanted().no_usage || left == one.end() || right == two.end()) return;
+  verdict.parting_account = tree[*(left - 1)].account;
+  verdict.sentences.push_back("In the account tree they part under " + verdict.parting_account +
+                              ":");
+  for (const std::uint32_t at : {*left, *right}) {
+    const Standing standing = snapshot.standing(at);
+    const double level_usage = snapshot.standing(*(left - 1)).usage;
+    const bool is_user = tree[at].is_user();
+    verdict.branches.push_back(is_user ? tree[at].user : tree[at].account);
+    verdict.sentences.push_back(fmt::format(
+        "  {} {} has {:.1f}% of the shares there and {:.1f}% of the usage{}",
+        is_user ? "user" : "account", verdict.branches.back(), 100 * tree.node(at).level_shares,
+        level_usage > 0 ? 100 * standing.usage / level_usage : 0,
+        std::isnan(standing.level_fs) ? ""
+                                      : " (LevelFS " + format_number(standing.level_fs) + ")"));
+  }
+}
+
+// The column in which `first` gains most, and what that does to the order.
+void weigh_columns(const Situation& situation, const Standings& standings, std::uint32_t first,
+                   std::uint32_t second, Separation& verdict) {
+  const auto points = [&](std::uint32_t row) {
+    const RowScore& outcome = standings[row];
+    std::vector<double> all(outcome.columns.begin(), outcome.columns.end());
+    all.insert(all.end(), {outcome.tres, -static_cast<double>(standings.job(row).nice)});
+    return all;
+  };
+  std::vector<std::string> names(kColumnNames.begin(), kColumnNames.end());
+  names.insert(names.end(), {"tres", "nice"});
+  std::vector<double> gains = points(first);
+  const std::vector<double> others = points(second);
+  for (std::size_t i = 0; i < gains.size(); ++i) {
+    gains[i] = std::isnan(gains[i] - others[i]) ? 0 : gains[i] - others[i];
+  }
+  const auto best = std::max_element(gains.begin(), gains.end());
+  const auto worst = std::min_element(gains.begin(), gains.end());
+  if (*best <= 0) {
+    verdict.decided_by = "priority";
+    return;
+  }
+  verdict.decided_by = names[best - gains.begin()];
+  std::string sentence = fmt::format("The term that decides is {}, where it has {} more",
+                                     verdict.decided_by, format_number(std::round(*best)));
+  if (*worst <= -1) {
+    sentence += fmt::format("; that outweighs {}, where it has {} less",
+                            names[worst - gains.begin()], format_number(std::round(-*worst)));
+  }
+  verdict.sentences.push_back(sentence + ".");
+  if (gains[kFairshare] != 0) {
+    add_parting(situation, standings.snapshot(), standings.job(first), standings.job(second),
+                verdict);
+  }
+}
+
+}  // namespace
+
+Separation compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
+                        std::uint32_t b) {
+  const LiveView& view = situation.view();
+  const auto job_of = [&](std::uint32_t row) -> const LiveJob& {
+    return view.jobs[view.rows[row].job];
+  };
+  Separation verdict;
+  if (!standings[a].ready || !standings[b].ready) {
+    verdict.decided_by = "state";
+    if (standings[a].ready != standings[b].ready && job_of(a).pending() && job_of(b).pending()) {
+      verdict.first = standings[a].ready ? a : b;
+    }
+    verdict.sentences.push_back(
+        fmt::format("Job {} is not waiting for its turn, so priority does not separate the two.",
+                    job_of(standings[a].ready ? b : a).label()));
+    return verdict;
+  }
+  if (!standings[a].priority || !standings[b].priority) {
+    verdict.sentences.emplace_back("Their order depends on what this view cannot see.");
+    return verdict;
+  }
+  if (standings.before(b, a)) std::swap(a, b);
+  verdict.first = a;
+  const LiveJob& first = job_of(a);
+  const LiveJob& second = job_of(b);
+  const Partition& here = *standings.placement(a).partition;
+  const Partition& there = *standings.placement(b).partition;
+  const std::uint32_t high = standings[a].priority.value_or(0);
+  const std::uint32_t low = standings[b].priority.value_or(0);
+  const auto decide = [&](const char* by, const std::string& why) {
+    verdict.decided_by = by;
+    verdict.sentences.push_back(
+        fmt::format("Job {} goes before job {}: {}.", first.label(), second.label(), why));
+  };
+  if (first.reservation.empty() != second.reservation.empty()) {
+    decide("reservation",
+           "it has the reservation " + first.reservation + ", which outranks priority");
+  } else if (here.tier != there.tier) {
+    decide("tier",
+           fmt::format("partition {} has PriorityTier {} and {} has {}, which outranks priority",
+                       here.name, here.tier, there.name, there.tier));
+  } else if (high == low) {
+    const bool earlier = first.job.submit != second.job.submit;
+    decide(earlier ? "submit_time" : "job_id",
+           fmt::format("their priorities tie at {}, and it {}", high,
+                       earlier ? "was submitted first" : "has the lower id"));
+  } else if (first.fixed || second.fixed) {
+    decide("admin", fmt::format("its priority is {} against {}, and an admin set that of job {}",
+                                high, low, (first.fixed ? first : second).label()));
+  } else {
+    decide("", fmt::format("its priority is {} against {}", high, low));
+    weigh_columns(situation, standings, a, b, verdict);
+  }
+  if (&here != &there) {
+    verdict.sentences.emplace_back(
+        "They wait in different partitions, so the order matters only for nodes that both can "
+        "use.");
+  }
+  if (view.preempts) {
+    verdict.sentences.emplace_back(
+        "Preemption is on: a job that may preempt the other goes first.");
+  }
+  return verdict;
+}
+
+}  // namespace priority

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/output/text.h"
+#include "cli/projection.h"
+#include "priority/calendar.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+struct ForecastPoint {
+  Time time = 0;
+  double fairshare = 0;
+};
+
+struct Course {
+  std::vector<ForecastPoint> points;
+  std::optional<Time> recovery;
+};
+
+// Long enough for today's usage to have all but gone.
+Time usual_horizon(const Policy& policy, Time now) {
+  const Settings& settings = policy.settings();
+  Time horizon = settings.half_life > 0 ? std::min(6 * settings.half_life, 366 * kDay) : 28 * kDay;
+  if (const auto start = period_start(settings.reset_period, now);
+      start && settings.half_life == 0) {
+    for (horizon = 2 * kDay; period_start(settings.reset_period, now + horizon - kDay) == start;) {
+      horizon += kDay;
+    }
+  }
+  const Time window = policy.parameters().usage_window;
+  return window > 0 && (window < horizon || settings.half_life == 0) ? window + window / 20
+                                                                     : horizon;
+}
+
+Course follow(const Setup& setup, Projection projection, std::uint32_t at, Time now, Time horizon,
+              Time steps, double target) {
+  const auto fairshare_at = [&](Projection& branch, Time time) {
+    return Snapshot(setup.context, branch.advance(time), time).standing(at).fairshare;
+  };
+  Course course;
+  Projection start = projection;
+  for (Time step = 0; step <= steps; ++step) {
+    const Time time = now + horizon * step / steps;
+    course.points.push_back({time, fairshare_at(projection, time)});
+  }
+  const auto reached =
+      std::find_if(course.points.begin(), course.points.end(),
+                   [&](const ForecastPoint& point) { return point.fairshare >= target; });
+  if (reached == course.points.end()) return course;
+  Time late = reached->time;
+  for (Time early = reached == course.points.begin() ? late : (reached - 1)->time;
+       late - early > 1;) {
+    const Time middle = early + (late - early) / 2;
+    Projection branch = start;
+    (fairshare_at(branch, middle) >= target ? late : early) = middle;
+  }
+  course.recovery = late;
+  return course;
+}
+
+void plot(const std::vector<ForecastPoint>& points, double target) {
+  constexpr int kHeight = 10;
+  constexpr std::size_t kWidth = 61;
+  const auto level_of = [](double value) { return std::lround(value * kHeight); };
+  for (int level = kHeight; level >= 0; --level) {
+    std::string line(kWidth, level == level_of(target) ? '-' : ' ');
+    for (std::size_t x = 0; x < kWidth; ++x) {
+      if (level_of(points[x * (points.size() - 1) / (kWidth - 1)].fairshare) == level)
+        line[x] = '*';
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    print_line(fmt::format("{:.1f} |{}", static_cast<double>(level) / kHeight, line));
+  }
+  const auto span = static_cast<double>(points.back().time - points.front().time);
+  print_line("    +" + std::string(kWidth, '-'));
+  print_line(fmt::format("     {:<20}{:^21}{:>20}", "now", "+" + format_span(span / 2),
+                         "+" + format_span(span)));
+}
+
+class Forecast : public Command {
+ public:
+  Syntax syntax() override {
+    return {
+        "forecast",
+        "Say when a user's fair share recovers if they start no more jobs",
+        {{"USER", "NAME", "Whose fair share (default: yours)", &user_},
+         {"-A,--account", "NAME", "In this account (default: the user's default)", &account_},
+         {"--target", "FACTOR", "The fair share that counts as recovered (default 0.5)", &target_},
+         {"--others", "steady|running|idle",
+          "Others hold their usage where it is (default), keep running what runs now, or "
+          "start nothing",
+          &others_},
+         {"--load", "FACTOR", "Multiplies the others' rate (default 1)", &load_},
+         {"--for", "DURATION", "How far to look, such as 30d (default: six half-lives)", &for_},
+         {"--steps", "N", "How many steps to take (default 60)", &steps_}},
+        "  spolicy forecast\n"
+        "  spolicy forecast alice --account physics --target 0.8\n"
+        "  spolicy forecast alice --others running --for 3d"};
+  }
+
+  Status run(const Invocation& call) override {
+    const Result<Time> asked = for_.empty() ? 0 : parse_duration(for_);
+    if (!asked) return call.fail("--for: " + asked.error(), Status::kBadCall);
+    if (const std::string wrong = mistake(*asked); !wrong.empty()) {
+      return call.fail(wrong, Status::kBadCall);
+    }
+    if (user_.empty()) user_ = user_name(getuid());
+    const auto situation = Situation::open(call, Detail::kJobs);
+    if (!situation) return Status::kBadInput;
+    const Setup& setup = situation->wanted();
+    const Time now = situation->view().now;
+    Caveats caveats = situation->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
+    const std::uint32_t at = choose_association(*situation, caveats);
+    if (at == kNoIndex && !(setup.no_usage && user_ == user_name(getuid()))) {
+      return call.fail(setup.no_usage
+                           ? "the usage of " + quote(user_) +
+                                 " is not for you to see: this view is partial"
+                           : "the share tree has no user " + quote(user_) +
+                                 (account_.empty() ? "" : " in account " + quote(account_)));
+    }
+    add_fairshare_caveats(*situation, caveats);
+    add_window_caveat(setup, caveats);
+    Course course;
+    if (at != kNoIndex) {
+      account_ = setup.tree()[at].account;
+      if (!setup.no_usage && situation->can_compute(setup, kFairshare)) {
+        const Time horizon = *asked > 0 ? *asked : usual_horizon(setup.policy(), now);
+        course = follow(setup, Projection(*situation, setup, pace(), load_, user_), at, now,
+                        horizon, std::min(steps_, horizon), target_);
+      } else {
+        const Snapshot snapshot(setup.context, setup.usage, now);
+        const double present = situation->standing(snapshot, at).fairshare;
+        if (!std::isnan(present)) course.points.push_back({now, present});
+      }
+    }
+    call.json ? write(course, caveats) : print(course, caveats, call);
+    return Status::kFine;
+  }
+
+ private:
+  [[nodiscard]] std::string mistake(Time horizon) const {
+    if (others_ != "steady" && others_ != "running" && others_ != "idle") {
+      return "--others: " + quote(others_) + " is not steady, running or idle";
+    }
+    if (!(target_ > 0 && target_ <= 1)) return "--target must be above 0 and at most 1";
+    if (!(load_ >= 0 && load_ <= 1e6)) return "--load must be between 0 and 1000000";
+    if (steps_ < 1 || steps_ > 10000) return "--steps must be between 1 and 10000";
+    return !for_.empty() && horizon == 0 ? "--for must be more than 0" : "";
+  }
+
+  [[nodiscard]] Pace pace() const {
+    if (others_ == "idle") return Pace::kIdle;
+    return others_ == "steady" ? Pace::kSteady : Pace::kRunning;
+  }
+
+  std::uint32_t choose_association(const Situation& situation, Caveats& caveats) const {
+    const Tree& tree = situation.wanted().tree();
+    std::vector<std::uint32_t> found;
+    for (std::uint32_t at = 0; at < tree.size(); ++at) {
+      if (tree[at].user != user_) continue;
+      if (!account_.empty() && !equals_ignoring_case(tree[at].account, account_)) continue;
+      const LiveAssociation* told = situation.reported(tree[at].id);
+      found.insert(told != nullptr && told->is_default ? found.begin() : found.end(), at);
+    }
+    std::vector<std::string> others;
+    for (const std::uint32_t at : found) {
+      const std::string& account = tree[at].account;
+      if (account != tree[found[0]].account && !std::count(others.begin(), others.end(), account)) {
+        others.push_back(account);
+      }
+    }
+    if (!others.empty())
+      caveats.add_note(user_ + " is also in " + join(others) + "; see --account");
+    return found.empty() ? kNoIndex : found[0];
+  }
+
+  [[nodiscard]] std::string assumption() const {
+    const std::string start = user_ + " starts no more jobs, and everyone else ";
+    const std::string rate = load_ == 1 ? "" : format_number(load_) + " times ";
+    if (pace() == Pace::kIdle)
+      return "nobody starts a job; running jobs go on to their time limits";
+    if (pace() == Pace::kRunning) return start + "keeps running " + rate + "what they run now";
+    return start + "runs at " + rate + "the rate that holds their usage where it is";
+  }
+
+  void write(const Course& course, const Caveats& caveats) const {
+    JsonWriter json;
+    json.object().field("user", user_).field("account", account_).field("others", others_);
+    json.field("load", load_).field("assumption", assumption()).field("target", target_);
+    json.field("recovery_time", course.recovery).array("points");
+    for (const ForecastPoint& point : course.points) {
+      json.object().field("time", point.time).field("fairshare", point.fairshare).end();
+    }
+    caveats.write(json.end());
+    json.print();
+  }
+
+  [[nodiscard]] std::string outlook(const Course& course) const {
+    const auto& points = course.points;
+    if (points.size() < 2) return "There is no forecast without the data named below.";
+    const std::string target = format_number(target_);
+    const auto from_now = [&](Time time) {
+      return format_span(static_cast<double>(time - points[0].time));
+    };
+    if (course.recovery == points[0].time) return "That is " + target + " or more already.";
+    if (course.recovery) {
+      return fmt::format("It recovers to {} in {}, at {}.", target, from_now(*course.recovery),
+                         format_time(*course.recovery));
+    }
+    return fmt::format("It does not reach {} within {}, when it is {}.{}", target,
+                       from_now(points.back().time), format_fraction(points.back().fairshare),
+                       pace() == Pace::kSteady && load_ > 0
+                           ? ""
+                           : " Decay alone restores nothing: all usage shrinks alike.");
+  }
+
+  void print(const Course& course, Caveats& caveats, const Invocation& call) const {
+    const auto& points = course.points;
+    if (call.prose()) {
+      print_line(fmt::format("The fair share of {}{} is {}.", user_,
+                             account_.empty() ? "" : " in " + account_,
+                             points.empty() ? "unknown" : format_fraction(points[0].fairshare)));
+      print_line(outlook(course), Style::kBold);
+      if (points.size() > 1) {
+        print_line("This assumes that " + assumption() + " (see --others).");
+        print_line();
+        plot(points, target_);
+      }
+    } else {
+      TextTable table({"<TIME", "FAIRSHARE"});
+      for (const ForecastPoint& point : points) {
+        table.add({format_time(point.time), format_fraction(point.fairshare)});
+      }
+      table.print(call);
+      caveats.add_note("this assumes that " + assumption());
+    }
+    caveats.print(call);
+  }
+
+  std::string user_;
+  std::string account_;
+  std::string others_ = "steady";
+  std::string for_;
+  double target_ = 0.5;
+  double load_ = 1;
+  std::int64_t steps_ = 60;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_forecast() { return std::make_unique<Forecast>(); }
+
+}  // namespace priority

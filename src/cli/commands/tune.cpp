@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+
+#include "cli/output/text.h"
+#include "cli/replay/parallel.h"
+#include "cli/replay/trial_runner.h"
+#include "cli/replay/verdict.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+bool varies_qos_in_vain(const Search& search, const Workload& workload) {
+  const auto& qos = workload.context.cluster->qos;
+  return workload.context.policy->formula(kQos) == nullptr &&
+         std::none_of(qos.begin(), qos.end(), [](const Qos& each) { return each.priority > 0; }) &&
+         std::any_of(search.ranges.begin(), search.ranges.end(),
+                     [](const Range& range) { return range.key() == "PriorityWeightQOS"; });
+}
+
+class Tune : public Command {
+ public:
+  Syntax syntax() override {
+    std::vector<Option> options = study_.options();
+    options.insert(
+        options.end(),
+        {{"--vary", "KEY=LOW..HIGH",
+          "A weight, PriorityDecayHalfLife or PriorityMaxAge to search; may be repeated. Default: "
+          "age, fair share and job size 0..100000, half-life 1d..28d",
+          &ranges_},
+         {"--objective", "FIGURE",
+          fmt::format("One of {}; default: {}", fmt::join(kFigureNames, ", "), objective_),
+          &objective_},
+         {"--constraint", "RULE",
+          "Such as 'max_wait<=baseline' or 'p95_wait<=12h'; may be repeated", &constraints_},
+         {"--trials", "N", "How many settings to try; default: 100", &trials_},
+         {"--train", "FRACTION", "The earlier part of the jobs, to search on; default: 0.7",
+          &train_},
+         {"--seed", "N", "Another number gives other trials; default: 1", &seed_},
+         {"--threads", "N", "Trials to run at once; default: one for each core", &threads_},
+         {"--state", "FOLDER", "Keep finished trials here; default: ./spolicy-tune-ID, until done",
+          &state_},
+         {"--sbatch", "", "Run the trials as Slurm job arrays, and wait for them", &sbatch_},
+         {"--tasks", "N", "With --sbatch: the most tasks in an array; default: 10", &tasks_},
+         {"--sbatch-option", "OPTION",
+          "Passed to sbatch, as in --sbatch-option=--time=60; may be repeated", &sbatch_options_}});
+    return {"tune", "Search for the weights that serve past jobs best", options,
+            trace_help() +
+                "  spolicy tune trace.txt --shares shares.cfg --constraint 'max_wait<=baseline'\n"
+                "  spolicy tune trace.txt --vary PriorityWeightAge=0..50000 --objective p95_wait\n"
+                "  spolicy tune trace.txt --trials 2000 --sbatch --tasks 100"};
+  }
+
+  Status run(const Invocation& call) override {
+    const auto search = read_search(call);
+    if (!search) return call.fail(search.error(), Status::kBadCall);
+    auto study = study_.load(call, std::vector(call.conf.empty() ? 0 : 1, call.conf));
+    if (!study) return study.error();
+    const Workload& whole = study->contenders[0].workload;
+    const auto split = split_time(whole, train_);
+    if (!split) return call.fail(split.error());
+    const Workload earlier = whole.between(0, *split);
+
+    const std::string id = fingerprint(earlier, search->ranges);
+    Journal journal(state_.empty() ? "spolicy-tune-" + id : state_, id);
+    if (JobArray::is_task()) {
+      const auto done = run_task(earlier, *search, journal);
+      return done ? Status::kFine : call.fail(done.error());
+    }
+    if (varies_qos_in_vain(*search, whole)) {
+      study->warn(kQosWeightInVain);
+    }
+    print_caveats(*study);
+    TuneVerdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
+    if (const auto done = run_search(earlier, journal, verdict); !done)
+      return call.fail(done.error());
+    const Workload later = whole.between(*split, std::numeric_limits<Time>::max());
+    check_on(later, verdict);
+    for (const std::string& warning : verdict.warnings()) {
+      study->warn(warning);
+      print_notice("note", warning);
+    }
+    verdict.print(call);
+    if (state_.empty()) journal.remove();
+    return Status::kFine;
+  }
+
+ private:
+  static constexpr std::int64_t kMostTrials = 100'000;
+  static constexpr std::int64_t kNotGiven = StudyOptions::kNotGiven;
+
+  Result<Search> read_search(const Invocation& call) {
+    for (const auto& [name, value] :
+         {std::pair{"--trials", trials_}, {"--threads", threads_}, {"--tasks", tasks_}}) {
+      if (value != kNotGiven && (value < 1 || value > kMostTrials)) {
+        return failure(fmt::format("{} must be from 1 to {}", name, kMostTrials));
+      }
+    }
+    if (!(train_ > 0 && train_ < 1)) return failure("--train must be between 0 and 1, such as 0.7");
+    if (!sbatch_ && (tasks_ != kNotGiven || !sbatch_options_.empty())) {
+      return failure("--tasks and --sbatch-option go with --sbatch");
+    }
+    if (sbatch_ && (study_.trace == "-" || study_.shares == "-" || call.conf == "-")) {
+      return failure("with --sbatch the input must be in files that the nodes can read");
+    }
+    auto goal = Goal::parse(objective_, constraints_);
+    if (!goal) return failure(goal.error());
+    Search search{{},
+                  std::move(*goal),
+                  static_cast<std::size_t>(trials_ > 0 ? trials_ : 100),
+                  static_cast<std::uint64_t>(seed_)};
+    if (ranges_.empty()) {
+      ranges_ = {"PriorityWeightAge=0..100000", "PriorityWeightFairshare=0..100000",
+                 "PriorityWeightJobSize=0..100000", "PriorityDecayHalfLife=1d..28d"};
+    }
+    for (const std::string& text : ranges_) {
+      const auto range = Range::parse(text);
+      if (!range) return failure("--vary " + quote(text) + ": " + range.error());
+      if (std::any_of(search.ranges.begin(), search.ranges.end(),
+                      [&](const Range& other) { return other.setting == range->setting; })) {
+        return failure(fmt::format("--vary names {} twice", range->key()));
+      }
+      search.ranges.push_back(*range);
+    }
+    return search;
+  }
+
+  [[nodiscard]] std::size_t threads() const {
+    if (threads_ > 0) return static_cast<std::size_t>(threads_);
+    if (!JobArray::is_task()) return usable_cores();
+    // Not every site confines a job to the cores that it was given.
+    const char* given = std::getenv("SLURM_CPUS_ON_NODE");
+    return static_cast<std::size_t>(
+        std::clamp<double>(parse_number(given == nullptr ? "" : given).value_or(1), 1,
+                           static_cast<double>(usable_cores())));
+  }
+
+  Result<void> run_task(const Workload& earlier, const Search& search, Journal& journal) const {
+    const auto candidates = JobArray::assigned_trials(journal);
+    if (!candidates) return failure(candidates.error());
+    for (const Candidate& each : *candidates) {
+      if (each.size() != search.ranges.size()) return failure("the list of trials is damaged");
+    }
+    if (auto opened = journal.open(); !opened) return opened;
+    journal.refresh();  // it may have been requeued
+    return run_trials(earlier, search, journal.missing(*candidates), journal, threads());
+  }
+
+  Result<void> run_search(const Workload& earlier, Journal& journal, TuneVerdict& verdict) const {
+    if (auto opened = journal.open(); !opened) {
+      if (sbatch_ || !state_.empty()) return opened;
+      print_notice("warning", opened.error() + "; to be able to resume, give --state");
+    }
+    journal.refresh();
+    constexpr std::int64_t kUsualTasks = 10;
+    JobArray array(journal, static_cast<std::size_t>(tasks_ > 0 ? tasks_ : kUsualTasks),
+                   sbatch_options_);
+    const Search& search = verdict.search;
+    TrialRunner runner(earlier, search, journal, threads(), sbatch_ ? &array : nullptr);
+    auto trials = search.run(search.candidate_of(earlier.context.policy->settings()),
+                             [&](auto candidates) { return runner.evaluate(candidates); });
+    if (!trials) return failure(trials.error());
+    verdict.trials = std::move(*trials);
+    verdict.resumed = runner.resumed();
+    return {};
+  }
+
+  // Only the winner is checked: to choose among several here would be to tune on these jobs too.
+  void check_on(const Workload& later, TuneVerdict& verdict) const {
+    const auto& trials = verdict.trials;
+    const bool won =
+        trials.size() > 1 && verdict.search.goal.improves(trials[1].figures, trials[0].figures);
+    verdict.outcomes.resize(won ? 2 : 1);
+    run_in_parallel(verdict.outcomes.size(), threads(), [&](std::size_t i) {
+      ReplayOutcome& outcome = verdict.outcomes[i];
+      outcome.name = i == 0 ? "current" : "best trial";
+      outcome.workload = &later;
+      outcome.policy = policy_with(later, verdict.search, trials[i].candidate);
+      outcome.run(verdict.study.trace);
+    });
+  }
+
+  StudyOptions study_;
+  std::vector<std::string> ranges_;
+  std::string objective_ = "mean_bounded_slowdown";
+  std::vector<std::string> constraints_;
+  std::int64_t trials_ = kNotGiven;
+  double train_ = 0.7;
+  std::int64_t seed_ = 1;
+  std::int64_t threads_ = kNotGiven;
+  std::string state_;
+  bool sbatch_ = false;
+  std::int64_t tasks_ = kNotGiven;
+  std::vector<std::string> sbatch_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_tune() { return std::make_unique<Tune>(); }
+
+}  // namespace priority

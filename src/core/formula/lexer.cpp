@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "core/formula/lexer.h"
+
+#include <algorithm>
+#include <array>
+
+#include "priority/settings.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0U) == 0x80; }
+
+template <class Test>
+std::size_t skip(std::string_view text, std::size_t at, Test test) {
+  while (at < text.size() && test(text[at])) ++at;
+  return at;
+}
+
+Token read_number(std::string_view formula, std::size_t begin) {
+  std::size_t digits = skip(formula, begin, [](char c) { return is_digit(c) || c == '.'; });
+  if (digits + 1 < formula.size() && (formula[digits] == 'e' || formula[digits] == 'E')) {
+    const bool sign = formula[digits + 1] == '-' || formula[digits + 1] == '+';
+    const std::size_t exponent = digits + (sign ? 2 : 1);
+    if (const std::size_t end = skip(formula, exponent, is_digit); end > exponent) digits = end;
+  }
+  const std::size_t end = skip(formula, digits, [](char c) { return is_letter(c) || is_digit(c); });
+  const std::string_view text = formula.substr(begin, end - begin);
+  const auto number = parse_number(formula.substr(begin, digits - begin));
+  if (!number) throw FormulaError{"bad number " + quote(text), begin, ""};
+
+  const std::string unit = lower(formula.substr(digits, end - digits));
+  double seconds = 1;
+  if (unit == "d") {
+    seconds = kDay;
+  } else if (unit == "h") {
+    seconds = 3600;
+  } else if (unit == "m") {
+    seconds = 60;
+  } else if (!unit.empty() && unit != "s") {
+    throw FormulaError{"unknown unit in " + quote(text), begin,
+                       "; a duration ends in s, m, h or d, and a product needs '*'"};
+  }
+  return {Token::Kind::kNumber, text, begin, *number * seconds};
+}
+
+Token read_name(std::string_view formula, std::size_t begin) {
+  std::size_t end = skip(formula, begin, [](char c) { return is_letter(c) || is_digit(c); });
+  if (end < formula.size() && formula[end] == '.') {
+    // A table's column may be named in any language.
+    end =
+        skip(formula, end + 1, [](char c) { return is_letter(c) || is_digit(c) || !is_ascii(c); });
+  }
+  return {Token::Kind::kName, formula.substr(begin, end - begin), begin};
+}
+
+std::string advice_for(std::string_view character) {
+  if (character == "=") return "; to compare, write '=='";
+  if (character == "&") return "; did you mean '&&'?";
+  if (character == "|") return "; did you mean '||'?";
+  if (character == "?" || character == ":") return "; write if(condition,then,else)";
+  if (character == "\"" || character == "‘" || character == "’" || character == "“") {
+    return "; text goes in plain single quotes";
+  }
+  return "";
+}
+
+}  // namespace
+
+Token read_token(std::string_view formula, std::size_t offset) {
+  const std::size_t begin =
+      skip(formula, offset, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
+  if (begin == formula.size()) return {Token::Kind::kEnd, {}, begin};
+  const char first = formula[begin];
+  if (is_digit(first) || first == '.') return read_number(formula, begin);
+  if (is_letter(first)) return read_name(formula, begin);
+  if (first == '\'') {
+    const std::size_t close = formula.find('\'', begin + 1);
+    if (close == std::string_view::npos) throw FormulaError{"unclosed quote", begin, ""};
+    return {Token::Kind::kText, formula.substr(begin, close + 1 - begin), begin};
+  }
+  constexpr std::array<std::string_view, 17> kSymbols{
+      "||", "&&", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/", "^", "!", "(", ")", ","};
+  for (const std::string_view symbol : kSymbols) {
+    if (formula.substr(begin).starts_with(symbol)) return {Token::Kind::kSymbol, symbol, begin};
+  }
+  const auto character =
+      formula.substr(begin, skip(formula, begin + 1, continues_character) - begin);
+  throw FormulaError{"unexpected " + quote(character), begin, advice_for(character)};
+}
+
+std::size_t character_at(std::string_view formula, std::size_t offset) {
+  const std::string_view before = formula.substr(0, offset);
+  return 1 + before.size() -
+         static_cast<std::size_t>(std::count_if(before.begin(), before.end(), continues_character));
+}
+
+}  // namespace priority

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "io/conf/slurm_conf.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "io/conf/values.h"
+#include "io/file.h"
+#include "priority/parameters.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+constexpr std::string_view kOverride = "--set";
+
+bool is_whole(const ConfText& text) {
+  return std::any_of(text.lines.begin(), text.lines.end(), [&](const ConfLine& line) {
+    const std::string key = lower(line.pairs[0].key);
+    return key.starts_with("slurmctldhost") || key == "controlmachine" || key == "slurm_version";
+  });
+}
+
+void apply_pair(const ConfPair& pair, const Origin& origin, SlurmConf& conf) {
+  const auto& keys = setting_keys();
+  const auto key = std::find_if(keys.begin(), keys.end(), [&](const std::string& each) {
+    return equals_ignoring_case(each, pair.key);
+  });
+  if (key != keys.end()) return apply_setting(*key, pair.value, origin, conf);
+  // Other keys are Slurm's business: each release has its own.
+  const std::string name = lower(pair.key);
+  // This key of Slurm 23.02 and later is the only one that looks like a slip for one of ours.
+  const std::string meant = name == "preemptparameters" ? "" : nearest(name, keys).value_or("");
+  if (name == "priorityjobfactor" || name == "prioritytier" || name == "tresbillingweights") {
+    conf.errors.push_back({origin, "", quote(pair.key) + " belongs after PartitionName=NAME"});
+  } else if (name.starts_with("priority") || meant.starts_with("Priority") ||
+             meant.starts_with("FairShare") || origin.file == kOverride) {
+    conf.errors.push_back(
+        {origin, "", quote(pair.key) + " is not a priority setting" + suggestion(name, keys)});
+  }
+}
+
+// The shell has split the words already, so a value may hold spaces with or without quotes.
+Result<ConfLine> parse_override(std::string_view text) {
+  const auto equals = text.find('=');
+  if (equals == std::string_view::npos) return failure(quote(text) + " is not Key=value");
+  ConfLine line{{std::string(kOverride), 0}, {}};
+  const std::string_view key = trim(text.substr(0, equals));
+  if (opens_record(key)) {
+    line.pairs = take_pairs(text);
+    if (line.pairs.empty() || !trim(text).empty())
+      return failure(quote(trim(text)) + " is not Key=value");
+    return line;
+  }
+  std::string_view value = trim(text.substr(equals + 1));
+  if (value.size() > 1 && value.starts_with('"') && value.ends_with('"')) {
+    value = value.substr(1, value.size() - 2);
+  }
+  line.pairs.push_back({std::string(key), std::string(value)});
+  return line;
+}
+
+void assume_tracked(std::string_view name, TresNames& tres) {
+  constexpr std::size_t kMaxAssumed = 256;
+  const std::string word = lower(trim(name));
+  for (const std::string_view kind : {"gres/", "license/", "bb/", "fs/", "ic/"}) {
+    if (word.starts_with(kind) && tres.size() < kMaxAssumed && !find_tres(tres, word)) {
+      tres.push_back(word);
+    }
+  }
+}
+
+void assume_tracked(const Formula& formula, TresNames& tres) {
+  for (const Input& input : formula.inputs()) {
+    assume_tracked(input.name, tres);
+    if (input.argument) assume_tracked(*input.argument, tres);
+  }
+}
+
+// A fragment does not say what Slurm tracks, so any TRES that could be tracked is taken to be.
+void assume_named_tres(SlurmConf& conf) {
+  const auto from_weights = [&](std::string_view weights) {
+    for (const auto item : split(weights, ',')) {
+      assume_tracked(item.substr(0, item.find('=')), conf.tres);
+    }
+  };
+  from_weights(conf.settings.tres_weights);
+  from_weights(conf.partition_defaults.billing_weights);
+  for (const ConfPartition& partition : conf.partitions) from_weights(partition.billing_weights);
+  for (const ConfNode& node : conf.nodes) {
+    for (const auto& gres : node.gres) assume_tracked(gres.first, conf.tres);
+  }
+  if (const auto parameters = Parameters::parse(conf.settings.parameters)) {
+    for (const auto& formula : parameters->formulas) {
+      if (formula) assume_tracked(*formula, conf.tres);
+    }
+  }
+}
+
+void check_combinations(SlurmConf& conf) {
+  if (conf.settings.half_life == 0 && conf.settings.reset_period == ResetPeriod::kNone &&
+      !conf.origins.contains("PriorityUsageResetPeriod")) {
+    conf.errors.push_back(conf.about("PriorityDecayHalfLife",
+                                     "Slurm refuses 0 unless PriorityUsageResetPeriod is set too"));
+  }
+  for (const ConfPartition& partition : conf.partitions) {
+    if (const auto weights = parse_tres_weights(partition.billing_weights, conf.tres); !weights) {
+      conf.errors.push_back({partition.origin, "TRESBillingWeights", weights.error()});
+    }
+  }
+}
+
+}  // namespace
+
+std::string Finding::text() const {
+  std::string place = printable(origin.file);
+  if (origin.line > 0) place += " line " + std::to_string(origin.line);
+  if (!place.empty()) place += ": ";
+  return place + (setting.empty() ? "" : printable(setting) + ": ") + message;
+}
+
+Finding SlurmConf::about(const std::string& setting, std::string message) const {
+  const auto found = origins.find(setting);
+  return {found == origins.end() ? Origin{} : found->second, setting, std::move(message)};
+}
+
+SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
+                           const IncludeReader& include, std::span<const std::string> overrides,
+                           SlurmConf base) {
+  ConfText written = split_conf(text, path, include);
+  const bool whole = is_whole(written);
+  SlurmConf conf = whole ? SlurmConf{} : std::move(base);
+  conf.whole = whole;
+  conf.tres_known |= whole;
+  conf.errors = std::move(written.errors);
+  conf.warnings = std::move(written.warnings);
+  for (const std::string& override_text : overrides) {
+    if (auto line = parse_override(override_text)) {
+      written.lines.push_back(std::move(*line));
+    } else {
+      conf.errors.push_back({{std::string(kOverride), 0}, "", line.error()});
+    }
+  }
+  for (const ConfLine& line : written.lines) {
+    if (!opens_record(line.pairs[0].key)) apply_pair(line.pairs[0], line.origin, conf);
+  }
+  apply_hardware(written.lines, conf);
+  if (!conf.tres_known) assume_named_tres(conf);
+  check_combinations(conf);
+  return conf;
+}
+
+SlurmConf read_slurm_conf(const std::string& path, std::span<const std::string> overrides,
+                          SlurmConf base) {
+  const auto text = path.empty() ? "" : read_file(path, kMaxConfBytes, Streams::kAllow);
+  if (!text) {
+    base.errors.push_back({{}, "", text.error()});
+    return base;
+  }
+  const auto include = [](const std::string& name) { return read_file(name, kMaxConfBytes); };
+  return parse_slurm_conf(*text, path, include, overrides, std::move(base));
+}
+
+std::optional<std::string> find_slurm_conf() {
+  if (const char* named = std::getenv("SLURM_CONF")) return named;
+  // The usual choices for Slurm's sysconfdir, then slurmd's copy on a configless cluster.
+  for (const char* path : {"/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf",
+                           "/usr/local/etc/slurm.conf", "/run/slurm/conf/slurm.conf"}) {
+    if (access(path, F_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace priority

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string_view>
+
+#include "io/trace/trace_builder.h"
+
+namespace priority {
+
+/// Reads the Standard Workload Format of the Parallel Workloads Archive, a line at a time.
+class SwfReader {
+ public:
+  explicit SwfReader(TraceBuilder& builder) : builder_(builder) {}
+
+  /// Whether `line` is a job: 18 numbers.
+  static bool recognizes(std::string_view line);
+
+  void read(std::string_view line, std::size_t number);
+
+ private:
+  void read_comment(std::string_view text);
+
+  TraceBuilder& builder_;
+  Time origin_ = 946'684'800;  // with no UnixStartTime, the start of the year 2000
+};
+
+}  // namespace priority

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "io/state/state_file.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <zlib.h>
+
+#include <random>
+
+#include "core/site.h"
+#include "io/file.h"
+#include "io/state/checksum.h"
+
+namespace priority {
+namespace {
+
+// Written by the first release. It must never be changed: every later release has to open it.
+std::string version_1() {
+  return read_file(SOURCE_DIR "/test/unit/io/state/fixtures/version-1.state", 1U << 20U).value();
+}
+
+TEST(StateFile, OpensFormat1Whole) {
+  auto state = decode_state(version_1());
+  ASSERT_TRUE(state) << state.error().message;
+  const StateHeader& header = state->header;
+  EXPECT_EQ(header.parameters, "usage_window=1000s");
+  EXPECT_EQ(header.tres_weights, "CPU=5");
+  EXPECT_EQ(header.dampening, 2);
+  EXPECT_TRUE(header.with_database);
+  EXPECT_EQ(header.period, 300);
+  EXPECT_EQ(header.previous_decay, kNoon - 300);
+  EXPECT_EQ(header.last_charge, kNoon + 1);
+  ASSERT_EQ(header.users.size(), 1);
+  EXPECT_EQ(header.users[0].uid, 1000);
+  EXPECT_EQ(header.users[0].name, "ann");
+  EXPECT_EQ(state->ledger.last_reset, kNoon - 5000);
+  EXPECT_EQ(state->ledger.cleared, kNoon - 5000);
+
+  Settings settings;
+  settings.half_life = 0;
+  settings.parameters = header.parameters;
+  Ledger ledger(std::move(state->ledger));
+  ledger.configure(*compiled(settings));
+  EXPECT_EQ(counter(ledger, 7), 400);
+  EXPECT_EQ(counter(ledger, 7, kWallCounter), 100);
+  EXPECT_EQ(counter(ledger, 7, kFirstTresCounter + kGpu), 200);
+  EXPECT_EQ(counter(ledger, 1, kRawCounter, Holder::kQos), 400);
+  EXPECT_EQ(counter(ledger, 1000, kRawCounter, Holder::kUser), 50);
+
+  // Job 42 had been charged for 100 s at 4 a second. 50 s more, and half of the first 100 s age
+  // out.
+  ledger.advance(std::array{ran(42, 7, 4, kNoon - 100, kNoon + 50)}, kNoon + 950);
+  EXPECT_EQ(counter(ledger, 7), 600);
+  const Tree tree({{1, kNoParent, "root", "", ""}, {7, 1, "root", "ann", ""}});
+  EXPECT_NEAR(ledger.usage(tree).raw[1], 400, 1e-3);
+}
+
+TEST(StateFile, WritesWhatItRead) {
+  const SavedState state = decode_state(version_1()).value();
+  std::string bytes = "left over";
+  encode_state(state.header, state.ledger, bytes);
+  EXPECT_EQ(bytes, version_1());
+}
+
+TEST(StateFile, NoticesEveryCutAndEveryFlippedByte) {
+  const std::string good = version_1();
+  for (std::size_t at = 0; at < good.size(); ++at) {
+    ASSERT_FALSE(decode_state(good.substr(0, at))) << at;
+    std::string flipped = good;
+    flipped[at] ^= 0x10;
+    ASSERT_FALSE(decode_state(flipped)) << at;
+  }
+  EXPECT_FALSE(decode_state(good + '\0'));
+}
+
+TEST(StateFile, TellsANewerFormatFromDamage) {
+  std::string bytes = version_1();
+  bytes[20] ^= 1;
+  EXPECT_FALSE(decode_state(bytes).error().newer);
+  bytes[8] = kStateVersion + 1;
+  EXPECT_TRUE(decode_state(bytes).error().newer);
+  EXPECT_THAT(decode_state(bytes).error().message, testing::HasSubstr("newer format"));
+  for (std::size_t bit = 0; bit < 32; ++bit) {
+    bytes = version_1();
+    bytes[8 + bit / 8] = static_cast<char>(bytes[8 + bit / 8] ^ (1 << bit % 8));
+    EXPECT_FALSE(decode_state(bytes).error().newer) << bit;
+  }
+}
+
+TEST(StateFile, TheChecksumIsZlibs) {
+  std::mt19937 random(1);
+  for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
+    const auto* data = reinterpret_cast<const Bytef*>(bytes.data());
+    ASSERT_EQ(priority::crc32(bytes), ::crc32(0, data, bytes.size()));
+  }
+}
+
+}  // namespace
+}  // namespace priority
