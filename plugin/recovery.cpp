@@ -12,7 +12,7 @@ namespace {
 Time grace(const SavedState& state) { return 2 * state.header.period + 60; }
 
 // Whether another plugin has decayed Slurm's counters since our state was saved.
-bool decayed_by_another(const Inheritance& found) {
+bool decayed_by_another(const FoundState& found) {
   const SavedState& state = *found.state;
   const Time ran = found.last_decay.ran;
   if (ran == state.ledger.time || ran == 0) return false;
@@ -37,7 +37,7 @@ std::string ago(Time time) {
 
 }  // namespace
 
-Recovery Recovery::from(Inheritance found, bool with_database) {
+Recovery Recovery::from(FoundState found, bool with_database) {
   Recovery result;
   result.since = found.last_decay.ran;
   const Time last_seen = found.state ? found.state->ledger.time : found.last_decay.ran;
@@ -93,7 +93,7 @@ Recovery Recovery::from(Inheritance found, bool with_database) {
   return result;
 }
 
-void Recovery::account_for(const Sighting& sighting, Ledger& target) const {
+void Recovery::account_for(const ObservedRun& sighting, Ledger& target) const {
   const Run& run = sighting.run;
   const bool finished = run.state == Run::State::kFinished;
   if (finished && sighting.reported && source != Source::kLedger) {

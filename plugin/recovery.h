@@ -20,10 +20,10 @@ struct Recovery {
   Time since = 0;  ///< up to when a run without a mark was charged
 
   /// Chooses, and logs what it chose.
-  static Recovery from(Inheritance found, bool with_database);
+  static Recovery from(FoundState found, bool with_database);
 
   /// Marks what was charged already of a run that the first sweep found.
-  void account_for(const Sighting& sighting, Ledger& target) const;
+  void account_for(const ObservedRun& sighting, Ledger& target) const;
 };
 
 }  // namespace priority::plugin

@@ -111,8 +111,8 @@ std::optional<SavedState> StateStore::load_file(const std::string& file) {
   return std::nullopt;
 }
 
-Inheritance StateStore::load() {
-  Inheritance found;
+FoundState StateStore::load() {
+  FoundState found;
   const std::string file = path(kStateFileName);
   found.state = load_file(file);
   found.clean = found.state && exists(path(kCleanName));

@@ -22,7 +22,7 @@ struct LastDecay {
 };
 
 /// What the last controller left in StateSaveLocation.
-struct Inheritance {
+struct FoundState {
   std::optional<SavedState> state;
   bool from_previous = false;  ///< the newest state file was lost, and this is the one before
   bool clean = false;          ///< it shut down with Slurm's counters equal to the state file's
@@ -43,7 +43,7 @@ class StateStore {
 
   /// Sets a damaged state file aside. After finding a newer or forbidden one, save() leaves it
   /// alone.
-  Inheritance load();
+  FoundState load();
 
   /// Returns whether the state was saved.
   bool save(std::string_view state);

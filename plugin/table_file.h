@@ -53,7 +53,7 @@ class TableFile {
   std::shared_ptr<const Table> table_;
   std::string fault_;
   Complaint complaint_;
-  Errand<Look> errand_;
+  TimedTask<Look> errand_;
 };
 
 }  // namespace priority::plugin

@@ -12,7 +12,7 @@ namespace priority::plugin {
 /// Work that a dead file or directory server can block for ever. It runs on a thread that nobody
 /// joins, so that neither charging nor a shutdown waits for it; it must own all that it uses.
 template <class Answer>
-class Errand {
+class TimedTask {
  public:
   /// Gives the answer if it comes soon. Otherwise later calls start nothing, and give that late
   /// answer once it is there.

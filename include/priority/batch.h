@@ -34,7 +34,7 @@ class Snapshot::Batch {
   bool list_rows(std::span<const Job> jobs);
 
   const Snapshot& snapshot_;
-  std::vector<Subject> subjects_;
+  std::vector<ScoredRow> subjects_;
   std::vector<double> values_;
   std::vector<std::uint32_t> cells_;
   std::vector<double> inputs_;

@@ -98,7 +98,7 @@ class Snapshot {
   [[nodiscard]] Time time() const { return now_; }
 
  private:
-  struct Subject;
+  struct ScoredRow;
 
   void compute_shares(const Usage& usage);
   void compute_running(const Usage& usage);
@@ -106,25 +106,26 @@ class Snapshot {
   void compute_shared_factors();
   [[nodiscard]] const FairShares& in_force() const;
 
-  [[nodiscard]] QueueTotals::Key group_of(Group group, const Subject& subject) const;
+  [[nodiscard]] QueueTotals::Key group_of(Group group, const ScoredRow& subject) const;
   static bool counts_in_totals(const Job& job) { return job.eligible && !job.placements.empty(); }
   void enter(const Job& job);
-  void add_to_total(std::size_t slot, const Subject& subject);
-  void add_further_partitions(const Subject& first);
+  void add_to_total(std::size_t slot, const ScoredRow& subject);
+  void add_further_partitions(const ScoredRow& first);
 
-  [[nodiscard]] bool shares_factors(const Subject& subject) const;
+  [[nodiscard]] bool shares_factors(const ScoredRow& subject) const;
   [[nodiscard]] double shared_factor(Column column, std::uint32_t at) const {
     return shared_[at * shared_count_ + static_cast<std::size_t>(shared_slot_[column])];
   }
-  [[nodiscard]] double default_factor(Column column, const Subject& subject) const;
-  void set_columns(Subject& subject, Score& score) const;
+  [[nodiscard]] double default_factor(Column column, const ScoredRow& subject) const;
+  void set_columns(ScoredRow& subject, Score& score) const;
 
   // Defined in variables.cpp.
-  [[nodiscard]] double evaluate(const Formula& formula, const Subject& subject) const;
-  [[nodiscard]] double read(Variable variable, const Input& input, const Subject& subject) const;
-  void read(const Input& input, std::span<const Subject> subjects, std::span<double> values) const;
+  [[nodiscard]] double evaluate(const Formula& formula, const ScoredRow& subject) const;
+  [[nodiscard]] double read(Variable variable, const Input& input, const ScoredRow& subject) const;
+  void read(const Input& input, std::span<const ScoredRow> subjects,
+            std::span<double> values) const;
   [[nodiscard]] double read_association(const Input& input, std::uint32_t at) const;
-  [[nodiscard]] double read_total(const Input& input, const Subject& subject) const;
+  [[nodiscard]] double read_total(const Input& input, const ScoredRow& subject) const;
 
   // What scoring reads comes first, and close together.
   Context context_;

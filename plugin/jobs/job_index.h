@@ -26,7 +26,7 @@ class JobIndex {
     Phase phase = Phase::kUnknown;
     std::uint16_t start = 0;        ///< low bits, to tell a settled run from a later one
     std::uint32_t association = 0;  ///< when it was last scored; only a hint, like the footprint
-    Footprint footprint{};
+    PrefetchHints footprint{};
   };
 
   /// New jobs, and tasks split from an array, nearly always take an id this close to the last.
@@ -62,7 +62,7 @@ class JobIndex {
 
   struct Sweep {
     /// Each running or suspended job, and once each, those that finished or were requeued.
-    std::vector<Sighting> sightings;
+    std::vector<ObservedRun> sightings;
     std::vector<std::uint32_t> ended;  ///< once each, those that were or may yet be requeued
     IdIndex started;                   ///< every job that is not pending
     std::vector<std::uint32_t> uids;   ///< of the jobs that it looked at, if asked for

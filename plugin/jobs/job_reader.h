@@ -94,7 +94,7 @@ class JobReader {
   }
 
   /// Starts loading all that it reads of a job, and where the scores are kept.
-  [[gnu::always_inline]] void prefetch_job(const Footprint& job) const {
+  [[gnu::always_inline]] void prefetch_job(const PrefetchHints& job) const {
     constexpr Cache kInto = Cache::kFirst;
     using Record = job_record_t;
     prefetch_fields<kInto, offsetof(Record, assoc_id), offsetof(Record, details),

@@ -116,7 +116,7 @@ class Scoring::Pass {
       } else if (record->details != nullptr) {
         visit(*record);
         if (!to_write) continue;
-        entry.footprint = Footprint::of(*record);
+        entry.footprint = PrefetchHints::of(*record);
         entry.association = reader.association_of(*record);
       }
     }

@@ -21,7 +21,7 @@ JobIndex::Wanted wanted_for(const Configuration& configuration, const Policy& po
 }  // namespace
 
 void Accounting::load(const Configuration& configuration) {
-  Inheritance found = store_.load();
+  FoundState found = store_.load();
   if (found.state) users_.remember(found.state->header.users);
   last_decay_ = found.last_decay;
   header_.previous_decay = last_decay_.ran;
@@ -83,7 +83,7 @@ void Accounting::finish_recovery(const JobIndex::Sweep& sweep) {
     ours.insert(run.job_id, 0);
     recovery_->account_for({run}, ledger_);
   }
-  for (const Sighting& sighting : sweep.sightings) {
+  for (const ObservedRun& sighting : sweep.sightings) {
     if (ours.find(sighting.run.job_id) == kNoIndex) recovery_->account_for(sighting, ledger_);
   }
   store_.set_clean(false);
@@ -99,7 +99,7 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   JobIndex::Sweep sweep = jobs.sweep(slices, wanted_for(configuration, policy));
   const Time now = std::time(nullptr);
   const ClusterIndex cluster(context.cluster);
-  for (const Sighting& sighting : sweep.sightings) {
+  for (const ObservedRun& sighting : sweep.sightings) {
     Rate& rate = runs.emplace_back(sighting.run).rate;
     // A finished job that was loaded from Slurm's state has only the id of its QOS.
     if (const Qos* qos = cluster.qos(rate.qos)) rate.usage_factor = qos->usage_factor;
@@ -173,7 +173,7 @@ std::vector<std::uint32_t> Accounting::watch(const Configuration& configuration,
   take_ledger();
   const auto& marks = ledger_.state().marks;
   std::vector<Run> changed;
-  for (Sighting& sighting : sweep.sightings) {
+  for (ObservedRun& sighting : sweep.sightings) {
     Run& run = sighting.run;
     const auto mark = marks.find(run.job_id);
     if (mark == marks.end() && run.state == Run::State::kRunning && run.resumed == 0) {
@@ -204,7 +204,7 @@ bool Accounting::end_job(job_record_t& job) {
   const Time now = std::time(nullptr);
   const AssociationLock locks(AssociationLock::kEntryPoint, kChargingLocks);
   // Slurm also calls this before it resizes a job, which then runs on.
-  const Sighting sighting = sight(job, now, !IS_JOB_RESIZING((&job)), true);
+  const ObservedRun sighting = sight(job, now, !IS_JOB_RESIZING((&job)), true);
   job.end_time_exp = static_cast<time_t>(NO_VAL);  // tells Slurm not to report it again
   run_minutes_.release(job, sighting);
   // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.

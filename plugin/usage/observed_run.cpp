@@ -31,8 +31,8 @@ Rate read_rate(const job_record_t& job, bool with_database) {
 
 }  // namespace
 
-Sighting sight_requeued(const job_record_t& job, Time now) {
-  Sighting sighting;
+ObservedRun sight_requeued(const job_record_t& job, Time now) {
+  ObservedRun sighting;
   sighting.uid = job.user_id;
   sighting.run.job_id = job.job_id;
   sighting.run.state = Run::State::kFinished;
@@ -42,8 +42,8 @@ Sighting sight_requeued(const job_record_t& job, Time now) {
   return sighting;
 }
 
-Sighting sight(const job_record_t& job, Time now, bool finished, bool with_database) {
-  Sighting sighting = sight_requeued(job, now);
+ObservedRun sight(const job_record_t& job, Time now, bool finished, bool with_database) {
+  ObservedRun sighting = sight_requeued(job, now);
   sighting.time_limit = job.time_limit;
   sighting.reported = job.end_time_exp == static_cast<time_t>(NO_VAL);
   Run& run = sighting.run;

@@ -10,7 +10,7 @@
 // Reads what a job has run from its record. All of it needs the job and partition read locks.
 namespace priority::plugin {
 
-struct Sighting {
+struct ObservedRun {
   Run run;
   std::uint32_t uid = 0;
   std::uint32_t time_limit = 0;  ///< minutes, as Slurm counts them in GrpTRESRunMins
@@ -34,9 +34,9 @@ inline std::uint64_t real_count(std::uint64_t count) {
   return count < NO_CONSUME_VAL64 ? count : 0;
 }
 
-Sighting sight(const job_record_t& job, Time now, bool finished, bool with_database);
+ObservedRun sight(const job_record_t& job, Time now, bool finished, bool with_database);
 
 /// For a job that is waiting again.
-Sighting sight_requeued(const job_record_t& job, Time now);
+ObservedRun sight_requeued(const job_record_t& job, Time now);
 
 }  // namespace priority::plugin

@@ -15,14 +15,14 @@ std::uint64_t qos_account_key(std::uint32_t qos, std::string_view account) {
 }
 
 // Rounded down, as Slurm does when the job starts.
-std::uint64_t scaled(Time seconds, const Sighting& sighting) {
+std::uint64_t scaled(Time seconds, const ObservedRun& sighting) {
   constexpr double kLargest = 1e18;
   const Time limit = Time{sighting.time_limit} * 60;
   const auto within = static_cast<double>(std::clamp<Time>(seconds, 0, limit));
   return static_cast<std::uint64_t>(std::min(within * sighting.run.rate.usage_factor, kLargest));
 }
 
-std::uint64_t whole_limit(const Sighting& sighting) {
+std::uint64_t whole_limit(const ObservedRun& sighting) {
   return scaled(Time{sighting.time_limit} * 60, sighting);
 }
 
@@ -47,10 +47,10 @@ void RunMinutes::begin() {
   restarted_ = false;
 }
 
-void RunMinutes::plan(std::span<const Sighting> sightings, const Tree& tree) {
+void RunMinutes::plan(std::span<const ObservedRun> sightings, const Tree& tree) {
   sums_.clear();
   planned_.clear();
-  for (const Sighting& sighting : sightings) {
+  for (const ObservedRun& sighting : sightings) {
     const Run& run = sighting.run;
     if (run.state == Run::State::kFinished) continue;
     if (!planned_.emplace(run.job_id, &sighting).second) continue;
@@ -60,7 +60,7 @@ void RunMinutes::plan(std::span<const Sighting> sightings, const Tree& tree) {
   published_ = after_;
 }
 
-void RunMinutes::count(const Sighting& sighting, const Tree& tree, bool add) {
+void RunMinutes::count(const ObservedRun& sighting, const Tree& tree, bool add) {
   const Rate& rate = sighting.run.rate;
   const std::uint32_t position = tree.find(rate.holder.id);
   if (position == kNoIndex) return;
@@ -128,7 +128,7 @@ void RunMinutes::apply(const Tree& tree) {
   });
 }
 
-void RunMinutes::release(const job_record_t& job, const Sighting& sighting) {
+void RunMinutes::release(const job_record_t& job, const ObservedRun& sighting) {
   std::uint64_t left = 0;
   {
     const std::lock_guard lock(mutex_);

@@ -22,11 +22,11 @@ class RunMinutes {
   /// The worker calls these three in turn: before a sweep, after it, and with the association and
   /// QOS write locks.
   void begin();
-  void plan(std::span<const Sighting> sightings, const Tree& tree);
+  void plan(std::span<const ObservedRun> sightings, const Tree& tree);
   void apply(const Tree& tree);
 
   /// Takes back what is left of a job that ends. Needs the association and QOS write locks.
-  void release(const job_record_t& job, const Sighting& sighting);
+  void release(const job_record_t& job, const ObservedRun& sighting);
 
   /// Slurm has put every running job's whole time limit back.
   void restart();
@@ -45,7 +45,7 @@ class RunMinutes {
   };
 
   static std::uint64_t taken_back(const Progresses& progresses, const Run& run);
-  void count(const Sighting& sighting, const Tree& tree, bool add);
+  void count(const ObservedRun& sighting, const Tree& tree, bool add);
   void settle(std::uint64_t key, std::uint32_t jobs, std::uint64_t* counters) const;
 
   std::mutex mutex_;  // guards the next three
@@ -56,7 +56,7 @@ class RunMinutes {
   Progresses before_;
   Progresses after_;
   Progresses published_;  // a copy of `after_`, made ahead so that apply() need only swap
-  std::unordered_map<std::uint32_t, const Sighting*> planned_;
+  std::unordered_map<std::uint32_t, const ObservedRun*> planned_;
   std::unordered_map<std::uint64_t, Sum> sums_;
 };
 

@@ -46,7 +46,7 @@ class UnixUsers {
   std::shared_ptr<const UserNames> names_ = std::make_shared<UserNames>();
   IdIndex confirmed_;  // looked up by this process
   std::set<std::uint32_t> unanswered_;
-  Errand<Answers> errand_;
+  TimedTask<Answers> errand_;
   Complaint complaint_;
   std::vector<UnixUser> users_;
   std::shared_ptr<const Tree> tree_;

@@ -207,9 +207,9 @@ void advise_on_literals(const Formula& formula, NamesByKind& known, SlurmConf& c
   }
 }
 
-void advise_on_queue(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
+void advise_on_queue(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats) {
   const Setup& setup = situation.wanted();
-  const Standings standings(situation, setup, Standings::Source::kComputed);
+  const RankedQueue standings(situation, setup, RankedQueue::Source::kComputed);
   const LiveView& view = situation.view();
   const auto waiting = std::count_if(view.jobs.begin(), view.jobs.end(), [](const LiveJob& job) {
     return job.job.eligible && !job.fixed;
@@ -266,7 +266,7 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
   }
 }
 
-void advise_on_cluster(const Situation& situation, SlurmConf& conf, Caveats& caveats) {
+void advise_on_cluster(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats) {
   using Kind = Text::Kind;
   const Setup& setup = situation.wanted();
   const LiveView& view = situation.view();

@@ -12,6 +12,6 @@ namespace priority {
 void advise_on_settings(const Policy& policy, SlurmConf& conf);
 
 /// From the situation's wanted settings, against the cluster's names and its queue.
-void advise_on_cluster(const Situation& situation, SlurmConf& conf, Caveats& caveats);
+void advise_on_cluster(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats);
 
 }  // namespace priority

@@ -30,7 +30,7 @@ void Caveats::print(const Invocation& call) const {
   for (const std::string& what : unseen) print_line("  - " + what);
 }
 
-void add_fairshare_caveats(const Situation& situation, Caveats& caveats) {
+void add_fairshare_caveats(const LiveComparison& situation, Caveats& caveats) {
   const Formula* formula = situation.wanted().policy().formula(kFairshare);
   if (formula != nullptr && formula->varies_by_job()) {
     caveats.add_note("the fairshare formula differs from job to job, so this is fairshare_factor");

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Time kNever = std::numeric_limits<Time>::max();
 
-Ledger present_ledger(const Situation& situation, const Setup& setup) {
+Ledger present_ledger(const LiveComparison& situation, const Setup& setup) {
   const LedgerState* saved = situation.saved_ledger();
   LedgerState state = saved != nullptr ? *saved : LedgerState();
   state.marks.clear();
@@ -54,8 +54,8 @@ void add_window_caveat(const Setup& setup, Caveats& caveats) {
       "is taken as spread evenly");
 }
 
-Projection::Projection(const Situation& situation, const Setup& setup, Pace others, double load,
-                       std::string_view user)
+Projection::Projection(const LiveComparison& situation, const Setup& setup, Pace others,
+                       double load, std::string_view user)
     : tree_(&setup.tree()),
       kind_(situation.holder_kind()),
       start_(situation.view().now),

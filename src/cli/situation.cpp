@@ -37,7 +37,7 @@ std::shared_ptr<const Cluster> cluster_under(const SlurmConf& conf, Cluster clus
 
 }  // namespace
 
-std::unique_ptr<Situation> Situation::open(const Invocation& call, Detail detail) {
+std::unique_ptr<LiveComparison> LiveComparison::open(const Invocation& call, Detail detail) {
   auto view = read_live(detail);
   if (view && view->conf.priority_type == "priority/basic") {
     view = failure("this cluster runs priority/basic: first come, first served, with no factors");
@@ -46,9 +46,10 @@ std::unique_ptr<Situation> Situation::open(const Invocation& call, Detail detail
     static_cast<void>(call.fail(view.error()));
     return nullptr;
   }
-  auto situation = std::make_unique<Situation>(std::move(*view), [&](const SlurmConf& running) {
-    return read_slurm_conf(call.conf, call.overrides, running);
-  });
+  auto situation =
+      std::make_unique<LiveComparison>(std::move(*view), [&](const SlurmConf& running) {
+        return read_slurm_conf(call.conf, call.overrides, running);
+      });
   if (const auto& errors = situation->wanted_.conf.errors; !errors.empty()) {
     static_cast<void>(call.fail(errors));
     return nullptr;
@@ -59,7 +60,8 @@ std::unique_ptr<Situation> Situation::open(const Invocation& call, Detail detail
   return situation;
 }
 
-Situation::Situation(LiveView view, const std::function<SlurmConf(const SlurmConf&)>& change)
+LiveComparison::LiveComparison(LiveView view,
+                               const std::function<SlurmConf(const SlurmConf&)>& change)
     : view_(std::move(view)) {
   for (std::uint32_t at = 0; at < view_.associations.size(); ++at) {
     association_index_.insert(view_.associations[at].association.id, at);
@@ -103,7 +105,7 @@ Situation::Situation(LiveView view, const std::function<SlurmConf(const SlurmCon
   list_changes();
 }
 
-void Situation::read_state() {
+void LiveComparison::read_state() {
   const std::string path = view_.conf.state_save_location + "/" + std::string(kStateFileName);
   state_ = read_file(path, kMaxStateBytes).and_then([&](const std::string& bytes) {
     return decode_state(bytes).map_error(
@@ -117,7 +119,7 @@ void Situation::read_state() {
 }
 
 // After a reconfigure with a typo the controller shows the text that it refused.
-void Situation::compile_running() {
+void LiveComparison::compile_running() {
   SlurmConf& conf = running_.conf;
   if (!running_.custom) limit_to_multifactor(conf);
   const auto policy = Policy::compile(conf.settings, conf.tres);
@@ -140,7 +142,7 @@ void Situation::compile_running() {
   if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
 }
 
-void Situation::complete(Setup& setup, const Setup* earlier) {
+void LiveComparison::complete(Setup& setup, const Setup* earlier) {
   setup.context.cluster = cluster_under(setup.conf, view_.cluster);
   if (earlier != nullptr &&
       earlier->policy().settings().parameters == setup.policy().settings().parameters) {
@@ -155,7 +157,7 @@ void Situation::complete(Setup& setup, const Setup* earlier) {
   find_usage(setup);
 }
 
-void Situation::load_tables(Setup& setup, bool is_new) {
+void LiveComparison::load_tables(Setup& setup, bool is_new) {
   const Policy& policy = setup.policy();
   const auto load = [&](bool of_users, bool& unseen) -> std::shared_ptr<const Table> {
     const std::string key = of_users ? "user_data" : "account_data";
@@ -175,7 +177,7 @@ void Situation::load_tables(Setup& setup, bool is_new) {
   setup.context.tables = {load(false, setup.no_account_table), load(true, setup.no_user_table)};
 }
 
-void Situation::list_changes() {
+void LiveComparison::list_changes() {
   const auto compare = [&](const std::string& setting, const std::string& from,
                            const std::string& to) {
     if (from != to) changes_.push_back({setting, from, to});
@@ -205,7 +207,7 @@ void Situation::list_changes() {
   }
 }
 
-std::optional<std::string> Situation::rewrites_history() const {
+std::optional<std::string> LiveComparison::rewrites_history() const {
   const Settings& old = running_.policy().settings();
   const Settings& fresh = wanted_.policy().settings();
   if (old.half_life != fresh.half_life) return "PriorityDecayHalfLife";
@@ -226,12 +228,12 @@ std::optional<std::string> Situation::rewrites_history() const {
   return std::nullopt;
 }
 
-const LiveAssociation* Situation::reported(std::uint32_t id) const {
+const LiveAssociation* LiveComparison::reported(std::uint32_t id) const {
   const std::uint32_t at = association_index_.find(id);
   return at == kNoIndex ? nullptr : &view_.associations[at];
 }
 
-bool Situation::can_see(const Setup& setup, Variable variable) const {
+bool LiveComparison::can_see(const Setup& setup, Variable variable) const {
   const Hidden& hidden = view_.hidden;
   switch (variable) {
     case Variable::kJobSizeFactor:
@@ -268,7 +270,7 @@ bool Situation::can_see(const Setup& setup, Variable variable) const {
   }
 }
 
-bool Situation::can_see(const Setup& setup, const Input& input) const {
+bool LiveComparison::can_see(const Setup& setup, const Input& input) const {
   if (input.variable != Variable::kGroupTotal) return can_see(setup, input.variable);
   if (view_.hidden.jobs && input.group != Group::kUser) return false;
   return !input.argument ||
@@ -276,7 +278,7 @@ bool Situation::can_see(const Setup& setup, const Input& input) const {
                      [&](const Input& inner) { return can_see(setup, inner); });
 }
 
-bool Situation::can_compute(const Setup& setup, Column column) const {
+bool LiveComparison::can_compute(const Setup& setup, Column column) const {
   if (column != kSite && setup.policy().settings().weights[column] == 0) return true;
   if (setup.no_formulas) return false;
   if (const Formula* formula = setup.policy().formula(column)) {
@@ -290,7 +292,7 @@ bool Situation::can_compute(const Setup& setup, Column column) const {
   return can_see(setup, kDefaults[column]);
 }
 
-Caveats Situation::caveats(bool jobs) const {
+Caveats LiveComparison::caveats(bool jobs) const {
   Caveats all = caveats_;
   const Hidden& hidden = view_.hidden;
   if (jobs && hidden.jobs) all.add_unseen("other people's jobs (PrivateData=jobs)");

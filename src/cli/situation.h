@@ -51,13 +51,13 @@ struct Setup {
 };
 
 /// The running cluster, under its own settings and under those of --conf and --set.
-class Situation {
+class LiveComparison {
  public:
   /// Null after it has said why.
-  static std::unique_ptr<Situation> open(const Invocation& call, Detail detail);
+  static std::unique_ptr<LiveComparison> open(const Invocation& call, Detail detail);
 
   /// Errors are in wanted().conf, and leave the setups unfit for use.
-  Situation(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
+  LiveComparison(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
 
   [[nodiscard]] const LiveView& view() const { return view_; }
   [[nodiscard]] const Setup& running() const { return running_; }
@@ -110,6 +110,6 @@ class Situation {
 };
 
 /// Says where the fair share of an association is not the whole story.
-void add_fairshare_caveats(const Situation& situation, Caveats& caveats);
+void add_fairshare_caveats(const LiveComparison& situation, Caveats& caveats);
 
 }  // namespace priority

@@ -54,17 +54,17 @@ void add_stand_ins(std::vector<Association>& associations) {
 
 }  // namespace
 
-const LedgerState* Situation::saved_ledger() const {
+const LedgerState* LiveComparison::saved_ledger() const {
   const bool usable = state_ && !view_.hidden.associations &&
                       (!view_.conf.has_database() || !state_->ledger.windows.empty());
   return usable ? &state_->ledger : nullptr;
 }
 
-Holder::Kind Situation::holder_kind() const {
+Holder::Kind LiveComparison::holder_kind() const {
   return view_.conf.has_database() ? Holder::kAssociation : Holder::kUser;
 }
 
-std::shared_ptr<const Tree> Situation::make_tree(const Setup& setup) const {
+std::shared_ptr<const Tree> LiveComparison::make_tree(const Setup& setup) const {
   if (!view_.conf.has_database()) {
     std::vector<UnixUser> users = state_ ? state_->header.users : std::vector<UnixUser>();
     IdIndex known;
@@ -83,7 +83,7 @@ std::shared_ptr<const Tree> Situation::make_tree(const Setup& setup) const {
   return std::make_shared<const Tree>(std::move(associations), setup.policy().parameters().shares);
 }
 
-void Situation::find_usage(Setup& setup) const {
+void LiveComparison::find_usage(Setup& setup) const {
   const Tree& tree = setup.tree();
   const Policy& policy = setup.policy();
   const bool database = view_.conf.has_database();
@@ -134,7 +134,7 @@ void Situation::find_usage(Setup& setup) const {
   }
 }
 
-Standing Situation::standing(const Snapshot& snapshot, std::uint32_t at) const {
+Standing LiveComparison::standing(const Snapshot& snapshot, std::uint32_t at) const {
   Standing standing = snapshot.standing(at);
   const LiveAssociation* told = reported(snapshot.tree()[at].id);
   const bool fair_tree = running_.policy().algorithm() == Algorithm::kFairTree;

@@ -60,7 +60,8 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
 
 }  // namespace
 
-Snapshot Standings::prepare_queue(const Situation& situation, const Setup& setup, Time later) {
+Snapshot RankedQueue::prepare_queue(const LiveComparison& situation, const Setup& setup,
+                                    Time later) {
   const Time now = view_.now + later;
   const Cluster& cluster = *setup.context.cluster;
   placements_.reserve(view_.rows.size());
@@ -83,7 +84,8 @@ Snapshot Standings::prepare_queue(const Situation& situation, const Setup& setup
                  jobs_, now);
 }
 
-Standings::Standings(const Situation& situation, const Setup& setup, Source source, Time later)
+RankedQueue::RankedQueue(const LiveComparison& situation, const Setup& setup, Source source,
+                         Time later)
     : view_(situation.view()),
       snapshot_(prepare_queue(situation, setup, later)),
       outcomes_(view_.rows.size()),
@@ -125,7 +127,7 @@ Standings::Standings(const Situation& situation, const Setup& setup, Source sour
   rank();
 }
 
-void Standings::settle(const LiveRow& row, RowScore& outcome, bool computed) const {
+void RankedQueue::settle(const LiveRow& row, RowScore& outcome, bool computed) const {
   const LiveJob& live = view_.jobs[row.job];
   // Slurm tells only one priority for a job, however many rows it has.
   if (live.fixed || !live.pending() || live.priority == 0 || (!computed && live.rows == 1)) {
@@ -145,7 +147,7 @@ void Standings::settle(const LiveRow& row, RowScore& outcome, bool computed) con
 }
 
 // Reservation, PriorityTier, priority, submit time, job id, array task.
-Standings::Key Standings::key(std::uint32_t row) const {
+RankedQueue::Key RankedQueue::key(std::uint32_t row) const {
   const LiveJob& live = view_.jobs[view_.rows[row].job];
   const std::uint64_t plain = live.reservation.empty() ? 1 : 0;
   const std::uint64_t tier = 0xffff - std::min(placements_[row].partition->tier, 0xffffU);
@@ -154,7 +156,7 @@ Standings::Key Standings::key(std::uint32_t row) const {
           static_cast<std::uint64_t>(live.job.submit), id << 32U | live.index, row};
 }
 
-void Standings::rank() {
+void RankedQueue::rank() {
   if (view_.hidden.jobs) return;
   std::vector<Key> keys;
   keys.reserve(outcomes_.size());
@@ -180,7 +182,7 @@ void Standings::rank() {
   }
 }
 
-Explanation Standings::explain(std::uint32_t row, Column column) const {
+Explanation RankedQueue::explain(std::uint32_t row, Column column) const {
   return snapshot_.explain(job(row), placements_[row], column);
 }
 

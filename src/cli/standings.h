@@ -21,7 +21,7 @@ struct RowScore {
 };
 
 /// The queue under one setup: each row's columns, priority and place.
-class Standings {
+class RankedQueue {
  public:
   enum class Source : std::uint8_t {
     kController,  ///< what sprio says, and computed only for the jobs that it leaves out
@@ -29,9 +29,9 @@ class Standings {
   };
 
   /// `later` moves the clock, with the same jobs pending.
-  Standings(const Situation& situation, const Setup& setup, Source source, Time later = 0);
-  Standings(const Standings&) = delete;
-  Standings& operator=(const Standings&) = delete;
+  RankedQueue(const LiveComparison& situation, const Setup& setup, Source source, Time later = 0);
+  RankedQueue(const RankedQueue&) = delete;
+  RankedQueue& operator=(const RankedQueue&) = delete;
 
   /// By position in the view's rows.
   [[nodiscard]] const RowScore& operator[](std::size_t row) const { return outcomes_[row]; }
@@ -51,7 +51,7 @@ class Standings {
  private:
   using Key = std::array<std::uint64_t, 4>;
 
-  Snapshot prepare_queue(const Situation& situation, const Setup& setup, Time later);
+  Snapshot prepare_queue(const LiveComparison& situation, const Setup& setup, Time later);
   void settle(const LiveRow& row, RowScore& outcome, bool computed) const;
   [[nodiscard]] Key key(std::uint32_t row) const;
   void rank();

@@ -94,7 +94,7 @@ class Check : public Command {
 
  private:
   void consult(LiveView view) {
-    const Situation situation(std::move(view), [&](const SlurmConf& running) {
+    const LiveComparison situation(std::move(view), [&](const SlurmConf& running) {
       SlurmConf wanted = conf_;
       if (!wanted.whole)
         wanted.partitions.insert(wanted.partitions.begin(), running.partitions.begin(),

@@ -29,7 +29,7 @@ Result<const LiveJob*> find_job(const LiveView& view, const std::string& name) {
 
 // Two jobs are compared in a partition that both wait in, or else each where it stands best.
 std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
-                                                        const Standings& standings,
+                                                        const RankedQueue& standings,
                                                         const LiveJob& one, const LiveJob& two) {
   const auto in_order = [&](const LiveJob& job) {
     std::vector<std::uint32_t> rows;
@@ -49,7 +49,7 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
 
 class ExplainReport {
  public:
-  ExplainReport(const Situation& situation, const Standings& standings)
+  ExplainReport(const LiveComparison& situation, const RankedQueue& standings)
       : situation_(situation), view_(situation.view()), standings_(standings) {}
 
   void write(std::uint32_t row, JsonWriter& json) const {
@@ -155,9 +155,9 @@ class ExplainReport {
     return qos != nullptr ? qos->name : "";
   }
 
-  const Situation& situation_;
+  const LiveComparison& situation_;
   const LiveView& view_;
-  const Standings& standings_;
+  const RankedQueue& standings_;
 };
 
 class Explain : public Command {
@@ -181,7 +181,7 @@ class Explain : public Command {
                          Status::kBadCall);
       }
     }
-    const auto situation = Situation::open(call, Detail::kPriorities);
+    const auto situation = LiveComparison::open(call, Detail::kPriorities);
     if (!situation) return Status::kBadInput;
     std::vector<const LiveJob*> jobs;
     for (const std::string& name : names) {
@@ -201,11 +201,11 @@ class Explain : public Command {
   }
 
  private:
-  static void answer(const Situation& situation, const std::vector<const LiveJob*>& jobs,
+  static void answer(const LiveComparison& situation, const std::vector<const LiveJob*>& jobs,
                      const Caveats& caveats, const Invocation& call) {
-    const Standings standings(situation, situation.wanted(),
-                              situation.changes().empty() ? Standings::Source::kController
-                                                          : Standings::Source::kComputed);
+    const RankedQueue standings(situation, situation.wanted(),
+                                situation.changes().empty() ? RankedQueue::Source::kController
+                                                            : RankedQueue::Source::kComputed);
     const ExplainReport report(situation, standings);
     std::vector<std::uint32_t> rows;
     for (const LiveJob* job : jobs) {

@@ -19,8 +19,8 @@ Term::Value span_value(std::string name, double seconds) {
 }
 
 // What goes into a column that has no formula.
-void describe_default(const Situation& situation, const Standings& standings, std::uint32_t row,
-                      Column column, Term& term) {
+void describe_default(const LiveComparison& situation, const RankedQueue& standings,
+                      std::uint32_t row, Column column, Term& term) {
   const Snapshot& snapshot = standings.snapshot();
   const Settings& settings = snapshot.policy().settings();
   const Cluster& cluster = *snapshot.context().cluster;
@@ -51,7 +51,7 @@ void describe_default(const Situation& situation, const Standings& standings, st
   }
 }
 
-void describe_formula(const Situation& situation, const Formula& formula,
+void describe_formula(const LiveComparison& situation, const Formula& formula,
                       const Explanation& explanation, Term& term) {
   const Setup& setup = situation.wanted();
   for (std::size_t i = 0; i < formula.inputs().size(); ++i) {
@@ -98,8 +98,8 @@ std::string state_remark(const LiveJob& job) {
 }
 
 // What stands ahead of a ready row for another reason than its factors.
-void add_outranking(const Situation& situation, const Standings& standings, std::uint32_t row,
-                    std::vector<std::string>& remarks) {
+void add_outranking(const LiveComparison& situation, const RankedQueue& standings,
+                    std::uint32_t row, std::vector<std::string>& remarks) {
   const LiveView& view = situation.view();
   const LiveRow& own = view.rows[row];
   const auto& partitions = standings.snapshot().context().cluster->partitions;
@@ -139,7 +139,7 @@ void add_outranking(const Situation& situation, const Standings& standings, std:
 
 }  // namespace
 
-std::vector<Term> terms_of(const Situation& situation, const Standings& standings,
+std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& standings,
                            std::uint32_t row) {
   const Snapshot& snapshot = standings.snapshot();
   const Policy& policy = snapshot.policy();
@@ -182,7 +182,7 @@ std::vector<Term> terms_of(const Situation& situation, const Standings& standing
   return terms;
 }
 
-std::vector<std::string> remarks_on(const Situation& situation, const Standings& standings,
+std::vector<std::string> remarks_on(const LiveComparison& situation, const RankedQueue& standings,
                                     std::uint32_t row) {
   const LiveView& view = situation.view();
   const LiveJob& job = view.jobs[view.rows[row].job];

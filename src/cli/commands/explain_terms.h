@@ -25,11 +25,11 @@ struct Term {
 };
 
 /// The columns that have a weight, a formula or a value.
-std::vector<Term> terms_of(const Situation& situation, const Standings& standings,
+std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& standings,
                            std::uint32_t row);
 
 /// Sentences on the row's state and place, and on whatever outranks priority.
-std::vector<std::string> remarks_on(const Situation& situation, const Standings& standings,
+std::vector<std::string> remarks_on(const LiveComparison& situation, const RankedQueue& standings,
                                     std::uint32_t row);
 
 /// Why the scheduler takes one row before another.
@@ -43,7 +43,7 @@ struct Separation {
   std::vector<std::string> branches;
 };
 
-Separation compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
-                        std::uint32_t b);
+Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
+                        std::uint32_t a, std::uint32_t b);
 
 }  // namespace priority

@@ -18,8 +18,8 @@ std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
   return path;
 }
 
-void add_parting(const Situation& situation, const Snapshot& snapshot, const Job& a, const Job& b,
-                 Separation& verdict) {
+void add_parting(const LiveComparison& situation, const Snapshot& snapshot, const Job& a,
+                 const Job& b, Separation& verdict) {
   const Tree& tree = snapshot.tree();
   const auto one = share_path(tree, tree.find(a.association));
   const auto two = share_path(tree, tree.find(b.association));
@@ -43,8 +43,8 @@ void add_parting(const Situation& situation, const Snapshot& snapshot, const Job
 }
 
 // The column in which `first` gains most, and what that does to the order.
-void weigh_columns(const Situation& situation, const Standings& standings, std::uint32_t first,
-                   std::uint32_t second, Separation& verdict) {
+void weigh_columns(const LiveComparison& situation, const RankedQueue& standings,
+                   std::uint32_t first, std::uint32_t second, Separation& verdict) {
   const auto points = [&](std::uint32_t row) {
     const RowScore& outcome = standings[row];
     std::vector<double> all(outcome.columns.begin(), outcome.columns.end());
@@ -80,8 +80,8 @@ void weigh_columns(const Situation& situation, const Standings& standings, std::
 
 }  // namespace
 
-Separation compare_rows(const Situation& situation, const Standings& standings, std::uint32_t a,
-                        std::uint32_t b) {
+Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
+                        std::uint32_t a, std::uint32_t b) {
   const LiveView& view = situation.view();
   const auto job_of = [&](std::uint32_t row) -> const LiveJob& {
     return view.jobs[view.rows[row].job];

@@ -111,7 +111,7 @@ class Forecast : public Command {
       return call.fail(wrong, Status::kBadCall);
     }
     if (user_.empty()) user_ = user_name(getuid());
-    const auto situation = Situation::open(call, Detail::kJobs);
+    const auto situation = LiveComparison::open(call, Detail::kJobs);
     if (!situation) return Status::kBadInput;
     const Setup& setup = situation->wanted();
     const Time now = situation->view().now;
@@ -159,7 +159,7 @@ class Forecast : public Command {
     return others_ == "steady" ? Pace::kSteady : Pace::kRunning;
   }
 
-  std::uint32_t choose_association(const Situation& situation, Caveats& caveats) const {
+  std::uint32_t choose_association(const LiveComparison& situation, Caveats& caveats) const {
     const Tree& tree = situation.wanted().tree();
     std::vector<std::uint32_t> found;
     for (std::uint32_t at = 0; at < tree.size(); ++at) {

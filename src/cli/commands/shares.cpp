@@ -59,7 +59,7 @@ std::string prometheus_label(std::string_view name, std::string_view value) {
 
 class ShareReport {
  public:
-  ShareReport(const Situation& situation, const std::string& user, const std::string& account)
+  ShareReport(const LiveComparison& situation, const std::string& user, const std::string& account)
       : situation_(situation),
         setup_(situation.wanted()),
         snapshot_(setup_.context, setup_.usage, situation.view().now) {
@@ -218,7 +218,7 @@ class ShareReport {
     rows_.push_back(std::move(row));
   }
 
-  const Situation& situation_;
+  const LiveComparison& situation_;
   const Setup& setup_;
   Snapshot snapshot_;
   std::vector<std::string> columns_;
@@ -248,7 +248,7 @@ class Shares : public Command {
     if (me_) user_ = user_name(getuid());
     // A formula may read what is running, and changed settings are computed here.
     const bool changed = !call.conf.empty() || !call.overrides.empty();
-    const auto situation = Situation::open(call, changed ? Detail::kJobs : Detail::kShares);
+    const auto situation = LiveComparison::open(call, changed ? Detail::kJobs : Detail::kShares);
     if (!situation) return Status::kBadInput;
     Caveats caveats = situation->caveats(false);
     const ShareReport report(*situation, user_, account_);

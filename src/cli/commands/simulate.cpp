@@ -71,7 +71,7 @@ class Simulate : public Command {
     return {};
   }
 
-  static void print_json(const Study& study, std::span<const ReplayOutcome> outcomes) {
+  static void print_json(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes) {
     JsonWriter json;
     write_outcome(outcomes[0], json.object());
     json.field("steps", study.trace.steps).array("warnings");
@@ -84,7 +84,7 @@ class Simulate : public Command {
     json.print();
   }
 
-  static void print_text(const Study& study, std::span<const ReplayOutcome> outcomes,
+  static void print_text(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
                          const Invocation& call) {
     if (call.prose()) {
       const ReplayOutcome& first = outcomes[0];

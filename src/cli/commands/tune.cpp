@@ -75,7 +75,7 @@ class Tune : public Command {
       study->warn(kQosWeightInVain);
     }
     print_caveats(*study);
-    TuneVerdict verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
+    TuneResult verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
     if (const auto done = run_search(earlier, journal, verdict); !done)
       return call.fail(done.error());
     const Workload later = whole.between(*split, std::numeric_limits<Time>::max());
@@ -150,7 +150,7 @@ class Tune : public Command {
     return run_trials(earlier, search, journal.missing(*candidates), journal, threads());
   }
 
-  Result<void> run_search(const Workload& earlier, Journal& journal, TuneVerdict& verdict) const {
+  Result<void> run_search(const Workload& earlier, Journal& journal, TuneResult& verdict) const {
     if (auto opened = journal.open(); !opened) {
       if (sbatch_ || !state_.empty()) return opened;
       print_notice("warning", opened.error() + "; to be able to resume, give --state");
@@ -170,7 +170,7 @@ class Tune : public Command {
   }
 
   // Only the winner is checked: to choose among several here would be to tune on these jobs too.
-  void check_on(const Workload& later, TuneVerdict& verdict) const {
+  void check_on(const Workload& later, TuneResult& verdict) const {
     const auto& trials = verdict.trials;
     const bool won =
         trials.size() > 1 && verdict.search.goal.improves(trials[1].figures, trials[0].figures);

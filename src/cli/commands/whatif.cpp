@@ -53,10 +53,10 @@ class WhatifReport {
  public:
   using Groups = std::vector<std::pair<std::string_view, Movement>>;
 
-  WhatifReport(const Situation& situation, Time later)
+  WhatifReport(const LiveComparison& situation, Time later)
       : view_(situation.view()),
-        old_(situation, situation.running(), Standings::Source::kComputed),
-        new_(situation, situation.wanted(), Standings::Source::kComputed, later),
+        old_(situation, situation.running(), RankedQueue::Source::kComputed),
+        new_(situation, situation.wanted(), RankedQueue::Source::kComputed, later),
         ranked_(!old_.order().empty() && !new_.order().empty()) {
     for (std::uint32_t row = 0; row < view_.rows.size(); ++row) {
       if (!old_[row].ready && !new_[row].ready) continue;
@@ -165,8 +165,8 @@ class WhatifReport {
   }
 
   const LiveView& view_;
-  Standings old_;
-  Standings new_;
+  RankedQueue old_;
+  RankedQueue new_;
   bool ranked_;
   std::vector<std::uint32_t> rows_;
   Movement total_;
@@ -194,7 +194,7 @@ class Whatif : public Command {
       return call.fail("--by: " + quote(by_) + " is not job, user or account", Status::kBadCall);
     }
     if (top_ < 0 && top_ != kTopUnset) return call.fail("--top is below 0", Status::kBadCall);
-    const auto situation = Situation::open(call, Detail::kPriorities);
+    const auto situation = LiveComparison::open(call, Detail::kPriorities);
     if (!situation) return Status::kBadInput;
     if (const auto setting = situation->rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
@@ -212,7 +212,7 @@ class Whatif : public Command {
     if (call.json) {
       JsonWriter json;
       json.object().field("time", situation->view().now).field("after", *later).array("changes");
-      for (const Situation::Change& change : situation->changes()) {
+      for (const LiveComparison::Change& change : situation->changes()) {
         json.object().field("setting", change.setting).field("from", change.from);
         json.field("to", change.to).end();
       }
@@ -229,11 +229,12 @@ class Whatif : public Command {
  private:
   static constexpr std::int64_t kTopUnset = INT64_MIN;
 
-  void print(const Situation& situation, const WhatifReport& report, const Invocation& call) const {
+  void print(const LiveComparison& situation, const WhatifReport& report,
+             const Invocation& call) const {
     const auto top = static_cast<std::size_t>(top_ != kTopUnset ? top_ : (call.prose() ? 20 : 0));
     if (call.prose()) {
       const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
-      for (const Situation::Change& change : situation.changes()) {
+      for (const LiveComparison::Change& change : situation.changes()) {
         print_line(change.setting + ": " + shown(change.from) + " -> " + shown(change.to));
       }
       print_line(report.summary(), Style::kBold);

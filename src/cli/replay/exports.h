@@ -13,7 +13,7 @@ Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
                             std::span<const ReplayOutcome> outcomes);
 
 /// One page that needs no network. The outcomes must have histories.
-Result<void> write_report(const std::string& path, const Study& study,
+Result<void> write_report(const std::string& path, const ReplayInputs& study,
                           std::span<const ReplayOutcome> outcomes);
 
 }  // namespace priority

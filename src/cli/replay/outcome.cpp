@@ -176,7 +176,7 @@ void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& 
   sizes.print(call);
 }
 
-void print_caveats(const Study& study) {
+void print_caveats(const ReplayInputs& study) {
   std::set<std::string> said;
   for (const Contender& contender : study.contenders) {
     for (const Tally::Entry& entry : contender.workload.skipped.entries) {

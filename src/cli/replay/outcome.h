@@ -38,6 +38,6 @@ void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded, cons
 /// The same by account and by size. For programs, one table with the overview in it.
 void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& call);
 /// Skipped jobs and warnings, on standard error.
-void print_caveats(const Study& study);
+void print_caveats(const ReplayInputs& study);
 
 }  // namespace priority

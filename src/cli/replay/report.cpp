@@ -36,7 +36,7 @@ void write_history(const ReplayOutcome& outcome, const History& history, JsonWri
 
 }  // namespace
 
-Result<void> write_report(const std::string& path, const Study& study,
+Result<void> write_report(const std::string& path, const ReplayInputs& study,
                           std::span<const ReplayOutcome> outcomes) {
   JsonWriter json;
   json.object()

@@ -219,7 +219,7 @@ std::vector<std::string> contender_names(const std::vector<std::string>& paths) 
 }
 
 // Where the replay would differ from what these settings do, or seem to do, in Slurm.
-void warn_of_settings(const SlurmConf& conf, const Policy& policy, Study& study) {
+void warn_of_settings(const SlurmConf& conf, const Policy& policy, ReplayInputs& study) {
   for (const Finding& finding : conf.warnings) study.warn(finding.text());
   const auto& weights = conf.settings.weights;
   if (!conf.settings.parameters.empty() && conf.priority_type != kCustomType &&
@@ -235,7 +235,7 @@ void warn_of_settings(const SlurmConf& conf, const Policy& policy, Study& study)
   }
 }
 
-void warn_of_unused_qos(const std::vector<std::string>& options, Study& study) {
+void warn_of_unused_qos(const std::vector<std::string>& options, ReplayInputs& study) {
   std::vector<std::string> used = study.trace.qos;
   std::replace(used.begin(), used.end(), std::string(), std::string("normal"));
   for (const std::string& text : options) {
@@ -248,7 +248,7 @@ void warn_of_unused_qos(const std::vector<std::string>& options, Study& study) {
 
 }  // namespace
 
-void Study::warn(const std::string& text) {
+void ReplayInputs::warn(const std::string& text) {
   if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) warnings.push_back(text);
 }
 
@@ -271,8 +271,8 @@ std::vector<Option> StudyOptions::options() {
   };
 }
 
-tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
-                                               const std::vector<std::string>& confs) const {
+tl::expected<ReplayInputs, Status> StudyOptions::load(const Invocation& call,
+                                                      const std::vector<std::string>& confs) const {
   const auto refuse = [&](const auto& why, Status status = Status::kBadInput) {
     return tl::unexpected(call.fail(why, status));
   };
@@ -282,7 +282,7 @@ tl::expected<Study, Status> StudyOptions::load(const Invocation& call,
   // What is quick to read comes first, so that a typo does not wait for a long trace.
   const auto accounting = load_accounting(*this);
   if (!accounting) return refuse(accounting.error());
-  Study study;
+  ReplayInputs study;
   std::vector<SlurmConf> read = read_confs(confs, call.overrides);
   std::vector<Site> sites;
   for (SlurmConf& conf : read) {

@@ -19,7 +19,7 @@ struct Contender {
 };
 
 /// What `simulate` and `tune` read.
-struct Study {
+struct ReplayInputs {
   std::string trace_name;
   Trace trace;
   std::vector<Contender> contenders;
@@ -28,7 +28,7 @@ struct Study {
   void warn(const std::string& text);
 };
 
-/// The options that say where a Study comes from.
+/// The options that say where a ReplayInputs comes from.
 struct StudyOptions {
   std::string trace;
   TraceOptions reading;
@@ -46,8 +46,8 @@ struct StudyOptions {
 
   /// A contender for each of `confs`, or with none for the cluster's own slurm.conf.
   /// On failure it has told the user why.
-  [[nodiscard]] tl::expected<Study, Status> load(const Invocation& call,
-                                                 const std::vector<std::string>& confs) const;
+  [[nodiscard]] tl::expected<ReplayInputs, Status> load(
+      const Invocation& call, const std::vector<std::string>& confs) const;
 };
 
 /// The lines for --help that say how to get a trace.

@@ -33,7 +33,7 @@ std::string broken_constraints(const Goal& goal, const Figures& figures, const F
   return join(broken, " and ");
 }
 
-std::string conclusion(const TuneVerdict& verdict) {
+std::string conclusion(const TuneResult& verdict) {
   const Goal& goal = verdict.search.goal;
   const std::string_view objective = kFigureNames[goal.objective];
   if (verdict.outcomes.size() == 1) {
@@ -63,7 +63,7 @@ void write_figures(std::string_view name, const Figures& figures, JsonWriter& js
   json.end();
 }
 
-void print_verdict_json(const TuneVerdict& verdict) {
+void print_verdict_json(const TuneResult& verdict) {
   const ReplayOutcome& best = verdict.outcomes[verdict.improved() ? 1 : 0];
   JsonWriter json;
   json.object()
@@ -92,12 +92,12 @@ void print_verdict_json(const TuneVerdict& verdict) {
 
 }  // namespace
 
-bool TuneVerdict::improved() const {
+bool TuneResult::improved() const {
   return outcomes.size() > 1 &&
          search.goal.improves(figures_of(outcomes[1].metrics), figures_of(outcomes[0].metrics));
 }
 
-std::vector<std::string> TuneVerdict::warnings() const {
+std::vector<std::string> TuneResult::warnings() const {
   std::vector<std::string> sentences = outcomes[0].warnings();
   const auto fairshare = [&](std::size_t i) {
     return outcomes[i].policy->settings().weights[kFairshare];
@@ -109,7 +109,7 @@ std::vector<std::string> TuneVerdict::warnings() const {
   return sentences;
 }
 
-void TuneVerdict::print(const Invocation& call) const {
+void TuneResult::print(const Invocation& call) const {
   if (call.json) return print_verdict_json(*this);
   if (!call.prose()) {
     TextTable table({"<SETTING", "<CURRENT", "<BEST"});

@@ -9,8 +9,8 @@
 namespace priority {
 
 /// What a search found, once checked on the jobs that it did not see.
-struct TuneVerdict {
-  const Study& study;
+struct TuneResult {
+  const ReplayInputs& study;
   const Search& search;
   std::vector<Trial> trials;  ///< on the earlier jobs: the baseline, then from best to worst
   std::size_t resumed = 0;

@@ -69,7 +69,7 @@ bool Snapshot::Batch::list_rows(std::span<const Job> jobs) {
     }
   }
   // A loop of its own, with no branch to mispredict while it waits for memory.
-  for (Subject& subject : subjects_) {
+  for (ScoredRow& subject : subjects_) {
     subject.at = snapshot_.tree().find(subject.job.association);
     all_share &= snapshot_.shares_factors(subject);
   }

@@ -70,7 +70,7 @@ void set_priority(Score& score, double sum) {
 
 }  // namespace
 
-double Snapshot::default_factor(Column column, const Subject& subject) const {
+double Snapshot::default_factor(Column column, const ScoredRow& subject) const {
   const Settings& settings = policy().settings();
   const Placement& row = subject.row;
   switch (column) {
@@ -116,7 +116,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
   return there > 0 ? count / there * scale + 0.0 : 0;
 }
 
-[[gnu::noinline, gnu::flatten]] void Snapshot::set_columns(Subject& subject, Score& score) const {
+[[gnu::noinline, gnu::flatten]] void Snapshot::set_columns(ScoredRow& subject, Score& score) const {
   const Settings& settings = policy().settings();
   if (policy().reads_queue()) subject.entry = queue_.find(subject.job.id);
   const bool shared = shares_factors(subject);
@@ -138,7 +138,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
 [[gnu::hot, gnu::flatten]] Score Snapshot::score(const Job& job, const Placement& row,
                                                  Time now) const {
   const Settings& settings = policy().settings();
-  Subject subject{job, row, tree().find(job.association), now};
+  ScoredRow subject{job, row, tree().find(job.association), now};
   Score result;
   // With no test of each column, since a submission finds every branch untrained.
   if (has_formulas_ || subject.at == kNoIndex) [[unlikely]] {
@@ -167,7 +167,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
   const Policy& policy = snapshot_.policy();
   const Settings& settings = policy.settings();
   const bool shared = list_rows(jobs);
-  const std::span<const Subject> subjects = subjects_;
+  const std::span<const ScoredRow> subjects = subjects_;
   values_.resize(subjects.size());
   const std::span<double> values = values_;
   const auto for_each = [count = subjects.size()](const auto& step) {
@@ -202,7 +202,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
 }
 
 Explanation Snapshot::explain(const Job& job, const Placement& row, Column column) const {
-  const Subject subject{job, row, tree().find(job.association), now_, queue_.find(job.id)};
+  const ScoredRow subject{job, row, tree().find(job.association), now_, queue_.find(job.id)};
   Explanation result;
   if (const Formula* formula = policy().formula(column)) {
     result.formula = formula->text();

@@ -8,7 +8,7 @@
 namespace priority {
 
 /// What a formula is being worked out for.
-struct Snapshot::Subject {
+struct Snapshot::ScoredRow {
   const Job& job;
   const Placement& row;
   std::uint32_t at;  ///< its association's position in the tree, or kNoIndex
@@ -30,12 +30,12 @@ struct Snapshot::Subject {
 };
 
 /// Whether the factors that were worked out for its association hold for it.
-inline bool Snapshot::shares_factors(const Subject& subject) const {
+inline bool Snapshot::shares_factors(const ScoredRow& subject) const {
   return subject.at != kNoIndex && subject.job.account.empty() && subject.job.user.empty() &&
          (subject.now == now_ || !policy().reads(Variable::kNow));
 }
 
-inline QueueTotals::Key Snapshot::group_of(Group group, const Subject& subject) const {
+inline QueueTotals::Key Snapshot::group_of(Group group, const ScoredRow& subject) const {
   switch (group) {
     case Group::kUser:
       return {subject.job.uid, {}};

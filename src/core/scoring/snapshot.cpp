@@ -91,7 +91,7 @@ void Snapshot::compute_shared_factors() {
   const Job job;
   const Placement row;
   for (std::uint32_t at = 0; at < tree().size(); ++at) {
-    const Subject subject{job, row, at, now_};
+    const ScoredRow subject{job, row, at, now_};
     for (const Column column : columns) {
       const Formula* formula = policy().formula(column);
       // Only a formula's result is checked later for being a number.
@@ -140,7 +140,7 @@ void Snapshot::admit(const Job& job, Time now) {
   }
   enter(job);
   // A job counts once, by its first row; for partition totals, once in each partition.
-  const Subject first{job, job.placements[0], tree().find(job.association), now};
+  const ScoredRow first{job, job.placements[0], tree().find(job.association), now};
   for (std::size_t slot = 0; slot < policy().totals().size(); ++slot) add_to_total(slot, first);
   add_further_partitions(first);
 }
@@ -150,13 +150,13 @@ void Snapshot::enter(const Job& job) {
   if (policy().reads(Variable::kUserRank)) queue_.rank_by(job.uid, job.submit);
 }
 
-void Snapshot::add_to_total(std::size_t slot, const Subject& subject) {
+void Snapshot::add_to_total(std::size_t slot, const ScoredRow& subject) {
   const Input& total = policy().totals()[slot];
   queue_.add(queue_.cell(slot, group_of(total.group, subject)),
              total.argument ? evaluate(*total.argument, subject) : 1);
 }
 
-void Snapshot::add_further_partitions(const Subject& first) {
+void Snapshot::add_further_partitions(const ScoredRow& first) {
   const auto rows = first.job.placements;
   const auto& totals = policy().totals();
   for (std::size_t i = 1; i < rows.size(); ++i) {

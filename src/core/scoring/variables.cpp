@@ -32,7 +32,8 @@ std::string_view text_of(const Text& text, const Job& job, const Placement& row,
 }  // namespace
 
 // Kept apart, or the code that a submission runs would be spread over many pages.
-[[gnu::noinline]] double Snapshot::evaluate(const Formula& formula, const Subject& subject) const {
+[[gnu::noinline]] double Snapshot::evaluate(const Formula& formula,
+                                            const ScoredRow& subject) const {
   std::array<double, kMaxInputs> values;  // NOLINT: filling it would cost more than the formula
   const auto& inputs = formula.inputs();
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -41,7 +42,7 @@ std::string_view text_of(const Text& text, const Job& job, const Placement& row,
   return formula.evaluate({values.data(), inputs.size()});
 }
 
-[[gnu::flatten]] void Snapshot::read(const Input& input, std::span<const Subject> subjects,
+[[gnu::flatten]] void Snapshot::read(const Input& input, std::span<const ScoredRow> subjects,
                                      std::span<double> values) const {
   const auto read_all = [&](Variable variable) {
     for (std::size_t i = 0; i < subjects.size(); ++i) {
@@ -54,7 +55,7 @@ std::string_view text_of(const Text& text, const Job& job, const Placement& row,
 }
 
 // `variable` is the input's.
-double Snapshot::read(Variable variable, const Input& input, const Subject& subject) const {
+double Snapshot::read(Variable variable, const Input& input, const ScoredRow& subject) const {
   const Job& job = subject.job;
   const Tables& tables = context_.tables;
   switch (variable) {
@@ -169,7 +170,7 @@ double Snapshot::read_association(const Input& input, std::uint32_t at) const {
   }
 }
 
-double Snapshot::read_total(const Input& input, const Subject& subject) const {
+double Snapshot::read_total(const Input& input, const ScoredRow& subject) const {
   const bool counted = subject.entry != kNoIndex;
   if (counted && input.group != Group::kPartition)
     return queue_.own_total(subject.entry, input.slot);
