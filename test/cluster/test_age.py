@@ -20,7 +20,7 @@ def ages(*expected):
     return pytest.approx(list(expected), abs=2)
 
 
-def test_r09_no_age_is_earned_while_held_dependent_or_deferred(cluster):
+def test_no_age_is_earned_while_held_dependent_or_deferred(cluster):
     clock = start(cluster)
     cluster.sacctmgr("modify user ann set MaxJobsAccrue=4")
     held, gate = cluster.submit("ann", "--hold"), cluster.submit("root", "--hold")
@@ -42,7 +42,7 @@ def test_r09_no_age_is_earned_while_held_dependent_or_deferred(cluster):
                ages(100, 100, 100, 600))
 
 
-def test_r10_accrue_always_counts_from_submission_until_it_is_dropped(cluster):
+def test_accrue_always_counts_from_submission_until_it_is_dropped(cluster):
     clock = start(cluster, "PriorityFlags=ACCRUE_ALWAYS")
     job = cluster.submit("ann", "--begin=now+3days")
     wait_for_accrual(cluster, job)
@@ -53,7 +53,7 @@ def test_r10_accrue_always_counts_from_submission_until_it_is_dropped(cluster):
     assert cluster.sprio() == []
 
 
-def test_r11_resetting_the_accrue_time_lasts(cluster):
+def test_resetting_the_accrue_time_lasts(cluster):
     clock = start(cluster)
     job = cluster.submit("ann")
     wait_for_accrual(cluster, job)
@@ -67,7 +67,7 @@ def test_r11_resetting_the_accrue_time_lasts(cluster):
 
 @pytest.mark.parametrize("enforce", ["", NO_LIMITS], ids=["limits", "no-limits"])
 @pytest.mark.parametrize("finished", [False, True], ids=["running", "finished"])
-def test_r12_a_requeued_job_loses_its_age_at_once(cluster, finished, enforce):
+def test_a_requeued_job_loses_its_age_at_once(cluster, finished, enforce):
     clock = start(cluster, TWO_PARTITIONS, enforce, period="1d")
     job = cluster.submit("ann", "-p a")
     wait_for_accrual(cluster, job)
@@ -83,7 +83,7 @@ def test_r12_a_requeued_job_loses_its_age_at_once(cluster, finished, enforce):
     eventually(lambda: cluster.job(job)["Priority"], "250", seconds=5)
 
 
-def test_r37_only_as_many_jobs_as_the_limit_allows_earn_age(cluster):
+def test_only_as_many_jobs_as_the_limit_allows_earn_age(cluster):
     clock = start(cluster)
     cluster.sacctmgr("modify user ann set MaxJobsAccrue=2")
     eventually(lambda: "MaxJobsAccrue=2" in cluster.assoc_usage()["physics", "ann"].text, True)

@@ -160,7 +160,7 @@ def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_loo
 @pytest.mark.parametrize("period", ["1s", "1h"])
 @pytest.mark.parametrize("change", ["job {job} NumNodes=1", "NodeName=n2 State=DOWN Reason=test"],
                          ids=["asked", "node-failure"])
-def test_r32_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period, change):
+def test_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period, change):
     cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
     cluster.add_accounts({"physics": ["ann"]})
     clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
@@ -225,7 +225,7 @@ def test_jobs_are_charged_before_slurm_forgets_them(make_cluster, enforce):
 
 
 @both_ways
-def test_r31_a_restart_while_completing_and_an_overrun_are_charged_once(cluster, enforce):
+def test_a_restart_while_completing_and_an_overrun_are_charged_once(cluster, enforce):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     gate = cluster.write("gate", "")
     epilog = cluster.write("epilog", f"#!/bin/sh\nwhile [ -e {gate} ]; do sleep 0.2; done\n")

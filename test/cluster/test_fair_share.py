@@ -51,7 +51,7 @@ def test_depth_oblivious_counts_an_idle_sibling_before_anyone_runs_sshare(cluste
     assert cluster.sshare()["physics", "heavy"].fairshare == pytest.approx(2 ** -4.8, abs=1e-6)
 
 
-def test_r18_users_at_fairshare_parent_always_have_the_same_factor(cluster):
+def test_users_at_fairshare_parent_always_have_the_same_factor(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"], "biology": ["cy"]})
     cluster.sacctmgr("modify user ann,bob set Fairshare=parent")
     cluster.set_usage({("physics", "ann"): 600, ("biology", "cy"): 300})
@@ -67,7 +67,7 @@ def test_r18_users_at_fairshare_parent_always_have_the_same_factor(cluster):
         assert shares["physics", "ann"].fairshare == shares["physics", "bob"].fairshare == 0.5
 
 
-def test_r19_zero_shares_rank_last_and_stay_finite(cluster):
+def test_zero_shares_rank_last_and_stay_finite(cluster):
     cluster.add_accounts({"physics": ["idle", "busy"]})
     cluster.sacctmgr("modify user idle set Fairshare=0")
     cluster.set_usage({("physics", "busy"): 600})
@@ -87,7 +87,7 @@ def test_r19_zero_shares_rank_last_and_stay_finite(cluster):
         assert all(math.isfinite(share.fairshare or 0) for share in cluster.sshare().values())
 
 
-def test_r20_shares_with_no_usage_are_strict_json(cluster):
+def test_shares_with_no_usage_are_strict_json(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     eventually(start(cluster, ["ann"]), [1000])
     shares = json.loads(cluster.run("spolicy shares --json"), parse_constant=pytest.fail)["shares"]

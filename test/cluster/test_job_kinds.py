@@ -19,7 +19,7 @@ def start(cluster, *lines, **options):
 
 
 @pytest.mark.sanitize
-def test_r01_each_partition_has_its_own_priority(bare_cluster):
+def test_each_partition_has_its_own_priority(bare_cluster):
     cluster = bare_cluster
     start(cluster, TWO_PARTITIONS, period="1h")
     job, reverse = cluster.submit("ann", "-p a,b"), cluster.submit("ann", "-p b,a")
@@ -37,7 +37,7 @@ def test_r01_each_partition_has_its_own_priority(bare_cluster):
         assert priorities(cluster, job) == priorities(cluster, reverse) == {"a": 250, "b": 1000}
 
 
-def test_r03_r15_nice_and_flags_apply_in_each_partition(bare_cluster):
+def test_nice_and_flags_apply_in_each_partition(bare_cluster):
     cluster = bare_cluster
     start(cluster, TWO_PARTITIONS)
     jobs = [cluster.submit("root", f"-p a,b --nice={nice}") for nice in (-100, 5000, 0)]
@@ -48,7 +48,7 @@ def test_r03_r15_nice_and_flags_apply_in_each_partition(bare_cluster):
     eventually(lambda: priorities(cluster, jobs[2]), {"a": 1000, "b": 4000})
 
 
-def test_r04_the_tres_column_is_relative_to_each_partition(make_cluster):
+def test_the_tres_column_is_relative_to_each_partition(make_cluster):
     cluster = make_cluster(database=False,
                            nodes=dict.fromkeys(["n1", "n2"], "CPUs=8 RealMemory=16384"))
     start(cluster, "PriorityWeightTRES=CPU=1000", "PartitionName=one Nodes=n1",
@@ -57,7 +57,7 @@ def test_r04_the_tres_column_is_relative_to_each_partition(make_cluster):
     steadily(cluster, lambda: priorities(cluster, job), {"one": 250, "both": 125})
 
 
-def test_r15_a_sum_past_32_bits_is_capped_and_logged(cluster):
+def test_a_sum_past_32_bits_is_capped_and_logged(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.sacctmgr("modify qos normal set Priority=1")
     start(cluster, "PriorityWeightPartition=3000000000\nPriorityWeightQOS=3000000000")
@@ -67,7 +67,7 @@ def test_r15_a_sum_past_32_bits_is_capped_and_logged(cluster):
 
 
 @pytest.mark.sanitize
-def test_r07_the_rest_of_an_array_keeps_its_columns_when_tasks_start(bare_cluster):
+def test_the_rest_of_an_array_keeps_its_columns_when_tasks_start(bare_cluster):
     cluster = bare_cluster
     cluster.start(policy(TWO_PARTITIONS, period="1h"))
     array = cluster.submit("ann", "--array=1-20 -c 32 -p b")
@@ -163,7 +163,7 @@ def test_incr_only_never_lowers_a_priority(bare_cluster):
 
 
 @pytest.mark.sanitize
-def test_r06_a_finished_job_outlives_its_partition(bare_cluster):
+def test_a_finished_job_outlives_its_partition(bare_cluster):
     cluster = bare_cluster
     cluster.start(policy(TWO_PARTITIONS, "PriorityFlags=CALCULATE_RUNNING"))
     stays, goes = running(cluster, "ann", "-p a"), running(cluster, "ann", "-p b")

@@ -56,7 +56,7 @@ def test_a_usage_threshold_compares_with_the_fair_share_column(cluster):
     eventually(lambda: cluster.job(low)["Reason"], "QOSUsageThreshold")
 
 
-def test_r29_running_minutes_follow_the_time_limit_and_usage_factor(cluster):
+def test_running_minutes_follow_the_time_limit_and_usage_factor(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.sacctmgr("modify qos normal set UsageFactor=2")
     clock = Clock(cluster).start(policy())
@@ -76,7 +76,7 @@ def test_r29_running_minutes_follow_the_time_limit_and_usage_factor(cluster):
 
 
 @pytest.mark.parametrize("partition_qos", ["attached", "normal"])
-def test_r30_running_minutes_fall_steadily_through_reconfigures(cluster, partition_qos):
+def test_running_minutes_fall_steadily_through_reconfigures(cluster, partition_qos):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.sacctmgr("add qos attached")
     clock = Clock(cluster).start(policy(

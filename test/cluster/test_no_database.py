@@ -27,7 +27,7 @@ def use_an_hour(cluster, clock):
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("flags", ["", "PriorityFlags=NO_FAIR_TREE"], ids=["tree", "classic"])
-def test_r35_columns_are_there_at_once_after_a_restart(bare_cluster, flags):
+def test_columns_are_there_at_once_after_a_restart(bare_cluster, flags):
     cluster = bare_cluster
     cluster.start(policy(TWO_PARTITIONS, flags, "PriorityWeightFairshare=50", period="1h"),
                   slurmd=False)

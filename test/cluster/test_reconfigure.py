@@ -126,7 +126,7 @@ def test_bad_settings_stop_a_cold_start_even_after_good_ones(bare_cluster):
 
 
 @pytest.mark.sanitize
-def test_r36_a_formula_accepted_live_gives_the_same_after_a_restart(cluster):
+def test_a_formula_accepted_live_gives_the_same_after_a_restart(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     weights = "PriorityWeightJobSize=1000\nPriorityWeightFairshare=100"
     job = queue_one(cluster, policy(weights), "-c 4 --gres=gpu:2")

@@ -11,7 +11,7 @@ def listed(cluster, options="", user=None):
 
 
 @pytest.mark.sanitize
-def test_r08_filters_by_job_user_and_partition(bare_cluster):
+def test_sprio_filters_by_job_user_and_partition(bare_cluster):
     cluster = bare_cluster
     cluster.start(policy(TWO_PARTITIONS), slurmd=False)
     cluster.drain()
@@ -59,7 +59,7 @@ def test_jobs_that_came_or_went_since_the_last_recalculation(bare_cluster):
     lists_each_once()
 
 
-def test_r20_normalised_columns_and_weights_are_finite_with_no_usage(cluster):
+def test_normalised_columns_and_weights_are_finite_with_no_usage(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.sacctmgr("modify qos normal set Priority=5")
     cluster.start(policy(TWO_PARTITIONS, "PriorityWeightQOS=300\nPriorityWeightFairshare=20",

@@ -12,7 +12,7 @@ from support import (DAY, HOUR, MINUTE, NO_DECAY, Clock, all_running, column, de
 
 @pytest.mark.parametrize("flags, rate", [("", 10), ("PriorityFlags=MAX_TRES", 8)],
                          ids=["sum", "max"])
-def test_r25_r26_billing_weights(make_cluster, flags, rate):
+def test_a_job_is_billed_by_its_partitions_weights(make_cluster, flags, rate):
     hardware = "CPUs=8 RealMemory=16384 Gres=gpu:"
     cluster = make_cluster(nodes={"n1": hardware + "2", "n2": hardware + "no_consume:2"})
     cluster.add_accounts({"physics": ["memory", "gpus", "shared"]})
@@ -47,7 +47,7 @@ def test_decay_inside_a_period_is_exact(cluster, half_life, period):
     assert least <= seen <= most
 
 
-def test_r22_half_lives_of_zero_and_of_a_year(cluster):
+def test_usage_is_charged_under_half_lives_of_zero_and_of_a_year(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     clock = Clock(cluster).start(policy(NO_DECAY))
     job = running(cluster, "ann", "-c 2")
@@ -65,7 +65,7 @@ def test_r22_half_lives_of_zero_and_of_a_year(cluster):
     eventually(lambda: usage(cluster), {"ann": pytest.approx(used / 2, abs=0.01)})
 
 
-def test_r21_decay_too_deep_for_a_double(cluster):
+def test_usage_survives_a_decay_too_deep_for_a_double(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.set_usage({("physics", "ann"): 1e9})
     clock = Clock(cluster)
@@ -79,7 +79,7 @@ def test_r21_decay_too_deep_for_a_double(cluster):
     assert usage(cluster)["ann"] > 0
 
 
-def test_r23_restarts_do_not_repeat_decay(cluster):
+def test_restarts_do_not_repeat_decay(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.set_usage({("physics", "ann"): 1000})
     clock = Clock(cluster).start(policy("PriorityDecayHalfLife=10:00:00"), slurmd=False)
@@ -92,7 +92,7 @@ def test_r23_restarts_do_not_repeat_decay(cluster):
     steadily(cluster, lambda: usage(cluster), {"ann": pytest.approx(500, abs=1)})
 
 
-def test_r23_a_daily_reset_happens_once_and_spares_a_no_decay_qos(cluster):
+def test_a_daily_reset_happens_once_and_spares_a_no_decay_qos(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.sacctmgr("add qos kept Flags=NoDecay")
     cluster.set_usage({("physics", "ann"): 5000}, {("physics", "ann"): {"cpu": 5000}})
@@ -128,7 +128,7 @@ def test_a_reset_period_of_now_clears_usage_once(cluster):
     steadily(cluster, lambda: usage(cluster), {"ann": used})
 
 
-def test_r27_r28_usage_factors_and_no_decay(cluster):
+def test_a_qos_scales_usage_by_its_factor_and_may_forbid_decay(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     cluster.sacctmgr("add qos double UsageFactor=2 Flags=NoDecay")
     cluster.sacctmgr("add qos free UsageFactor=0")

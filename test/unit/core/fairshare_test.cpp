@@ -48,7 +48,7 @@ TEST(FairTree, AUserTiedWithAnAccountRanksAsItsBestUser) {
   EXPECT_DOUBLE_EQ(site.standing("worst").fairshare, 1.0 / 3);
 }
 
-TEST(FairTree, R19AUserWithoutSharesRanksLastEvenWhenIdle) {
+TEST(FairTree, AUserWithoutSharesRanksLastEvenWhenIdle) {
   Site site;
   site.user("none", "root", 0, 0);
   site.user("busy", "root", 1, 500);
@@ -66,7 +66,7 @@ TEST(FairTree, EachPartitionAssociationHasItsOwnRank) {
   EXPECT_EQ(site.standing("ann@gpu").fairshare, 0.5);
 }
 
-TEST(FairShare, R18UsersAtParentShareOneFactor) {
+TEST(FairShare, UsersAtParentShareOneFactor) {
   for (int algorithm = 0; algorithm < 3; ++algorithm) {
     Site site;
     site.settings.flags.no_fair_tree = algorithm > 0;

@@ -50,7 +50,7 @@ TEST_F(Ledgers, DecayInsideAPeriodDoesNotDependOnThePeriod) {
   }
 }
 
-TEST_F(Ledgers, R31SeeingARunAgainChargesNothing) {
+TEST_F(Ledgers, SeeingARunAgainChargesNothing) {
   start();
   for (int times = 0; times < 3; ++times) see(ran(1, ann, 2, kNoon, kNoon + 60));
   EXPECT_EQ(raw(), 120);
@@ -102,7 +102,7 @@ TEST_F(Ledgers, ALateReportOfARequeuedRunChargesNothingMore) {
   EXPECT_TRUE(ledger.state().marks.empty());
 }
 
-TEST_F(Ledgers, R21ALongSleepDecaysToNothing) {
+TEST_F(Ledgers, ALongSleepDecaysToNothing) {
   site.settings.half_life = 60;
   site.settings.parameters = "usage_window=2d";
   start();
@@ -113,14 +113,14 @@ TEST_F(Ledgers, R21ALongSleepDecaysToNothing) {
   EXPECT_NEAR(windowed(), expected, 1e-4);
 }
 
-TEST_F(Ledgers, R22AVeryLongHalfLifeStillCharges) {
+TEST_F(Ledgers, AVeryLongHalfLifeStillCharges) {
   site.settings.half_life = 365 * kDay;
   start();
   see(ran(1, ann, 2, kNoon, kNoon + 60));
   EXPECT_NEAR(raw(), 120, 1e-3);
 }
 
-TEST_F(Ledgers, R23RestartsNeitherDecayNorResetTwice) {
+TEST_F(Ledgers, RestartsNeitherDecayNorResetTwice) {
   site.settings.half_life = 600;
   site.settings.reset_period = ResetPeriod::kDaily;
   const Time night = midnight(kNoon + kDay);
@@ -136,7 +136,7 @@ TEST_F(Ledgers, R23RestartsNeitherDecayNorResetTwice) {
   EXPECT_NEAR(raw(), 500, 1e-9);
 }
 
-TEST_F(Ledgers, R27R28UsageFactorAndNoDecay) {
+TEST_F(Ledgers, AQosScalesChargesAndMayForbidDecay) {
   site.settings.half_life = 6000;
   site.qos("kept", 0).no_decay = true;
   start();

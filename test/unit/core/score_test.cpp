@@ -65,7 +65,7 @@ TEST_F(Scores, AssociationAndQosAreScaledByTheLargestUnlessFlagged) {
   EXPECT_EQ(site.score(job).priority, 1000 + 500);
 }
 
-TEST_F(Scores, R01R03EachPartitionHasItsOwnRow) {
+TEST_F(Scores, EachPartitionHasItsOwnRow) {
   Job& job = in_two_partitions();
   EXPECT_EQ(site.score(job, 0).priority, 250);
   EXPECT_EQ(site.score(job, 1).priority, 1000);
@@ -78,7 +78,7 @@ TEST_F(Scores, R01R03EachPartitionHasItsOwnRow) {
   EXPECT_EQ(site.score(job, 1).priority, 4000);
 }
 
-TEST_F(Scores, R04TresIsAPartOfTheRowsPartition) {
+TEST_F(Scores, TresIsAPartOfTheRowsPartition) {
   const Job& job = in_two_partitions(2);
   site.settings.weights[kPartition] = 0;
   site.settings.tres_weights = "CPU=1000";
@@ -107,7 +107,7 @@ TEST_F(Scores, NegativeTresWeightsAndTheSiteFactorCount) {
   EXPECT_EQ(site.score(job).priority, 50);
 }
 
-TEST_F(Scores, R15ThePriorityStaysWithinOneAnd32Bits) {
+TEST_F(Scores, ThePriorityStaysWithinOneAnd32Bits) {
   Job& job = in_two_partitions();
   job.nice = 5000;
   EXPECT_EQ(site.score(job, 1).priority, 1);
@@ -149,7 +149,7 @@ TEST_F(Scores, SshareShowsAFormulaOnlyIfAllJobsGetTheSame) {
   EXPECT_EQ(site.standing("ann").fairshare, 1);
 }
 
-TEST(Billing, R25R26SumsOrTakesTheLargest) {
+TEST(Billing, SumsOrTakesTheLargest) {
   const TresNames tres{"cpu", "mem", "energy", "node", "billing", "gres/gpu", "license/x"};
   const auto weights = parse_tres_weights("CPU=1, Mem=1G,gres/GPU=3,license/x=100", tres).value();
   const auto bill = [&](std::vector<std::uint64_t> counts, const Flags& flags) {
