@@ -43,18 +43,6 @@ JobReader::JobReader(const Policy& policy, std::shared_ptr<const Cluster> cluste
                    policy.settings().flags.small_relative_to_time),
       reads_more_(policy.reads_queue() || reads_times_) {}
 
-Time JobReader::accrue_time_anew(const job_record_t& record, Time now) const {
-  const auto& details = *record.details;
-  if (details.accrue_time == 0 || (IS_JOB_PENDING((&record)) && IS_JOB_COMPLETING((&record)))) {
-    return 0;
-  }
-  if (!accrue_always_ && details.begin_time > now) return 0;
-  if (record.restart_cnt > 0 && details.accrue_time < details.submit_time) {
-    return accrue_always_ ? details.submit_time : details.begin_time;
-  }
-  return details.accrue_time;
-}
-
 void JobReader::read_more(const job_record_t& record, Time now, Job& job) const {
   const auto& details = *record.details;
   if (reads_times_) {

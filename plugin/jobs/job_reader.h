@@ -12,6 +12,7 @@
 #include "plugin/usage/observed_run.h"
 #include "priority/job.h"
 #include "priority/policy.h"
+#include "priority/rules.h"
 
 namespace priority::plugin {
 
@@ -58,7 +59,7 @@ class JobReader {
       job.site_factor = static_cast<std::int32_t>(record.site_factor - NICE_OFFSET);
     }
     job.restarts = record.restart_cnt;
-    job.accrue = accrue_time(record, now);
+    job.accrue = accrues_since(record, now);
     const std::uint64_t* counts = record.tres_req_cnt;
     if (!IS_JOB_PENDING((&record)) && record.tres_alloc_cnt != nullptr) [[unlikely]] {
       counts = record.tres_alloc_cnt;
@@ -127,17 +128,17 @@ class JobReader {
   }
 
  private:
-  // Slurm leaves the accrue time standing in some cases where the job has gone back to waiting for
-  // its turn: after a requeue, and after ACCRUE_ALWAYS is dropped.
-  [[nodiscard]] Time accrue_time(const job_record_t& record, Time now) const {
+  [[nodiscard]] Time accrues_since(const job_record_t& record, Time now) const {
     const auto& details = *record.details;
-    if (record.restart_cnt == 0 && details.begin_time <= now && !IS_JOB_COMPLETING((&record)))
-        [[likely]] {
-      return details.accrue_time;
+    if (IS_JOB_COMPLETING((&record)) && IS_JOB_PENDING((&record))) [[unlikely]] {
+      return 0;
     }
-    return accrue_time_anew(record, now);
+    // The submit time is one more cache line, and matters only after a requeue.
+    const bool requeued = record.restart_cnt > 0;
+    return accrue_time(
+        {requeued ? details.submit_time : 0, details.begin_time, details.accrue_time, requeued},
+        accrue_always_, now);
   }
-  [[nodiscard]] Time accrue_time_anew(const job_record_t& record, Time now) const;
   void read_more(const job_record_t& record, Time now, Job& job) const;
 
   ClusterIndex index_;

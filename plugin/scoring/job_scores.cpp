@@ -6,7 +6,7 @@
 namespace priority::plugin {
 
 bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
-                  bool only_raise) {
+                  const Flags& flags) {
   if (!item.several) {
     store_score(record, scores[0]);
     return false;
@@ -20,7 +20,7 @@ bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<co
   bool moved = false;
   for (std::size_t row = 0; row < scores.size(); ++row) {
     std::copy_n(scores[row].columns.begin(), kColumns, factors.priority_tres + row * kColumns);
-    const std::uint32_t priority = std::max(scores[row].priority, only_raise ? priorities[row] : 0);
+    const std::uint32_t priority = stored_priority(scores[row].priority, priorities[row], flags);
     moved |= priorities[row] != priority;
     priorities[row] = priority;
   }

@@ -37,9 +37,9 @@ inline void store_score(job_record_t& record, const Score& score) {
 }
 
 /// Stores the columns, and each row's priority; the job's own is left to the caller.
-/// With `only_raise` no row's priority falls. Returns whether one moved. Needs the job write lock.
+/// Returns whether one moved. Needs the job write lock.
 bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
-                  bool only_raise);
+                  const Flags& flags);
 
 /// Prefetches what store_scores() writes for a job with several rows.
 void prefetch_rows(job_record_t& record);

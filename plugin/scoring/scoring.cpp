@@ -146,7 +146,7 @@ Scoring::Scored Scoring::score_one(std::unique_lock<std::mutex>& lock, job_recor
     const Score& score = single_scores_.emplace_back(snapshot.score(job, row, now));
     if (is_notable(score)) report(job, row, score);
   }
-  moved |= store_scores(record, item, single_scores_, snapshot.policy().settings().flags.incr_only);
+  moved |= store_scores(record, item, single_scores_, snapshot.policy().settings().flags);
   const bool new_cluster = copied_cluster && *live_->cluster() != *snapshot.context().cluster;
   return {single_scores_[item.main_row].priority, new_cluster || knows_more(record, job)};
 }
@@ -168,10 +168,9 @@ Scoring::Unqueued Scoring::rescore(std::span<const std::uint32_t> ids, Slices& s
         }
         if (!IS_JOB_PENDING(record) || record->priority == 0 || record->direct_set_prio != 0)
           continue;
-        std::uint32_t priority = score_one(lock, *record, moved).priority;
-        if (basis_.snapshot->policy().settings().flags.incr_only) {
-          priority = std::max(priority, record->priority);
-        }
+        const std::uint32_t fresh = score_one(lock, *record, moved).priority;
+        const std::uint32_t priority =
+            stored_priority(fresh, record->priority, basis_.snapshot->policy().settings().flags);
         moved |= priority != record->priority;
         record->priority = priority;
       }

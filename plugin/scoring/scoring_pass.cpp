@@ -147,7 +147,8 @@ class Scoring::Pass {
   }
 
   void set_priority(job_record_t& record, std::uint32_t priority) {
-    if (priority == record.priority || (flags_.incr_only && priority < record.priority)) return;
+    priority = stored_priority(priority, record.priority, flags_);
+    if (priority == record.priority) return;
     record.priority = priority;
     moved_ = true;
   }
@@ -208,7 +209,7 @@ class Scoring::Pass {
         continue;
       }
       const auto scores = std::span(scores_).subspan(item.first_row, job.placements.size());
-      moved_ |= store_scores(*record, item, scores, flags_.incr_only);
+      moved_ |= store_scores(*record, item, scores, flags_);
       set_priority(*record, scores[item.main_row].priority);
     }
   }

@@ -5,6 +5,7 @@
 
 #include "core/scoring/scored_row.h"
 #include "priority/batch.h"
+#include "priority/rules.h"
 
 namespace priority {
 namespace {
@@ -56,16 +57,9 @@ void set_column(Score& score, Column column, double factor, bool from_formula,
   }
 }
 
-// Added in sprio's order, so that both sums round alike.
-double sum_before_tres(const Score& score, const Job& job) {
-  const auto& columns = score.columns;
-  return columns[kAge] + columns[kAssoc] + columns[kFairshare] + columns[kJobSize] +
-         columns[kPartition] + columns[kQos] + columns[kSite] - job.nice;
-}
-
 void set_priority(Score& score, double sum) {
-  score.capped = sum >= kMaxPriority + 1.0;
-  score.priority = static_cast<std::uint32_t>(std::clamp<double>(sum, 1, kMaxPriority));
+  score.capped = is_capped(sum);
+  score.priority = priority_of_sum(sum);
 }
 
 }  // namespace
@@ -153,7 +147,7 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
                  false, settings);
     }
   }
-  double sum = sum_before_tres(result, job);
+  double sum = sum_of_columns(result.columns, job.nice);
   for (const Policy::TresWeight& weight : policy().tres_weights()) {
     const double points = tres_column(job, row, weight);
     result.tres += points;
@@ -190,7 +184,8 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
     for_each(
         [&](auto at) { set_column(scores[at], column, values[at], formula != nullptr, settings); });
   }
-  for_each([&](auto at) { values[at] = sum_before_tres(scores[at], subjects[at].job); });
+  for_each(
+      [&](auto at) { values[at] = sum_of_columns(scores[at].columns, subjects[at].job.nice); });
   for (const Policy::TresWeight weight : policy.tres_weights()) {
     for_each([&](auto at) {
       const double points = snapshot_.tres_column(subjects[at].job, subjects[at].row, weight);
