@@ -2,30 +2,21 @@
 #include "priority/cluster.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/suffixes.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
 // A weight with a suffix is for that many units: Mem=1G is 1 for each 1024 MB.
-std::optional<double> units_in(char suffix, std::string_view tres) {
-  constexpr std::string_view kSuffixes = "kmgtp";
-  const auto at = kSuffixes.find(suffix);
-  if (at == std::string_view::npos) return std::nullopt;
-  const bool in_megabytes = tres == "mem" || tres.starts_with("bb/");
-  // Slurm leaves the weight alone if the suffix is below the TRES's own unit.
-  return std::pow(1024.0, std::max(0, static_cast<int>(at) + 1 - (in_megabytes ? 2 : 0)));
-}
-
 std::optional<double> parse_weight(std::string_view text, std::string_view tres) {
-  const std::string value = lower(text);
   // Slurm reads only the first letter of a suffix, so `GB` is `G`.
-  const auto end = std::min(value.find_first_of("kmgtp"), value.size());
-  const auto number = parse_number(std::string_view(value).substr(0, end));
-  if (!number || end == value.size()) return number;
-  return *number / units_in(value[end], tres).value_or(1);
+  const auto end = std::min(text.find_first_of(kSuffixLetters), text.size());
+  const auto number = parse_number(text.substr(0, end));
+  if (!number || end == text.size()) return number;
+  // Slurm leaves the weight alone if the suffix is below the TRES's own unit.
+  return *number / std::max(1.0, suffix_scale(text[end], base_unit_of(tres)).value_or(1));
 }
 
 }  // namespace

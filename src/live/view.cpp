@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/suffixes.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -53,13 +54,7 @@ std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNa
     const auto equals = item.find('=');
     const auto at = find_tres(tres, item.substr(0, equals));
     if (!at || equals == std::string_view::npos || equals + 1 == item.size()) continue;
-    std::string_view value = item.substr(equals + 1);
-    auto power = static_cast<int>(std::string_view("KMGTP").find(value.back()) + 1);
-    if (power > 0) {
-      value.remove_suffix(1);
-      if (*at == kMemory || tres[*at].starts_with("bb/")) power -= 2;
-    }
-    const double count = parse_number(value).value_or(0) * std::pow(1024.0, power);
+    const double count = parse_amount(item.substr(equals + 1), base_unit_of(tres[*at])).value_or(0);
     counts[*at] = static_cast<std::uint64_t>(std::round(std::clamp(count, 0.0, 1e18)));
   }
   return counts;

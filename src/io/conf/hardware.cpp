@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 #include <unordered_map>
 
+#include "core/suffixes.h"
 #include "io/conf/values.h"
 #include "priority/text.h"
 
@@ -39,10 +39,8 @@ Result<void> add_gres(std::string_view list, ConfNode& node) {
     if (fields.empty() || std::erase(fields, "no_consume") > 0) continue;
     double count = 1;
     if (fields.size() > 1) {
-      const std::string_view last = fields.back();
-      const std::size_t power = std::string_view("kmgtp").find(last.back()) + 1;
-      if (const auto number = parse_number(last.substr(0, last.size() - (power > 0 ? 1 : 0)))) {
-        count = std::clamp(*number * std::pow(1024.0, power), 0.0, 1e18);
+      if (const auto number = parse_amount(fields.back())) {
+        count = std::clamp(*number, 0.0, 1e18);
         fields.pop_back();
       }
     }

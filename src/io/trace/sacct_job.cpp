@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "core/suffixes.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
@@ -106,7 +107,7 @@ SacctJobs::Counts SacctJobs::resources(Field tres, Field cpus, Field nodes, Fiel
     const std::string name = lower(item.substr(0, equals));
     if (name == "energy" || name == "billing") continue;
     const auto value = parse_count(item.substr(std::min(equals + 1, item.size())),
-                                   name == "mem" || name.starts_with("bb/"));
+                                   base_unit_of(name) == BaseUnit::kMegabyte);
     if (!value) complain(tres, "a list like cpu=4,mem=8G");
     if (!complaint_.empty()) break;
     set_tres(counts, name, value.value_or(0));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <ctime>
 
+#include "core/suffixes.h"
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
 
@@ -111,17 +112,11 @@ std::optional<Time> TimeParser::parse(std::string_view text) {
 }
 
 std::optional<std::uint64_t> parse_count(std::string_view text, bool memory) {
-  double scale = 1;
-  const auto suffix =
-      text.empty() ? std::string_view::npos : std::string_view("KMGTPkmgtp").find(text.back());
-  if (suffix != std::string_view::npos) {
-    scale = std::pow(1024.0, static_cast<int>(suffix % 5) + (memory ? -1 : 1));
-    text.remove_suffix(1);
-  }
-  const double value = parse_number(text).value_or(-1) * scale;
+  const BaseUnit unit = memory ? BaseUnit::kMegabyte : BaseUnit::kOne;
+  const double value = parse_amount(text, unit).value_or(-1);
   if (value < 0 || value > TraceBuilder::kLargestCount) return std::nullopt;
   // `1.234` with no suffix may be a thousand and more.
-  if (suffix == std::string_view::npos && value != std::floor(value)) return std::nullopt;
+  if (!suffix_scale(text.back(), unit) && value != std::floor(value)) return std::nullopt;
   return std::llround(value);
 }
 
