@@ -2,5 +2,6 @@
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(live)
+add_subdirectory(analysis)
 add_subdirectory(replay)
 add_subdirectory(cli)

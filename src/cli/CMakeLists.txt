@@ -5,7 +5,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(priority_cli STATIC ${sources})
-target_link_libraries(priority_cli PUBLIC priority_io priority_live PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(priority_cli PUBLIC priority_analysis PRIVATE nlohmann_json::nlohmann_json)
 
 # simulate and tune
 find_package(Threads REQUIRED)

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "io/conf/load_policy.h"
 #include "io/conf/slurm_conf.h"
-#include "priority/policy.h"
 
 // What a subcommand of spolicy is, and what they all share.
 namespace priority {
@@ -59,16 +59,6 @@ class Command {
   virtual Syntax syntax() = 0;
   virtual Status run(const Invocation& call) = 0;
 };
-
-/// Compiles the settings in `conf`. Null if that adds to `conf.errors`, or there were some already.
-std::shared_ptr<const Policy> compile_policy(SlurmConf& conf);
-
-/// Reads the table at `path` (null if that is empty) and sees that it has the columns `required`.
-Result<std::shared_ptr<const Table>> load_table(const std::string& path,
-                                                std::vector<std::string> required, bool of_users);
-
-/// The path of `user_data` or `account_data`. A relative one starts at `conf_folder`.
-std::string table_path(const Policy& policy, bool of_users, const std::string& conf_folder);
 
 // One file each; main.cpp lists them.
 std::unique_ptr<Command> make_check();

@@ -89,10 +89,6 @@ struct LiveView {
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
-
-  [[nodiscard]] std::span<const LiveRow> rows_of(const LiveJob& job) const {
-    return std::span(rows).subspan(job.first_row, job.rows);
-  }
 };
 
 /// Each costs the controller more than the one before.

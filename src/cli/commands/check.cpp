@@ -3,7 +3,8 @@
 
 #include <algorithm>
 
-#include "cli/advice.h"
+#include "analysis/advice.h"
+#include "cli/output/caveats.h"
 #include "cli/output/text.h"
 
 #include "priority/text.h"
@@ -116,7 +117,7 @@ class Check : public Command {
       json.object().field("valid", conf_.errors.empty()).field("live", live_);
       json.findings("errors", conf_.errors).findings("warnings", conf_.warnings).object("settings");
       for (const auto& [key, value] : describe_settings(conf_.settings)) json.field(key, value);
-      caveats_.write(json.end());
+      write_caveats(caveats_, json.end());
       return json.print();
     }
     TextTable table({"<LEVEL", "<FILE", "LINE", "<SETTING", "<MESSAGE"});
@@ -138,7 +139,7 @@ class Check : public Command {
       print_line(subject + ": " + count_of(conf_.errors.size(), "error") + ", " +
                  count_of(conf_.warnings.size(), "warning"));
     }
-    caveats_.print(call);
+    print_caveats(caveats_, call);
   }
 
   bool offline_ = false;

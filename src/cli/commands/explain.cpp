@@ -5,7 +5,10 @@
 #include <cctype>
 #include <cmath>
 
-#include "cli/commands/explain_terms.h"
+#include "analysis/separation.h"
+#include "analysis/terms.h"
+#include "cli/open_cluster.h"
+#include "cli/output/caveats.h"
 #include "cli/output/text.h"
 #include "priority/text.h"
 
@@ -181,7 +184,7 @@ class Explain : public Command {
                          Status::kBadCall);
       }
     }
-    const auto situation = LiveComparison::open(call, Detail::kPriorities);
+    const auto situation = open_cluster(call, Detail::kPriorities);
     if (!situation) return Status::kBadInput;
     std::vector<const LiveJob*> jobs;
     for (const std::string& name : names) {
@@ -222,7 +225,7 @@ class Explain : public Command {
       for (const std::uint32_t row : rows) report.write(row, json);
       json.end();
       if (verdict) write_verdict(*verdict, report, json);
-      caveats.write(json);
+      write_caveats(caveats, json);
       return json.print();
     }
     if (!call.prose()) report.print_flat(rows, call);
@@ -233,7 +236,7 @@ class Explain : public Command {
       if (i > 0 || verdict) print_line();
       report.print(rows[i], call);
     }
-    caveats.print(call);
+    print_caveats(caveats, call);
   }
 
   static void write_verdict(const Separation& verdict, const ExplainReport& report,

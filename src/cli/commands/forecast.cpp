@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/projection.h"
+#include "cli/open_cluster.h"
+#include "cli/output/caveats.h"
 #include "cli/output/text.h"
-#include "cli/projection.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
@@ -111,7 +113,7 @@ class Forecast : public Command {
       return call.fail(wrong, Status::kBadCall);
     }
     if (user_.empty()) user_ = user_name(getuid());
-    const auto situation = LiveComparison::open(call, Detail::kJobs);
+    const auto situation = open_cluster(call, Detail::kJobs);
     if (!situation) return Status::kBadInput;
     const Setup& setup = situation->wanted();
     const Time now = situation->view().now;
@@ -197,7 +199,7 @@ class Forecast : public Command {
     for (const ForecastPoint& point : course.points) {
       json.object().field("time", point.time).field("fairshare", point.fairshare).end();
     }
-    caveats.write(json.end());
+    write_caveats(caveats, json.end());
     json.print();
   }
 
@@ -240,7 +242,7 @@ class Forecast : public Command {
       table.print(call);
       caveats.add_note("this assumes that " + assumption());
     }
-    caveats.print(call);
+    print_caveats(caveats, call);
   }
 
   std::string user_;

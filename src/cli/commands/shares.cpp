@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/live_comparison.h"
+#include "cli/open_cluster.h"
+#include "cli/output/caveats.h"
 #include "cli/output/text.h"
-#include "cli/situation.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -248,7 +250,7 @@ class Shares : public Command {
     if (me_) user_ = user_name(getuid());
     // A formula may read what is running, and changed settings are computed here.
     const bool changed = !call.conf.empty() || !call.overrides.empty();
-    const auto situation = LiveComparison::open(call, changed ? Detail::kJobs : Detail::kShares);
+    const auto situation = open_cluster(call, changed ? Detail::kJobs : Detail::kShares);
     if (!situation) return Status::kBadInput;
     Caveats caveats = situation->caveats(false);
     const ShareReport report(*situation, user_, account_);
@@ -261,16 +263,16 @@ class Shares : public Command {
     if (call.json) {
       JsonWriter json;
       report.write(json.object().field("time", situation->view().now));
-      caveats.write(json);
+      write_caveats(caveats, json);
       json.print();
     } else if (prometheus_) {
       report.print_prometheus(!caveats.unseen.empty());
       Invocation plain;
       plain.parsable = true;
-      caveats.print(plain);
+      print_caveats(caveats, plain);
     } else {
       report.print(!user_.empty(), call);
-      caveats.print(call);
+      print_caveats(caveats, call);
     }
     return Status::kFine;
   }

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/projection.h"
+#include "analysis/ranked_queue.h"
+#include "cli/open_cluster.h"
+#include "cli/output/caveats.h"
 #include "cli/output/text.h"
-#include "cli/projection.h"
-#include "cli/standings.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
@@ -194,7 +196,7 @@ class Whatif : public Command {
       return call.fail("--by: " + quote(by_) + " is not job, user or account", Status::kBadCall);
     }
     if (top_ < 0 && top_ != kTopUnset) return call.fail("--top is below 0", Status::kBadCall);
-    const auto situation = LiveComparison::open(call, Detail::kPriorities);
+    const auto situation = open_cluster(call, Detail::kPriorities);
     if (!situation) return Status::kBadInput;
     if (const auto setting = situation->rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
@@ -217,11 +219,11 @@ class Whatif : public Command {
         json.field("to", change.to).end();
       }
       report.write(json.end());
-      caveats.write(json);
+      write_caveats(caveats, json);
       json.print();
     } else {
       print(*situation, report, call);
-      caveats.print(call);
+      print_caveats(caveats, call);
     }
     return Status::kFine;
   }

@@ -6,12 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 
-#include "priority/calendar.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -99,54 +96,5 @@ std::string TextTable::render(const Invocation& call) const {
 }
 
 void TextTable::print(const Invocation& call) const { write_output(render(call)); }
-
-std::string format_number(double value) {
-  if (std::isnan(value)) return "missing";
-  const bool large = std::abs(value) >= 1e5 && std::abs(value) < 1e15;
-  return large ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value + 0.0);
-}
-
-std::string format_fraction(double value) {
-  return std::isnan(value) ? "" : fmt::format("{:.6f}", value);
-}
-
-std::string format_time(Time time) {
-  const auto seconds = static_cast<std::time_t>(time);
-  std::tm local{};
-  std::array<char, 64> text{};
-  if (localtime_r(&seconds, &local) == nullptr) return std::to_string(time);
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &local)};
-}
-
-std::string format_date_or_number(double value, bool is_time) {
-  // A table keeps a date as its midnight. Round millions are likelier to be budgets.
-  if (!(value > 1e9 && value < 3e11) || value != std::trunc(value)) return format_number(value);
-  const auto time = static_cast<Time>(value);
-  if (midnight(time) == time && time % 1000000 != 0) return format_time(time).substr(0, 10);
-  return is_time ? format_time(time) : format_number(value);
-}
-
-std::string format_span(double seconds) {
-  if (!(std::abs(seconds) < 1e15)) return format_number(seconds);
-  const auto two = [&](Time large, char large_unit, Time small, char small_unit) {
-    const Time rounded = std::llround(seconds / static_cast<double>(small)) * small;
-    const Time rest = rounded % large / small;
-    return fmt::format("{}{}", rounded / large, large_unit) +
-           (rest > 0 ? fmt::format(" {}{}", rest, small_unit) : "");
-  };
-  if (seconds >= kDay) return two(kDay, 'd', 3600, 'h');
-  if (seconds >= 3600) return two(3600, 'h', 60, 'm');
-  return seconds >= 60 ? two(60, 'm', 1, 's') : fmt::format("{:.0f}s", seconds);
-}
-
-std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string join(std::span<const std::string> items, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < items.size(); ++i) text.append(i > 0 ? separator : "") += items[i];
-  return text;
-}
 
 }  // namespace priority

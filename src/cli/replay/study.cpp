@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 #include "io/conf/sacctmgr_dump.h"
 #include "io/conf/values.h"
 #include "io/trace/sacct_values.h"

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "cli/output/text.h"
+#include "io/conf/load_policy.h"
 #include "io/file.h"
+#include "io/format.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -36,29 +37,6 @@ std::shared_ptr<const Cluster> cluster_under(const SlurmConf& conf, Cluster clus
 }
 
 }  // namespace
-
-std::unique_ptr<LiveComparison> LiveComparison::open(const Invocation& call, Detail detail) {
-  auto view = read_live(detail);
-  if (view && view->conf.priority_type == "priority/basic") {
-    view = failure("this cluster runs priority/basic: first come, first served, with no factors");
-  }
-  if (!view) {
-    static_cast<void>(call.fail(view.error()));
-    return nullptr;
-  }
-  auto situation =
-      std::make_unique<LiveComparison>(std::move(*view), [&](const SlurmConf& running) {
-        return read_slurm_conf(call.conf, call.overrides, running);
-      });
-  if (const auto& errors = situation->wanted_.conf.errors; !errors.empty()) {
-    static_cast<void>(call.fail(errors));
-    return nullptr;
-  }
-  for (const Finding& warning : situation->wanted_.conf.warnings) {
-    situation->caveats_.add_note(warning.text());
-  }
-  return situation;
-}
 
 LiveComparison::LiveComparison(LiveView view,
                                const std::function<SlurmConf(const SlurmConf&)>& change)
@@ -311,6 +289,16 @@ Caveats LiveComparison::caveats(bool jobs) const {
     all.add_note("with no slurmdbd, multifactor keeps no usage and gives no age or fair share");
   }
   return all;
+}
+
+void add_fairshare_caveats(const LiveComparison& situation, Caveats& caveats) {
+  const Formula* formula = situation.wanted().policy().formula(kFairshare);
+  if (formula != nullptr && formula->varies_by_job()) {
+    caveats.add_note("the fairshare formula differs from job to job, so this is fairshare_factor");
+  }
+  if (const auto setting = situation.rewrites_history()) {
+    caveats.add_note("usage so far was recorded under the present " + *setting);
+  }
 }
 
 }  // namespace priority

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/projection.h"
+#include "analysis/projection.h"
 
 #include <algorithm>
 #include <limits>

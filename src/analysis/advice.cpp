@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/advice.h"
+#include "analysis/advice.h"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,9 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "cli/output/text.h"
-#include "cli/standings.h"
+#include "analysis/ranked_queue.h"
 #include "io/conf/values.h"
+#include "io/format.h"
 #include "priority/text.h"
 
 namespace priority {

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/separation.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "cli/commands/explain_terms.h"
-#include "cli/output/text.h"
+#include "io/format.h"
 
 namespace priority {
 namespace {

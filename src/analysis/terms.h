@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/standings.h"
+#include "analysis/ranked_queue.h"
 
 // The words and numbers of `spolicy explain`.
 namespace priority {
@@ -31,19 +31,5 @@ std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& s
 /// Sentences on the row's state and place, and on whatever outranks priority.
 std::vector<std::string> remarks_on(const LiveComparison& situation, const RankedQueue& standings,
                                     std::uint32_t row);
-
-/// Why the scheduler takes one row before another.
-struct Separation {
-  std::optional<std::uint32_t> first;  ///< the row; none if that cannot be told
-  /// `state`, `reservation`, `tier`, `admin`, a column, `submit_time` or `job_id`
-  std::string decided_by;
-  std::vector<std::string> sentences;
-  /// Where fair share differs: the account under which they part, and each one's branch of it.
-  std::string parting_account;
-  std::vector<std::string> branches;
-};
-
-Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
-                        std::uint32_t a, std::uint32_t b);
 
 }  // namespace priority

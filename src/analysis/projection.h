@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 #include "priority/ledger.h"
 
 namespace priority {

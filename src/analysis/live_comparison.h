@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
-#include "cli/output/json_writer.h"
+#include "analysis/caveats.h"
 #include "io/state/state_file.h"
 #include "live/view.h"
 #include "priority/snapshot.h"
@@ -17,20 +17,6 @@ namespace priority {
 inline constexpr std::string_view kCustomType = "priority/custom";
 inline constexpr const char* kCustomAssumed =
     "PriorityParameters needs PriorityType=priority/custom, so that is assumed";
-
-/// What a reader must know beside an answer.
-struct Caveats {
-  std::vector<std::string> unseen;  ///< what could not be seen; any makes the view partial
-  std::vector<std::string> notes;
-
-  void add_unseen(std::string what);
-  void add_note(std::string note);
-
-  /// Adds `partial`, `unseen` and `notes` to the open object.
-  void write(JsonWriter& json) const;
-  /// After the answer, or on standard error if that is not prose.
-  void print(const Invocation& call) const;
-};
 
 /// Settings, with the cluster's data as they would use it.
 struct Setup {
@@ -53,11 +39,11 @@ struct Setup {
 /// The running cluster, under its own settings and under those of --conf and --set.
 class LiveComparison {
  public:
-  /// Null after it has said why.
-  static std::unique_ptr<LiveComparison> open(const Invocation& call, Detail detail);
-
   /// Errors are in wanted().conf, and leave the setups unfit for use.
   LiveComparison(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
+
+  /// Adds to caveats().
+  void add_note(std::string note) { caveats_.add_note(std::move(note)); }
 
   [[nodiscard]] const LiveView& view() const { return view_; }
   [[nodiscard]] const Setup& running() const { return running_; }

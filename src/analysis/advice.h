@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 
 // What is legal but unwise. Each function adds to `conf.warnings`.
 namespace priority {

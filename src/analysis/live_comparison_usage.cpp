@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 
 namespace priority {
 namespace {

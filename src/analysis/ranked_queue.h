@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "cli/situation.h"
+#include "analysis/live_comparison.h"
 
 namespace priority {
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/standings.h"
+#include "analysis/ranked_queue.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "cli/projection.h"
+#include "analysis/projection.h"
 
 namespace priority {
 namespace {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/commands/explain_terms.h"
+#include "analysis/terms.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "cli/output/text.h"
+#include "io/format.h"
 
 namespace priority {
 namespace {

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace priority {
+
+/// What a reader must know beside an answer.
+struct Caveats {
+  std::vector<std::string> unseen;  ///< what could not be seen; any makes the view partial
+  std::vector<std::string> notes;
+
+  void add_unseen(std::string what);
+  void add_note(std::string note);
+};
+
+}  // namespace priority

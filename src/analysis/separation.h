@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/ranked_queue.h"
+
+namespace priority {
+
+/// Why the scheduler takes one row before another.
+struct Separation {
+  std::optional<std::uint32_t> first;  ///< the row; none if that cannot be told
+  /// `state`, `reservation`, `tier`, `admin`, a column, `submit_time` or `job_id`
+  std::string decided_by;
+  std::vector<std::string> sentences;
+  /// Where fair share differs: the account under which they part, and each one's branch of it.
+  std::string parting_account;
+  std::vector<std::string> branches;
+};
+
+Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
+                        std::uint32_t a, std::uint32_t b);
+
+}  // namespace priority

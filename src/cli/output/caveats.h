@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "analysis/caveats.h"
+#include "cli/command.h"
+#include "cli/output/json_writer.h"
+
+namespace priority {
+
+/// Adds `partial`, `unseen` and `notes` to the open object.
+void write_caveats(const Caveats& caveats, JsonWriter& json);
+
+/// After the answer, or on standard error if that is not prose.
+void print_caveats(const Caveats& caveats, const Invocation& call);
+
+}  // namespace priority
