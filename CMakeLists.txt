@@ -24,10 +24,14 @@ if(PRIORITY_SANITIZE)
   add_link_options(-fsanitize=${PRIORITY_SANITIZE})
 endif()
 
+# A release tarball must build with no library but zlib.
+if(EXISTS ${PROJECT_SOURCE_DIR}/third_party)
+  option(BUILD_TESTING "Build the unit tests" OFF)
+endif()
 include(CTest)
-find_package(fmt REQUIRED)
-find_package(tl-expected REQUIRED)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/packaging/cmake)
+include(Dependencies)
 find_package(Slurm MODULE)
 
 add_subdirectory(src)

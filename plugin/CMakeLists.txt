@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-find_package(Threads REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(priority_custom MODULE ${sources})
 set_target_properties(priority_custom PROPERTIES

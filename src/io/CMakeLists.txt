@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-find_package(ZLIB REQUIRED)
-
-# What the plugin links, and so may need nothing but libcsv.
+# What the plugin links, and so may need no shared library but the C and C++ runtimes.
 file(GLOB base_sources CONFIGURE_DEPENDS state/*.cpp table/*.cpp)
 foreach(name csv_rows encoding file)
   list(APPEND base_sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)

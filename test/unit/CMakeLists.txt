@@ -1,6 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-find_package(GTest REQUIRED)
-
 # Builds the sources below FOLDER into FOLDER_test, linked with the remaining arguments.
 function(add_unit_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -8,6 +8,7 @@ const base = policies[0];
 const others = policies.slice(1);
 const noun = 'account' in base.accounts[0] ? 'account' : 'user';
 const byId = (id) => document.getElementById(id);
+const charted = typeof Chart !== 'undefined';  // spolicy can be built without Chart.js
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS = ['#7b8794', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9'];
@@ -134,7 +135,7 @@ function drawSizes() {
   const waits = (policy) => base.sizes.map(
       (size) => policy.sizes.find((each) => each.max_cpus === size.max_cpus)?.mean_wait);
   const series = policies.map((policy) => [policy, waits(policy)]);
-  drawWaits('sizes', base.sizes.map(sizeName), series, false, 'Mean wait');
+  if (charted) drawWaits('sizes', base.sizes.map(sizeName), series, false, 'Mean wait');
   fillTable('by-size', ['CPUs', 'Jobs', ...policies.map(label)], base.sizes.map((size, i) => [
     sizeName(size), count(size.jobs),
     ...series.map(([, values]) => compared(values[i], size.mean_wait, span))]));
@@ -217,12 +218,17 @@ policies.forEach((policy, i) => {
   policy.colour = COLOURS[(others.length === 0 ? 1 : i) % COLOURS.length];
   policy.byName = new Map(policy.accounts.map((each) => [each[noun], each]));
 });
-Object.assign(Chart.defaults, {animation: false, maintainAspectRatio: false, locale: 'en'});
-Chart.defaults.plugins.legend.labels.boxWidth = 12;
 writeFindings();
 writeOverview();
-drawWinners();
+if (charted) {
+  Object.assign(Chart.defaults, {animation: false, maintainAspectRatio: false, locale: 'en'});
+  Chart.defaults.plugins.legend.labels.boxWidth = 12;
+  drawWinners();
+  offerHistory();
+} else {
+  byId('charts').replaceChildren(element(
+      'p', 'There are no charts, since this spolicy was built without Chart.js.', 'quiet'));
+}
 drawSizes();
-offerHistory();
 writeDetails();
-document.body.dataset.charts = Object.keys(Chart.instances).length;
+document.body.dataset.charts = charted ? Object.keys(Chart.instances).length : 0;
