@@ -51,15 +51,10 @@ void forward(const char* what, Call call) noexcept {
   });
 }
 
-void require_symbols() {
-#define REQUIRE(symbol) \
-  if (&(symbol) == nullptr) log_fatal("this slurmctld does not export " #symbol);
-  CONTROLLER_SYMBOLS(REQUIRE)
-#undef REQUIRE
-}
-
 void load() {
-  require_symbols();
+  if (const char* symbol = missing_symbol()) {
+    log_fatal(std::string("this slurmctld does not export ") + symbol);
+  }
   // Only then is there an admin at hand, and no running cluster to take down.
   const bool cold_start =
       !std::exchange(process().started_before, true) && slurmctld_primary && !reexecuted();
@@ -105,7 +100,7 @@ int fini() {
   return SLURM_SUCCESS;
 }
 
-// From 23.11.
+// From 23.11.6.
 void priority_p_thread_start() {
   forward("starting", [](Plugin& plugin) { plugin.start(); });
 }
@@ -143,8 +138,9 @@ double priority_p_calc_fs_factor(long double effective_usage, long double shares
                         std::max<double>(slurm_conf.fs_dampening_factor, 1));
 }
 
-SlurmList* priority_p_get_priority_factors_list(SPRIO_PARAMETERS) {
-  return list_factors(SPRIO_FILTER, uid);
+SlurmList* priority_p_get_priority_factors_list(SprioCall::First first, SprioCall::Second second) {
+  const auto [filter, uid] = SprioCall::read<SprioFilter>(first, second);
+  return list_factors(filter, uid);
 }
 
 }  // extern "C"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-// What differs between Slurm releases, behind one face.
+// What differs between Slurm releases, behind one face. A function is a template where only
+// that lets it ask what a record has. The versions in comments are where a change was first seen.
 
 #include <algorithm>
 #include <cstddef>
@@ -10,6 +11,8 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
+#include <variant>
 
 #include "plugin/slurm/headers.h"
 
@@ -17,21 +20,32 @@ namespace priority::plugin {
 
 using SlurmList = std::remove_pointer_t<decltype(job_list)>;
 
-#if SLURM_SINCE(23, 2)
-using Factors = priority_factors_t;
-#else
-using Factors = priority_factors_object_t;
-#endif
+using Factors = std::remove_pointer_t<decltype(job_record_t::prio_factors)>;
 
 /// From 23.02 the caller of sprio's entry point holds the locks.
-inline constexpr bool kSprioHoldsLocks = SLURM_SINCE(23, 2);
+inline constexpr bool kSprioHoldsLocks = SLURM_HAS_INTERFACES;
 /// Up to 22.05 jobs are loaded before init(); later the worker waits for another entry point.
-inline constexpr bool kStartsInInit = !SLURM_SINCE(23, 2);
+inline constexpr bool kStartsInInit = !SLURM_HAS_INTERFACES;
 /// Up to 24.05 the plugin must keep a job's partitions in order of PriorityTier.
-inline constexpr bool kSortsPartitions = !SLURM_SINCE(24, 11);
+inline constexpr bool kSortsPartitions = !kHasPartitionSort;
 
+template <class Used>
+concept CountsRunSeconds = requires(Used used) {
+  used.tres_run_secs;
+};
 /// From 24.05 a QOS also counts run-minutes for each account and user.
-inline constexpr bool kCountsUsedLimits = SLURM_SINCE(24, 5);
+inline constexpr bool kCountsUsedLimits = CountsRunSeconds<slurmdb_used_limits_t>;
+
+/// The name of a symbol that we need and this process does not export, or null.
+inline const char* missing_symbol() {
+#define REQUIRE(symbol) \
+  if (&(::symbol) == nullptr) return #symbol;
+  CONTROLLER_SYMBOLS(REQUIRE)
+  if (kHasPartListToXstr) REQUIRE(part_list_to_xstr)
+  if (kHasSiteFactorReconfig) REQUIRE(site_factor_g_reconfig)
+#undef REQUIRE
+  return nullptr;
+}
 
 inline std::string_view text(const char* string) { return string != nullptr ? string : ""; }
 
@@ -75,7 +89,7 @@ void for_each(SlurmList* list, Visit visit) {
 
 /// Needs the node read lock, once slurmctld has threads.
 inline std::uint32_t node_count() {
-#if SLURM_SINCE(23, 2)
+#if SLURM_HAS_INTERFACES
   // Not active_node_record_count: that grows whenever one process reads slurm.conf again.
   if (node_record_table_ptr == nullptr) return 0;
   return static_cast<std::uint32_t>(
@@ -87,7 +101,7 @@ inline std::uint32_t node_count() {
 }
 
 inline bool max_tres_gres([[maybe_unused]] std::uint32_t flags) {
-#if SLURM_SINCE(25, 5)
+#ifdef PRIORITY_FLAGS_MAX_TRES_GRES
   return (flags & PRIORITY_FLAGS_MAX_TRES_GRES) != 0;
 #else
   return false;
@@ -98,7 +112,7 @@ inline bool max_tres_gres([[maybe_unused]] std::uint32_t flags) {
 inline bool reexecuted() { return std::getenv("SLURMCTLD_RECONF") != nullptr; }
 
 inline bool start_site_factor() {
-#if SLURM_SINCE(23, 2)
+#if SLURM_HAS_INTERFACES
   return site_factor_g_init() == SLURM_SUCCESS;
 #else
   return site_factor_plugin_init() == SLURM_SUCCESS;
@@ -106,7 +120,7 @@ inline bool start_site_factor() {
 }
 
 inline void stop_site_factor() {
-#if SLURM_SINCE(23, 2)
+#if SLURM_HAS_INTERFACES
   site_factor_g_fini();
 #else
   site_factor_plugin_fini();
@@ -114,137 +128,151 @@ inline void stop_site_factor() {
 }
 
 inline void reconfigure_site_factor() {
-#if !SLURM_SINCE(24, 5)
-  site_factor_g_reconfig();
-#endif
+  if (kHasSiteFactorReconfig) ::site_factor_g_reconfig();
 }
 
-inline bool is_coordinator(uid_t uid, char* account) {
-#if SLURM_SINCE(23, 11)
-  return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account, false);
-#else
-  return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account);
-#endif
+/// Takes the association manager's user lock.
+bool is_coordinator(auto uid, char* account) {
+  if constexpr (requires { assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account); }) {
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account);
+  } else {  // from 23.11.6
+    return assoc_mgr_is_user_acct_coord(acct_db_conn, uid, account, /*is_locked=*/false);
+  }
 }
 
 /// The QOS of a job that asks for several (from 24.11), or null.
-inline SlurmList* qos_list([[maybe_unused]] const job_record_t& job) {
-#if SLURM_SINCE(24, 11)
-  return job.qos_list;
-#else
-  return nullptr;
-#endif
+SlurmList* qos_list([[maybe_unused]] const auto& job) {
+  if constexpr (requires { job.qos_list; }) {
+    return job.qos_list;
+  } else {
+    return nullptr;
+  }
 }
 
-/// The member of a job that leads to its priority in each row.
-inline auto& row_priorities_member(job_record_t& job) {
-#if SLURM_SINCE(25, 5)
-  return job.prio_mult;
-#elif SLURM_SINCE(24, 5)
-  return job.part_prio;
-#else
-  return job.priority_array;
-#endif
+/// The member of a job that leads to its priority in each row: a plain array, or from 24.05 a
+/// record with the array in it. It is `prio_mult` in 24.11.7 and from 25.05.1.
+auto& row_priorities_member(auto& job) {
+  if constexpr (requires { job.prio_mult; }) {
+    return job.prio_mult;
+  } else if constexpr (requires { job.part_prio; }) {
+    return job.part_prio;
+  } else {
+    return job.priority_array;
+  }
 }
 
-#if SLURM_SINCE(24, 5)
-template <class Rows>
-char*& partition_names(Rows& rows) {
-#if SLURM_SINCE(24, 11)
-  return rows.priority_array_names;
-#else
-  return rows.priority_array_parts;
-#endif
+char*& partition_names(auto& rows) {
+  if constexpr (requires { rows.priority_array_names; }) {
+    return rows.priority_array_names;
+  } else {
+    return rows.priority_array_parts;
+  }
 }
-#endif
 
 /// Where the scheduler reads the priority of each of a job's rows; made or enlarged if need be.
 /// `reordered`: the partitions are no longer in the order that it was filled in.
-inline std::span<std::uint32_t> row_priorities(job_record_t& job, std::size_t count,
-                                               [[maybe_unused]] bool reordered) {
+std::span<std::uint32_t> row_priorities(auto& job, std::size_t count, bool reordered) {
   auto& member = row_priorities_member(job);
-#if SLURM_SINCE(24, 5)
-  if (member == nullptr) member = slurm_new<std::remove_reference_t<decltype(*member)>>();
-  if (reordered || member->last_update < last_part_update) xfree(member->priority_array);
-  const bool fresh = make_room(member->priority_array, count);
-  if (fresh || member->last_update == last_part_update) {
-    xfree(partition_names(*member));
-    if (job.part_ptr_list != nullptr)
-      partition_names(*member) = part_list_to_xstr(job.part_ptr_list);
-    member->last_update = time(nullptr);
+  if constexpr (requires { member->priority_array; }) {
+    static_assert(kHasPartListToXstr || sizeof job == 0);
+    if (member == nullptr) member = slurm_new<std::remove_reference_t<decltype(*member)>>();
+    if (reordered || member->last_update < last_part_update) xfree(member->priority_array);
+    const bool fresh = make_room(member->priority_array, count);
+    if (fresh || member->last_update == last_part_update) {
+      xfree(partition_names(*member));
+      if (job.part_ptr_list != nullptr)
+        partition_names(*member) = ::part_list_to_xstr(job.part_ptr_list);
+      member->last_update = time(nullptr);
+    }
+    return {member->priority_array, count};
+  } else {
+    if (reordered) xfree(member);
+    make_room(member, count);
+    return {member, count};
   }
-  return {member->priority_array, count};
-#else
-  if (reordered) xfree(member);
-  make_room(member, count);
-  return {member, count};
-#endif
 }
 
 /// For a job that is down to one row.
-inline void drop_row_priorities(job_record_t& job) {
+void drop_row_priorities(auto& job) {
   auto& member = row_priorities_member(job);
   if (member == nullptr) [[likely]] {
     return;
   }
-#if SLURM_SINCE(24, 5)
-  xfree(member->priority_array);
-  xfree(partition_names(*member));
-#endif
+  if constexpr (requires { member->priority_array; }) {
+    xfree(member->priority_array);
+    xfree(partition_names(*member));
+  }
   xfree(member);
 }
 
 /// Calls `visit(account or null, uid, jobs, run_seconds)` for each account and user that a QOS
 /// counts run-minutes for (from 24.05).
-template <class Visit>
+template <class Visit, class Used = slurmdb_used_limits_t>
 void for_each_used_limit([[maybe_unused]] slurmdb_qos_rec_t& qos, [[maybe_unused]] Visit visit) {
-#if SLURM_SINCE(24, 5)
-  for (SlurmList* list : {qos.usage->acct_limit_list, qos.usage->user_limit_list}) {
-    for_each<slurmdb_used_limits_t>(list, [&](slurmdb_used_limits_t& used) {
-      visit(used.acct, used.uid, used.jobs, used.tres_run_secs);
-    });
+  if constexpr (CountsRunSeconds<Used>) {
+    for (SlurmList* list : {qos.usage->acct_limit_list, qos.usage->user_limit_list}) {
+      for_each<Used>(
+          list, [&](Used& used) { visit(used.acct, used.uid, used.jobs, used.tres_run_secs); });
+    }
   }
-#endif
 }
 
-/// The parameters of sprio's entry point, and a SprioFilter from them. From 24.05 sprio filters.
-#if SLURM_SINCE(24, 5)
-#define SPRIO_PARAMETERS uid_t uid
-#define SPRIO_FILTER SprioFilter()
-#else
-#define SPRIO_PARAMETERS priority_factors_request_msg_t *request, uid_t uid
-#define SPRIO_FILTER                                                                              \
-  (request != nullptr ? SprioFilter{request->job_id_list, request->uid_list, request->partitions} \
-                      : SprioFilter())
-#endif
+/// The parameters of sprio's entry point: a request and the uid, or from 24.05, when sprio
+/// filters by itself, the uid alone. An empty last parameter takes no place in a call.
+template <class Function>
+struct SprioParameters;
+template <class Request>
+struct SprioParameters<SlurmList*(Request*, uid_t)> {
+  using First = const Request*;
+  using Second = uid_t;
+
+  template <class Filter>
+  static std::pair<Filter, uid_t> read(First request, Second uid) {
+    if (request == nullptr) return {Filter(), uid};
+    return {Filter{request->job_id_list, request->uid_list, request->partitions}, uid};
+  }
+};
+template <>
+struct SprioParameters<SlurmList*(uid_t)> {
+  using First = uid_t;
+  using Second = std::monostate;
+
+  template <class Filter>
+  static std::pair<Filter, uid_t> read(First uid, Second /*none*/) {
+    return {Filter(), uid};
+  }
+};
+using SprioCall = SprioParameters<decltype(priority_g_get_priority_factors_list)>;
 
 /// One row of sprio's reply. It borrows all that it points to.
-struct SprioRow {
-  priority_factors_object_t object{};
-#if SLURM_SINCE(23, 2)
-  Factors nested{};
-#endif
+template <class Object>
+struct SprioRowOf {
+  /// From 23.02 the factors are a record of their own.
+  static constexpr bool kNested = !std::is_same_v<Object, Factors>;
+
+  Object object{};
+  [[no_unique_address]] std::conditional_t<kNested, Factors, std::monostate> nested{};
 
   /// Returns the factors to fill in.
-  Factors& describe(const job_record_t& job, const char* partition,
-                    [[maybe_unused]] const char* qos) {
+  Factors& describe(const auto& job, const char* partition, [[maybe_unused]] const char* qos) {
     object.user_id = job.user_id;
     object.partition = const_cast<char*>(partition);
     if (job.direct_set_prio != 0) object.direct_prio = job.priority;
-#if SLURM_SINCE(26, 5)
-    object.step_id = job.step_id;
-#else
-    object.job_id = job.job_id;
-#endif
-#if SLURM_SINCE(23, 2)
-    object.account = job.account;
-    object.qos = const_cast<char*>(qos);
-    if (job.direct_set_prio == 0) object.prio_factors = &nested;
-    return nested;
-#else
-    return object;
-#endif
+    if constexpr (requires { object.job_id; }) {
+      object.job_id = job.job_id;
+    } else {  // from 26.05
+      object.step_id = job.step_id;
+    }
+    if constexpr (kNested) {
+      object.account = job.account;
+      object.qos = const_cast<char*>(qos);
+      if (job.direct_set_prio == 0) object.prio_factors = &nested;
+      return nested;
+    } else {
+      return object;
+    }
   }
 };
+using SprioRow = SprioRowOf<priority_factors_object_t>;
 
 }  // namespace priority::plugin

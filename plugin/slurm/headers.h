@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-// Slurm's internal headers, made fit for C++. With compat.h, the only place that knows its
-// versions.
+// Slurm's internal headers, made fit for C++. With compat.h, the only place that knows how its
+// releases differ. Both ask what the headers have, and never for the version: Slurm also changes
+// its internals within a series.
 
 // The C headers come first, so that they are not read inside extern "C".
 #include <pthread.h>
@@ -10,13 +11,15 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <type_traits>
 
 #include "slurm/slurm_version.h"
 
-#define SLURM_SINCE(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
-
-#if !SLURM_SINCE(22, 5) || SLURM_SINCE(26, 6)
-#error "priority/custom builds against Slurm 22.05 to 26.05"
+// 23.02 gathered the plugin interfaces in one folder, and changed how they start and lock.
+#if __has_include("src/interfaces/priority.h")
+#define SLURM_HAS_INTERFACES true
+#else
+#define SLURM_HAS_INTERFACES false
 #endif
 
 // From 23.11 a field has this name.
@@ -28,7 +31,7 @@ extern "C" {
 #include "src/common/assoc_mgr.h"
 #include "src/common/run_in_daemon.h"
 #include "src/common/xstring.h"
-#if SLURM_SINCE(23, 2)
+#if SLURM_HAS_INTERFACES
 #include "src/interfaces/mcs.h"
 #include "src/interfaces/priority.h"
 #include "src/interfaces/site_factor.h"
@@ -47,16 +50,33 @@ extern "C" {
 #undef debug
 #undef error
 
+// Functions that only some releases have. `::name` finds one of these stand-ins only if Slurm
+// declares nothing of that name.
+namespace slurm_stand_ins {
+extern int part_list_to_xstr, site_factor_g_reconfig, sort_all_jobs_partition_lists;
+}
+using namespace slurm_stand_ins;  // NOLINT
+
+namespace priority::plugin {
+inline constexpr bool kHasPartListToXstr = std::is_function_v<decltype(::part_list_to_xstr)>;
+inline constexpr bool kHasSiteFactorReconfig =
+    std::is_function_v<decltype(::site_factor_g_reconfig)>;
+inline constexpr bool kHasPartitionSort =
+    std::is_function_v<decltype(::sort_all_jobs_partition_lists)>;
+}  // namespace priority::plugin
+
+// The two of them that we call, declared for every release. The compiler checks that a release
+// which has them agrees.
+extern "C" {
+char* part_list_to_xstr(decltype(job_list)) __attribute__((weak));  // NOLINT
+void site_factor_g_reconfig() __attribute__((weak));                // NOLINT
+}
+
 // What only slurmctld defines. It is weak so that sshare can load the plugin too.
-#if SLURM_SINCE(23, 2)
-#define SYMBOLS_OF_23_02(X) X(node_record_table_ptr) X(site_factor_g_init) X(site_factor_g_fini)
+#if SLURM_HAS_INTERFACES
+#define INTERFACE_SYMBOLS(X) X(node_record_table_ptr) X(site_factor_g_init) X(site_factor_g_fini)
 #else
-#define SYMBOLS_OF_23_02(X) X(site_factor_plugin_init) X(site_factor_plugin_fini)
-#endif
-#if SLURM_SINCE(24, 5)
-#define SYMBOLS_OF_24_05(X) X(part_list_to_xstr)
-#else
-#define SYMBOLS_OF_24_05(X) X(site_factor_g_reconfig)
+#define INTERFACE_SYMBOLS(X) X(site_factor_plugin_init) X(site_factor_plugin_fini)
 #endif
 // clang-format off
 #define CONTROLLER_SYMBOLS(X) \
@@ -65,7 +85,7 @@ extern "C" {
   X(lock_slurmctld) X(mcs_g_check_mcs_label) X(node_record_count) X(part_list) \
   X(site_factor_g_set) X(site_factor_g_update) X(slurm_mcs_get_privatedata) X(slurmctld_config) \
   X(slurmctld_primary) X(slurmctld_tres_cnt) X(unlock_slurmctld) X(validate_operator) \
-  SYMBOLS_OF_23_02(X) SYMBOLS_OF_24_05(X)
+  INTERFACE_SYMBOLS(X)
 // clang-format on
 #define DECLARE_WEAK(symbol) extern "C" decltype(symbol) symbol __attribute__((weak));  // NOLINT
 CONTROLLER_SYMBOLS(DECLARE_WEAK)

@@ -13,10 +13,8 @@
 #include <slurm/slurm_errno.h>
 #include <slurm/slurmdb.h>
 
-// libslurm's public interface, and how it differs between releases.
-#define PRIORITY_API_SINCE(major, minor) \
-  (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
-
+// libslurm's public interface, and how it differs between releases. As in the plugin, templates
+// ask what the headers have.
 namespace priority::live {
 
 /// Also partitions that are hidden from plain squeue, and nothing of other clusters.
@@ -40,42 +38,41 @@ void for_each(SlurmList* list, Visit visit) {
   while (const void* item = slurm_list_next(iterator.get())) visit(*static_cast<const T*>(item));
 }
 
-inline int load_priorities(priority_factors_response_msg_t** reply) {
-#if PRIORITY_API_SINCE(23, 2)
-  return slurm_load_job_prio(reply, kShowFlags);
-#else
-  return slurm_load_job_prio(reply, nullptr, nullptr, nullptr, kShowFlags);
-#endif
+int load_priorities(auto** reply) {
+  if constexpr (requires { slurm_load_job_prio(reply, kShowFlags); }) {
+    return slurm_load_job_prio(reply, kShowFlags);
+  } else {  // 22.05 takes filters
+    return slurm_load_job_prio(reply, nullptr, nullptr, nullptr, kShowFlags);
+  }
 }
 
 /// From 23.02 the factors are a struct of their own, which an admin's priority leaves null.
-inline const auto* factors_of(const priority_factors_object_t& row) {
-#if PRIORITY_API_SINCE(23, 2)
-  return row.prio_factors;
-#else
-  return &row;
-#endif
+const auto* factors_of(const auto& row) {
+  if constexpr (requires { row.prio_factors; }) {
+    return row.prio_factors;
+  } else {
+    return &row;
+  }
 }
 
-/// Empty before 24.11, when a job has one QOS.
-inline std::string_view qos_of([[maybe_unused]] const priority_factors_object_t& row) {
-#if PRIORITY_API_SINCE(24, 11)
-  return text(row.qos);
-#else
-  return {};
-#endif
+/// Empty in 22.05, where a job has one QOS anyway.
+std::string_view qos_of([[maybe_unused]] const auto& row) {
+  if constexpr (requires { row.qos; }) {
+    return text(row.qos);
+  } else {
+    return {};
+  }
 }
 
-template <class Record>
-std::uint32_t job_id_of(const Record& record) {
-#if PRIORITY_API_SINCE(26, 5)
-  return record.step_id.job_id;
-#else
-  return record.job_id;
-#endif
+std::uint32_t job_id_of(const auto& record) {
+  if constexpr (requires { record.job_id; }) {
+    return record.job_id;
+  } else {  // from 26.05
+    return record.step_id.job_id;
+  }
 }
 
-#if PRIORITY_API_SINCE(25, 5)
+#ifdef PRIORITY_FLAGS_MAX_TRES_GRES
 inline constexpr std::uint32_t kMaxTresGresFlag = PRIORITY_FLAGS_MAX_TRES_GRES;
 #else
 inline constexpr std::uint32_t kMaxTresGresFlag = 0;
@@ -95,12 +92,13 @@ Result<void> connect(unsigned patience);
 Result<void> read_jobs(LiveView& view);
 Result<void> read_priorities(LiveView& view);
 
-inline void free_conf(slurm_conf_t* conf) {
-#if PRIORITY_API_SINCE(26, 5)
-  slurm_free_conf(conf);
-#else
-  slurm_free_ctl_conf(conf);
-#endif
+template <class Conf>
+void free_conf(Conf* conf) {
+  if constexpr (requires { slurm_free_conf(conf); }) {  // from 26.05
+    slurm_free_conf(conf);
+  } else {
+    slurm_free_ctl_conf(conf);
+  }
 }
 
 }  // namespace priority::live
