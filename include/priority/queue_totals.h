@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,11 +11,13 @@
 
 #include "priority/formula.h"
 #include "priority/id_index.h"
+#include "priority/queue_ranks.h"
 #include "priority/table.h"
 
 namespace priority {
 
 /// Sums, extremes and ranks over the eligible pending jobs, kept right as jobs come and go.
+/// Once sealed, a job comes or goes in logarithmic time, whatever its values.
 /// Snapshot decides what each job contributes.
 class QueueTotals {
  public:
@@ -32,12 +35,13 @@ class QueueTotals {
   /// add() for each total in order, then any more for further partitions.
   void enter(std::uint32_t job_id);
   void add(std::uint32_t cell, double value);
-  void rank_by(std::uint32_t uid, Time submit);
+  void rank_by(Group kind, Key group, Time submit);
+  void rank_by(std::uint32_t uid, Time submit) { rank_by(Group::kUser, {uid, {}}, submit); }
 
   /// Where a group's total is kept; made if need be.
   std::uint32_t cell(std::size_t total, Key group) {
     const std::uint32_t at = group.name.empty() ? groups_[total].by_id.find(group.id) : kNoIndex;
-    return at != kNoIndex ? at : make_cell(total, group.id, group.name);
+    return at != kNoIndex ? at : make_cell(total, group);
   }
 
   void withdraw(std::uint32_t job_id);
@@ -51,57 +55,76 @@ class QueueTotals {
 
   /// The total of the group that an entry was first added to.
   [[nodiscard]] double own_total(std::uint32_t entry, std::size_t total) const {
-    return cells_[part_cells_[entries_[entry].first_part + total]].result();
+    return cells_[parts_[entries_[entry].first_part + total].cell].result();
   }
 
   /// The total of a group with one more value, `extra`, which is skipped if missing.
   [[nodiscard]] double total(std::size_t total, Key group, double extra) const;
 
-  /// 1, plus the user's jobs that came before this one.
-  [[nodiscard]] double rank(std::uint32_t uid, Time submit, std::uint32_t job_id) const;
+  /// 1, plus the group's jobs that came before this one.
+  [[nodiscard]] double rank(Group kind, Key group, Time submit, std::uint32_t job_id) const;
+  [[nodiscard]] double rank(std::uint32_t uid, Time submit, std::uint32_t job_id) const {
+    return rank(Group::kUser, {uid, {}}, submit, job_id);
+  }
 
  private:
+  // One group's total. The values that it had when it was arranged form one tournament, and those
+  // that came later another, which can grow without moving the first.
   struct Cell {
+    double value = 0;
     Total total = Total::kSum;
     std::uint32_t count = 0;
-    std::uint32_t at_extreme = 0;  // how many values equal a maximum or minimum
-    double value = 0;
+    std::uint32_t leaves = 0;       // of the first tournament
+    std::uint32_t late = kNoIndex;  // in `late_`
+    std::size_t first = 0;          // in `nodes_`
 
-    [[nodiscard]] bool is_extreme() const { return total == Total::kMax || total == Total::kMin; }
-    [[nodiscard]] double result() const { return count == 0 && is_extreme() ? kMissing : value; }
+    [[nodiscard]] double result() const {
+      return count == 0 && (total == Total::kMax || total == Total::kMin) ? kMissing : value;
+    }
+  };
+  struct Late {
+    std::vector<double> nodes;
+    std::uint32_t used = 0;
+  };
+  // What one job put into one cell.
+  struct Part {
+    double value = 0;
+    std::uint32_t cell = 0;
+    std::uint32_t leaf = 0;  // the late ones are numbered on from the first
   };
   struct Groups {
     Total total = Total::kSum;
     IdIndex by_id;
     std::unordered_map<std::string, std::uint32_t> by_name;
+
+    [[nodiscard]] std::uint32_t find(Key group) const;
+    std::uint32_t insert(Key group, std::uint32_t fresh);
   };
   struct Entry {
     std::uint32_t first_part = kNoIndex;  // kNoIndex once withdrawn
     std::uint32_t parts = 0;
   };
-  struct Ranked {
-    Time submit = 0;
-    std::uint32_t line = kNoIndex;
+  struct Ranking {
+    Groups lines;
+    std::uint32_t count = 0;
+    QueueRanks ranks;
   };
-  using Place = std::pair<Time, std::uint32_t>;
 
-  std::uint32_t make_cell(std::size_t total, std::uint32_t id, std::string_view name);
-  static void fold(Cell& cell, double value);
-  void take_out(std::uint32_t part);
+  std::uint32_t make_cell(std::size_t total, Key group);
+  void arrange();
+  void set(const Part& part, double value);
 
   std::vector<Groups> groups_;
   std::vector<Cell> cells_;
-  // What each job put into each cell; missing once withdrawn.
-  std::vector<double> part_values_;
-  std::vector<std::uint32_t> part_cells_;
+  std::vector<Part> parts_;
   IdIndex entry_index_;
   std::vector<Entry> entries_;
-  std::vector<Ranked> ranked_;  // by entry, as far as rank_by() was called
-  IdIndex line_index_;
-  std::vector<std::vector<Place>> lines_;  // each user's jobs; in order once sealed
+  std::vector<double> nodes_;
+  std::vector<Late> late_;
+  std::array<Ranking, 4> rankings_;  // by Group
   std::uint32_t current_ = 0;
   std::uint32_t current_id_ = 0;
-  bool sealed_ = false;
+  bool arranged_ = false;
 };
 
 }  // namespace priority
