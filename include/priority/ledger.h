@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -47,6 +49,8 @@ struct LedgerState {
   std::vector<Window> windows;
   std::unordered_map<std::uint32_t, Mark> marks;  ///< by job id
 };
+
+struct LedgerChanges;
 
 /// Usage: charged from sightings of runs, decayed in closed form, reset by the calendar.
 /// The result does not depend on how often or when it is advanced. Not thread-safe; copyable.
@@ -111,7 +115,27 @@ class Ledger {
 
   [[nodiscard]] const LedgerState& state() const { return state_; }
 
+  /// Starts noting changes afresh.
+  void mark_saved();
+  /// What has happened since mark_saved(). Nothing before the first, or after something that
+  /// alters every row: a reset, other TRES or windows, or a clock that went back.
+  [[nodiscard]] std::optional<LedgerChanges> changes() const;
+  /// Brings a copy from the time of mark_saved() up to date. Returns false, and changes nothing, if
+  /// they cannot be this ledger's.
+  bool apply(const LedgerChanges& changes);
+
  private:
+  // Whatever alters `state_` must say so here, or the change is lost in a crash.
+  struct Unsaved {
+    bool tracked = false;
+    double left = 1;
+    std::map<std::pair<Holder::Kind, std::uint32_t>, Time> rows;  // and how far back they changed
+    std::vector<std::uint32_t> marks;
+  };
+  void touch(Holder holder, Time since = 0);
+  void touch_mark(std::uint32_t job_id);
+  void touch_all() { unsaved_ = {}; }
+
   std::span<double> counters_at(std::uint32_t at) {
     return std::span(state_.counters).subspan(at * width(), width());
   }
@@ -121,10 +145,12 @@ class Ledger {
   void configure_windows(Time length);
   void remove_rows(const std::vector<bool>& removed);
   void decay_to(Time now);
+  void scale(double left);
   void observe(const Run& run, std::vector<Charge>* charges);
   void charge(const Rate& rate, Time from, Time to, std::vector<Charge>* charges);
 
   LedgerState state_;
+  Unsaved unsaved_;
   std::array<IdIndex, 3> index_;  // by Holder::Kind
   double half_life_ = 0;
   ResetPeriod reset_period_ = ResetPeriod::kNone;

@@ -47,6 +47,14 @@ struct Window {
   /// Decays from `before` to `now`, closing the buckets that end on the way.
   void advance(Time before, Time now, double half_life);
 
+  /// Leaves the part `left` of all usage, and closes `ended` buckets.
+  void age(double left, double ended);
+
+  /// A row's decayed usage in the open bucket, and in those before it back to the time `since`.
+  [[nodiscard]] std::vector<double> newest(std::size_t row, Time since) const;
+  /// Replaces that many buckets with what newest() gave.
+  void set_newest(std::size_t row, std::span<const double> usage);
+
   /// Adds `rate` for each second of [from, to], valued at `now`.
   void charge(std::size_t row, double rate, Time from, Time to, Time now, double half_life);
 

@@ -30,6 +30,7 @@ void Ledger::configure(const Policy& policy) {
 }
 
 void Ledger::rename_tres(const TresNames& tres) {
+  touch_all();
   const std::size_t new_width = kFirstTresCounter + tres.size();
   std::vector<std::optional<std::size_t>> was(tres.size());
   for (std::size_t i = 0; i < tres.size(); ++i) was[i] = find_tres(state_.tres, tres[i]);
@@ -55,10 +56,15 @@ void Ledger::rename_tres(const TresNames& tres) {
 }
 
 void Ledger::configure_windows(Time length) {
-  std::vector<Window> old = std::exchange(state_.windows, {});
-  if (length == 0) return;
   TresNames counted{""};
   for (const std::size_t tres : ledgers_) counted.push_back(state_.tres[tres]);
+  if (length == 0) counted.clear();
+  const auto same = [&](const Window& window, const std::string& tres) {
+    return window.tres == tres && window.length == length;
+  };
+  if (std::ranges::equal(state_.windows, counted, same)) return;
+  touch_all();
+  std::vector<Window> old = std::exchange(state_.windows, {});
   for (const std::string& tres : counted) {
     const auto kept = std::find_if(old.begin(), old.end(),
                                    [&](const Window& window) { return window.tres == tres; });
@@ -86,6 +92,7 @@ std::uint32_t Ledger::row(Holder holder) {
   const auto fresh = static_cast<std::uint32_t>(state_.rows.size());
   const std::uint32_t at = index_[holder.kind].insert(holder.id, fresh);
   if (at == fresh) {
+    touch(holder);
     state_.rows.push_back({holder});
     state_.counters.resize(state_.rows.size() * width());
     for (Window& window : state_.windows) window.resize(state_.rows.size());
@@ -98,6 +105,7 @@ void Ledger::remove_rows(const std::vector<bool>& removed) {
   std::uint32_t kept = 0;
   for (std::uint32_t at = 0; at < state_.rows.size(); ++at) {
     const Holder holder = state_.rows[at].holder;
+    if (removed[at]) touch(holder);
     if (removed[at] || index_[holder.kind].insert(holder.id, kept) != kept) continue;
     if (kept != at) {
       state_.rows[kept] = state_.rows[at];
@@ -115,7 +123,10 @@ void Ledger::remove_rows(const std::vector<bool>& removed) {
 }
 
 void Ledger::set_qos(std::span<const Qos> qos) {
-  for (const Qos& each : qos) state_.rows[row({Holder::kQos, each.id})].no_decay = each.no_decay;
+  for (const Qos& each : qos) {
+    LedgerState::Row& kept = state_.rows[row({Holder::kQos, each.id})];
+    if (std::exchange(kept.no_decay, each.no_decay) != each.no_decay) touch(kept.holder);
+  }
   std::vector<bool> removed(state_.rows.size());
   for (std::size_t at = 0; at < removed.size(); ++at) {
     removed[at] = state_.rows[at].holder.kind == Holder::kQos;
@@ -126,7 +137,8 @@ void Ledger::set_qos(std::span<const Qos> qos) {
 
 void Ledger::set_tree(const Tree& tree) {
   for (const Association& each : tree.associations()) {
-    state_.rows[row({Holder::kAssociation, each.id})].parent = each.parent;
+    LedgerState::Row& kept = state_.rows[row({Holder::kAssociation, each.id})];
+    if (std::exchange(kept.parent, each.parent) != each.parent) touch(kept.holder);
   }
   const auto is_gone = [&](Holder holder) {
     return holder.kind == Holder::kAssociation && tree.find(holder.id) == kNoIndex;
@@ -145,12 +157,14 @@ void Ledger::set_tree(const Tree& tree) {
     if (mark.rate.holder.id == 0 || !is_gone(mark.rate.holder)) continue;
     mark.rate.holder = heir_of(mark.rate.holder);
     mark.inherited = true;
+    touch_mark(id);
   }
   std::vector<bool> removed(state_.rows.size());
   for (std::uint32_t at = 0; at < removed.size(); ++at) {
     if (!is_gone(state_.rows[at].holder)) continue;
     removed[at] = true;
     const std::uint32_t heir = find(heir_of(state_.rows[at].holder));
+    touch(state_.rows[heir].holder);
     for (std::size_t i = 0; i < width(); ++i) counters_at(heir)[i] += counters(at)[i];
     for (Window& window : state_.windows) window.move(at, heir);
   }
@@ -160,6 +174,7 @@ void Ledger::set_tree(const Tree& tree) {
 void Ledger::decay_to(Time now) {
   const Time before = std::exchange(state_.time, now);
   if (before == 0 || now < before) {
+    touch_all();
     // No time has passed that we know of: the history moves with the clock.
     for (Window& window : state_.windows) window.open_since += static_cast<double>(now - before);
     // After a small step back over midnight the reset must not come twice.
@@ -169,6 +184,11 @@ void Ledger::decay_to(Time now) {
   }
   for (Window& window : state_.windows) window.advance(before, now, half_life_);
   const double left = decay(static_cast<double>(now - before), half_life_);
+  unsaved_.left *= left;
+  scale(left);
+}
+
+void Ledger::scale(double left) {
   if (left == 1) return;
   for (std::uint32_t at = 0; at < state_.rows.size(); ++at) {
     if (state_.rows[at].no_decay) continue;
@@ -178,7 +198,10 @@ void Ledger::decay_to(Time now) {
 
 void Ledger::advance(std::span<const Run> runs, Time now) {
   decay_to(now);
-  if (state_.last_reset == 0) state_.last_reset = now;
+  if (state_.last_reset == 0) {
+    touch_all();
+    state_.last_reset = now;
+  }
   if (const auto start = period_start(reset_period_, now); start && *start > state_.last_reset) {
     reset(*start);
   }
@@ -198,6 +221,7 @@ bool Ledger::can_post(Time now) const {
 }
 
 void Ledger::reset(Time when) {
+  touch_all();
   state_.last_reset = state_.cleared = when;
   for (std::uint32_t at = 0; at < state_.rows.size(); ++at) {
     if (state_.rows[at].no_decay) continue;
@@ -224,7 +248,9 @@ void Ledger::overwrite(Holder holder, std::span<const double> values) {
       window.spread_evenly(at, after - before, state_.time);
     }
   }
-  for (std::size_t i = 0; i < ours.size(); ++i) ours[i] = given(i);
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    if (std::exchange(ours[i], given(i)) != given(i)) touch(holder);
+  }
 }
 
 // One counter of every row, inside the window if there is one.

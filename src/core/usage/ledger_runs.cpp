@@ -27,6 +27,7 @@ void Ledger::assume_charged(const Run& run, Time since) {
   if (run.start == 0 || since <= run.start) return;
   const auto [found, added] = state_.marks.try_emplace(run.job_id);
   if (!added && found->second.start >= run.start) return;
+  touch_mark(run.job_id);
   Mark& mark = found->second = unstarted(run);
   mark.until = std::min(since, run.until);
   // All that is known of the time since then is the last stretch of running.
@@ -41,8 +42,9 @@ void Ledger::forget_runs(const std::function<bool(std::uint32_t)>& gone) {
   for (auto entry = state_.marks.begin(); entry != state_.marks.end();) {
     Mark& mark = entry->second;
     const bool over = gone(entry->first);
-    if (over) mark.state = State::kFinished;
     const bool expired = over && std::abs(state_.time - mark.until) > kKeptFor;
+    if (expired || (over && mark.state != State::kFinished)) touch_mark(entry->first);
+    if (over) mark.state = State::kFinished;
     entry = expired ? state_.marks.erase(entry) : std::next(entry);
   }
 }
@@ -54,6 +56,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
     // Requeued since it was last seen. Slurm has wiped the end of that run, but not long before
     // it renewed the submit time.
     Mark& old = found->second;
+    touch_mark(run.job_id);
     if (old.state == State::kRunning) charge(old.rate, old.until, run.submitted, charges);
     if (old.state != State::kFinished) old.until = std::max(old.until, run.submitted);
     old.state = State::kFinished;
@@ -61,6 +64,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
     old = unstarted(run);
   } else if (found == state_.marks.end()) {
     if (never_ran) return;
+    touch_mark(run.job_id);
     found = state_.marks.emplace(run.job_id, unstarted(run)).first;
   }
 
@@ -71,6 +75,9 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
   const Holder holder = mark.inherited ? mark.rate.holder : run.rate.holder;
 
   const bool resized = run.resized != mark.resized;
+  const bool still_suspended = mark.state == State::kSuspended && run.state == mark.state &&
+                               elapsed == 0 && !resized && holder == mark.rate.holder;
+  if (!still_suspended) touch_mark(run.job_id);
   const Rate earlier = resized ? mark.rate : Rate();
   mark.rate = run.rate;
   mark.rate.holder = holder;
@@ -110,6 +117,7 @@ void Ledger::charge(const Rate& rate, Time from, Time to, std::vector<Charge>* c
   const auto add = [&](Holder holder) {
     if (holder.id == 0 && holder.kind != Holder::kUser) return;
     const std::uint32_t at = row(holder);
+    touch(holder, counted_from);
     const double seconds =
         rate.usage_factor * (state_.rows[at].no_decay ? static_cast<double>(to - from) : decayed);
     const std::span<double> values = counters_at(at);

@@ -108,11 +108,13 @@ void Window::move(std::size_t from, std::size_t to) {
 }
 
 void Window::advance(Time before, Time now, double half_life) {
-  const double left = decay(static_cast<double>(now - before), half_life);
+  age(decay(static_cast<double>(now - before), half_life),
+      std::floor((static_cast<double>(now) - open_since) / width()));
+}
+
+void Window::age(double left, double ended) {
   for (double& usage : open) usage *= left;
   for (double& scale : scales) scale = scale < kFaintest ? 0 : scale * left;
-
-  const double ended = std::floor((static_cast<double>(now) - open_since) / width());
   if (ended < 1) return;
   open_since += ended * width();
   // One step more than there are buckets drops the bucket that was open, too.
@@ -124,6 +126,25 @@ void Window::advance(Time before, Time now, double half_life) {
       add_closed(*this, row, oldest, std::exchange(open[row], 0));
     }
     oldest = (oldest + 1) % kBuckets;
+  }
+}
+
+std::vector<double> Window::newest(std::size_t row, Time since) const {
+  std::vector<double> usage{open[row]};
+  for (std::size_t place = kBuckets; place-- > 0;) {
+    const Bucket each = bucket(*this, place);
+    if (each.to + 1 <= static_cast<double>(since)) break;  // with a second for rounding
+    usage.push_back(closed[row * kBuckets + each.slot] * scales[each.slot]);
+  }
+  return usage;
+}
+
+void Window::set_newest(std::size_t row, std::span<const double> usage) {
+  if (!usage.empty()) open[row] = usage[0];
+  for (std::size_t i = 1; i < std::min(usage.size(), kBuckets + 1); ++i) {
+    const std::size_t slot = bucket(*this, kBuckets - i).slot;
+    closed[row * kBuckets + slot] = 0;
+    add_closed(*this, row, slot, usage[i]);
   }
 }
 
