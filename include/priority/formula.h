@@ -10,61 +10,16 @@
 #include <vector>
 
 #include "priority/result.h"
+#include "priority/variables.h"
 
 namespace priority {
-
-/// What a formula can read. The order matters: see varies_by_job().
-enum class Variable : std::uint8_t {
-  // Of the job, its row or the queue.
-  kAgeFactor,
-  kJobSizeFactor,
-  kPartitionFactor,
-  kQosFactor,
-  kSiteFactor,
-  kWait,
-  kCpus,
-  kNodes,
-  kMemGb,
-  kBilling,
-  kTres,  ///< `gpus` too
-  kTimeLimit,
-  kDeadline,
-  kRestarts,
-  kGroupTotal,
-  kUserRank,
-  kRowNameIs,  ///< a comparison of text that names `partition` or `qos`
-  // Of the association, a table or the time.
-  kNameIs,  ///< any other comparison of text
-  kAssocFactor,
-  kFairshareFactor,
-  kFairTree,
-  kFairTreeOfTres,
-  kClassic,
-  kDepthOblivious,
-  kLevelFs,
-  kUserUsage,
-  kUserShares,
-  kAccountUsage,
-  kAccountShares,
-  kRawUsage,
-  kAccountRawUsage,
-  kAssocPriority,
-  kUserRunning,
-  kAccountRunning,
-  kAccountColumn,
-  kUserColumn,
-  kNow,
-  kToday,
-};
-
-constexpr bool varies_by_job(Variable variable) { return variable <= Variable::kRowNameIs; }
 
 enum class Group : std::uint8_t { kUser, kAccount, kPartition, kQueue };
 enum class Total : std::uint8_t { kSum, kMax, kMin, kCount };
 
 /// One side of a comparison of text.
 struct Text {
-  enum class Kind : std::uint8_t { kLiteral, kUser, kAccount, kPartition, kQos };
+  using Kind = TextVariable;
   Kind kind = Kind::kLiteral;
   std::string literal;
 };
@@ -83,6 +38,9 @@ struct Input {
   std::shared_ptr<Formula> argument;  ///< of a group total; null for a count
   /// Set by Policy: the position of its TRES, or in Policy's ledgers, totals or table columns.
   std::uint32_t slot = 0;
+
+  /// Its variable's needs, with those of its sides, group and argument.
+  [[nodiscard]] Needs needs() const;
 };
 
 /// A compiled formula: arithmetic over a list of inputs. Missing values are NaN.
@@ -146,6 +104,9 @@ class Formula {
   /// Whether it, or a group total in it, reads `variable`.
   [[nodiscard]] bool reads(Variable variable) const;
 
+  /// What its inputs need, together.
+  [[nodiscard]] Needs needs() const { return needs_; }
+
   /// False if all jobs of an association get the same value.
   [[nodiscard]] bool varies_by_job() const { return varies_by_job_; }
 
@@ -161,6 +122,7 @@ class Formula {
   std::string text_;
   std::vector<Step> steps_;
   std::vector<Input> inputs_;
+  Needs needs_;
   bool varies_by_job_ = false;
 };
 

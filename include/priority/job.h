@@ -38,7 +38,16 @@ struct Job {
   /// Leave these empty unless the association does not give them: there is none, or no database.
   std::string_view user;
   std::string_view account;
+  std::string_view reservation{};  ///< empty if none
+  std::string_view wckey{};        ///< see wckey_name()
+  bool interactive = false;        ///< from srun or salloc
+  bool in_array = false;
 };
+
+/// Slurm puts a star before a WCKey that a job has only by default.
+inline std::string_view wckey_name(std::string_view recorded) {
+  return recorded.starts_with('*') ? recorded.substr(1) : recorded;
+}
 
 inline constexpr std::uint32_t kMaxPriority = 0xffffffff;
 

@@ -24,6 +24,9 @@ struct Problem {
 /// Settings, checked and compiled against the cluster's TRES. Immutable.
 class Policy {
  public:
+  /// Each distinct total over the queue costs memory for every waiting job.
+  static constexpr std::size_t kMaxTotals = 64;
+
   /// On failure, one problem for each setting that is wrong.
   static tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> compile(
       Settings settings, TresNames tres);
@@ -54,10 +57,15 @@ class Policy {
   [[nodiscard]] bool reads(Variable variable) const {
     return reads_[static_cast<std::size_t>(variable)];
   }
-  /// Whether a job's priority can depend on other pending jobs.
-  [[nodiscard]] bool reads_queue() const {
-    return reads(Variable::kGroupTotal) || reads(Variable::kUserRank);
+  /// What all the formulas need.
+  [[nodiscard]] Needs needs() const { return needs_; }
+  /// What one column needs, with or without a formula.
+  [[nodiscard]] Needs needs(Column column) const {
+    return formulas_[column] != nullptr ? formulas_[column]->needs()
+                                        : describe(kDefaultFactors[column]).needs;
   }
+  /// Whether a job's priority can depend on other pending jobs.
+  [[nodiscard]] bool reads_queue() const { return needs_.any(Need::kQueue); }
   /// Whether any formula has to be worked out for each job.
   [[nodiscard]] bool varies_by_job() const {
     return std::any_of(formulas_.begin(), formulas_.end(), [](const Formula* each) {
@@ -78,7 +86,8 @@ class Policy {
 
   // What scoring reads comes first, and close together.
   std::array<const Formula*, kColumns> formulas_{};
-  std::bitset<64> reads_;
+  Needs needs_;
+  std::bitset<kVariableRows.size()> reads_;
   std::vector<TresWeight> tres_weights_;
   TresNames tres_;
   Settings settings_;

@@ -99,6 +99,7 @@ class Snapshot {
 
  private:
   struct ScoredRow;
+  struct Reader;
 
   void compute_shares(const Usage& usage);
   void compute_running(const Usage& usage);
@@ -121,10 +122,9 @@ class Snapshot {
 
   // Defined in variables.cpp.
   [[nodiscard]] double evaluate(const Formula& formula, const ScoredRow& subject) const;
-  [[nodiscard]] double read(Variable variable, const Input& input, const ScoredRow& subject) const;
+  [[nodiscard]] double read(const Input& input, const ScoredRow& subject) const;
   void read(const Input& input, std::span<const ScoredRow> subjects,
             std::span<double> values) const;
-  [[nodiscard]] double read_association(const Input& input, std::uint32_t at) const;
   [[nodiscard]] double read_total(const Input& input, const ScoredRow& subject) const;
 
   // What scoring reads comes first, and close together.

@@ -60,6 +60,10 @@ struct TraceJob {
   std::uint32_t qos = 0;
   std::uint32_t requested = 0;
   std::uint32_t allocated = 0;
+  std::uint32_t reservation = 0;
+  std::uint32_t wckey = 0;
+  bool interactive = false;
+  bool in_array = false;
 };
 
 struct Trace {
@@ -73,6 +77,9 @@ struct Trace {
   std::uint64_t steps = 0;  ///< records that are parts of jobs
   Tally skipped;
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
+  /// These too start with the empty name; but they are empty if the file has no such column.
+  std::vector<std::string> reservations{}, wckeys{};
+  bool tells_interactive = false;  ///< whether the file shows which jobs were
 };
 
 /// What `sacctmgr dump` says. Association ids count from 1, and the root is first.

@@ -47,6 +47,7 @@ class Tree {
     bool use_parent = false;
     double level_shares = 0;    ///< fraction of the shares under `share_parent`
     double cluster_shares = 1;  ///< fraction of the whole cluster
+    double shares = 0;  ///< as counted: those assigned, or under ShareSource::kUsers in heads
 
     [[nodiscard]] bool is_user() const { return user != kNoIndex; }
   };

@@ -110,6 +110,10 @@ class JobReader {
     if (reads_times_) {
       prefetch_fields<kInto, offsetof(Record, deadline), offsetof(Record, time_limit)>(job.record);
     }
+    if (reads_origin_) {
+      prefetch_fields<kInto, offsetof(Record, array_task_id), offsetof(Record, batch_flag)>(
+          job.record);
+    }
 
     using Details = std::remove_pointer_t<decltype(job_record_t::details)>;
     prefetch_fields<kInto, offsetof(Details, accrue_time), offsetof(Details, begin_time)>(
@@ -151,6 +155,7 @@ class JobReader {
   bool reads_rank_;
   bool reads_uid_;
   bool reads_times_;
+  bool reads_origin_;
   bool reads_more_;
 };
 

@@ -13,11 +13,11 @@ namespace {
 
 constexpr Time kLongestDuration = 1000 * 365 * kDay;
 
-struct Unit {
+struct DurationUnit {
   char letter;
   Time seconds;
 };
-constexpr std::array<Unit, 4> kUnits{{{'d', kDay}, {'h', 3600}, {'m', 60}, {'s', 1}}};
+constexpr std::array<DurationUnit, 4> kUnits{{{'d', kDay}, {'h', 3600}, {'m', 60}, {'s', 1}}};
 
 std::tm local_day(Time time) {
   const auto seconds = static_cast<std::time_t>(time);
@@ -101,7 +101,7 @@ Result<Time> parse_duration(std::string_view text) {
   }
   std::optional<double> seconds;
   if (const auto time = parse_slurm_time(word)) seconds = static_cast<double>(*time);
-  for (const Unit& unit : kUnits) {
+  for (const DurationUnit& unit : kUnits) {
     if (!word.ends_with(unit.letter)) continue;
     const auto number = parse_number(trim(std::string_view(word).substr(0, word.size() - 1)));
     if (number && *number >= 0) seconds = *number * static_cast<double>(unit.seconds);
@@ -117,7 +117,7 @@ Result<Time> parse_duration(std::string_view text) {
 }
 
 std::string format_duration(Time seconds) {
-  for (const Unit& unit : kUnits) {
+  for (const DurationUnit& unit : kUnits) {
     if (seconds != 0 && seconds % unit.seconds == 0) {
       return std::to_string(seconds / unit.seconds) + unit.letter;
     }

@@ -44,8 +44,7 @@ tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> Policy::compil
     problems.push_back({"PriorityWeightTRES", weights.error()});
   }
   const bool dampened = policy->algorithm() != Algorithm::kFairTree ||
-                        policy->reads(Variable::kClassic) ||
-                        policy->reads(Variable::kDepthOblivious);
+                        policy->needs().any(Need::kClassic | Need::kDepthOblivious);
   if (dampened && policy->settings_.dampening == 0) {
     problems.push_back({"FairShareDampeningFactor", "must be at least 1: usage is divided by it"});
   }
@@ -79,6 +78,7 @@ Result<void> Policy::bind_parameters() {
 }
 
 Result<void> Policy::bind(Formula& formula) {
+  needs_ |= formula.needs();
   for (Input& input : formula.inputs()) {
     reads_.set(static_cast<std::size_t>(input.variable));
     const auto fault = [&](const std::string& cause) {
@@ -102,6 +102,10 @@ Result<void> Policy::bind(Formula& formula) {
       }
       input.slot =
           slot_of(totals_, input, [&](const Input& each) { return each.text == input.text; });
+      if (totals_.size() > kMaxTotals) {
+        return fault("a policy may have at most " + std::to_string(kMaxTotals) +
+                     " different totals over the queue");
+      }
     }
   }
   return {};

@@ -79,6 +79,8 @@ class JobCopier {
     job.size_cpus = record.max_cpus != 0 ? record.max_cpus : record.num_cpus;
     job.size_nodes = job.tres[kNode] != 0 ? job.tres[kNode] : record.num_nodes;
     job.restarts = record.restart_cnt;
+    job.interactive = record.batch_flag == 0;
+    job.in_array = record.array_job_id != 0;
     job.nice = signed_value(record.nice);
     job.site_factor = signed_value(record.site_factor);
     job.submit = record.submit_time;

@@ -108,6 +108,7 @@ class Engine {
     job.accrue = flags_.accrue_always ? entry.submit : entry.eligible;
     job.time_limit = entry.limit;
     job.tres = shape.tres;
+    workload_.traits[entry.traits].copy_to(job);
     job.placements = {&workload_.placements[entry.placement], 1};
     return job;
   }

@@ -178,6 +178,18 @@ class Fitter {
         .pool = pool,
         .requested = job.requested,
         .allocated = job.allocated,
+        .traits = traits_of(job),
+    });
+  }
+
+  std::uint32_t traits_of(const TraceJob& job) {
+    const auto name = [](const std::vector<std::string>& names, std::uint32_t at) {
+      return at < names.size() ? names[at] : "";
+    };
+    const std::size_t flags = (job.interactive ? 2 : 0) + (job.in_array ? 1 : 0);
+    return traits_.of(job.reservation, std::size_t{4} * job.wckey + flags, [&] {
+      result_.traits.push_back({name(trace_.reservations, job.reservation),
+                                name(trace_.wckeys, job.wckey), job.interactive, job.in_array});
     });
   }
 
@@ -202,6 +214,11 @@ class Fitter {
         site_.policy->formula(kQos) == nullptr) {
       notes.emplace_back(kQosWeightInVain);
     }
+    if (site_.policy->reads(Variable::kInteractive) && !trace_.tells_interactive) {
+      notes.emplace_back(
+          "the policy reads 'interactive', which is taken as 0: the trace has neither a SubmitLine "
+          "column nor job steps");
+    }
   }
 
   const Trace& trace_;
@@ -212,6 +229,7 @@ class Fitter {
   std::vector<std::size_t> partition_of_;  // by the trace's names
   std::vector<std::size_t> qos_of_;
   PairNumbers payers_;
+  PairNumbers traits_;
   PairNumbers placements_;
   std::size_t without_limit_ = 0;
   std::size_t over_limit_ = 0;

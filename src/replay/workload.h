@@ -41,6 +41,20 @@ struct Workload {
     std::uint32_t association = 0;  ///< id
     double usage_factor = 1;
   };
+  /// What only formulas read of a job.
+  struct Traits {
+    std::string reservation;
+    std::string wckey;
+    bool interactive = false;
+    bool in_array = false;
+
+    void copy_to(Job& job) const {
+      job.reservation = reservation;
+      job.wckey = wckey;
+      job.interactive = interactive;
+      job.in_array = in_array;
+    }
+  };
   struct alignas(64) Entry {  // one cache line
     Time submit = 0;
     Time eligible = 0;
@@ -55,6 +69,7 @@ struct Workload {
     std::uint32_t pool = 0;
     std::uint32_t requested = 0;  ///< positions in `shapes`
     std::uint32_t allocated = 0;
+    std::uint32_t traits = 0;
   };
 
   Context context;
@@ -64,6 +79,7 @@ struct Workload {
   std::vector<Shape> shapes;
   std::vector<Placement> placements;
   std::vector<Payer> payers;
+  std::vector<Traits> traits;
   Tally skipped;  ///< by the reader too
   std::vector<std::string> notes;
 

@@ -166,6 +166,13 @@ def all_running(cluster: lab.Cluster, options: Mapping[str, str]) -> dict[str, i
     return jobs
 
 
+def waiting_interactively(cluster: lab.Cluster, user: str, command: str) -> int:
+    """Leave `srun ...` or `salloc ...` waiting for its nodes; the job's id."""
+    name = f"i{time.monotonic_ns()}"
+    cluster.run(f"{command} -J {name} true </dev/null >/dev/null 2>&1 &", user)
+    return int(lab.until(lambda: cluster.run(f"squeue -h -n {name} -o %i"), what=command))
+
+
 def job_time(cluster: lab.Cluster, job: int, field: str) -> int:
     """A time in `scontrol show job`, such as StartTime, as Unix time."""
     return int(time.mktime(time.strptime(cluster.job(job)[field], "%Y-%m-%dT%H:%M:%S")))

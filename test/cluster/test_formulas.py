@@ -3,8 +3,10 @@
 
 import pytest
 
+from spolicy_site import spolicy
 from support import (HOUR, NO_DECAY, TWO_PARTITIONS, Clock, column, eventually, job_time, logged,
-                     policy, priorities, recalculate_now, recalculated, running, said, steadily)
+                     policy, priorities, recalculate_now, recalculated, running, said, steadily,
+                     waiting_interactively)
 
 WEIGHTS = {"age": "Age", "assoc": "Assoc", "fairshare": "Fairshare", "jobsize": "JobSize",
            "partition": "Partition", "qos": "QOS"}
@@ -79,6 +81,20 @@ def test_each_variable_reads_what_the_manual_says(cluster):
                   {"queue_min(time_limit)": 5400}, {"queue_sum(restarts)": 1},
                   {"account_sum(gpus)": 2}, {"queue_sum(user=='ann')": 2}):
         assert_values(cluster, job, alone, *lines)
+
+
+def test_sprio_and_spolicy_agree_on_interactive_and_qos_priority(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.sacctmgr("add qos high Priority=16")
+    cluster.sacctmgr("modify user ann set QOS+=high")
+    cluster.start(policy(parameters="site=1+1000*interactive+qos_priority"), slurmd=False)
+    cluster.drain()
+    jobs = [cluster.submit("ann", "-q high"), waiting_interactively(cluster, "ann", "srun -q high"),
+            waiting_interactively(cluster, "ann", "salloc")]
+    steadily(cluster, lambda: column(cluster, "site", *jobs), [17, 1017, 1001])
+    tried = spolicy(cluster, "whatif --set PriorityParameters=site=1+interactive+2*qos_priority")
+    assert {job["job_id"]: job["new_priority"] for job in tried["jobs"]} == dict(
+        zip(jobs, [33, 34, 2]))
 
 
 @pytest.mark.sanitize

@@ -94,13 +94,36 @@ double match(double x, double found, double candidate) {
   return apply(Op::kMax, found, apply(Op::kEqual, x, candidate));
 }
 
+Needs needs_of(Group group) {
+  switch (group) {
+    case Group::kUser:
+      return Need::kUid;
+    case Group::kAccount:
+      return Need::kOthersJobs | Need::kNames;
+    case Group::kPartition:
+      return Need::kOthersJobs | Need::kRow;
+    case Group::kQueue:
+      break;
+  }
+  return Need::kOthersJobs;
+}
+
 }  // namespace
+
+Needs Input::needs() const {
+  Needs all = describe(variable).needs;
+  for (const Text& side : sides) all |= describe(side.kind).needs;
+  if (variable == Variable::kGroupTotal) all |= needs_of(group);
+  if (argument) all |= argument->needs();
+  return all;
+}
 
 Formula::Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs)
     : text_(std::move(text)), steps_(std::move(steps)), inputs_(std::move(inputs)) {
-  varies_by_job_ = std::any_of(inputs_.begin(), inputs_.end(), [](const Input& input) {
-    return priority::varies_by_job(input.variable);
-  });
+  for (const Input& input : inputs_) {
+    needs_ |= input.needs();
+    varies_by_job_ |= priority::varies_by_job(input.variable);
+  }
 }
 
 bool Formula::reads(Variable variable) const {

@@ -11,46 +11,6 @@ using Op = Formula::Op;
 template <class T>
 using Named = std::pair<std::string_view, T>;
 
-constexpr auto kVariables = std::to_array<Named<Variable>>({
-    {"age_factor", Variable::kAgeFactor},
-    {"assoc_factor", Variable::kAssocFactor},
-    {"fairshare_factor", Variable::kFairshareFactor},
-    {"jobsize_factor", Variable::kJobSizeFactor},
-    {"partition_factor", Variable::kPartitionFactor},
-    {"qos_factor", Variable::kQosFactor},
-    {"site_factor", Variable::kSiteFactor},
-    {"wait", Variable::kWait},
-    {"cpus", Variable::kCpus},
-    {"nodes", Variable::kNodes},
-    {"mem_gb", Variable::kMemGb},
-    {"billing", Variable::kBilling},
-    {"time_limit", Variable::kTimeLimit},
-    {"deadline", Variable::kDeadline},
-    {"restarts", Variable::kRestarts},
-    {"fair_tree", Variable::kFairTree},
-    {"classic", Variable::kClassic},
-    {"depth_oblivious", Variable::kDepthOblivious},
-    {"level_fs", Variable::kLevelFs},
-    {"user_usage", Variable::kUserUsage},
-    {"user_shares", Variable::kUserShares},
-    {"account_usage", Variable::kAccountUsage},
-    {"account_shares", Variable::kAccountShares},
-    {"raw_usage", Variable::kRawUsage},
-    {"account_raw_usage", Variable::kAccountRawUsage},
-    {"assoc_priority", Variable::kAssocPriority},
-    {"user_running", Variable::kUserRunning},
-    {"account_running", Variable::kAccountRunning},
-    {"now", Variable::kNow},
-    {"today", Variable::kToday},
-});
-
-constexpr auto kTextVariables = std::to_array<Named<Text::Kind>>({
-    {"user", Text::Kind::kUser},
-    {"account", Text::Kind::kAccount},
-    {"partition", Text::Kind::kPartition},
-    {"qos", Text::Kind::kQos},
-});
-
 constexpr auto kGroups = std::to_array<Named<Group>>({
     {"user", Group::kUser},
     {"account", Group::kAccount},
@@ -90,12 +50,23 @@ std::optional<T> look_up(const std::array<Named<T>, kSize>& words, std::string_v
   return std::nullopt;
 }
 
+template <class Enum, std::size_t kSize>
+std::optional<Enum> find_row(const std::array<VariableRow, kSize>& rows, std::string_view name,
+                             Spelling spelling) {
+  for (std::size_t at = 0; at < kSize; ++at) {
+    if (rows[at].name == name && rows[at].spelling == spelling) return static_cast<Enum>(at);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-std::optional<Variable> find_variable(std::string_view name) { return look_up(kVariables, name); }
+std::optional<Variable> find_variable(std::string_view name, Spelling spelling) {
+  return find_row<Variable>(kVariableRows, name, spelling);
+}
 
-std::optional<Text::Kind> find_text_variable(std::string_view name) {
-  return look_up(kTextVariables, name);
+std::optional<TextVariable> find_text_variable(std::string_view name, Spelling spelling) {
+  return find_row<TextVariable>(kTextRows, name, spelling);
 }
 
 std::optional<std::pair<Group, Total>> find_group_total(std::string_view name) {
@@ -114,15 +85,20 @@ const Function* find_function(std::string_view name) {
 }
 
 bool needs_arguments(std::string_view name) {
-  return find_function(name) != nullptr || find_group_total(name) || name == "tres" ||
-         name == "user_rank";
+  return find_function(name) != nullptr || find_group_total(name) ||
+         find_variable(name, Spelling::kOfTres) || find_variable(name, Spelling::kCall);
 }
 
 const std::vector<std::string>& formula_words() {
   static const std::vector<std::string> kWords = [] {
-    std::vector<std::string> words{"gpus", "tres", "user_rank", "inf"};
-    for (const auto& each : kVariables) words.emplace_back(each.first);
-    for (const auto& each : kTextVariables) words.emplace_back(each.first);
+    std::vector<std::string> words{"gpus", "inf"};
+    const auto add_names = [&](const auto& rows) {
+      for (const VariableRow& row : rows) {
+        if (row.spelling != Spelling::kSyntax) words.emplace_back(row.name);
+      }
+    };
+    add_names(kVariableRows);
+    add_names(kTextRows);
     for (const Function& each : kFunctions) words.emplace_back(each.name);
     for (const auto& group : kGroups) {
       for (const auto& total : kTotals) {

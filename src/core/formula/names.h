@@ -20,9 +20,9 @@ struct Function {
   std::string_view usage;
 };
 
-/// Variables written without parentheses, but for `gpus` and table columns.
-std::optional<Variable> find_variable(std::string_view name);
-std::optional<Text::Kind> find_text_variable(std::string_view name);
+/// The variable that is written that way.
+std::optional<Variable> find_variable(std::string_view name, Spelling spelling);
+std::optional<TextVariable> find_text_variable(std::string_view name, Spelling spelling);
 std::optional<std::pair<Group, Total>> find_group_total(std::string_view name);
 
 /// Functions of numbers; null for any other name.

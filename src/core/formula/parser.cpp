@@ -136,7 +136,7 @@ class Parser {
       require_number(left ? left : right);
       return;
     }
-    const auto of_row = [](const Text& text) { return text.kind >= Text::Kind::kPartition; };
+    const auto of_row = [](const Text& text) { return varies_by_job(describe(text.kind).scope); };
     Input input;
     input.variable =
         of_row(left->text) || of_row(right->text) ? Variable::kRowNameIs : Variable::kNameIs;
@@ -222,18 +222,19 @@ class Parser {
   }
 
   Operand variable(const std::string& name, const Token& first) {
-    if (const auto kind = find_text_variable(name)) return TextOperand{{*kind, ""}, first};
+    if (const auto kind = find_text_variable(name, Spelling::kWord))
+      return TextOperand{{*kind, ""}, first};
     if (name == "inf") {
       emit(kInfinity);
     } else if (name == "gpus") {
       emit(spelt(Variable::kTres, first, "gres/gpu"), first);
-    } else if (const auto found = find_variable(name)) {
+    } else if (const auto found = find_variable(name, Spelling::kWord)) {
       emit(spelt(*found, first), first);
     } else if (const auto dot = name.find('.'); dot != std::string::npos) {
       table_column(name.substr(0, dot), name.substr(dot + 1), first);
     } else if (needs_arguments(name)) {
       throw FormulaError{quote(first.text) + " needs parentheses", first.offset,
-                         token_.kind == Kind::kEnd && name != "user_rank"
+                         token_.kind == Kind::kEnd && !find_variable(name, Spelling::kCall)
                              ? "; note that `scontrol write config` cuts PriorityParameters at '('"
                              : ""};
     } else {
@@ -243,27 +244,30 @@ class Parser {
   }
 
   void table_column(const std::string& table, const std::string& column, const Token& first) {
-    if (table != "account" && table != "user") {
+    const auto variable = find_variable(table, Spelling::kColumn);
+    if (!variable) {
       throw FormulaError{"unknown table " + quote(table), first.offset,
                          "; write account.COLUMN or user.COLUMN"};
     }
     if (column.empty())
       throw FormulaError{"no column after " + quote(first.text), first.offset, ""};
-    const Variable variable = table == "user" ? Variable::kUserColumn : Variable::kAccountColumn;
-    emit(spelt(variable, first, column), first);
+    emit(spelt(*variable, first, column), first);
   }
 
   void call(const std::string& name, const Token& first, const Token& open) {
     if (const Function* function = find_function(name)) {
       arguments(*function, first, open);
-    } else if (name == "tres" || name == "fair_tree") {
+    } else if (auto of_tres = find_variable(name, Spelling::kOfTres)) {
       if (token_.kind != Kind::kText) unexpected("a TRES in single quotes, such as 'gres/gpu'");
       const std::string tres = unquoted(take());
       close(open);
-      emit(spelt(name == "tres" ? Variable::kTres : Variable::kFairTreeOfTres, first, tres), first);
-    } else if (name == "user_rank" || find_group_total(name)) {
+      // Slurm's own count of this is only an estimate, for one partition.
+      if (of_tres == Variable::kTres && lower(tres) == "billing") of_tres = Variable::kBilling;
+      emit(spelt(*of_tres, first, tres), first);
+    } else if (find_variable(name, Spelling::kCall) || find_group_total(name)) {
       over_queue(name, first, open);
-    } else if (find_variable(name) || find_text_variable(name) || name == "gpus" || name == "inf") {
+    } else if (find_variable(name, Spelling::kWord) || find_text_variable(name, Spelling::kWord) ||
+               name == "gpus" || name == "inf") {
       throw FormulaError{quote(first.text) + " is not a function", first.offset, ""};
     } else {
       unknown(first);
@@ -323,7 +327,8 @@ class Parser {
       throw FormulaError{quote(first.text) + " takes no argument", first.offset, ""};
     }
     close(open);
-    Input input = spelt(kind ? Variable::kGroupTotal : Variable::kUserRank, first);
+    Input input =
+        spelt(find_variable(name, Spelling::kCall).value_or(Variable::kGroupTotal), first);
     if (kind) std::tie(input.group, input.total) = *kind;
     input.argument = std::move(inner);
     emit(std::move(input), first);

@@ -203,10 +203,10 @@ Explanation Snapshot::explain(const Job& job, const Placement& row, Column colum
     result.formula = formula->text();
     result.result = evaluate(*formula, subject);
     for (const Input& input : formula->inputs()) {
-      result.inputs.push_back({input.text, read(input.variable, input, subject)});
+      result.inputs.push_back({input.text, read(input, subject)});
     }
   } else {
-    result.formula = std::string(kColumnNames[column]) + "_factor";
+    result.formula = describe(kDefaultFactors[column]).name;
     result.result = default_factor(column, subject);
   }
   return result;

@@ -13,7 +13,7 @@ namespace priority {
 
 Snapshot::Snapshot(Context context, const Usage& usage, Time now)
     : context_(std::move(context)), now_(now), queue_(policy().totals()) {
-  if (policy().reads(Variable::kToday)) today_ = midnight(now);
+  if (policy().needs().any(Need::kClock)) today_ = midnight(now);
   compute_shares(usage);
   compute_running(usage);
   look_up_tables();
@@ -22,19 +22,18 @@ Snapshot::Snapshot(Context context, const Usage& usage, Time now)
 
 void Snapshot::compute_shares(const Usage& usage) {
   totals_ = subtree_totals(tree(), usage.raw);
-  const auto slot = [&](Algorithm algorithm, bool read) {
-    const bool wanted = read || algorithm == policy().algorithm();
+  const auto slot = [&](Algorithm algorithm, Need need) {
+    const bool wanted = policy().needs().any(need) || algorithm == policy().algorithm();
     return wanted ? &algorithms_[static_cast<std::size_t>(algorithm)] : nullptr;
   };
   const double dampening = policy().settings().dampening;
-  if (auto* shares = slot(Algorithm::kFairTree, policy().reads(Variable::kFairTree) ||
-                                                    policy().reads(Variable::kLevelFs))) {
+  if (auto* shares = slot(Algorithm::kFairTree, Need::kFairTree)) {
     *shares = fair_tree(tree(), totals_);
   }
-  if (auto* shares = slot(Algorithm::kClassic, policy().reads(Variable::kClassic))) {
+  if (auto* shares = slot(Algorithm::kClassic, Need::kClassic)) {
     *shares = classic(tree(), totals_, dampening);
   }
-  if (auto* shares = slot(Algorithm::kDepthOblivious, policy().reads(Variable::kDepthOblivious))) {
+  if (auto* shares = slot(Algorithm::kDepthOblivious, Need::kDepthOblivious)) {
     *shares = depth_oblivious(tree(), totals_, dampening);
   }
   for (std::size_t i = 0; i < policy().ledgers().size(); ++i) {
@@ -44,10 +43,8 @@ void Snapshot::compute_shares(const Usage& usage) {
 }
 
 void Snapshot::compute_running(const Usage& usage) {
-  if (policy().reads(Variable::kAccountRunning)) {
-    account_running_ = subtree_totals(tree(), usage.running);
-  }
-  if (!policy().reads(Variable::kUserRunning)) return;
+  if (!policy().needs().any(Need::kRunning)) return;
+  account_running_ = subtree_totals(tree(), usage.running);
   user_running_.assign(tree().distinct_users(), 0);
   for (std::uint32_t at = 0; at < std::min<std::size_t>(tree().size(), usage.running.size());
        ++at) {

@@ -145,6 +145,7 @@ void Tree::link() {
 
 void Tree::divide_assigned_shares() {
   for (std::uint32_t at = 0; at < size(); ++at) {
+    nodes_[at].shares = associations_[at].shares;
     double all = 0;
     for (const std::uint32_t child : competitors(at)) {
       if (!nodes_[child].use_parent) all += associations_[child].shares;
@@ -176,9 +177,11 @@ void Tree::divide_shares_by_users() {
       const double shares = nodes_[child].is_user()
                                 ? own_users * fraction(associations_[child].shares, assigned)
                                 : heads[child];
+      nodes_[child].shares = shares;
       nodes_[child].level_shares = fraction(shares, heads[at]);
     }
   }
+  nodes_[0].shares = heads[0];
 }
 
 }  // namespace priority

@@ -24,7 +24,7 @@ void Ledger::configure(const Policy& policy) {
   half_life_ = static_cast<double>(policy.settings().half_life);
   reset_period_ = policy.settings().reset_period;
   ledgers_ = policy.ledgers();
-  reads_running_ = policy.reads(Variable::kUserRunning) || policy.reads(Variable::kAccountRunning);
+  reads_running_ = policy.needs().any(Need::kRunning);
   if (policy.tres() != state_.tres) rename_tres(policy.tres());
   configure_windows(policy.parameters().usage_window);
 }

@@ -23,10 +23,10 @@ Result<void> SacctReader::add_record(std::size_t line) {
   }
   // Give the surplus to each column of free text in turn, until the rest makes sense.
   for (std::size_t i = 0; surplus > 0 && !added && i < columns.size(); ++i) {
-    if (columns[i] != Field::kFreeText) continue;
+    if (!is_free_text(columns[i])) continue;
     std::vector<std::string_view> mended = values_;
-    const auto first = mended.begin() + static_cast<std::ptrdiff_t>(i);
-    mended.erase(first, first + static_cast<std::ptrdiff_t>(surplus));
+    const auto rest = mended.begin() + static_cast<std::ptrdiff_t>(i) + 1;
+    mended.erase(rest, rest + static_cast<std::ptrdiff_t>(surplus));
     if (jobs_.add(mended, line)) return {};
   }
   return added;
@@ -35,8 +35,8 @@ Result<void> SacctReader::add_record(std::size_t line) {
 void SacctReader::drop_unfinished() {
   const auto& columns = layout_.columns();
   // A line break in the first or last column leaves a piece of text, and a whole record beside it.
-  const bool only_text = unfinished_values_ == 1 && (columns.front() == Field::kFreeText ||
-                                                     columns.back() == Field::kFreeText);
+  const bool only_text =
+      unfinished_values_ == 1 && (is_free_text(columns.front()) || is_free_text(columns.back()));
   if (!unfinished_.empty() && !only_text) {
     builder_.skip("unreadable", unfinished_line_,
                   fmt::format("it has {} value{} for {} columns", unfinished_values_,

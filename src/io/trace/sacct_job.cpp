@@ -7,6 +7,7 @@
 
 #include "core/suffixes.h"
 #include "priority/calendar.h"
+#include "priority/job.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -17,6 +18,12 @@ std::uint32_t leading_number(std::string_view text) {
   std::uint32_t value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
   return value;
+}
+
+bool starts_interactively(std::string_view submit_line) {
+  std::string_view command = submit_line.substr(0, submit_line.find(' '));
+  command.remove_prefix(command.rfind('/') + 1);
+  return command == "srun" || command == "salloc";
 }
 
 }  // namespace
@@ -186,6 +193,7 @@ Result<void> SacctJobs::add(std::span<const std::string_view> values, std::size_
   }
   if (id.substr(0, bracket).find('.') != std::string_view::npos) {
     ++builder_.trace.steps;
+    if (id.ends_with(".batch")) with_batch_step_.push_back(leading_number(id));
     return {};
   }
   // sacct cuts a long list of tasks short; that then counts as one job.
@@ -243,6 +251,11 @@ Result<void> SacctJobs::add(std::span<const std::string_view> values, std::size_
   const std::string_view partitions = text(Field::kPartition);
   job.partition = builder_.partitions.add(partitions.substr(0, partitions.find(',')));
   job.qos = builder_.qos.add(text(Field::kQos));
+  job.reservation = reservations_.add(text(Field::kReservation));
+  job.wckey = wckeys_.add(wckey_name(text(Field::kWckey)));
+  job.interactive = starts_interactively(text(Field::kSubmitLine));
+  job.in_array = part != std::string_view::npos && id[part] == '_';
+  has_submit_lines_ |= !text(Field::kSubmitLine).empty();
   job.requested = builder_.add_resources(std::move(asked));
   job.allocated = builder_.add_resources(std::move(given));
   clusters_.add(text(Field::kCluster));
@@ -250,7 +263,22 @@ Result<void> SacctJobs::add(std::span<const std::string_view> values, std::size_
   return {};
 }
 
+// A job from sbatch has a step named `batch`.
+void SacctJobs::tell_interactive_by_steps() {
+  std::sort(with_batch_step_.begin(), with_batch_step_.end());
+  for (TraceJob& job : builder_.trace.jobs) {
+    job.interactive =
+        !job.in_array &&
+        !std::binary_search(with_batch_step_.begin(), with_batch_step_.end(), job.number >> 32U);
+  }
+}
+
 void SacctJobs::finish() {
+  Trace& trace = builder_.trace;
+  if (layout_.has(Field::kReservation)) trace.reservations = reservations_.names();
+  if (layout_.has(Field::kWckey)) trace.wckeys = wckeys_.names();
+  trace.tells_interactive = has_submit_lines_ || !with_batch_step_.empty();
+  if (trace.tells_interactive && !has_submit_lines_) tell_interactive_by_steps();
   if (const auto& names = clusters_.names(); names.size() > 2) {
     builder_.trace.notes.push_back(
         fmt::format("jobs of {} clusters, such as {} and {}, share one machine; choose one with "

@@ -44,6 +44,7 @@ class SacctJobs {
   Counts resources(Field tres, Field cpus, Field nodes, Field gres);
   std::uint64_t requested_memory(const Counts& counts);
   [[nodiscard]] std::string_view why_not_run(Time start, Time end, Time run) const;
+  void tell_interactive_by_steps();
   void add_tasks(TraceJob job, std::span<const TaskRange> tasks);
 
   const SacctLayout& layout_;
@@ -51,6 +52,10 @@ class SacctJobs {
   TraceBuilder& builder_;
   TimeParser times_;
   NameList clusters_;
+  NameList reservations_;
+  NameList wckeys_;
+  std::vector<std::uint32_t> with_batch_step_;  // job ids
+  bool has_submit_lines_ = false;
   std::array<std::string_view, kFields> values_;
   std::string complaint_;  // about the first bad value of this record
 };

@@ -33,6 +33,9 @@ enum class Field : std::uint8_t {
   kTimelimit,
   kTimelimitRaw,
   kState,
+  kSubmitLine,
+  kReservation,
+  kWckey,
   kAllocCpus,
   kReqCpus,
   kAllocNodes,
@@ -44,6 +47,11 @@ enum class Field : std::uint8_t {
   kReqTres,
 };
 inline constexpr std::size_t kFields = static_cast<std::size_t>(Field::kReqTres) + 1;
+
+/// Whether it may hold the delimiter or a line break.
+inline bool is_free_text(Field field) {
+  return field == Field::kFreeText || field == Field::kSubmitLine;
+}
 
 /// sacct's name for it.
 std::string_view field_name(Field field);

@@ -75,6 +75,34 @@ TEST(Policy, RefusesDampeningOfZeroOnlyWhereItDivides) {
   EXPECT_THAT(problems_of(settings), testing::StartsWith("FairShareDampeningFactor: "));
 }
 
+TEST(Policy, RefusesMoreTotalsThanTheLimit) {
+  Settings settings;
+  settings.parameters = "age=0";
+  for (int i = 0; i < 64; ++i) settings.parameters += "+user_sum(cpus>" + std::to_string(i) + ")";
+  settings.parameters += ",qos=user_sum(cpus>0)";
+  EXPECT_EQ(problems_of(settings), "");
+  settings.parameters += "+queue_count()";
+  EXPECT_EQ(problems_of(settings),
+            "PriorityParameters: qos: queue_count() at character 18: a policy may have at most 64 "
+            "different totals over the queue\n");
+}
+
+TEST(Policy, NeedsWhatItsTotalsAndComparisonsNeed) {
+  const auto needs_of = [](const std::string& formula) {
+    Settings settings;
+    settings.parameters = "age=" + formula;
+    return compiled(settings)->needs();
+  };
+  using enum Need;
+  EXPECT_EQ(needs_of("cpus*gpus"), Needs());
+  EXPECT_EQ(needs_of("user_sum(interactive)"), kQueue | kUid | kOrigin);
+  EXPECT_EQ(needs_of("partition_count()"), kQueue | kOthersJobs | kRow);
+  EXPECT_EQ(needs_of("user==qos"), kNames | kRow);
+  EXPECT_EQ(needs_of("tres('Billing')"), needs_of("billing"));
+  EXPECT_EQ(compiled({})->needs(), Needs());
+  EXPECT_EQ(compiled({})->needs(kFairshare), kUsage);
+}
+
 TEST(Policy, KnowsWhatItReads) {
   Settings settings;
   EXPECT_FALSE(compiled(settings)->reads_queue());

@@ -65,6 +65,29 @@ TEST_F(Variables, OfTheJob) {
   expect(job, {{"time_limit", 600}, {"deadline-now", 50}});
 }
 
+TEST_F(Variables, QosPriorityIsThatOfTheRowAsSet) {
+  const Partition* main = site.cluster.partitions.data();
+  const Job& job = site.job("ann", 1, 0, {{main, &site.qos("high", 40)}, {main, nullptr}});
+  site.qos("higher", 80);
+  EXPECT_EQ(site.value("qos_priority", job, 0), 40);
+  EXPECT_EQ(site.value("qos_priority", job, 1), 0);
+}
+
+TEST_F(Variables, InteractiveIsOneOrZero) {
+  Job& job = site.job("ann");
+  expect(job, {{"interactive", 0}});
+  job.interactive = true;
+  expect(job, {{"interactive", 1}});
+}
+
+TEST_F(Variables, EachHasAValueWithNothingElseInThePolicy) {
+  const Job& job = site.job("ann");
+  for (const VariableRow& row : kVariableRows) {
+    if (row.spelling != Spelling::kWord) continue;
+    EXPECT_FALSE(std::isnan(site.value(std::string(row.name), job))) << row.name;
+  }
+}
+
 TEST_F(Variables, OfTheAssociation) {
   expect(site.job("ann"), {{"user_usage", 0.1},
                            {"user_shares", 0.1875},

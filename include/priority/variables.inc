@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// Everything that a formula can read, a row each. Define the two macros, then include this file.
+//
+// NUMBER(enumerator, name, Spelling, Scope, Unit, Need, expression)
+// TEXT(enumerator, name, Spelling, Scope, Need, expression)
+//
+// variables.h explains the columns. An expression is worked out in Snapshot::Reader
+// (src/core/scoring/reader.h), and may use its members. The order of the rows means nothing.
+
+// Multifactor's factors.
+NUMBER(kAgeFactor, "age_factor", kWord, kJob, kNumber, kWait,
+       factor(kAge))
+NUMBER(kJobSizeFactor, "jobsize_factor", kWord, kJob, kNumber, kRow | kClusterSize,
+       factor(kJobSize))
+NUMBER(kPartitionFactor, "partition_factor", kWord, kJob, kNumber, kRow | kPartitions,
+       factor(kPartition))
+NUMBER(kQosFactor, "qos_factor", kWord, kJob, kNumber, kRow | kQos,
+       factor(kQos))
+NUMBER(kSiteFactor, "site_factor", kWord, kJob, kNumber, kRow,
+       job.site_factor)
+NUMBER(kAssocFactor, "assoc_factor", kWord, kOwner, kNumber, kTree,
+       factor(kAssoc))
+NUMBER(kFairshareFactor, "fairshare_factor", kWord, kOwner, kNumber, kUsage,
+       factor(kFairshare))
+
+// Usage and shares.
+NUMBER(kFairTree, "fair_tree", kWord, kAssociation, kNumber, kUsage | kFairTree,
+       under(Algorithm::kFairTree).factor[at])
+NUMBER(kFairTreeOfTres, "fair_tree", kOfTres, kAssociation, kNumber, kUsage | kHistory,
+       snapshot.ledger_factors_[input.slot][at])
+NUMBER(kClassic, "classic", kWord, kAssociation, kNumber, kUsage | kClassic,
+       under(Algorithm::kClassic).factor[at])
+NUMBER(kDepthOblivious, "depth_oblivious", kWord, kAssociation, kNumber, kUsage | kDepthOblivious,
+       under(Algorithm::kDepthOblivious).factor[at])
+NUMBER(kLevelFs, "level_fs", kWord, kAssociation, kNumber, kUsage | kFairTree,
+       under(Algorithm::kFairTree).level_fs[at])
+NUMBER(kUserUsage, "user_usage", kWord, kAssociation, kNumber, kUsage,
+       part_of_usage(at))
+NUMBER(kUserShares, "user_shares", kWord, kAssociation, kNumber, kShares,
+       part_of_shares(at))
+NUMBER(kAccountUsage, "account_usage", kWord, kAssociation, kNumber, kUsage,
+       part_of_usage(account()))
+NUMBER(kAccountShares, "account_shares", kWord, kAssociation, kNumber, kShares,
+       part_of_shares(account()))
+NUMBER(kRawUsage, "raw_usage", kWord, kAssociation, kNumber, kUsage | kHistory,
+       usage(at))
+NUMBER(kAccountRawUsage, "account_raw_usage", kWord, kAssociation, kNumber, kUsage | kHistory,
+       usage(account()))
+NUMBER(kAssocPriority, "assoc_priority", kWord, kAssociation, kNumber, kNothing,
+       tree()[at].priority)
+NUMBER(kUserRunning, "user_running", kWord, kAssociation, kNumber, kRunning,
+       of_user(snapshot.user_running_))
+NUMBER(kAccountRunning, "account_running", kWord, kAssociation, kNumber, kRunning | kOthersJobs | kTree,
+       snapshot.account_running_[account()])
+
+// The job.
+NUMBER(kWait, "wait", kWord, kJob, kSeconds, kWait,
+       subject.wait())
+NUMBER(kCpus, "cpus", kWord, kJob, kNumber, kNothing,
+       subject.tres(kCpu))
+NUMBER(kNodes, "nodes", kWord, kJob, kNumber, kNothing,
+       subject.tres(kNode))
+NUMBER(kMemGb, "mem_gb", kWord, kJob, kNumber, kNothing,
+       subject.tres(kMemory) / 1024)
+NUMBER(kTres, "tres", kOfTres, kJob, kNumber, kNothing,
+       subject.tres(input.slot))
+NUMBER(kBilling, "billing", kWord, kJob, kNumber, kRow | kPartitions,
+       billing())
+NUMBER(kTimeLimit, "time_limit", kWord, kJob, kSeconds, kRow | kTimes,
+       subject.time_limit())
+NUMBER(kDeadline, "deadline", kWord, kJob, kMoment, kTimes,
+       job.deadline != 0 ? static_cast<double>(job.deadline) : kInfinity)
+NUMBER(kRestarts, "restarts", kWord, kJob, kNumber, kNothing,
+       job.restarts)
+NUMBER(kInteractive, "interactive", kWord, kJob, kNumber, kOrigin,
+       job.interactive)
+NUMBER(kQosPriority, "qos_priority", kWord, kJob, kNumber, kRow | kQos,
+       row.qos != nullptr ? row.qos->priority : 0)
+
+// The queue.
+NUMBER(kGroupTotal, "", kSyntax, kQueue, kNumber, kQueue,
+       snapshot.read_total(input, subject))
+NUMBER(kUserRank, "user_rank", kCall, kQueue, kNumber, kQueue | kUid | kRank,
+       snapshot.queue_.rank(job.uid, job.submit, job.id))
+
+// Tables.
+NUMBER(kAccountColumn, "account", kColumn, kOwner, kCell, kAccountTable | kTree | kNames,
+       account_cell())
+NUMBER(kUserColumn, "user", kColumn, kOwner, kCell, kUserTable | kNames,
+       user_cell())
+
+// Time.
+NUMBER(kNow, "now", kWord, kCluster, kMoment, kClock,
+       subject.now)
+NUMBER(kToday, "today", kWord, kCluster, kMoment, kClock,
+       snapshot.today_)
+
+// Text, and comparisons of it: kRowNameIs where either side varies by job, otherwise kNameIs.
+NUMBER(kRowNameIs, "", kSyntax, kJob, kNumber, kNothing,
+       sides_are_equal())
+NUMBER(kNameIs, "", kSyntax, kOwner, kNumber, kNothing,
+       sides_are_equal())
+TEXT(kLiteral, "", kSyntax, kCluster, kNothing,
+     text.literal)
+TEXT(kUser, "user", kWord, kOwner, kNames,
+     user_name())
+TEXT(kAccount, "account", kWord, kOwner, kNames,
+     account_name())
+TEXT(kPartition, "partition", kWord, kJob, kRow,
+     name_of(row.partition))
+TEXT(kQos, "qos", kWord, kJob, kRow,
+     name_of(row.qos))
