@@ -9,10 +9,9 @@ target_link_libraries(priority_cli PUBLIC priority_analysis PRIVATE nlohmann_jso
 
 # simulate and tune
 find_package(Threads REQUIRED)
-include(replay/Page.cmake)
+include(output/replay/Page.cmake)
 target_include_directories(priority_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(priority_cli PRIVATE PRIORITY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(priority_cli PUBLIC priority_replay PRIVATE csv Threads::Threads)
+target_link_libraries(priority_cli PUBLIC priority_tune PRIVATE csv Threads::Threads)
 
 add_executable(spolicy main.cpp)
 target_link_libraries(spolicy PRIVATE priority_cli CLI11::CLI11)

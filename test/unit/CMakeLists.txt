@@ -13,5 +13,6 @@ function(add_unit_tests folder)
 endfunction()
 
 add_unit_tests(core priority_core muparser)
-add_unit_tests(replay priority_replay priority_io)
+add_unit_tests(replay priority_replay)
+add_unit_tests(tune priority_tune)
 add_unit_tests(io priority_io)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fmt/format.h>
 
+#include "cli/output/replay/exports.h"
 #include "cli/output/text.h"
-#include "cli/replay/exports.h"
-#include "cli/replay/output_file.h"
-#include "cli/replay/parallel.h"
+#include "io/output_file.h"
+#include "replay/parallel.h"
 
 namespace priority {
 namespace {

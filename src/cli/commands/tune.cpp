@@ -6,10 +6,10 @@
 #include <limits>
 
 #include "cli/output/text.h"
-#include "cli/replay/parallel.h"
-#include "cli/replay/trial_runner.h"
-#include "cli/replay/verdict.h"
 #include "priority/text.h"
+#include "replay/parallel.h"
+#include "tune/result.h"
+#include "tune/trial_runner.h"
 
 namespace priority {
 namespace {

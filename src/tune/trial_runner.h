@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "cli/replay/job_array.h"
+#include "tune/job_array.h"
 
 namespace priority {
 

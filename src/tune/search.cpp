@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/search.h"
+#include "tune/search.h"
 
 #include <fmt/format.h>
 

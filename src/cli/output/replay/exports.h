@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "cli/replay/outcome.h"
+#include "replay/outcome.h"
 
 namespace priority {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/journal.h"
+#include "tune/journal.h"
 
 #include <dirent.h>
 #include <fcntl.h>

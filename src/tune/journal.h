@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "replay/search.h"
+#include "tune/search.h"
 
 namespace priority {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/study.h"
+#include "replay/inputs/inputs.h"
 
 #include <fmt/format.h>
 

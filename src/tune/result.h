@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "cli/replay/outcome.h"
-#include "replay/search.h"
+#include "replay/outcome.h"
+#include "tune/search.h"
 
 namespace priority {
 

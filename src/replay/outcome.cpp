@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/outcome.h"
+#include "replay/outcome.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/goal.h"
+#include "tune/goal.h"
 
 #include <fmt/format.h>
 

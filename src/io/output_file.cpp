@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/output_file.h"
+#include "io/output_file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

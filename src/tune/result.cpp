@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/verdict.h"
+#include "tune/result.h"
 
 #include <fmt/format.h>
 

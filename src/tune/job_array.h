@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/replay/journal.h"
+#include "tune/journal.h"
 
 namespace priority {
 

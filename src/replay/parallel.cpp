@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/parallel.h"
+#include "replay/parallel.h"
 
 #include <sched.h>
 

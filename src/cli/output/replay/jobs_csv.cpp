@@ -2,9 +2,9 @@
 #include <csv.h>
 #include <fmt/format.h>
 
+#include "cli/output/replay/exports.h"
 #include "cli/output/text.h"
-#include "cli/replay/exports.h"
-#include "cli/replay/output_file.h"
+#include "io/output_file.h"
 #include "priority/text.h"
 
 namespace priority {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "replay/goal.h"
+#include "tune/goal.h"
 
 namespace priority {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/job_array.h"
+#include "tune/job_array.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "cli/output/text.h"
-#include "cli/replay/output_file.h"
 #include "io/file.h"
+#include "io/output_file.h"
 #include "priority/text.h"
 
 namespace priority {

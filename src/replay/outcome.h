@@ -6,8 +6,8 @@
 #include <string>
 
 #include "cli/output/json_writer.h"
-#include "cli/replay/study.h"
 #include "replay/history.h"
+#include "replay/inputs/inputs.h"
 #include "replay/metrics.h"
 
 namespace priority {

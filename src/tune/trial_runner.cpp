@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/replay/trial_runner.h"
+#include "tune/trial_runner.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include <ctime>
 
 #include "cli/output/text.h"
-#include "cli/replay/parallel.h"
+#include "replay/parallel.h"
 
 namespace priority {
 namespace {

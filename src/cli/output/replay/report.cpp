@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
 
+#include "cli/output/replay/exports.h"
 #include "cli/output/text.h"
-#include "cli/replay/exports.h"
-#include "cli/replay/output_file.h"
+#include "io/output_file.h"
 
 namespace priority {
 namespace {
