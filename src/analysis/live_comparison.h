@@ -8,15 +8,12 @@
 #include <vector>
 
 #include "analysis/caveats.h"
+#include "io/conf/load_policy.h"
 #include "io/state/state_file.h"
 #include "live/view.h"
 #include "priority/snapshot.h"
 
 namespace priority {
-
-inline constexpr std::string_view kCustomType = "priority/custom";
-inline constexpr const char* kCustomAssumed =
-    "PriorityParameters needs PriorityType=priority/custom, so that is assumed";
 
 /// Settings, with the cluster's data as they would use it.
 struct Setup {

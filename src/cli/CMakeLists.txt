@@ -1,14 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(priority_cli STATIC ${sources})
 target_link_libraries(priority_cli PUBLIC priority_analysis PRIVATE nlohmann_json::nlohmann_json)
 
 # simulate and tune
-find_package(Threads REQUIRED)
 include(output/replay/Page.cmake)
 target_include_directories(priority_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(priority_cli PUBLIC priority_tune PRIVATE csv Threads::Threads)

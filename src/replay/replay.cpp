@@ -7,6 +7,7 @@
 #include <optional>
 #include <queue>
 
+#include "priority/rules.h"
 #include "replay/meter.h"
 #include "replay/scheduler.h"
 
@@ -90,7 +91,7 @@ class Engine {
     scheduler_.reprioritize([&](const Scheduler::Waiting& waiting) {
       const Job job = view(waiting.job);
       const std::uint32_t priority = snapshot_->score(job, job.placements[0]).priority;
-      return flags_.incr_only ? std::max(priority, waiting.priority) : priority;
+      return stored_priority(priority, waiting.priority, flags_);
     });
     if (observe_) observe_(*snapshot_);
   }
@@ -105,7 +106,7 @@ class Engine {
     job.size_cpus = static_cast<std::uint32_t>(shape.amount.cpus);
     job.size_nodes = shape.size_nodes;
     job.submit = entry.submit;
-    job.accrue = flags_.accrue_always ? entry.submit : entry.eligible;
+    job.accrue = accrual_start(entry.submit, entry.eligible, flags_.accrue_always);
     job.time_limit = entry.limit;
     job.tres = shape.tres;
     workload_.traits[entry.traits].copy_to(job);

@@ -12,8 +12,8 @@
 #include <cstdlib>
 #include <thread>
 
-#include "cli/output/text.h"
 #include "io/file.h"
+#include "io/format.h"
 #include "io/output_file.h"
 #include "priority/text.h"
 
@@ -59,8 +59,9 @@ Result<std::string> own_command() {
 
 }  // namespace
 
-JobArray::JobArray(Journal& journal, std::size_t tasks, std::vector<std::string> options)
-    : journal_(journal), tasks_(tasks), options_(std::move(options)) {}
+JobArray::JobArray(Journal& journal, std::size_t tasks, std::vector<std::string> options,
+                   TuneListener& listener)
+    : journal_(journal), tasks_(tasks), options_(std::move(options)), listener_(listener) {}
 
 Result<void> JobArray::submit(std::span<const Candidate> candidates) {
   const std::size_t tasks = std::min(tasks_, candidates.size());
@@ -95,8 +96,8 @@ Result<void> JobArray::submit(std::span<const Candidate> candidates) {
     cluster_option_ = parts.size() > 1 ? " --clusters=" + shell_word(parts[1]) : "";
   }
   if (job_id_.empty()) return failure("sbatch gave no job id: " + quote(*answer));
-  print_notice("tune", fmt::format("job array {} has {} for {}", job_id_, count_of(tasks, "task"),
-                                   count_of(candidates.size(), "trial")));
+  listener_.notice(fmt::format("job array {} has {} for {}", job_id_, count_of(tasks, "task"),
+                               count_of(candidates.size(), "trial")));
   return {};
 }
 
@@ -148,7 +149,7 @@ Result<void> JobArray::run(std::span<const Candidate> candidates,
 void JobArray::cancel() const {
   if (job_id_.empty()) return;
   const auto done = capture("scancel " + job_id_ + cluster_option_);
-  print_notice("tune", done ? "cancelled job array " + job_id_ : done.error());
+  listener_.notice(done ? "cancelled job array " + job_id_ : done.error());
 }
 
 bool JobArray::is_task() { return std::getenv(kTrialsVariable) != nullptr; }

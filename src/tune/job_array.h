@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tune/journal.h"
+#include "tune/listener.h"
 
 namespace priority {
 
@@ -16,7 +17,8 @@ namespace priority {
 class JobArray {
  public:
   /// `options` go to sbatch after ours.
-  JobArray(Journal& journal, std::size_t tasks, std::vector<std::string> options);
+  JobArray(Journal& journal, std::size_t tasks, std::vector<std::string> options,
+           TuneListener& listener);
 
   /// Returns when the journal has all the candidates, or the array has ended without some.
   /// Meanwhile it calls `tick` several times a second.
@@ -38,6 +40,7 @@ class JobArray {
   Journal& journal_;
   std::size_t tasks_;
   std::vector<std::string> options_;
+  TuneListener& listener_;
   std::string job_id_;
   std::string cluster_option_;  // if sbatch sent it to another cluster
 };

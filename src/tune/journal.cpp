@@ -23,6 +23,9 @@ namespace {
 
 constexpr std::string_view kTrialsSuffix = ".trials";
 
+// Release 1.0.0 had only this model, and put its own number here.
+constexpr std::string_view kEasyModel = "1.0.0";
+
 // FNV-1a over the values as text.
 class Digest {
  public:
@@ -57,7 +60,7 @@ std::string fingerprint(const Workload& workload, std::span<const Range> ranges)
   const Context& context = workload.context;
   Digest digest;
   // Midnight stands for the time zone.
-  digest.add(PRIORITY_VERSION, midnight(workload.jobs[0].submit), context.cluster->cpus,
+  digest.add(kEasyModel, midnight(workload.jobs[0].submit), context.cluster->cpus,
              context.cluster->nodes);
   Settings settings = context.policy->settings();
   for (const Range& range : ranges) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "replay/inputs/inputs.h"
 #include "replay/outcome.h"
 #include "tune/search.h"
 
@@ -23,7 +24,8 @@ struct TuneResult {
   [[nodiscard]] bool improved() const;
   /// What only the replays could show.
   [[nodiscard]] std::vector<std::string> warnings() const;
-  void print(const Invocation& call) const;
+  /// What to do, and why, in a sentence or two.
+  [[nodiscard]] std::string conclusion() const;
 };
 
 }  // namespace priority

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tune/trial_runner.h"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <cstdio>
-#include <ctime>
 
-#include "cli/output/text.h"
 #include "replay/parallel.h"
 
 namespace priority {
@@ -44,27 +38,24 @@ Result<void> run_trials(const Workload& workload, const Search& search,
 }
 
 TrialRunner::TrialRunner(const Workload& workload, const Search& search, Journal& journal,
-                         std::size_t threads, JobArray* array)
+                         std::size_t threads, JobArray* array, TuneListener& listener)
     : workload_(workload),
       search_(search),
       journal_(journal),
       threads_(threads),
       array_(array),
-      started_(std::time(nullptr)) {
+      listener_(listener) {
   for (const int number : kStopSignals) std::signal(number, note_stop_signal);
 }
 
 TrialRunner::~TrialRunner() {
   for (const int number : kStopSignals) std::signal(number, SIG_DFL);
-  if (isatty(STDERR_FILENO) != 0) std::fputs("\x1b[K", stderr);
 }
 
 void TrialRunner::tick() {
-  const bool terminal = isatty(STDERR_FILENO) != 0;
   if (const int number = stop_signal; number != 0) {
-    if (terminal) std::fputs("\r\x1b[K", stderr);
     if (array_ != nullptr) array_->cancel();
-    print_notice("tune", "stopped; the same command resumes from " + journal_.folder());
+    listener_.notice("stopped; the same command resumes from " + journal_.folder());
     // Each finished trial is on disk, so there is nothing to wait for.
     std::signal(number, SIG_DFL);
     std::raise(number);
@@ -72,19 +63,7 @@ void TrialRunner::tick() {
   // The baseline is no trial.
   const std::size_t done =
       std::max<std::size_t>(asked_.size() - journal_.missing(asked_).size(), 1) - 1;
-  const std::size_t total = search_.trials;
-  constexpr std::size_t kLinesInLog = 10;
-  if (terminal ? done == shown_ : done * kLinesInLog / total == shown_ * kLinesInLog / total)
-    return;
-  shown_ = done;
-  std::string text = fmt::format("{} of {}", done, count_of(total, "trial"));
-  if (done > resumed_ && done < total) {
-    const double each =
-        static_cast<double>(std::time(nullptr) - started_) / static_cast<double>(done - resumed_);
-    text += ", about " + format_span(each * static_cast<double>(total - done)) + " to go";
-  }
-  std::fputs(fmt::format("spolicy: tune: {}{}", text, terminal ? "\x1b[K\r" : "\n").c_str(),
-             stderr);
+  listener_.progress(done, resumed_, search_.trials);
 }
 
 Result<std::vector<Figures>> TrialRunner::evaluate(std::span<const Candidate> candidates) {
@@ -95,7 +74,7 @@ Result<std::vector<Figures>> TrialRunner::evaluate(std::span<const Candidate> ca
   const auto on_tick = [this] { tick(); };
   if (array_ == nullptr) {
     const auto saved = run_trials(workload_, search_, missing, journal_, threads_, on_tick);
-    if (!saved) print_notice("warning", saved.error() + "; later trials cannot be resumed");
+    if (!saved) listener_.warning(saved.error() + "; later trials cannot be resumed");
   } else if (!missing.empty()) {
     if (const auto done = array_->run(missing, on_tick); !done) return failure(done.error());
   }

@@ -9,13 +9,13 @@ namespace priority {
 std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search& search,
                                           const Candidate& candidate);
 
-/// Gets trials done: from the journal, or else on threads or in a job array. It shows progress on
-/// standard error. While it lives, Ctrl-C cancels the array and ends the process with a hint.
+/// Gets trials done: from the journal, or else on threads or in a job array.
+/// While it lives, Ctrl-C cancels the array and ends the process with a hint.
 class TrialRunner {
  public:
   /// With no `array`, it uses threads. Its arguments must outlive it.
   TrialRunner(const Workload& workload, const Search& search, Journal& journal, std::size_t threads,
-              JobArray* array);
+              JobArray* array, TuneListener& listener);
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
   ~TrialRunner();
@@ -34,10 +34,9 @@ class TrialRunner {
   Journal& journal_;
   std::size_t threads_;
   JobArray* array_;
+  TuneListener& listener_;
   std::vector<Candidate> asked_;
   std::size_t resumed_ = 0;
-  std::size_t shown_ = 0;
-  Time started_;
 };
 
 /// Replays each candidate and adds it to the journal. An error is the journal's.

@@ -2,7 +2,10 @@
 #include <fmt/format.h>
 
 #include "cli/output/replay/exports.h"
+#include "cli/output/replay/outcome_json.h"
+#include "cli/output/replay/outcome_text.h"
 #include "cli/output/text.h"
+#include "cli/replay_options.h"
 #include "io/output_file.h"
 #include "replay/parallel.h"
 
@@ -12,14 +15,14 @@ namespace {
 class Simulate : public Command {
  public:
   Syntax syntax() override {
-    std::vector<Option> options = study_.options();
-    options.insert(
-        options.end(),
-        {{"--jobs", "FILE", "Write each job's result as CSV", &jobs_},
-         {"--report", "FILE", "Write an HTML page with charts", &report_},
-         {"--sacct-command", "", "Only print the sacct command that writes a trace",
-          &print_command_},
-         {"--conf", "FILE", "A slurm.conf or a fragment; repeat it to compare policies", &confs_}});
+    std::vector<Option> options = replay_options(request_);
+    options.insert(options.end(),
+                   {{"--jobs", "FILE", "Write each job's result as CSV", &jobs_},
+                    {"--report", "FILE", "Write an HTML page with charts", &report_},
+                    {"--sacct-command", "", "Only print the sacct command that writes a trace",
+                     &print_command_},
+                    {"--conf", "FILE", "A slurm.conf or a fragment; repeat it to compare policies",
+                     &request_.confs}});
     return {
         "simulate", "Replay past jobs under one or more policies", options,
         trace_help() +
@@ -33,8 +36,9 @@ class Simulate : public Command {
                 : print_line(kSacctCommand);
       return Status::kFine;
     }
+    request_.overrides = call.overrides;
     if (const auto checked = check_outputs(); !checked) return call.fail(checked.error());
-    auto study = study_.load(call, confs_);
+    auto study = load_or_report(request_, call);
     if (!study) return study.error();
 
     std::vector<ReplayOutcome> outcomes(study->contenders.size());
@@ -60,8 +64,8 @@ class Simulate : public Command {
 
  private:
   [[nodiscard]] Result<void> check_outputs() const {
-    std::vector<std::string> taken = confs_;
-    taken.insert(taken.end(), {study_.trace, study_.shares, find_slurm_conf().value_or("")});
+    std::vector<std::string> taken = request_.confs;
+    taken.insert(taken.end(), {request_.trace, request_.shares, find_slurm_conf().value_or("")});
     for (const std::string& path : {jobs_, report_}) {
       if (path.empty()) continue;
       if (path == "-") return failure("for standard output, write /dev/stdout");
@@ -100,8 +104,7 @@ class Simulate : public Command {
     print_breakdown(outcomes, call);
   }
 
-  StudyOptions study_;
-  std::vector<std::string> confs_;
+  ReplayRequest request_;
   std::string jobs_;
   std::string report_;
   bool print_command_ = false;

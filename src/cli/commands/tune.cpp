@@ -5,7 +5,11 @@
 #include <cstdlib>
 #include <limits>
 
+#include "cli/output/replay/outcome_text.h"
+#include "cli/output/replay/tune_progress.h"
+#include "cli/output/replay/tune_result.h"
 #include "cli/output/text.h"
+#include "cli/replay_options.h"
 #include "priority/text.h"
 #include "replay/parallel.h"
 #include "tune/result.h"
@@ -25,7 +29,7 @@ bool varies_qos_in_vain(const Search& search, const Workload& workload) {
 class Tune : public Command {
  public:
   Syntax syntax() override {
-    std::vector<Option> options = study_.options();
+    std::vector<Option> options = replay_options(request_);
     options.insert(
         options.end(),
         {{"--vary", "KEY=LOW..HIGH",
@@ -58,7 +62,9 @@ class Tune : public Command {
   Status run(const Invocation& call) override {
     const auto search = read_search(call);
     if (!search) return call.fail(search.error(), Status::kBadCall);
-    auto study = study_.load(call, std::vector(call.conf.empty() ? 0 : 1, call.conf));
+    if (!call.conf.empty()) request_.confs = {call.conf};
+    request_.overrides = call.overrides;
+    auto study = load_or_report(request_, call);
     if (!study) return study.error();
     const Workload& whole = study->contenders[0].workload;
     const auto split = split_time(whole, train_);
@@ -84,14 +90,14 @@ class Tune : public Command {
       study->warn(warning);
       print_notice("note", warning);
     }
-    verdict.print(call);
+    print_tune_result(verdict, call);
     if (state_.empty()) journal.remove();
     return Status::kFine;
   }
 
  private:
   static constexpr std::int64_t kMostTrials = 100'000;
-  static constexpr std::int64_t kNotGiven = StudyOptions::kNotGiven;
+  static constexpr std::int64_t kNotGiven = ReplayRequest::kNotGiven;
 
   Result<Search> read_search(const Invocation& call) {
     for (const auto& [name, value] :
@@ -104,7 +110,7 @@ class Tune : public Command {
     if (!sbatch_ && (tasks_ != kNotGiven || !sbatch_options_.empty())) {
       return failure("--tasks and --sbatch-option go with --sbatch");
     }
-    if (sbatch_ && (study_.trace == "-" || study_.shares == "-" || call.conf == "-")) {
+    if (sbatch_ && (request_.trace == "-" || request_.shares == "-" || call.conf == "-")) {
       return failure("with --sbatch the input must be in files that the nodes can read");
     }
     auto goal = Goal::parse(objective_, constraints_);
@@ -157,10 +163,11 @@ class Tune : public Command {
     }
     journal.refresh();
     constexpr std::int64_t kUsualTasks = 10;
+    TuneProgress progress;
     JobArray array(journal, static_cast<std::size_t>(tasks_ > 0 ? tasks_ : kUsualTasks),
-                   sbatch_options_);
+                   sbatch_options_, progress);
     const Search& search = verdict.search;
-    TrialRunner runner(earlier, search, journal, threads(), sbatch_ ? &array : nullptr);
+    TrialRunner runner(earlier, search, journal, threads(), sbatch_ ? &array : nullptr, progress);
     auto trials = search.run(search.candidate_of(earlier.context.policy->settings()),
                              [&](auto candidates) { return runner.evaluate(candidates); });
     if (!trials) return failure(trials.error());
@@ -184,7 +191,7 @@ class Tune : public Command {
     });
   }
 
-  StudyOptions study_;
+  ReplayRequest request_;
   std::vector<std::string> ranges_;
   std::string objective_ = "mean_bounded_slowdown";
   std::vector<std::string> constraints_;

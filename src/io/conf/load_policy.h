@@ -12,6 +12,10 @@
 // From slurm.conf's settings to a policy and its tables.
 namespace priority {
 
+inline constexpr std::string_view kCustomType = "priority/custom";
+inline constexpr const char* kCustomAssumed =
+    "PriorityParameters needs PriorityType=priority/custom, so that is assumed";
+
 /// Compiles the settings in `conf`. Null if that adds to `conf.errors`, or there were some already.
 std::shared_ptr<const Policy> compile_policy(SlurmConf& conf);
 

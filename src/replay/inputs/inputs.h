@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
-#include "io/trace/trace_file.h"
+#include "io/conf/slurm_conf.h"
+#include "replay/inputs/request.h"
 #include "replay/workload.h"
 
 namespace priority {
@@ -28,29 +28,11 @@ struct ReplayInputs {
   void warn(const std::string& text);
 };
 
-/// The options that say where a ReplayInputs comes from.
-struct StudyOptions {
-  std::string trace;
-  TraceOptions reading;
-  std::string shares;
-  std::vector<std::string> qos;
-  std::int64_t cpus = kNotGiven;
-  std::int64_t nodes = kNotGiven;
-  std::int64_t gpus = kNotGiven;
-  std::string memory;
-
-  static constexpr std::int64_t kNotGiven = INT64_MIN;
-
-  /// They point into this object.
-  std::vector<Option> options();
-
-  /// A contender for each of `confs`, or with none for the cluster's own slurm.conf.
-  /// On failure it has told the user why.
-  [[nodiscard]] tl::expected<ReplayInputs, Status> load(
-      const Invocation& call, const std::vector<std::string>& confs) const;
+struct LoadFailure {
+  std::vector<Finding> errors;
+  bool bad_call = false;  ///< the fault is in the options, not in a file
 };
 
-/// The lines for --help that say how to get a trace.
-std::string trace_help();
+tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request);
 
 }  // namespace priority

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "replay/inputs/inputs.h"
 #include "replay/outcome.h"
 
 namespace priority {

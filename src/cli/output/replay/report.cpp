@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/output/replay/exports.h"
+#include "cli/output/replay/outcome_json.h"
 #include "cli/output/text.h"
 #include "io/output_file.h"
 

@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "cli/command.h"
+#include "tune/result.h"
+
+namespace priority {
+
+void print_tune_result(const TuneResult& result, const Invocation& call);
+
+}  // namespace priority
