@@ -15,6 +15,10 @@ if(benchmark_FOUND)
   add_executable(core_bench EXCLUDE_FROM_ALL core_bench.cpp)
   target_link_libraries(core_bench PRIVATE priority_io_base benchmark::benchmark_main)
   add_to_benchmarks(core_bench)
+  add_executable(json_bench EXCLUDE_FROM_ALL json_bench.cpp)
+  target_link_libraries(json_bench PRIVATE priority_cli nlohmann_json::nlohmann_json
+                                           benchmark::benchmark_main)
+  add_to_benchmarks(json_bench)
 endif()
 
 # The preloaded libraries reach into slurmctld, and are written for one release of it.

@@ -19,7 +19,7 @@ SIZES = {
     "1m": Size(1_000_000, 50_000),
 }
 SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py"}
-PARTS = ["core", *SIZES, *SCRIPTS]
+PARTS = ["core", "json", *SIZES, *SCRIPTS]
 
 
 def main() -> None:
@@ -43,7 +43,7 @@ def main() -> None:
         elif part in SCRIPTS:
             subprocess.run([sys.executable, HERE / SCRIPTS[part]], check=True)
         else:
-            subprocess.run([big_queue.tool("core_bench")], check=True)
+            subprocess.run([big_queue.tool(f"{part}_bench")], check=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@
 
 namespace priority {
 
-/// Writes JSON as it goes, since a tree of 100,000 jobs would cost more than computing them.
+/// Writes JSON as it goes: nlohmann-json takes several times as long (test/bench/json_bench.cpp).
 /// The text is ASCII, and a number that is missing or infinite is null.
 ///
 ///     JsonWriter().object().field("jobs", 3).array("names").value("a").end().print();
