@@ -207,10 +207,10 @@ void advise_on_literals(const Formula& formula, NamesByKind& known, SlurmConf& c
   }
 }
 
-void advise_on_queue(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats) {
-  const Setup& setup = situation.wanted();
-  const RankedQueue standings(situation, setup, RankedQueue::Source::kComputed);
-  const LiveView& view = situation.view();
+void advise_on_queue(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats) {
+  const Setup& setup = comparison.wanted();
+  const RankedQueue queue(comparison, setup, RankedQueue::Source::kComputed);
+  const LiveView& view = comparison.view();
   const auto waiting = std::count_if(view.jobs.begin(), view.jobs.end(), [](const LiveJob& job) {
     return job.job.eligible && !job.fixed;
   });
@@ -222,8 +222,8 @@ void advise_on_queue(const LiveComparison& situation, SlurmConf& conf, Caveats& 
     double least = kInfinity;
     double most = -kInfinity;
     for (std::uint32_t row = 0; row < view.rows.size(); ++row) {
-      if (!standings[row].ready || view.jobs[view.rows[row].job].fixed) continue;
-      const double points = points_of(standings[row]);
+      if (!queue[row].ready || view.jobs[view.rows[row].job].fixed) continue;
+      const double points = points_of(queue[row]);
       if (std::isnan(points)) return;
       least = std::min(least, points);
       most = std::max(most, points);
@@ -266,10 +266,10 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
   }
 }
 
-void advise_on_cluster(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats) {
+void advise_on_cluster(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats) {
   using Kind = Text::Kind;
-  const Setup& setup = situation.wanted();
-  const LiveView& view = situation.view();
+  const Setup& setup = comparison.wanted();
+  const LiveView& view = comparison.view();
   NamesByKind known;
   for (const LiveAssociation& each : view.associations) {
     if (view.hidden.associations) break;
@@ -285,7 +285,7 @@ void advise_on_cluster(const LiveComparison& situation, SlurmConf& conf, Caveats
   for (const auto& formula : setup.policy().parameters().formulas) {
     if (formula) advise_on_literals(*formula, known, conf);
   }
-  advise_on_queue(situation, conf, caveats);
+  advise_on_queue(comparison, conf, caveats);
 }
 
 }  // namespace priority

@@ -11,7 +11,7 @@ namespace priority {
 /// From the settings alone.
 void advise_on_settings(const Policy& policy, SlurmConf& conf);
 
-/// From the situation's wanted settings, against the cluster's names and its queue.
-void advise_on_cluster(const LiveComparison& situation, SlurmConf& conf, Caveats& caveats);
+/// From the comparison's wanted settings, against the cluster's names and its queue.
+void advise_on_cluster(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats);
 
 }  // namespace priority

@@ -291,12 +291,12 @@ Caveats LiveComparison::caveats(bool jobs) const {
   return all;
 }
 
-void add_fairshare_caveats(const LiveComparison& situation, Caveats& caveats) {
-  const Formula* formula = situation.wanted().policy().formula(kFairshare);
+void add_fairshare_caveats(const LiveComparison& comparison, Caveats& caveats) {
+  const Formula* formula = comparison.wanted().policy().formula(kFairshare);
   if (formula != nullptr && formula->varies_by_job()) {
     caveats.add_note("the fairshare formula differs from job to job, so this is fairshare_factor");
   }
-  if (const auto setting = situation.rewrites_history()) {
+  if (const auto setting = comparison.rewrites_history()) {
     caveats.add_note("usage so far was recorded under the present " + *setting);
   }
 }

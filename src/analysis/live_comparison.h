@@ -93,6 +93,6 @@ class LiveComparison {
 };
 
 /// Says where the fair share of an association is not the whole story.
-void add_fairshare_caveats(const LiveComparison& situation, Caveats& caveats);
+void add_fairshare_caveats(const LiveComparison& comparison, Caveats& caveats);
 
 }  // namespace priority

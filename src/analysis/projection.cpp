@@ -11,13 +11,13 @@ namespace {
 
 constexpr Time kNever = std::numeric_limits<Time>::max();
 
-Ledger present_ledger(const LiveComparison& situation, const Setup& setup) {
-  const LedgerState* saved = situation.saved_ledger();
+Ledger present_ledger(const LiveComparison& comparison, const Setup& setup) {
+  const LedgerState* saved = comparison.saved_ledger();
   LedgerState state = saved != nullptr ? *saved : LedgerState();
   state.marks.clear();
   Ledger ledger(std::move(state));
   ledger.configure(setup.policy());
-  ledger.advance({}, situation.view().now);
+  ledger.advance({}, comparison.view().now);
   const auto& ledgers = setup.policy().ledgers();
   std::vector<double> counters(ledger.width());
   for (std::uint32_t at = 0; saved == nullptr && at < setup.tree().size(); ++at) {
@@ -26,7 +26,7 @@ Ledger present_ledger(const LiveComparison& situation, const Setup& setup) {
       counters[kFirstTresCounter + ledgers[i]] = setup.usage.ledgers[i][at];
     }
     if (counters[kRawCounter] > 0 || !ledgers.empty()) {
-      ledger.overwrite({situation.holder_kind(), setup.tree()[at].id}, counters);
+      ledger.overwrite({comparison.holder_kind(), setup.tree()[at].id}, counters);
     }
   }
   return ledger;
@@ -54,13 +54,13 @@ void add_window_caveat(const Setup& setup, Caveats& caveats) {
       "is taken as spread evenly");
 }
 
-Projection::Projection(const LiveComparison& situation, const Setup& setup, Pace others,
+Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pace others,
                        double load, std::string_view user)
     : tree_(&setup.tree()),
-      kind_(situation.holder_kind()),
-      start_(situation.view().now),
-      ledger_(present_ledger(situation, setup)) {
-  const LiveView& view = situation.view();
+      kind_(comparison.holder_kind()),
+      start_(comparison.view().now),
+      ledger_(present_ledger(comparison, setup)) {
+  const LiveView& view = comparison.view();
   const Tree& tree = *tree_;
   const auto pace_at = [&](std::uint32_t at) {
     return !user.empty() && tree[at].user == user ? Pace::kIdle : others;

@@ -23,7 +23,7 @@ void add_window_caveat(const Setup& setup, Caveats& caveats);
 class Projection {
  public:
   /// `others` goes for everyone but `user`, whose pace is kIdle. `load` scales their rate.
-  Projection(const LiveComparison& situation, const Setup& setup, Pace others = Pace::kIdle,
+  Projection(const LiveComparison& comparison, const Setup& setup, Pace others = Pace::kIdle,
              double load = 1, std::string_view user = {});
 
   /// Times must not go back.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/projection.h"
+#include "priority/rules.h"
 
 namespace priority {
 namespace {
@@ -12,14 +13,12 @@ namespace {
 // When the job began to earn age under these flags, at a time that may lie ahead.
 Time accrues_since(const LiveJob& live, const Flags& flags, const Flags& running, Time now) {
   const Job& job = live.job;
-  if (flags.accrue_always && !running.accrue_always) return job.submit;
-  if (!flags.accrue_always && live.state == LiveJob::State::kDeferred) {
-    return live.begin <= now ? live.begin : 0;
-  }
-  if (job.restarts > 0 && job.accrue != 0 && job.accrue < job.submit) {
-    return flags.accrue_always ? job.submit : live.begin;
-  }
-  return job.accrue;
+  // Slurm has no accrue time yet for a job that only the new flags, or the new time, let age.
+  const bool starts_anew =
+      flags.accrue_always ? !running.accrue_always : live.state == LiveJob::State::kDeferred;
+  const Time accrue =
+      starts_anew ? accrual_start(job.submit, live.begin, flags.accrue_always) : job.accrue;
+  return accrue_time({job.submit, live.begin, accrue, job.restarts > 0}, flags.accrue_always, now);
 }
 
 // Slurm sets the accrue time up to a minute or so after a job turns eligible. One that still has
@@ -60,7 +59,7 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
 
 }  // namespace
 
-Snapshot RankedQueue::prepare_queue(const LiveComparison& situation, const Setup& setup,
+Snapshot RankedQueue::prepare_queue(const LiveComparison& comparison, const Setup& setup,
                                     Time later) {
   const Time now = view_.now + later;
   const Cluster& cluster = *setup.context.cluster;
@@ -80,22 +79,22 @@ Snapshot RankedQueue::prepare_queue(const LiveComparison& situation, const Setup
     if (setup.tree().find(job.association) == kNoIndex) job.user = live.user;
     if (!job.user.empty() || !view_.conf.has_database()) job.account = live.account;
   }
-  return prepare(setup.context, later > 0 ? Projection(situation, setup).advance(now) : setup.usage,
-                 jobs_, now);
+  return prepare(setup.context,
+                 later > 0 ? Projection(comparison, setup).advance(now) : setup.usage, jobs_, now);
 }
 
-RankedQueue::RankedQueue(const LiveComparison& situation, const Setup& setup, Source source,
+RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source,
                          Time later)
-    : view_(situation.view()),
-      snapshot_(prepare_queue(situation, setup, later)),
+    : view_(comparison.view()),
+      snapshot_(prepare_queue(comparison, setup, later)),
       outcomes_(view_.rows.size()),
       lengths_(view_.cluster.partitions.size()) {
   std::array<bool, kColumns> computable{};
   std::array<double, kColumns> reuse{};
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
-    computable[i] = situation.can_compute(setup, column);
-    reuse[i] = later > 0 ? kMissing : reuse_factor(situation.running(), setup, column);
+    computable[i] = comparison.can_compute(setup, column);
+    reuse[i] = later > 0 ? kMissing : reuse_factor(comparison.running(), setup, column);
   }
   const Settings& settings = setup.policy().settings();
   const bool tres_computable = !view_.hidden.partitions || settings.tres_weights.empty();
@@ -134,16 +133,14 @@ void RankedQueue::settle(const LiveRow& row, RowScore& outcome, bool computed) c
     outcome.priority = live.priority;
     return;
   }
-  double sum = 0;
-  for (const double column : outcome.columns) sum += column;
-  sum = sum - live.job.nice + outcome.tres;
+  const double sum = sum_of_columns(outcome.columns, live.job.nice) + outcome.tres;
   if (std::isnan(sum)) {
     if (!computed) outcome.priority = live.priority;
     return;
   }
-  const bool only_rises = snapshot_.policy().settings().flags.incr_only && live.rows == 1;
-  outcome.priority = static_cast<std::uint32_t>(
-      std::clamp<double>(sum, only_rises ? live.priority : 1, kMaxPriority));
+  const std::uint32_t old = live.rows == 1 ? live.priority : 0;
+  outcome.priority =
+      stored_priority(priority_of_sum(sum), old, snapshot_.policy().settings().flags);
 }
 
 // Reservation, PriorityTier, priority, submit time, job id, array task.

@@ -29,7 +29,7 @@ class RankedQueue {
   };
 
   /// `later` moves the clock, with the same jobs pending.
-  RankedQueue(const LiveComparison& situation, const Setup& setup, Source source, Time later = 0);
+  RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source, Time later = 0);
   RankedQueue(const RankedQueue&) = delete;
   RankedQueue& operator=(const RankedQueue&) = delete;
 
@@ -51,7 +51,7 @@ class RankedQueue {
  private:
   using Key = std::array<std::uint64_t, 4>;
 
-  Snapshot prepare_queue(const LiveComparison& situation, const Setup& setup, Time later);
+  Snapshot prepare_queue(const LiveComparison& comparison, const Setup& setup, Time later);
   void settle(const LiveRow& row, RowScore& outcome, bool computed) const;
   [[nodiscard]] Key key(std::uint32_t row) const;
   void rank();

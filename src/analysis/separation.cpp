@@ -19,13 +19,13 @@ std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
   return path;
 }
 
-void add_parting(const LiveComparison& situation, const Snapshot& snapshot, const Job& a,
+void add_parting(const LiveComparison& comparison, const Snapshot& snapshot, const Job& a,
                  const Job& b, Separation& verdict) {
   const Tree& tree = snapshot.tree();
   const auto one = share_path(tree, tree.find(a.association));
   const auto two = share_path(tree, tree.find(b.association));
   const auto [left, right] = std::mismatch(one.begin(), one.end(), two.begin(), two.end());
-  if (situation.wanted().no_usage || left == one.end() || right == two.end()) return;
+  if (comparison.wanted().no_usage || left == one.end() || right == two.end()) return;
   verdict.parting_account = tree[*(left - 1)].account;
   verdict.sentences.push_back("In the account tree they part under " + verdict.parting_account +
                               ":");
@@ -44,12 +44,12 @@ void add_parting(const LiveComparison& situation, const Snapshot& snapshot, cons
 }
 
 // The column in which `first` gains most, and what that does to the order.
-void weigh_columns(const LiveComparison& situation, const RankedQueue& standings,
-                   std::uint32_t first, std::uint32_t second, Separation& verdict) {
+void weigh_columns(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t first,
+                   std::uint32_t second, Separation& verdict) {
   const auto points = [&](std::uint32_t row) {
-    const RowScore& outcome = standings[row];
+    const RowScore& outcome = queue[row];
     std::vector<double> all(outcome.columns.begin(), outcome.columns.end());
-    all.insert(all.end(), {outcome.tres, -static_cast<double>(standings.job(row).nice)});
+    all.insert(all.end(), {outcome.tres, -static_cast<double>(queue.job(row).nice)});
     return all;
   };
   std::vector<std::string> names(kColumnNames.begin(), kColumnNames.end());
@@ -74,42 +74,41 @@ void weigh_columns(const LiveComparison& situation, const RankedQueue& standings
   }
   verdict.sentences.push_back(sentence + ".");
   if (gains[kFairshare] != 0) {
-    add_parting(situation, standings.snapshot(), standings.job(first), standings.job(second),
-                verdict);
+    add_parting(comparison, queue.snapshot(), queue.job(first), queue.job(second), verdict);
   }
 }
 
 }  // namespace
 
-Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
-                        std::uint32_t a, std::uint32_t b) {
-  const LiveView& view = situation.view();
+Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
+                        std::uint32_t b) {
+  const LiveView& view = comparison.view();
   const auto job_of = [&](std::uint32_t row) -> const LiveJob& {
     return view.jobs[view.rows[row].job];
   };
   Separation verdict;
-  if (!standings[a].ready || !standings[b].ready) {
+  if (!queue[a].ready || !queue[b].ready) {
     verdict.decided_by = "state";
-    if (standings[a].ready != standings[b].ready && job_of(a).pending() && job_of(b).pending()) {
-      verdict.first = standings[a].ready ? a : b;
+    if (queue[a].ready != queue[b].ready && job_of(a).pending() && job_of(b).pending()) {
+      verdict.first = queue[a].ready ? a : b;
     }
     verdict.sentences.push_back(
         fmt::format("Job {} is not waiting for its turn, so priority does not separate the two.",
-                    job_of(standings[a].ready ? b : a).label()));
+                    job_of(queue[a].ready ? b : a).label()));
     return verdict;
   }
-  if (!standings[a].priority || !standings[b].priority) {
+  if (!queue[a].priority || !queue[b].priority) {
     verdict.sentences.emplace_back("Their order depends on what this view cannot see.");
     return verdict;
   }
-  if (standings.before(b, a)) std::swap(a, b);
+  if (queue.before(b, a)) std::swap(a, b);
   verdict.first = a;
   const LiveJob& first = job_of(a);
   const LiveJob& second = job_of(b);
-  const Partition& here = *standings.placement(a).partition;
-  const Partition& there = *standings.placement(b).partition;
-  const std::uint32_t high = standings[a].priority.value_or(0);
-  const std::uint32_t low = standings[b].priority.value_or(0);
+  const Partition& here = *queue.placement(a).partition;
+  const Partition& there = *queue.placement(b).partition;
+  const std::uint32_t high = queue[a].priority.value_or(0);
+  const std::uint32_t low = queue[b].priority.value_or(0);
   const auto decide = [&](const char* by, const std::string& why) {
     verdict.decided_by = by;
     verdict.sentences.push_back(
@@ -132,7 +131,7 @@ Separation compare_rows(const LiveComparison& situation, const RankedQueue& stan
                                 high, low, (first.fixed ? first : second).label()));
   } else {
     decide("", fmt::format("its priority is {} against {}", high, low));
-    weigh_columns(situation, standings, a, b, verdict);
+    weigh_columns(comparison, queue, a, b, verdict);
   }
   if (&here != &there) {
     verdict.sentences.emplace_back(

@@ -20,7 +20,7 @@ struct Separation {
   std::vector<std::string> branches;
 };
 
-Separation compare_rows(const LiveComparison& situation, const RankedQueue& standings,
-                        std::uint32_t a, std::uint32_t b);
+Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
+                        std::uint32_t b);
 
 }  // namespace priority

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/format.h"
+#include "priority/rules.h"
 
 namespace priority {
 namespace {
@@ -19,13 +20,13 @@ Term::Value span_value(std::string name, double seconds) {
 }
 
 // What goes into a column that has no formula.
-void describe_default(const LiveComparison& situation, const RankedQueue& standings,
-                      std::uint32_t row, Column column, Term& term) {
-  const Snapshot& snapshot = standings.snapshot();
+void describe_default(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t row,
+                      Column column, Term& term) {
+  const Snapshot& snapshot = queue.snapshot();
   const Settings& settings = snapshot.policy().settings();
   const Cluster& cluster = *snapshot.context().cluster;
-  const Job& job = standings.job(row);
-  const Placement& place = standings.placement(row);
+  const Job& job = queue.job(row);
+  const Placement& place = queue.placement(row);
   const std::uint32_t at = snapshot.tree().find(job.association);
   auto& inputs = term.inputs;
   if (column == kAge) {
@@ -35,7 +36,7 @@ void describe_default(const LiveComparison& situation, const RankedQueue& standi
   } else if (column == kAssoc && at != kNoIndex) {
     inputs = {plain_value("assoc_priority", snapshot.tree()[at].priority)};
   } else if (column == kFairshare && at != kNoIndex) {
-    const Standing standing = situation.standing(snapshot, at);
+    const Standing standing = comparison.standing(snapshot, at);
     inputs = {plain_value("NormShares", standing.norm_shares),
               plain_value("EffectvUsage", standing.effective_usage),
               plain_value("LevelFS", standing.level_fs)};
@@ -44,16 +45,16 @@ void describe_default(const LiveComparison& situation, const RankedQueue& standi
     inputs = {plain_value("cpus", job.size_cpus), plain_value("nodes", job.size_nodes)};
     if (cluster.nodes > 0) inputs.push_back(plain_value("cluster_cpus", cluster.cpus));
     if (cluster.nodes > 0) inputs.push_back(plain_value("cluster_nodes", cluster.nodes));
-  } else if (column == kPartition && !situation.view().hidden.partitions) {
+  } else if (column == kPartition && !comparison.view().hidden.partitions) {
     inputs = {plain_value("PriorityJobFactor", place.partition->job_factor)};
   } else if (column == kQos && place.qos != nullptr) {
     inputs = {plain_value("Priority", place.qos->priority)};
   }
 }
 
-void describe_formula(const LiveComparison& situation, const Formula& formula,
+void describe_formula(const LiveComparison& comparison, const Formula& formula,
                       const Explanation& explanation, Term& term) {
-  const Setup& setup = situation.wanted();
+  const Setup& setup = comparison.wanted();
   for (std::size_t i = 0; i < formula.inputs().size(); ++i) {
     const Input& input = formula.inputs()[i];
     const double value = explanation.inputs[i].value;
@@ -63,7 +64,7 @@ void describe_formula(const LiveComparison& situation, const Formula& formula,
     const bool is_time = variable == Variable::kNow || variable == Variable::kToday ||
                          variable == Variable::kDeadline;
     // An account's own row in a table needs no sight of its ancestors.
-    if (!situation.can_see(setup, input) && !(from_table && !std::isnan(value))) {
+    if (!comparison.can_see(setup, input) && !(from_table && !std::isnan(value))) {
       term.inputs.push_back({input.text, kMissing, true, "hidden"});
     } else if (is_time || from_table) {
       term.inputs.push_back({input.text, value, false, format_date_or_number(value, is_time)});
@@ -98,14 +99,14 @@ std::string state_remark(const LiveJob& job) {
 }
 
 // What stands ahead of a ready row for another reason than its factors.
-void add_outranking(const LiveComparison& situation, const RankedQueue& standings,
-                    std::uint32_t row, std::vector<std::string>& remarks) {
-  const LiveView& view = situation.view();
+void add_outranking(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t row,
+                    std::vector<std::string>& remarks) {
+  const LiveView& view = comparison.view();
   const LiveRow& own = view.rows[row];
-  const auto& partitions = standings.snapshot().context().cluster->partitions;
+  const auto& partitions = queue.snapshot().context().cluster->partitions;
   std::size_t reserved = 0;
   std::size_t fixed = 0;
-  for (const std::uint32_t other : standings.order()) {
+  for (const std::uint32_t other : queue.order()) {
     if (other == row) break;
     if (view.rows[other].partition != own.partition) continue;
     const LiveJob& job = view.jobs[view.rows[other].job];
@@ -124,7 +125,7 @@ void add_outranking(const LiveComparison& situation, const RankedQueue& standing
   for (std::uint32_t other = 0; other < partitions.size(); ++other) {
     if (partitions[other].tier <= partitions[own.partition].tier ||
         !share_nodes(view.conf.partitions[own.partition], view.conf.partitions[other]) ||
-        (!view.hidden.jobs && standings.length(other) == 0)) {
+        (!view.hidden.jobs && queue.length(other) == 0)) {
       continue;
     }
     remarks.push_back(fmt::format(
@@ -132,20 +133,20 @@ void add_outranking(const LiveComparison& situation, const RankedQueue& standing
         "first, whatever the priority.",
         partitions[other].name, partitions[other].tier, partitions[own.partition].tier,
         view.hidden.jobs ? "jobs go"
-                         : count_of(standings.length(other), "waiting job") +
-                               (standings.length(other) == 1 ? " goes" : " go")));
+                         : count_of(queue.length(other), "waiting job") +
+                               (queue.length(other) == 1 ? " goes" : " go")));
   }
 }
 
 }  // namespace
 
-std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& standings,
+std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& queue,
                            std::uint32_t row) {
-  const Snapshot& snapshot = standings.snapshot();
+  const Snapshot& snapshot = queue.snapshot();
   const Policy& policy = snapshot.policy();
-  const RowScore& outcome = standings[row];
-  const LiveRow& live = situation.view().rows[row];
-  const LiveJob& job = situation.view().jobs[live.job];
+  const RowScore& outcome = queue[row];
+  const LiveRow& live = comparison.view().rows[row];
+  const LiveJob& job = comparison.view().jobs[live.job];
   std::vector<Term> terms;
   if (job.fixed || (!job.pending() && !live.listed)) return terms;
   for (const Column column : {kSite, kAge, kAssoc, kFairshare, kJobSize, kPartition, kQos}) {
@@ -154,18 +155,18 @@ std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& s
     if (weight == 0 || (column == kSite && formula == nullptr && outcome.columns[kSite] == 0)) {
       continue;
     }
-    const Explanation explanation = standings.explain(row, column);
+    const Explanation explanation = queue.explain(row, column);
     Term& term = terms.emplace_back(Term{std::string(kColumnNames[column]),
                                          outcome.columns[column],
                                          weight,
                                          explanation.formula,
                                          {}});
-    if (situation.wanted().no_formulas) {
+    if (comparison.wanted().no_formulas) {
       term.formula = "unknown";
     } else if (formula != nullptr) {
-      describe_formula(situation, *formula, explanation, term);
+      describe_formula(comparison, *formula, explanation, term);
     } else {
-      describe_default(situation, standings, row, column, term);
+      describe_default(comparison, queue, row, column, term);
     }
   }
   if (!policy.tres_weights().empty()) {
@@ -182,11 +183,11 @@ std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& s
   return terms;
 }
 
-std::vector<std::string> remarks_on(const LiveComparison& situation, const RankedQueue& standings,
+std::vector<std::string> remarks_on(const LiveComparison& comparison, const RankedQueue& queue,
                                     std::uint32_t row) {
-  const LiveView& view = situation.view();
+  const LiveView& view = comparison.view();
   const LiveJob& job = view.jobs[view.rows[row].job];
-  const RowScore& outcome = standings[row];
+  const RowScore& outcome = queue[row];
   std::vector<std::string> remarks;
   if (std::string state = state_remark(job); !state.empty()) remarks.push_back(std::move(state));
   if (!job.pending()) return remarks;
@@ -198,18 +199,17 @@ std::vector<std::string> remarks_on(const LiveComparison& situation, const Ranke
     remarks.push_back("It has the reservation " + job.reservation +
                       ", which puts it ahead of every job that has none.");
   }
-  double sum = outcome.tres - job.job.nice;
-  for (const double column : outcome.columns) sum += column;
+  const double sum = sum_of_columns(outcome.columns, job.job.nice) + outcome.tres;
   if (!view.rows[row].listed && !job.fixed) {
     remarks.emplace_back("sprio does not list it; the columns are what it would get now.");
-  } else if (sum >= kMaxPriority + 1.0) {
+  } else if (is_capped(sum)) {
     remarks.emplace_back("Its columns add up past the highest priority, where all jobs tie.");
   } else if (sum < 1) {
     remarks.emplace_back("Its columns add up to less than 1, which is the lowest priority.");
   } else if (view.conf.settings.flags.incr_only && outcome.priority.value_or(0) > sum + 1) {
     remarks.emplace_back("INCR_ONLY keeps its priority above the sum of its columns.");
   }
-  if (outcome.ready) add_outranking(situation, standings, row, remarks);
+  if (outcome.ready) add_outranking(comparison, queue, row, remarks);
   return remarks;
 }
 

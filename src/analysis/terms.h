@@ -25,11 +25,11 @@ struct Term {
 };
 
 /// The columns that have a weight, a formula or a value.
-std::vector<Term> terms_of(const LiveComparison& situation, const RankedQueue& standings,
+std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& queue,
                            std::uint32_t row);
 
 /// Sentences on the row's state and place, and on whatever outranks priority.
-std::vector<std::string> remarks_on(const LiveComparison& situation, const RankedQueue& standings,
+std::vector<std::string> remarks_on(const LiveComparison& comparison, const RankedQueue& queue,
                                     std::uint32_t row);
 
 }  // namespace priority

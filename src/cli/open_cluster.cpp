@@ -12,18 +12,18 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
     static_cast<void>(call.fail(view.error()));
     return nullptr;
   }
-  auto situation =
+  auto comparison =
       std::make_unique<LiveComparison>(std::move(*view), [&](const SlurmConf& running) {
         return read_slurm_conf(call.conf, call.overrides, running);
       });
-  if (const auto& errors = situation->wanted().conf.errors; !errors.empty()) {
+  if (const auto& errors = comparison->wanted().conf.errors; !errors.empty()) {
     static_cast<void>(call.fail(errors));
     return nullptr;
   }
-  for (const Finding& warning : situation->wanted().conf.warnings) {
-    situation->add_note(warning.text());
+  for (const Finding& warning : comparison->wanted().conf.warnings) {
+    comparison->add_note(warning.text());
   }
-  return situation;
+  return comparison;
 }
 
 }  // namespace priority

@@ -89,6 +89,8 @@ struct LiveView {
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
+
+  [[nodiscard]] const LiveJob& job_of(std::uint32_t row) const { return jobs[rows[row].job]; }
 };
 
 /// Each costs the controller more than the one before.

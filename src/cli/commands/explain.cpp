@@ -32,12 +32,12 @@ Result<const LiveJob*> find_job(const LiveView& view, const std::string& name) {
 
 // Two jobs are compared in a partition that both wait in, or else each where it stands best.
 std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
-                                                        const RankedQueue& standings,
+                                                        const RankedQueue& queue,
                                                         const LiveJob& one, const LiveJob& two) {
   const auto in_order = [&](const LiveJob& job) {
     std::vector<std::uint32_t> rows;
     for (std::uint32_t i = 0; i < job.rows; ++i) rows.push_back(job.first_row + i);
-    std::sort(rows.begin(), rows.end(), [&](auto a, auto b) { return standings.before(a, b); });
+    std::sort(rows.begin(), rows.end(), [&](auto a, auto b) { return queue.before(a, b); });
     return rows;
   };
   const auto first = in_order(one);
@@ -52,22 +52,22 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
 
 class ExplainReport {
  public:
-  ExplainReport(const LiveComparison& situation, const RankedQueue& standings)
-      : situation_(situation), view_(situation.view()), standings_(standings) {}
+  ExplainReport(const LiveComparison& comparison, const RankedQueue& queue)
+      : comparison_(comparison), view_(comparison.view()), queue_(queue) {}
 
   void write(std::uint32_t row, JsonWriter& json) const {
     const LiveJob& job = job_of(row);
-    const RowScore& outcome = standings_[row];
+    const RowScore& outcome = queue_[row];
     json.object().field("job_id", job.job.id).field("job", job.label()).field("user", job.user);
     json.field("account", job.account).field("partition", partition_of(row));
     json.field("qos", qos_of(row)).field("state", state_word(job)).field("reason", job.reason);
     json.field("priority", outcome.priority).field("rank", outcome.rank);
     json.field("waiting", outcome.rank ? std::optional(waiting_beside(row)) : std::nullopt);
-    json.field("tier", standings_.placement(row).partition->tier);
+    json.field("tier", queue_.placement(row).partition->tier);
     json.field("reservation", job.reservation).field("set_by_admin", job.fixed).object("columns");
     for (std::size_t i = 0; i < kColumns; ++i) json.field(kColumnNames[i], outcome.columns[i]);
     json.field("tres", outcome.tres).field("nice", job.job.nice).end().object("formulas");
-    for (const Term& term : terms_of(situation_, standings_, row)) {
+    for (const Term& term : terms_of(comparison_, queue_, row)) {
       json.object(term.name).field("formula", term.formula).field("weight", term.weight);
       std::vector<std::string> hidden;
       json.object("inputs");
@@ -77,12 +77,12 @@ class ExplainReport {
       }
       json.end().field("hidden", hidden).end();
     }
-    json.end().field("remarks", remarks_on(situation_, standings_, row)).end();
+    json.end().field("remarks", remarks_on(comparison_, queue_, row)).end();
   }
 
   void print(std::uint32_t row, const Invocation& call) const {
     const LiveJob& job = job_of(row);
-    const RowScore& outcome = standings_[row];
+    const RowScore& outcome = queue_[row];
     std::string title = fmt::format("Job {} of {}", job.label(), job.user);
     if (!job.account.empty()) title += ", account " + job.account;
     title += ", partition " + partition_of(row);
@@ -96,8 +96,8 @@ class ExplainReport {
       place += "; its rank cannot be seen";
     }
     print_line(place + ".");
-    for (const std::string& remark : remarks_on(situation_, standings_, row)) print_line(remark);
-    const auto terms = terms_of(situation_, standings_, row);
+    for (const std::string& remark : remarks_on(comparison_, queue_, row)) print_line(remark);
+    const auto terms = terms_of(comparison_, queue_, row);
     if (terms.empty()) return;
     TextTable table({"<COLUMN", "POINTS", "WEIGHT", "FACTOR", "<FORMULA", "<VALUES"});
     for (const Term& term : terms) table.add(cells_of(term));
@@ -114,9 +114,9 @@ class ExplainReport {
                                            partition_of(row),
                                            qos_of(row),
                                            std::string(state_word(job_of(row))),
-                                           format_optional(standings_[row].priority),
-                                           format_optional(standings_[row].rank)};
-      const auto terms = terms_of(situation_, standings_, row);
+                                           format_optional(queue_[row].priority),
+                                           format_optional(queue_[row].rank)};
+      const auto terms = terms_of(comparison_, queue_, row);
       if (terms.empty()) table.add(start);
       for (const Term& term : terms) {
         std::vector<std::string> cells = cells_of(term);
@@ -136,8 +136,8 @@ class ExplainReport {
     std::vector<std::string> values;
     values.reserve(term.inputs.size());
     for (const Term::Value& input : term.inputs) {
-      const bool comparison = input.name.find('=') != std::string::npos;
-      values.push_back((comparison ? "(" + input.name + ")" : input.name) + "=" + input.shown);
+      const bool compares = input.name.find('=') != std::string::npos;
+      values.push_back((compares ? "(" + input.name + ")" : input.name) + "=" + input.shown);
     }
     return {term.name,
             std::isnan(term.points) ? "unknown" : fmt::format("{:.0f}", term.points + 0.0),
@@ -148,19 +148,19 @@ class ExplainReport {
   }
 
   [[nodiscard]] std::uint32_t waiting_beside(std::uint32_t row) const {
-    return standings_.length(view_.rows[row].partition);
+    return queue_.length(view_.rows[row].partition);
   }
   [[nodiscard]] const std::string& partition_of(std::uint32_t row) const {
-    return standings_.placement(row).partition->name;
+    return queue_.placement(row).partition->name;
   }
   [[nodiscard]] std::string qos_of(std::uint32_t row) const {
-    const Qos* qos = standings_.placement(row).qos;
+    const Qos* qos = queue_.placement(row).qos;
     return qos != nullptr ? qos->name : "";
   }
 
-  const LiveComparison& situation_;
+  const LiveComparison& comparison_;
   const LiveView& view_;
-  const RankedQueue& standings_;
+  const RankedQueue& queue_;
 };
 
 class Explain : public Command {
@@ -184,44 +184,44 @@ class Explain : public Command {
                          Status::kBadCall);
       }
     }
-    const auto situation = open_cluster(call, Detail::kPriorities);
-    if (!situation) return Status::kBadInput;
+    const auto comparison = open_cluster(call, Detail::kPriorities);
+    if (!comparison) return Status::kBadInput;
     std::vector<const LiveJob*> jobs;
     for (const std::string& name : names) {
-      const auto job = find_job(situation->view(), name);
+      const auto job = find_job(comparison->view(), name);
       if (!job) return call.fail(job.error());
       if (jobs.empty() || jobs[0] != *job) jobs.push_back(*job);
     }
-    Caveats caveats = situation->caveats(true);
+    Caveats caveats = comparison->caveats(true);
     if (jobs.size() < names.size()) {
       caveats.add_note("both names mean the same record; an array's tasks start in their order");
     }
-    if (!situation->changes().empty()) {
+    if (!comparison->changes().empty()) {
       caveats.add_note("this is under the changed settings, with usage as it was recorded");
     }
-    answer(*situation, jobs, caveats, call);
+    answer(*comparison, jobs, caveats, call);
     return Status::kFine;
   }
 
  private:
-  static void answer(const LiveComparison& situation, const std::vector<const LiveJob*>& jobs,
+  static void answer(const LiveComparison& comparison, const std::vector<const LiveJob*>& jobs,
                      const Caveats& caveats, const Invocation& call) {
-    const RankedQueue standings(situation, situation.wanted(),
-                                situation.changes().empty() ? RankedQueue::Source::kController
-                                                            : RankedQueue::Source::kComputed);
-    const ExplainReport report(situation, standings);
+    const RankedQueue queue(comparison, comparison.wanted(),
+                            comparison.changes().empty() ? RankedQueue::Source::kController
+                                                         : RankedQueue::Source::kComputed);
+    const ExplainReport report(comparison, queue);
     std::vector<std::uint32_t> rows;
     for (const LiveJob* job : jobs) {
       for (std::uint32_t i = 0; i < job->rows; ++i) rows.push_back(job->first_row + i);
     }
     std::optional<Separation> verdict;
     if (jobs.size() > 1) {
-      const auto [a, b] = rows_to_compare(situation.view(), standings, *jobs[0], *jobs[1]);
-      verdict = compare_rows(situation, standings, a, b);
+      const auto [a, b] = rows_to_compare(comparison.view(), queue, *jobs[0], *jobs[1]);
+      verdict = compare_rows(comparison, queue, a, b);
     }
     if (call.json) {
       JsonWriter json;
-      json.object().field("time", situation.view().now).array("jobs");
+      json.object().field("time", comparison.view().now).array("jobs");
       for (const std::uint32_t row : rows) report.write(row, json);
       json.end();
       if (verdict) write_verdict(*verdict, report, json);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/projection.h"
+#include "analysis/forecast.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
@@ -14,57 +14,6 @@
 
 namespace priority {
 namespace {
-
-struct ForecastPoint {
-  Time time = 0;
-  double fairshare = 0;
-};
-
-struct Course {
-  std::vector<ForecastPoint> points;
-  std::optional<Time> recovery;
-};
-
-// Long enough for today's usage to have all but gone.
-Time usual_horizon(const Policy& policy, Time now) {
-  const Settings& settings = policy.settings();
-  Time horizon = settings.half_life > 0 ? std::min(6 * settings.half_life, 366 * kDay) : 28 * kDay;
-  if (const auto start = period_start(settings.reset_period, now);
-      start && settings.half_life == 0) {
-    for (horizon = 2 * kDay; period_start(settings.reset_period, now + horizon - kDay) == start;) {
-      horizon += kDay;
-    }
-  }
-  const Time window = policy.parameters().usage_window;
-  return window > 0 && (window < horizon || settings.half_life == 0) ? window + window / 20
-                                                                     : horizon;
-}
-
-Course follow(const Setup& setup, Projection projection, std::uint32_t at, Time now, Time horizon,
-              Time steps, double target) {
-  const auto fairshare_at = [&](Projection& branch, Time time) {
-    return Snapshot(setup.context, branch.advance(time), time).standing(at).fairshare;
-  };
-  Course course;
-  Projection start = projection;
-  for (Time step = 0; step <= steps; ++step) {
-    const Time time = now + horizon * step / steps;
-    course.points.push_back({time, fairshare_at(projection, time)});
-  }
-  const auto reached =
-      std::find_if(course.points.begin(), course.points.end(),
-                   [&](const ForecastPoint& point) { return point.fairshare >= target; });
-  if (reached == course.points.end()) return course;
-  Time late = reached->time;
-  for (Time early = reached == course.points.begin() ? late : (reached - 1)->time;
-       late - early > 1;) {
-    const Time middle = early + (late - early) / 2;
-    Projection branch = start;
-    (fairshare_at(branch, middle) >= target ? late : early) = middle;
-  }
-  course.recovery = late;
-  return course;
-}
 
 void plot(const std::vector<ForecastPoint>& points, double target) {
   constexpr int kHeight = 10;
@@ -113,35 +62,21 @@ class Forecast : public Command {
       return call.fail(wrong, Status::kBadCall);
     }
     if (user_.empty()) user_ = user_name(getuid());
-    const auto situation = open_cluster(call, Detail::kJobs);
-    if (!situation) return Status::kBadInput;
-    const Setup& setup = situation->wanted();
-    const Time now = situation->view().now;
-    Caveats caveats = situation->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
-    const std::uint32_t at = choose_association(*situation, caveats);
-    if (at == kNoIndex && !(setup.no_usage && user_ == user_name(getuid()))) {
+    const auto comparison = open_cluster(call, Detail::kJobs);
+    if (!comparison) return Status::kBadInput;
+    const Setup& setup = comparison->wanted();
+    Caveats caveats = comparison->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
+    auto courses =
+        forecast(*comparison, {user_, account_, pace(), load_, target_, *asked, steps_}, caveats);
+    if (courses.empty() && !(setup.no_usage && user_ == user_name(getuid()))) {
       return call.fail(setup.no_usage
                            ? "the usage of " + quote(user_) +
                                  " is not for you to see: this view is partial"
                            : "the share tree has no user " + quote(user_) +
                                  (account_.empty() ? "" : " in account " + quote(account_)));
     }
-    add_fairshare_caveats(*situation, caveats);
-    add_window_caveat(setup, caveats);
-    Course course;
-    if (at != kNoIndex) {
-      account_ = setup.tree()[at].account;
-      if (!setup.no_usage && situation->can_compute(setup, kFairshare)) {
-        const Time horizon = *asked > 0 ? *asked : usual_horizon(setup.policy(), now);
-        course = follow(setup, Projection(*situation, setup, pace(), load_, user_), at, now,
-                        horizon, std::min(steps_, horizon), target_);
-      } else {
-        const Snapshot snapshot(setup.context, setup.usage, now);
-        const double present = situation->standing(snapshot, at).fairshare;
-        if (!std::isnan(present)) course.points.push_back({now, present});
-      }
-    }
-    call.json ? write(course, caveats) : print(course, caveats, call);
+    if (courses.empty()) courses.emplace_back().account = account_;
+    call.json ? write(courses, caveats) : print(courses, caveats, call);
     return Status::kFine;
   }
 
@@ -161,27 +96,6 @@ class Forecast : public Command {
     return others_ == "steady" ? Pace::kSteady : Pace::kRunning;
   }
 
-  std::uint32_t choose_association(const LiveComparison& situation, Caveats& caveats) const {
-    const Tree& tree = situation.wanted().tree();
-    std::vector<std::uint32_t> found;
-    for (std::uint32_t at = 0; at < tree.size(); ++at) {
-      if (tree[at].user != user_) continue;
-      if (!account_.empty() && !equals_ignoring_case(tree[at].account, account_)) continue;
-      const LiveAssociation* told = situation.reported(tree[at].id);
-      found.insert(told != nullptr && told->is_default ? found.begin() : found.end(), at);
-    }
-    std::vector<std::string> others;
-    for (const std::uint32_t at : found) {
-      const std::string& account = tree[at].account;
-      if (account != tree[found[0]].account && !std::count(others.begin(), others.end(), account)) {
-        others.push_back(account);
-      }
-    }
-    if (!others.empty())
-      caveats.add_note(user_ + " is also in " + join(others) + "; see --account");
-    return found.empty() ? kNoIndex : found[0];
-  }
-
   [[nodiscard]] std::string assumption() const {
     const std::string start = user_ + " starts no more jobs, and everyone else ";
     const std::string rate = load_ == 1 ? "" : format_number(load_) + " times ";
@@ -191,13 +105,24 @@ class Forecast : public Command {
     return start + "runs at " + rate + "the rate that holds their usage where it is";
   }
 
-  void write(const Course& course, const Caveats& caveats) const {
-    JsonWriter json;
-    json.object().field("user", user_).field("account", account_).field("others", others_);
-    json.field("load", load_).field("assumption", assumption()).field("target", target_);
+  static void write_course(const Course& course, JsonWriter& json) {
+    json.field("account", course.account).field("partition", course.partition);
     json.field("recovery_time", course.recovery).array("points");
     for (const ForecastPoint& point : course.points) {
       json.object().field("time", point.time).field("fairshare", point.fairshare).end();
+    }
+    json.end();
+  }
+
+  void write(const std::vector<Course>& courses, const Caveats& caveats) const {
+    JsonWriter json;
+    json.object().field("user", user_).field("others", others_).field("load", load_);
+    json.field("assumption", assumption()).field("target", target_);
+    write_course(courses[0], json);
+    json.array("associations");
+    for (const Course& course : courses) {
+      write_course(course, json.object());
+      json.end();
     }
     write_caveats(caveats, json.end());
     json.print();
@@ -222,22 +147,37 @@ class Forecast : public Command {
                            : " Decay alone restores nothing: all usage shrinks alike.");
   }
 
-  void print(const Course& course, Caveats& caveats, const Invocation& call) const {
+  void describe(const Course& course, bool has_siblings) const {
     const auto& points = course.points;
+    std::string place = course.account.empty() ? "" : " in " + course.account;
+    if (!course.partition.empty()) {
+      place += ", partition " + course.partition + ",";
+    } else if (has_siblings) {
+      place += ", in all other partitions,";
+    }
+    print_line(fmt::format("The fair share of {}{} is {}.", user_, place,
+                           points.empty() ? "unknown" : format_fraction(points[0].fairshare)));
+    print_line(outlook(course), Style::kBold);
+    if (points.size() < 2) return;
+    print_line("This assumes that " + assumption() + " (see --others).");
+    print_line();
+    plot(points, target_);
+  }
+
+  void print(const std::vector<Course>& courses, Caveats& caveats, const Invocation& call) const {
     if (call.prose()) {
-      print_line(fmt::format("The fair share of {}{} is {}.", user_,
-                             account_.empty() ? "" : " in " + account_,
-                             points.empty() ? "unknown" : format_fraction(points[0].fairshare)));
-      print_line(outlook(course), Style::kBold);
-      if (points.size() > 1) {
-        print_line("This assumes that " + assumption() + " (see --others).");
-        print_line();
-        plot(points, target_);
+      for (const Course& course : courses) {
+        if (&course != courses.data()) print_line();
+        describe(course, courses.size() > 1);
       }
     } else {
-      TextTable table({"<TIME", "FAIRSHARE"});
-      for (const ForecastPoint& point : points) {
-        table.add({format_time(point.time), format_fraction(point.fairshare)});
+      std::vector<std::string> headings{"<TIME", "FAIRSHARE"};
+      if (!courses.back().partition.empty()) headings.emplace_back("<PARTITION");
+      TextTable table(headings);
+      for (const Course& course : courses) {
+        for (const ForecastPoint& point : course.points) {
+          table.add({format_time(point.time), format_fraction(point.fairshare), course.partition});
+        }
       }
       table.print(call);
       caveats.add_note("this assumes that " + assumption());

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/forecast.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/format.h"
+#include "priority/calendar.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// Long enough for today's usage to have all but gone.
+Time usual_horizon(const Policy& policy, Time now) {
+  const Settings& settings = policy.settings();
+  Time horizon = settings.half_life > 0 ? std::min(6 * settings.half_life, 366 * kDay) : 28 * kDay;
+  if (const auto start = period_start(settings.reset_period, now);
+      start && settings.half_life == 0) {
+    for (horizon = 2 * kDay; period_start(settings.reset_period, now + horizon - kDay) == start;) {
+      horizon += kDay;
+    }
+  }
+  const Time window = policy.parameters().usage_window;
+  return window > 0 && (window < horizon || settings.half_life == 0) ? window + window / 20
+                                                                     : horizon;
+}
+
+void follow_course(const LiveComparison& comparison, const ForecastRequest& request,
+                   std::uint32_t at, Course& course) {
+  const Setup& setup = comparison.wanted();
+  const Time now = comparison.view().now;
+  const Time horizon = request.horizon > 0 ? request.horizon : usual_horizon(setup.policy(), now);
+  const Time steps = std::min(request.steps, horizon);
+  const auto fairshare_at = [&](Projection& branch, Time time) {
+    return Snapshot(setup.context, branch.advance(time), time).standing(at).fairshare;
+  };
+  const Projection start(comparison, setup, request.others, request.load, request.user);
+  Projection projection = start;
+  for (Time step = 0; step <= steps; ++step) {
+    const Time time = now + horizon * step / steps;
+    course.points.push_back({time, fairshare_at(projection, time)});
+  }
+  const auto reached =
+      std::find_if(course.points.begin(), course.points.end(),
+                   [&](const ForecastPoint& point) { return point.fairshare >= request.target; });
+  if (reached == course.points.end()) return;
+  Time late = reached->time;
+  for (Time early = reached == course.points.begin() ? late : (reached - 1)->time;
+       late - early > 1;) {
+    const Time middle = early + (late - early) / 2;
+    Projection branch = start;
+    (fairshare_at(branch, middle) >= request.target ? late : early) = middle;
+  }
+  course.recovery = late;
+}
+
+std::vector<std::uint32_t> associations_to_forecast(const LiveComparison& comparison,
+                                                    const ForecastRequest& request,
+                                                    Caveats& caveats) {
+  const Tree& tree = comparison.wanted().tree();
+  std::vector<std::uint32_t> found;
+  for (std::uint32_t at = 0; at < tree.size(); ++at) {
+    if (tree[at].user != request.user) continue;
+    if (!request.account.empty() && !equals_ignoring_case(tree[at].account, request.account)) {
+      continue;
+    }
+    const LiveAssociation* told = comparison.reported(tree[at].id);
+    found.insert(told != nullptr && told->is_default ? found.begin() : found.end(), at);
+  }
+  std::vector<std::uint32_t> chosen;
+  std::vector<std::string> others;
+  for (const std::uint32_t at : found) {
+    const std::string& account = tree[at].account;
+    if (account == tree[found[0]].account) {
+      chosen.push_back(at);
+    } else if (std::count(others.begin(), others.end(), account) == 0) {
+      others.push_back(account);
+    }
+  }
+  if (!others.empty()) {
+    caveats.add_note(request.user + " is also in " + join(others) + "; see --account");
+  }
+  std::sort(chosen.begin(), chosen.end(), [&](std::uint32_t a, std::uint32_t b) {
+    return tree[a].partition < tree[b].partition;
+  });
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<Course> forecast(const LiveComparison& comparison, const ForecastRequest& request,
+                             Caveats& caveats) {
+  const Setup& setup = comparison.wanted();
+  const Time now = comparison.view().now;
+  std::vector<Course> courses;
+  for (const std::uint32_t at : associations_to_forecast(comparison, request, caveats)) {
+    Course& course = courses.emplace_back();
+    course.account = setup.tree()[at].account;
+    course.partition = setup.tree()[at].partition;
+    if (!setup.no_usage && comparison.can_compute(setup, kFairshare)) {
+      follow_course(comparison, request, at, course);
+    } else {
+      const double present =
+          comparison.standing(Snapshot(setup.context, setup.usage, now), at).fairshare;
+      if (!std::isnan(present)) course.points.push_back({now, present});
+    }
+  }
+  add_fairshare_caveats(comparison, caveats);
+  add_window_caveat(setup, caveats);
+  return courses;
+}
+
+}  // namespace priority

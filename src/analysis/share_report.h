@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/live_comparison.h"
+
+namespace priority {
+
+/// An association in `spolicy shares`. A number that is unknown is missing.
+struct ShareRow {
+  const Association* association = nullptr;
+  std::optional<std::uint32_t> parent_id;
+  std::optional<std::string> parent;
+  std::size_t depth = 0;
+  double raw_usage = 0;
+  Standing standing;
+  std::vector<double> values;  ///< by ShareReport::columns()
+};
+
+/// The share tree under the wanted settings, parents first. It points into `comparison`.
+class ShareReport {
+ public:
+  /// Only the rows of `user`, and only those in or below `account`, where these are not empty.
+  ShareReport(const LiveComparison& comparison, const std::string& user,
+              const std::string& account);
+
+  [[nodiscard]] const std::vector<ShareRow>& rows() const { return rows_; }
+  /// The tables' columns that hold values, such as `account.end_date`.
+  [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+
+ private:
+  void list_table_columns();
+  [[nodiscard]] std::vector<double> saved_raw_usage() const;
+  void add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved);
+
+  const LiveComparison& comparison_;
+  const Setup& setup_;
+  Snapshot snapshot_;
+  std::vector<std::string> columns_;
+  std::vector<ShareRow> rows_;
+};
+
+}  // namespace priority

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace priority {
+
+/// Prometheus text. Every name starts with `spolicy_`, and every sample has the label `cluster`.
+///
+///     Metrics("lab").gauge("problem", "Help.").add(1, Metrics::labels({{"kind", "late"}})).text();
+class Metrics {
+ public:
+  explicit Metrics(std::string_view cluster) : cluster_(labels({{"cluster", cluster}})) {}
+
+  /// Names and values, with the values escaped.
+  static std::string labels(
+      std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
+
+  /// Begins the gauge that add() adds to.
+  Metrics& gauge(std::string_view name, std::string_view help);
+  /// A missing value has no sample.
+  Metrics& add(double value, std::string_view more_labels = "");
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  std::string cluster_;
+  std::string name_;
+  std::string text_;
+};
+
+}  // namespace priority
