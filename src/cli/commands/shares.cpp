@@ -60,14 +60,14 @@ void write_shares(const ShareReport& report, JsonWriter& json) {
 }
 
 void print_share_metrics(const ShareReport& report, const std::string& cluster, bool partial) {
-  Metrics metrics(cluster);
+  PrometheusText metrics(cluster);
   std::vector<std::string> labels;
   labels.reserve(report.rows().size());
   for (const ShareRow& row : report.rows()) {
-    labels.push_back(Metrics::labels({{"account", row.association->account},
-                                      {"user", row.association->user},
-                                      {"partition", row.association->partition},
-                                      {"parent", row.parent.value_or("")}}));
+    labels.push_back(PrometheusText::labels({{"account", row.association->account},
+                                             {"user", row.association->user},
+                                             {"partition", row.association->partition},
+                                             {"parent", row.parent.value_or("")}}));
   }
   for (const Measure& measure : kMeasures) {
     metrics.gauge(measure.name, measure.help);

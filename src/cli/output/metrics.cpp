@@ -9,7 +9,7 @@
 
 namespace priority {
 
-std::string Metrics::labels(
+std::string PrometheusText::labels(
     std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
   std::string text;
   for (const auto& [name, value] : pairs) {
@@ -23,13 +23,13 @@ std::string Metrics::labels(
   return text;
 }
 
-Metrics& Metrics::gauge(std::string_view name, std::string_view help) {
+PrometheusText& PrometheusText::gauge(std::string_view name, std::string_view help) {
   name_ = "spolicy_" + std::string(name);
   text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name_, help);
   return *this;
 }
 
-Metrics& Metrics::add(double value, std::string_view more_labels) {
+PrometheusText& PrometheusText::add(double value, std::string_view more_labels) {
   if (std::isnan(value)) return *this;
   text_ += fmt::format("{}{{{}{}{}}} {}\n", name_, cluster_, more_labels.empty() ? "" : ",",
                        more_labels, std::isinf(value) ? "+Inf" : fmt::format("{}", value));

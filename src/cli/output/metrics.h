@@ -10,19 +10,20 @@ namespace priority {
 
 /// Prometheus text. Every name starts with `spolicy_`, and every sample has the label `cluster`.
 ///
-///     Metrics("lab").gauge("problem", "Help.").add(1, Metrics::labels({{"kind", "late"}})).text();
-class Metrics {
+///     PrometheusText("lab").gauge("problem", "Help.").add(1, PrometheusText::labels({{"kind",
+///     "late"}})).text();
+class PrometheusText {
  public:
-  explicit Metrics(std::string_view cluster) : cluster_(labels({{"cluster", cluster}})) {}
+  explicit PrometheusText(std::string_view cluster) : cluster_(labels({{"cluster", cluster}})) {}
 
   /// Names and values, with the values escaped.
   static std::string labels(
       std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
 
   /// Begins the gauge that add() adds to.
-  Metrics& gauge(std::string_view name, std::string_view help);
+  PrometheusText& gauge(std::string_view name, std::string_view help);
   /// A missing value has no sample.
-  Metrics& add(double value, std::string_view more_labels = "");
+  PrometheusText& add(double value, std::string_view more_labels = "");
 
   [[nodiscard]] const std::string& text() const { return text_; }
 
