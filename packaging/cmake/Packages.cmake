@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # The .deb and the .rpm: `cpack -G DEB` or `cpack -G RPM` in the build folder. They have no scripts,
-# and hold Slurm at the version that they were built for.
+# and hold Slurm at the version that they were built for. For an RPM with a source package, and
+# RHEL's compiler flags, see slurm-priority-custom.spec.in.
 
 set(PRIORITY_DEB_SLURM "" CACHE STRING
     "The .deb that holds Slurm's plugins. By default Debian's, or else SchedMD's slurm-smd")
@@ -38,10 +39,9 @@ endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${slurm_deb} (>= ${Slurm_VERSION}), ${slurm_deb} (<< ${next_version}~)")
 if(TARGET slurm::api)
-  get_target_property(library slurm::api IMPORTED_LOCATION)
-  cmake_path(GET library PARENT_PATH CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
+  cmake_path(GET Slurm_LIBRARY PARENT_PATH CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
   # Debian packages libslurm apart, under a name with its ABI number.
-  file(REAL_PATH ${library} library)
+  file(REAL_PATH ${Slurm_LIBRARY} library)
   if(slurm_deb MATCHES "^slurm-wlm" AND library MATCHES "\\.so\\.([0-9]+)")
     set(name libslurm${CMAKE_MATCH_1})
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${name} | ${name}t64")
@@ -56,7 +56,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_RELEASE 1.slurm${Slurm_VERSION})
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
-set(CPACK_RPM_PACKAGE_LICENSE "GPL-2.0-or-later AND MIT AND BSD-3-Clause AND CC0-1.0")
+set(CPACK_RPM_PACKAGE_LICENSE
+    "GPL-2.0-or-later AND LGPL-2.1-or-later AND MIT AND BSD-3-Clause AND CC0-1.0")
 set(CPACK_RPM_PACKAGE_GROUP "System Environment/Base")
 set(CPACK_RPM_PACKAGE_REQUIRES "${PRIORITY_RPM_SLURM} = ${Slurm_VERSION}")
 set(CPACK_PACKAGE_RELOCATABLE OFF)

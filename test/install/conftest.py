@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -32,3 +33,13 @@ def run():
         assert done.returncode == status, done.stdout[-8000:]
         return done.stdout
     return runner
+
+
+@pytest.fixture
+def scratch(build, request):
+    """A folder on the build's file system: /tmp may be small, or forbid running programs."""
+    folder = build / "scratch" / request.node.name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    yield folder
+    shutil.rmtree(folder)

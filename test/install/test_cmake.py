@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import lab
+from installing import RUNTIMES, libraries_needed
 
 
 @pytest.fixture
@@ -39,10 +40,41 @@ def test_with_no_slurm_the_plugin_is_left_out_and_the_core_is_tested(configure, 
     assert "priority_custom" not in targets.replace("priority_custom.8", "")
 
 
-@pytest.mark.parametrize("version", ["21.08.8", "26.11.0"])
-def test_an_unsupported_release_is_refused(configure, tree_of, version):
-    said = configure(tree_of(version), status=1)
-    assert f"Slurm {version} in " in said and "Slurm 22.05 to 26.05" in said
+def test_a_slurm_that_is_too_old_is_refused(configure, tree_of):
+    said = configure(tree_of("21.08.8"), status=1)
+    assert "Slurm 21.08.8 in " in said and "needs Slurm 22.05 or later" in said
+
+
+def test_a_newer_slurm_than_we_know_is_taken_with_a_pointer_to_the_tests(configure, tree_of):
+    said = configure(tree_of("31.05.0"))
+    assert "Slurm 31.05.0 in " in said and "is newer than" in said and "cluster-test" in said
+    assert "The plugin is for Slurm 31.05.0" in said
+
+
+def test_one_message_names_every_missing_library(configure):
+    said = configure(*(f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON"
+                       for name in ("fmt", "CLI11", "ZLIB", "GTest")), status=1)
+    assert said.count("CMake Error") == 1
+    assert "apt install libfmt-dev libcli11-dev zlib1g-dev libgtest-dev libgmock-dev On" in said
+    assert "packaging/quickstart.sh dist" in said and "-DBUILD_TESTING=OFF" in said
+
+
+def test_without_chart_js_and_scdoc_only_charts_and_man_pages_are_lost(configure, run, tmp_path):
+    said = configure("-DCHART_JS=OFF", "-DSCDOC=OFF")
+    assert "tables but no charts" in said and "spolicy.1 is left out" in said
+    run("cmake", "--build", tmp_path / "build", "--target", "manuals")
+    [page] = (tmp_path / "build").rglob("report_page.inc")
+    assert "Chart.js Contributors" not in page.read_text() and "@CHART_JS@" not in page.read_text()
+
+
+def test_a_file_that_is_no_tarball_of_slurm_is_refused(configure, run, tmp_path):
+    run("tar", "-czf", tmp_path / "other.tar.gz", "-C", lab.SOURCE_DIR, "include")
+    said = configure(f"-DSLURM_SOURCE_DIR={tmp_path}/other.tar.gz", status=1)
+    assert "is not a tarball of Slurm" in said
+
+
+def test_the_plugin_needs_only_the_c_and_cxx_runtimes(run, build):
+    assert libraries_needed(run, build / "priority_custom.so") <= RUNTIMES
 
 
 def test_a_tree_and_a_prefix_of_different_micro_releases_are_refused(configure, tree_of):
@@ -73,5 +105,5 @@ def test_install_honours_prefix_and_destdir(run, build, tmp_path):
         f"{slurm.stock_plugin_dir.relative_to(slurm.slurm_prefix)}/priority_custom.so",
         "bin/spolicy", "share/man/man1/spolicy.1", "share/bash-completion/completions/spolicy",
         f"{doc}/copyright", f"{doc}/docs/COPYING",
-        *(f"{doc}/examples/{file.name}" for file in (lab.SOURCE_DIR / "etc").iterdir())}
+        *(f"{doc}/examples/{file.name}" for file in (lab.SOURCE_DIR / "etc").glob("*.*"))}
     assert str(build) not in run("readelf", "--dynamic", prefix / "bin/spolicy")

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 import lab
+from installing import copy_checks, slurm_version
 
 QUICKSTART = "packaging/quickstart.sh"
 
@@ -24,29 +25,6 @@ def deb(build):
 def rpm(build):
     [file] = build.glob("slurm-priority-custom*.rpm")
     return file
-
-
-@pytest.fixture
-def scratch(build, request):
-    """A folder on the build's file system: /tmp may be small, or forbid running programs."""
-    folder = build / "scratch" / request.node.name
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    yield folder
-    shutil.rmtree(folder)
-
-
-def slurm_version(later=0):
-    major, minor, micro = lab.installation().version
-    return f"{major}.{minor:02}.{micro + later}"
-
-
-def copy_checks(folder):
-    """test_installed.py and its harness, which is all that these tests take from the checkout."""
-    tests = lab.SOURCE_DIR / "test"
-    shutil.copytree(tests / "cluster/lab", folder / "cluster/lab")
-    for file in ("pytest.ini", "cluster/conftest.py", "cluster/test_installed.py"):
-        shutil.copy(tests / file, folder / file)
 
 
 def test_the_deb_runs_in_a_clean_root(run, deb, build, scratch):

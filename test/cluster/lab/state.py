@@ -17,7 +17,9 @@ def _text(text: str) -> bytes:
 def usage_file(version: tuple[int, int, int],
                records: Iterable[tuple[int, float, Mapping[int, float]]]) -> bytes:
     """An assoc_usage or qos_usage file of (id, raw usage, {TRES id: seconds}) records."""
-    parts = [struct.pack(">Hq", _PROTOCOLS[version[:2]] << 8, int(time.time()))]
+    # A newer Slurm than we know still reads the files of the last few releases.
+    protocol = _PROTOCOLS[min(version[:2], max(_PROTOCOLS))]
+    parts = [struct.pack(">Hq", protocol << 8, int(time.time()))]
     for id_, raw, tres in records:
         by_tres = ",".join(f"{tres_id}={amount:f}" for tres_id, amount in tres.items())
         parts += [struct.pack(">I", id_), _text(f"{raw:f}"), _text(by_tres), bytes(4)]
@@ -34,7 +36,8 @@ def faketime(spec: str) -> dict[str, str]:
 
     munged keeps the true time and alone checks the age of credentials, so clients still work.
     """
-    libraries = sorted(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+    libraries = [file for folder in ("lib/*", "lib64")
+                 for file in sorted(Path("/usr").glob(f"{folder}/faketime/libfaketimeMT.so.1"))]
     if not libraries:
         raise RuntimeError("libfaketime is not installed")
     return {"LD_PRELOAD": str(libraries[0]), "FAKETIME": spec, "NO_FAKE_STAT": "1",
