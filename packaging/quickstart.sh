@@ -6,26 +6,31 @@ usage() {
   cat <<'END'
 Usage: packaging/quickstart.sh [OPTION...] COMMAND [ARGUMENT...]
 
-Each command installs the tools that it lacks, on Debian 12 or 13. Slurm, munge and MariaDB are
+On Debian 12 or 13, each command installs the tools that it lacks. Slurm, munge and MariaDB are
 only unpacked under build/ and run in private namespaces: the machine's own are never touched.
+Elsewhere it installs nothing, and needs --slurm-source for all but unit-test.
 
   build                      Build build/priority_custom.so and build/spolicy.
   demo [NAME] [--shell]      Show the plugin at work in a throwaway cluster. NAME is an example
                              in etc/: projects, gpu-lab, institute or no-database. With --shell,
                              stay in the cluster.
+  dist                       Make the release tarball, which builds with no network, in build/.
   package                    Build a .deb and an .rpm in build/.
+  unit-test [PYTEST...]      Run every test that needs no daemon. It needs no root either.
   test [--lint]              Run every test; with --lint, the linters beside them.
   cluster-test [PYTEST...]   Run the cluster tests alone.
   debian13-test [PYTEST...]  Run them on Debian 13's Slurm 24.11, in a root under build/.
   sanitizer-test [PYTEST...] Run those marked "sanitize" under ASan with UBSan, and under TSan.
   install-test [PYTEST...]   Test the packages, and installing from a clone.
+  tarball-test [PYTEST...]   Test the release tarball and its RPM, with GCC 11 and glibc 2.28.
+  fmt-test [VERSION...]      Compile against other versions of fmt (default: 6 and 12).
   lint                       Run clang-format, clang-tidy, shellcheck, flake8 and mypy.
   fuzz [SECONDS]             Run each fuzzer for that long (default 60).
   soak [ARGUMENT...]         Run real jobs through crashes and restarts; see soak --help.
   bench [ARGUMENT...]        Measure speed and memory; see bench --help.
 
 Options:
-  --slurm-source DIR         Use your own Slurm instead of Debian's: its configured source tree,
+  --slurm-source DIR         Use your own Slurm instead of Debian's: its source tree or tarball,
   --slurm-prefix DIR         and where it is installed, if not where the tree was configured for.
   --build-dir DIR            Use this folder instead of build/.
   --debug                    Do not optimise; that compiles sooner.
@@ -47,8 +52,8 @@ while [[ ${1-} == --* ]]; do
   case $1 in
     --help) break ;;
     --debug) build_type=Debug && shift && continue ;;
-    --slurm-source) slurm_source=$(existing_folder "$1" "${2-}") ;;
-    --slurm-prefix) slurm_prefix=$(existing_folder "$1" "${2-}") ;;
+    --slurm-source) slurm_source=$(existing "$1" "a folder or a tarball" -e "${2-}") ;;
+    --slurm-prefix) slurm_prefix=$(existing "$1" "a folder" -d "${2-}") ;;
     --build-dir) [[ -n ${2-} ]] || misuse "$1 needs a folder" && build=$(realpath -m "$2") ;;
     *) misuse "unknown option $1" ;;
   esac
@@ -56,6 +61,8 @@ while [[ ${1-} == --* ]]; do
 done
 [[ -z $slurm_prefix || -n $slurm_source ]] || misuse "--slurm-prefix needs --slurm-source"
 
+# shellcheck source=lib/system.sh
+source "$top/packaging/lib/system.sh"
 # shellcheck source=lib/packages.sh
 source "$top/packaging/lib/packages.sh"
 # shellcheck source=lib/apt.sh
@@ -64,6 +71,10 @@ source "$top/packaging/lib/apt.sh"
 source "$top/packaging/lib/slurm.sh"
 # shellcheck source=lib/build.sh
 source "$top/packaging/lib/build.sh"
+# shellcheck source=lib/dist.sh
+source "$top/packaging/lib/dist.sh"
+# shellcheck source=lib/conda.sh
+source "$top/packaging/lib/conda.sh"
 # shellcheck source=lib/roots.sh
 source "$top/packaging/lib/roots.sh"
 # shellcheck source=lib/lint.sh
@@ -76,13 +87,19 @@ source "$top/packaging/lib/everything.sh"
 command=${1-}
 shift || true
 case $command in
-  build | package | lint) (($# == 0)) || misuse "$command takes no arguments" ;;&
+  build | dist | package | lint) (($# == 0)) || misuse "$command takes no arguments" ;;&
+  build | package | demo | cluster-test | sanitizer-test | soak)
+    [[ -n $slurm_source ]] || need_debian "$command" ;;&
+  dist | test | debian13-test | install-test | tarball-test | fmt-test | lint | fuzz | bench)
+    need_debian "$command" ;;&
   build) build_products ;;
+  dist) make_dist ;;
   package) make_packages ;;
   lint) lint ;;
   demo) demo "$@" ;;
   test) test_everything "$@" ;;
-  cluster-test | debian13-test | sanitizer-test | install-test) "${command/-/_}" "$@" ;;
+  unit-test | cluster-test | debian13-test | sanitizer-test | install-test | tarball-test | fmt-test)
+    "${command/-/_}" "$@" ;;
   fuzz) fuzz "$@" ;;
   soak) soak "$@" ;;
   bench) bench "$@" ;;

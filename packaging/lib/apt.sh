@@ -5,7 +5,7 @@
 
 apt_dir=$build/apt
 
-debian_codename() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+debian_codename() { os_release VERSION_CODENAME; }
 
 # Prints "URI SUITE" for each of the machine's sources that carries this Debian release's main.
 debian_sources() {
@@ -53,8 +53,7 @@ missing_packages() {
 # Installs those of the named tools and libraries that are missing.
 install_missing() {
   local missing touched
-  command -v apt-get >/dev/null ||
-    die "this script needs Debian; elsewhere build with cmake, as docs/install.md shows"
+  on_debian || return 0  # CMake, or need_programs, names what is missing
   mapfile -t missing < <(missing_packages "$@" | sort -u)
   ((${#missing[@]})) || return 0
   need_root "Installing ${missing[*]}"
@@ -77,5 +76,17 @@ unpack_packages() {
   mkdir -p "$downloads" "$folder"
   (cd "$downloads" && quietly apt-download private_apt download "$@")
   for deb in "$downloads"/*.deb; do dpkg-deb --extract "$deb" "$folder"; done
+  rm -rf "$downloads"
+}
+
+# unpack_source FOLDER PACKAGE [TAR_ARGUMENT...]: the upstream part of a source package.
+unpack_source() {
+  local folder=$1 package=$2 downloads=$apt_dir/downloads
+  shift 2
+  update_lists
+  rm -rf "$downloads"
+  mkdir -p "$downloads" "$folder"
+  (cd "$downloads" && quietly apt-source private_apt source --download-only --only-source "$package")
+  tar -xf "$downloads"/*.orig.tar.*[^c] -C "$folder" --strip-components=1 --no-same-owner "$@"
   rm -rf "$downloads"
 }

@@ -18,13 +18,15 @@ configure() {
   local folder=$1
   shift
   local options=(
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12
     -DPRIORITY_WERROR="${PRIORITY_WERROR:-OFF}" -DCMAKE_BUILD_TYPE="$build_type"
     -DCMAKE_CXX_FLAGS_DEBUG='-g1 -D_GLIBCXX_ASSERTIONS'
   )
+  ! command -v ccache >/dev/null || options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+  ! command -v ninja >/dev/null || local -x CMAKE_GENERATOR=Ninja
   if [[ -n $slurm_source ]]; then
     options+=(-DSLURM_SOURCE_DIR="$slurm_source" -DSLURM_PREFIX="$slurm_prefix")
-  else
+  elif [[ -d $deps/slurm-source ]]; then
     options+=(-DSLURM_SOURCE_DIR="$deps/slurm-source" -DSLURM_PREFIX="$deps/root/usr"
       -DCMAKE_INSTALL_PREFIX=/usr)
   fi
@@ -32,8 +34,8 @@ configure() {
   [[ -e $folder/CMakeCache.txt && $(cat "$folder/options" 2>/dev/null) == "${options[*]}" ]] &&
     return
   rm -f "$folder/options"
-  quietly "configure-${folder##*/}" env CMAKE_GENERATOR=Ninja \
-    cmake -S "$top" -B "$folder" "${options[@]}"
+  quietly "configure-${folder##*/}" cmake -S "$top" -B "$folder" "${options[@]}"
+  sed -n '/^CMake Warning/,/^Call Stack/p' "$build/logs/configure-${folder##*/}.log" >&2
   echo "${options[*]}" >"$folder/options"
 }
 
@@ -47,7 +49,7 @@ compile() {
 # The main build, with the tests too if their libraries are there.
 configure_main() {
   local tests=OFF
-  [[ -n $(missing_packages "${unit_test_packages[@]}") ]] || tests=ON
+  if on_debian && [[ -z $(missing_packages "${unit_test_packages[@]}") ]]; then tests=ON; fi
   configure "$build" -DBUILD_TESTING=$tests
 }
 

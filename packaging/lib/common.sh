@@ -14,10 +14,10 @@ misuse() {
   exit 2
 }
 
-# existing_folder OPTION VALUE: prints the value as an absolute path.
-existing_folder() {
-  [[ -d $2 ]] || misuse "$1 needs a folder, and '$2' is none"
-  realpath "$2"
+# existing OPTION WHAT TEST VALUE: prints the value as an absolute path, if `test TEST` takes it.
+existing() {
+  test "$3" "$4" || misuse "$1 needs $2, and '$4' is none"
+  realpath "$4"
 }
 
 # need_root WHAT: unless we are root, starts the whole command again through sudo.
@@ -28,10 +28,12 @@ need_root() {
   exec sudo -- "${invocation[@]}"
 }
 
-need_build_folder() {
-  mkdir -p "$build/logs" 2>/dev/null || true
-  [[ -w $build/logs ]] || need_root "Writing to $build"
+can_write_build() {
+  mkdir -p "$build/logs" 2>/dev/null && [[ -w $build/logs ]] &&
+    [[ ! -e $build/CMakeCache.txt || -w $build/CMakeCache.txt ]]
 }
+
+need_build_folder() { can_write_build || need_root "Writing to $build"; }
 
 # quietly LOG COMMAND...: keeps the command's output in build/logs/LOG.log; shows it on failure.
 quietly() {

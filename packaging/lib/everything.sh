@@ -43,6 +43,7 @@ stage_asan() { run_sanitized address,undefined; }
 stage_tsan() { run_sanitized thread; }
 stage_fuzz() { run_fuzzers 10; }
 stage_install() { run_install_tests; }
+stage_tarball() { run_tarball_tests; }
 stage_debian13() {
   cd "$top" || return
   debian13_test -n 4 test/cluster/test_compare*.py test/cluster/test_{reconfigure,installed}.py
@@ -73,7 +74,7 @@ test_everything() {
   # One installation, before anything runs side by side.
   local packages=("${unit_test_packages[@]}" "${lab_packages[@]}" "${pytest_packages[@]}"
     "${cli_test_packages[@]}" "${packaging_packages[@]}" "${install_test_packages[@]}"
-    "${fuzz_packages[@]}")
+    "${tarball_test_packages[@]}" "${fuzz_packages[@]}")
   (($# == 0)) || packages+=("${lint_packages[@]}")
   prepare "${packages[@]}"
   prepare_lab
@@ -84,7 +85,7 @@ test_everything() {
   lane debian13 ${1:+lint}
   lane asan tsan fuzz
   lane unit cli install
-  lane cluster
+  lane cluster tarball
   wait
   lanes=()
   report

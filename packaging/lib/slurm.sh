@@ -39,16 +39,10 @@ unpack_once() {
 # Slurm's internal headers are only in its source package.
 fetch_slurm_headers() {
   [[ ! -d $deps/slurm-source ]] || return 0
-  update_lists
   say "Fetching Slurm's headers from Debian's source package"
-  local downloads=$deps/downloads
-  rm -rf "$downloads"
-  mkdir -p "$downloads/source"
-  (cd "$downloads" && quietly apt-source private_apt source --download-only --only-source slurm-wlm)
-  tar -xf "$downloads"/*.orig.tar.*[^c] -C "$downloads/source" --strip-components=1 \
-    --no-same-owner --wildcards '*/META' '*.h' '*.h.in'
-  mv "$downloads/source" "$deps/slurm-source"
-  rm -rf "$downloads"
+  rm -rf "$deps/slurm-source.new"
+  unpack_source "$deps/slurm-source.new" slurm-wlm --wildcards '*/META' '*.h' '*.h.in'
+  mv "$deps/slurm-source.new" "$deps/slurm-source"
 }
 
 fetch_slurm() {
@@ -57,7 +51,12 @@ fetch_slurm() {
   fetch_slurm_headers
 }
 
+# Elsewhere than on Debian, the lab starts private copies of the machine's own programs.
 fetch_services() {
+  if ! on_debian; then
+    export LAB_SERVICES_PREFIX=${LAB_SERVICES_PREFIX:-/usr}
+    return
+  fi
   unpack_once munge munge
   unpack_once MariaDB mariadb-server-core mariadb-client-core
 }

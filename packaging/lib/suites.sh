@@ -8,6 +8,7 @@ export PYTHONPATH=$top/test/cluster PYTHONDONTWRITEBYTECODE=1 LAB_BUILD_DIR=$bui
 
 # prepare_lab [PACKAGE...]: all that a private cluster with our plugin needs.
 prepare_lab() {
+  need_programs cmake c++ ip munged mariadbd mariadb mariadb-install-db faketime
   need_root "A private cluster"
   build_products "${lab_packages[@]}" "$@"
   fetch_services
@@ -41,7 +42,24 @@ run_unit_tests() {
   ctest --test-dir "$build" --verbose | sed -E 's/^[0-9]+: //'
 }
 
-run_cli_tests() { run_pytest test/cli 2; }
+run_cli_tests() { run_pytest test/cli 2 "$@"; }
+
+# Needs no root, no network and no Slurm.
+unit_test() {
+  if ! can_write_build; then
+    local own=${XDG_CACHE_HOME:-${HOME-}/.cache}/slurm-priority-custom/build-${top//\//-}
+    [[ $own != "$build" ]] && mkdir -p "$own" 2>/dev/null || own=$(mktemp -d)
+    say "You may not write to $build, so building in $own"
+    exec "${invocation[@]:0:${#invocation[@]}-$#-1}" --build-dir "$own" unit-test "$@"
+  fi
+  local packages=("${build_packages[@]}" "${unit_test_packages[@]}" "${pytest_packages[@]}")
+  ((EUID != 0)) || packages+=("${cli_test_packages[@]}")  # without them, a few tests say so and skip
+  install_missing "${packages[@]}"
+  need_programs cmake c++
+  configure "$build" -DBUILD_TESTING=ON
+  run_unit_tests
+  run_cli_tests "$@"
+}
 
 # run_sanitized SANITIZERS [PYTEST...]
 run_sanitized() {
@@ -75,7 +93,19 @@ install_test() {
 run_install_tests() {
   make_packages
   make_root "$(debian_codename)"
-  run_pytest test/install 2 "$@"
+  run_pytest test/install 2 --ignore "$top/test/install/tarball" "$@"
+}
+
+tarball_test() {
+  prepare_lab "${pytest_packages[@]}" "${packaging_packages[@]}" "${tarball_test_packages[@]}"
+  run_tarball_tests "$@"
+}
+
+# In one process, since they share one build.
+run_tarball_tests() {
+  make_dist
+  make_el8_tools
+  run_pytest test/install/tarball 0 "$@"
 }
 
 # run_fuzzers SECONDS: each starts from the inputs kept in test/fuzz/corpus, and its earlier finds.

@@ -69,3 +69,27 @@ def test_an_interrupted_demo_leaves_no_process(build, how):
 ])
 def test_a_wrong_call_says_what_is_wrong(run, arguments, complaint):
     assert complaint in run(QUICKSTART, *arguments, status=2)
+
+
+@pytest.fixture
+def on_rocky(run, tmp_path):
+    """Runs quickstart.sh where /etc/os-release says Rocky Linux, with an empty build folder."""
+    release = tmp_path / "os-release"
+    release.write_text('ID="rocky"\nVERSION_ID="8.10"\nPRETTY_NAME="Rocky Linux 8.10"\n')
+    return lambda *arguments: run(
+        "unshare", "--mount", "--net", "sh", "-ec", 'mount --bind "$0" /etc/os-release; exec "$@"',
+        release, QUICKSTART, "--build-dir", tmp_path / "build", *arguments, status=1)
+
+
+@pytest.mark.parametrize("command", ["demo", "test", "package", "dist"])
+def test_on_another_system_it_says_at_once_what_to_do(on_rocky, tmp_path, command):
+    said = on_rocky(command)
+    assert f"'{command}' needs Debian 12 or 13, and this is Rocky Linux 8.10" in said
+    assert "docs/install.md" in said and "--slurm-source TREE" in said
+    assert not (tmp_path / "build").exists()
+
+
+@pytest.mark.skipif(Path("/usr/sbin/munged").exists(), reason="this machine has munge")
+def test_on_another_system_the_cluster_tests_name_what_they_lack(on_rocky, cache):
+    said = on_rocky("--slurm-source", cache["SLURM_SOURCE_DIR"], "cluster-test")
+    assert "install these first" in said and "\n  munged\n" in said
