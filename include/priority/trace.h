@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,8 @@ struct TraceJob {
   static constexpr std::uint32_t kNotRecorded = 0;
   static constexpr std::uint32_t kUnlimited = 0xffffffff;
 
+  enum class Ending : std::uint8_t { kOther, kRequeued, kPreempted, kResized };
+
   std::string id;
   std::uint64_t number = 0;  ///< orders jobs that were submitted in one second
   Time submit = 0;
@@ -62,8 +65,16 @@ struct TraceJob {
   std::uint32_t allocated = 0;
   std::uint32_t reservation = 0;
   std::uint32_t wckey = 0;
+  std::uint32_t constraints = 0;
+  std::uint32_t line = 0;      ///< of the file, from 1
+  std::uint16_t throttle = 0;  ///< the N of an array's `%N`; 0 if none is shown
+  Ending ending = Ending::kOther;
   bool interactive = false;
   bool in_array = false;
+  /// These three are known only from sacct's SubmitLine.
+  bool exclusive = false;
+  bool several_partitions = false;
+  bool nice = false;
 };
 
 struct Trace {
@@ -79,13 +90,18 @@ struct Trace {
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
   /// These too start with the empty name; but they are empty if the file has no such column.
   std::vector<std::string> reservations{}, wckeys{};
-  bool tells_interactive = false;  ///< whether the file shows which jobs were
+  bool tells_interactive = false;            ///< whether the file shows which jobs were
+  std::vector<std::string> constraints{""};  ///< as for sbatch's --constraint
+  /// Jobs that had not ended, with their run so far, in the order of `jobs`. `skipped` counts them.
+  std::vector<TraceJob> running{};
+  std::uint64_t first_step_line = 0;
 };
 
 /// What `sacctmgr dump` says. Association ids count from 1, and the root is first.
 struct Accounting {
   std::vector<Association> associations;
   std::vector<Qos> qos;
+  std::map<std::string, std::string> default_accounts{};  ///< by user, both in lower case
 };
 
 }  // namespace priority

@@ -8,13 +8,14 @@ namespace priority {
 ShareTreeBuilder::ShareTreeBuilder(const Trace& trace, const Accounting& accounting)
     : trace_(trace),
       has_accounts_(trace.accounts.size() > 1 || !accounting.associations.empty()),
-      associations_(accounting.associations) {
+      associations_(accounting.associations),
+      default_accounts_(accounting.default_accounts) {
   if (associations_.empty()) add(kNoParent, "root", "");
   given_ = associations_.size();
   for (const Association& each : associations_) {
     by_name_.emplace(Key{lower(each.user), lower(each.account), lower(each.partition)}, each.id);
-    // For jobs that name no account: the user's first.
-    if (each.is_user()) by_name_.emplace(Key{lower(each.user), "", ""}, each.id);
+    // Where the file names no default account for a user, the first stands in.
+    if (each.is_user()) default_accounts_.emplace(lower(each.user), each.account);
   }
 }
 
@@ -33,7 +34,10 @@ std::uint32_t ShareTreeBuilder::look_up(const std::string& user, const std::stri
     const auto found = by_name_.find({lower(user), lower(account), where});
     if (found != by_name_.end()) return found->second;
   }
-  if (account.empty()) return look_up(user, "root", partition);
+  if (account.empty()) {
+    const auto usual = default_accounts_.find(lower(user));
+    return look_up(user, usual == default_accounts_.end() ? "root" : usual->second, partition);
+  }
   const auto parent = by_name_.find({"", lower(account), ""});
   return add(parent != by_name_.end() ? parent->second : add(1, account, ""), account, user);
 }

@@ -36,6 +36,7 @@ class ShareTreeBuilder {
   const Trace& trace_;
   bool has_accounts_;
   std::vector<Association> associations_;
+  std::map<std::string, std::string> default_accounts_;
   std::size_t given_ = 0;
   std::map<Key, std::uint32_t> by_name_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::uint32_t> by_position_;

@@ -105,6 +105,9 @@ class DumpReader {
     if (is_user) {
       added.user = line.name;
       added.partition = line.text("partition");
+      if (const std::string account = line.text("defaultaccount"); !account.empty()) {
+        result.default_accounts[lower(line.name)] = lower(account);
+      }
     }
     const bool fresh =
         is_user ? users_.emplace(parent_, lower(added.user + '\n' + added.partition)).second
