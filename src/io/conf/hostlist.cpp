@@ -10,7 +10,9 @@ namespace {
 
 constexpr std::size_t kLongestHostPattern = 255;
 
-tl::unexpected<std::string> too_many_hosts() { return failure("names too many nodes"); }
+tl::unexpected<std::string> too_many_hosts() {
+  return failure("makes too many nodes: the limit is " + std::to_string(kMaxNodes) + " in all");
+}
 
 // The numbers in `01-16,20`, as wide as they are written.
 Result<std::vector<std::string>> expand_ranges(std::string_view ranges, std::size_t limit) {
@@ -44,7 +46,8 @@ Result<std::vector<std::string>> take_hosts(std::string_view& list, std::size_t 
   while (!list.empty() && list[0] != ',') {
     const std::string_view fixed = list.substr(0, list.find_first_of("[,"));
     list.remove_prefix(fixed.size());
-    if (names[0].size() + fixed.size() > kLongestHostPattern) return failure("has too long a name");
+    if (names[0].size() + fixed.size() > kLongestHostPattern)
+      return failure("has a name of over " + std::to_string(kLongestHostPattern) + " characters");
     for (std::string& name : names) name += fixed;
     if (!list.starts_with('[')) break;
     const auto close = list.find(']');
@@ -66,7 +69,10 @@ Result<std::vector<std::string>> take_hosts(std::string_view& list, std::size_t 
 
 Result<std::vector<std::string>> expand_hostlist(std::string_view list, std::size_t limit) {
   std::vector<std::string> hosts;
-  for (std::string_view rest = trim(list); !rest.empty();) {
+  std::string commas(list);
+  std::replace_if(
+      commas.begin(), commas.end(), [](char c) { return c == ' ' || c == '\t'; }, ',');
+  for (std::string_view rest = trim(commas); !rest.empty();) {
     if (rest[0] == ',') {
       rest.remove_prefix(1);
       continue;

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
+#include "io/conf/keys.h"
 #include "io/conf/values.h"
 #include "io/file.h"
 #include "priority/parameters.h"
@@ -23,16 +25,17 @@ bool is_whole(const ConfText& text) {
   });
 }
 
-void apply_pair(const ConfPair& pair, const Origin& origin, SlurmConf& conf) {
+void apply_pair(const ConfPair& pair, const Origin& origin, bool slurm_has_it, SlurmConf& conf) {
   const auto& keys = setting_keys();
+  if (slurm_has_it) conf.values.set(pair.key, pair.value);
   const auto key = std::find_if(keys.begin(), keys.end(), [&](const std::string& each) {
     return equals_ignoring_case(each, pair.key);
   });
   if (key != keys.end()) return apply_setting(*key, pair.value, origin, conf);
-  // Other keys are Slurm's business: each release has its own.
+  // Other keys are for `check` to judge: a file of an old release may still serve a replay.
+  if (slurm_has_it && origin.file != kOverride) return;
   const std::string name = lower(pair.key);
-  // This key of Slurm 23.02 and later is the only one that looks like a slip for one of ours.
-  const std::string meant = name == "preemptparameters" ? "" : nearest(name, keys).value_or("");
+  const std::string meant = nearest(name, keys).value_or("");
   if (name == "priorityjobfactor" || name == "prioritytier" || name == "tresbillingweights") {
     conf.errors.push_back({origin, "", quote(pair.key) + " belongs after PartitionName=NAME"});
   } else if (name.starts_with("priority") || meant.starts_with("Priority") ||
@@ -99,6 +102,22 @@ void assume_named_tres(SlurmConf& conf) {
   }
 }
 
+// From 23.02, Slurm tracks the use of GPUs wherever it tracks GPUs.
+void track_gpu_usage(SlurmConf& conf) {
+  const Origin origin = conf.about("AccountingStorageTRES", "").origin;
+  const auto is_gpu = [](const std::string& name) { return name.starts_with("gres/gpu"); };
+  if (origin.file.empty() || std::none_of(conf.tres.begin(), conf.tres.end(), is_gpu)) return;
+  const TresNames listed = conf.tres;
+  assume_named_tres(conf);
+  const TresNames named = std::exchange(conf.tres, listed);
+  for (const std::string name : {"gres/gpumem", "gres/gpuutil"}) {
+    if (find_tres(listed, name) || !find_tres(named, name)) continue;
+    conf.tres.push_back(name);
+    conf.needs.push_back(
+        {origin, "the TRES " + name + ", which AccountingStorageTRES does not list,", {23, 2}});
+  }
+}
+
 void check_combinations(SlurmConf& conf) {
   if (conf.settings.half_life == 0 && conf.settings.reset_period == ResetPeriod::kNone &&
       !conf.origins.contains("PriorityUsageResetPeriod")) {
@@ -121,6 +140,30 @@ std::string Finding::text() const {
   return place + (setting.empty() ? "" : printable(setting) + ": ") + message;
 }
 
+void ConfValues::set(std::string_view key, std::string value) {
+  values_[lower(key)] = std::move(value);
+}
+
+void ConfValues::erase(std::string_view key) { values_.erase(lower(key)); }
+
+std::string_view ConfValues::get(std::string_view key) const {
+  const auto found = values_.find(lower(key));
+  return found == values_.end() ? std::string_view() : found->second;
+}
+
+std::size_t ConfValues::bytes() const {
+  std::size_t sum = 0;
+  for (const auto& [key, value] : values_) sum += value.size();
+  return sum;
+}
+
+bool SlurmConf::counts_memory() const {
+  // Both cons_res and cons_tres default to CR_Core_Memory.
+  if (select_parameters.empty())
+    return lower(value("SelectType")).find("cons_") != std::string::npos;
+  return lower(select_parameters).find("memory") != std::string::npos;
+}
+
 Finding SlurmConf::about(const std::string& setting, std::string message) const {
   const auto found = origins.find(setting);
   return {found == origins.end() ? Origin{} : found->second, setting, std::move(message)};
@@ -134,8 +177,10 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
   SlurmConf conf = whole ? SlurmConf{} : std::move(base);
   conf.whole = whole;
   conf.tres_known |= whole;
-  conf.errors = std::move(written.errors);
+  conf.errors = written.errors;
   conf.warnings = std::move(written.warnings);
+  conf.needs.clear();
+  const std::size_t own_lines = written.lines.size();
   for (const std::string& override_text : overrides) {
     if (auto line = parse_override(override_text)) {
       written.lines.push_back(std::move(*line));
@@ -143,12 +188,19 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
       conf.errors.push_back({{std::string(kOverride), 0}, "", line.error()});
     }
   }
+  std::size_t unknown = 0;
   for (const ConfLine& line : written.lines) {
-    if (!opens_record(line.pairs[0].key)) apply_pair(line.pairs[0], line.origin, conf);
+    const ConfPair& pair = line.pairs[0];
+    const bool slurm_has_it = KeySet::of_settings().find(pair.key) != nullptr;
+    if (opens_record(pair.key) || (!slurm_has_it && ++unknown > kMostFindings)) continue;
+    apply_pair(pair, line.origin, slurm_has_it, conf);
   }
   apply_hardware(written.lines, conf);
   if (!conf.tres_known) assume_named_tres(conf);
+  if (!written.from_scontrol) track_gpu_usage(conf);
   check_combinations(conf);
+  written.lines.resize(own_lines);
+  conf.text = std::make_shared<const ConfText>(std::move(written));
   return conf;
 }
 

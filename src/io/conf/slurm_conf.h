@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -25,22 +27,66 @@ struct Origin {
   std::size_t line = 0;  ///< from 1; 0 if it has none
 };
 
+/// A release of Slurm, such as 24.11.
+struct SlurmRelease {
+  int year = 0;
+  int month = 0;
+
+  /// From `24.11` or `24.11.5`.
+  static std::optional<SlurmRelease> parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+  auto operator<=>(const SlurmRelease&) const = default;
+};
+
+/// Whether a finding is about keys and syntax, where Slurm's own parser has the last word.
+enum class Stage : bool { kLater, kParser };
+
 /// Something wrong or unwise.
 struct Finding {
   Origin origin;
   std::string setting;  ///< may be empty
   std::string message;
+  Stage stage = Stage::kLater;
 
   /// "slurm.conf line 3: PriorityMaxAge: ..."
   [[nodiscard]] std::string text() const;
 };
 
+/// Something written that the older releases refuse.
+struct ReleaseNeed {
+  Origin origin;
+  std::string what;
+  SlurmRelease first;
+};
+
+/// Values as they are written, by key in any case.
+class ConfValues {
+ public:
+  void set(std::string_view key, std::string value);
+  void erase(std::string_view key);
+  /// Empty if it is not set.
+  [[nodiscard]] std::string_view get(std::string_view key) const;
+  [[nodiscard]] std::string_view either(std::string_view key, std::string_view other) const {
+    return get(key).empty() ? get(other) : get(key);
+  }
+  /// Of all the values together.
+  [[nodiscard]] std::size_t bytes() const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
+
+/// What jobs can have of a node.
 struct ConfNode {
   std::string name;
-  std::uint64_t cpus = 1;
-  std::uint64_t memory = 1;  ///< MB
-  std::vector<std::pair<std::string, std::uint64_t>>
-      gres;  ///< as TRES: `gres/gpu`, `gres/gpu:a100`
+  std::uint64_t cpus = 1;    ///< less those of CoreSpecCount or CPUSpecList
+  std::uint64_t memory = 1;  ///< MB, less `system_memory`
+  /// As TRES: `gres/gpu`, `gres/gpu:a100`.
+  std::vector<std::pair<std::string, std::uint64_t>> gres;
+  std::vector<std::string> features = {};
+  std::uint32_t weight = 1;
+  std::uint32_t threads = 1;        ///< CPUs in a core
+  std::uint64_t system_memory = 0;  ///< MemSpecLimit
 };
 
 struct ConfPartition {
@@ -54,7 +100,13 @@ struct ConfPartition {
   std::string node_list;           ///< as written
   std::vector<std::size_t> nodes;  ///< positions in SlurmConf::nodes
   Origin origin;
+  std::vector<std::size_t> future_nodes;  ///< positions in SlurmConf::future_nodes
+  ConfValues values;                      ///< its line's and DEFAULT's; Shared is OverSubscribe
+
+  [[nodiscard]] std::string_view value(std::string_view key) const { return values.get(key); }
 };
+
+struct ConfText;
 
 /// What we use of slurm.conf.
 struct SlurmConf {
@@ -70,9 +122,14 @@ struct SlurmConf {
   bool tres_known = false;
   bool whole = false;  ///< a whole configuration was read, not a fragment
   std::vector<ConfNode> nodes;
+  std::vector<ConfNode> future_nodes;  ///< those with State=FUTURE, which `nodes` leaves out
   std::vector<ConfPartition> partitions;
   ConfPartition partition_defaults;  ///< from the last PartitionName=DEFAULT
+  ConfValues values;                 ///< of every line that has a single key
 
+  std::shared_ptr<const ConfText> text;  ///< the file's lines, without overrides
+  std::vector<ReleaseNeed> needs;
+  std::vector<Finding> unread;            ///< what Slurm takes and we cannot work out
   std::map<std::string, Origin> origins;  ///< by key as Slurm's manual spells it
   std::vector<Finding> errors;            ///< Slurm would refuse these; the rest was still read
   std::vector<Finding> warnings;          ///< Slurm would read these otherwise than they look
@@ -83,6 +140,9 @@ struct SlurmConf {
     return settings.weights != decltype(settings.weights){};
   }
   [[nodiscard]] bool has_database() const { return storage_type.ends_with("slurmdbd"); }
+  [[nodiscard]] std::string_view value(std::string_view key) const { return values.get(key); }
+  /// Whether jobs wait for memory, as they do under CR_Core_Memory.
+  [[nodiscard]] bool counts_memory() const;
 
   /// The nodes and partitions, normalised. It has no QOS: slurm.conf does not define them.
   [[nodiscard]] Cluster cluster() const;
@@ -102,7 +162,7 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
                            const IncludeReader& include,
                            std::span<const std::string> overrides = {}, SlurmConf base = {});
 
-/// The slurm.conf that Slurm's commands would read, unless they must fetch it from the controller.
+/// SLURM_CONF, or else the first slurm.conf in one of the usual places.
 std::optional<std::string> find_slurm_conf();
 
 /// Each priority setting and its value, as slurm.conf spells them, but with no quotes.

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <optional>
 
+#include "io/conf/keys.h"
 #include "io/encoding.h"
 #include "io/file.h"
 #include "priority/text.h"
@@ -16,6 +17,7 @@ constexpr std::string_view kBlanks = " \t\r\n\f\v";
 constexpr std::size_t kMaxIncludeDepth = 16;
 constexpr std::size_t kMaxIncludes = 10000;
 constexpr std::size_t kMaxSyntaxErrors = 20;
+constexpr std::size_t kMaxPairs = 1000000;
 
 bool is_blank(char c) { return kBlanks.find(c) != std::string_view::npos; }
 
@@ -55,6 +57,7 @@ struct LogicalLine {
   std::string text;
   std::size_t lines = 0;
   bool cut_in_word = false;  // a comment began with no space before it
+  bool broken_off = false;   // a comment or an empty line stands where it should continue
 };
 
 LogicalLine take_logical_line(std::string_view& text) {
@@ -62,6 +65,7 @@ LogicalLine take_logical_line(std::string_view& text) {
   for (bool more = true; more && !text.empty(); ++line.lines) {
     const std::string_view part = take_line(text);
     more = false;
+    line.broken_off = line.lines > 0 && (trim(part).empty() || trim(part).starts_with('#'));
     for (std::size_t at = 0; at < part.size(); ++at) {
       if (part[at] == '#') {
         line.cut_in_word |= at > 0 && !is_blank(part[at - 1]);
@@ -96,6 +100,10 @@ std::string why_unreadable(const std::vector<ConfPair>& pairs, std::string_view 
          "or put double quotes round the whole value, as in " + pairs.back().key + "=\"...\"";
 }
 
+std::string too_many_pairs() {
+  return "there are too many settings: the limit is " + std::to_string(kMaxPairs);
+}
+
 bool is_scontrol_output(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = trim(take_line(text));
@@ -108,6 +116,8 @@ bool is_scontrol_output(std::string_view text) {
 void split_scontrol_output(std::string_view text, const std::string& path, ConfText& conf) {
   conf.from_scontrol = true;
   for (std::size_t number = 1; !text.empty(); ++number) {
+    if (conf.lines.size() > kMaxPairs)
+      return conf.errors.push_back({{path, number}, "", too_many_pairs()});
     const std::string_view line = trim(take_line(text));
     const auto equals = line.find('=');
     if (equals == std::string_view::npos) continue;
@@ -143,26 +153,42 @@ class ConfSplitter {
       } else {
         add(line, origin);
       }
+      if (!trim(words).empty()) broken_off_at_ = line.broken_off ? number - 1 : 0;
     }
     open_.pop_back();
   }
 
  private:
-  [[nodiscard]] bool given_up() const { return conf_.errors.size() >= kMaxSyntaxErrors; }
-  void refuse(const Origin& origin, std::string message, std::string setting = "") {
-    conf_.errors.push_back({origin, std::move(setting), std::move(message)});
+  [[nodiscard]] bool given_up() const {
+    return conf_.errors.size() >= kMaxSyntaxErrors || pairs_ > kMaxPairs;
+  }
+  void refuse(const Origin& origin, std::string message) {
+    conf_.errors.push_back({origin, "", std::move(message)});
+  }
+  void refuse_syntax(const Origin& origin, std::string message, std::string setting = "") {
+    conf_.errors.push_back({origin, std::move(setting), std::move(message), Stage::kParser});
   }
 
   void add(const LogicalLine& line, const Origin& origin) {
     std::string_view rest = line.text;
     std::vector<ConfPair> pairs = take_pairs(rest);
     std::string leftover(trim(rest));
+    pairs_ += pairs.size();
+    if (pairs_ > kMaxPairs) return refuse(origin, too_many_pairs());
+    const bool stands_alone = !pairs.empty() && KeySet::of_settings().find(pairs[0].key) != nullptr;
+    if (broken_off_at_ > 0 && !stands_alone && !trim(line.text).empty()) {
+      return refuse_syntax(origin,
+                           "Slurm cannot read " + quote(trim(line.text)) + ": line " +
+                               std::to_string(broken_off_at_) +
+                               ", a comment or an empty line, ends the continued line above; "
+                               "move or remove it");
+    }
     if (pairs.size() > 1 && !opens_record(pairs[0].key)) {
       leftover = pairs[1].key + "=" + pairs[1].value;
       pairs.resize(1);
     }
     if (!leftover.empty()) {
-      refuse(origin, why_unreadable(pairs, leftover), pairs.empty() ? "" : pairs.back().key);
+      refuse_syntax(origin, why_unreadable(pairs, leftover), pairs.empty() ? "" : pairs.back().key);
       // What is left of its value would only give a second, misleading error.
       if (!pairs.empty()) pairs.pop_back();
     }
@@ -182,14 +208,14 @@ class ConfSplitter {
         name.find('*') != std::string_view::npos) {
       return refuse(origin, "Include takes one file name, with no spaces or wildcards");
     }
-    // Slurm looks beside slurm.conf, not beside the file that has the line.
-    std::string path = name[0] == '/' ? "" : folder_;
+    conf_.has_includes = true;
+    std::string path;
     for (auto at = name.find("%c"); at != std::string_view::npos; at = name.find("%c")) {
       if (cluster_.empty()) return refuse(origin, "Include uses %c before ClusterName is set");
       path.append(name.substr(0, at)).append(cluster_);
       name.remove_prefix(at + 2);
     }
-    path += name;
+    path = locate(path.append(name), origin);
     if (open_.size() > kMaxIncludeDepth || std::count(open_.begin(), open_.end(), path) > 0) {
       return refuse(origin, "Include goes round in a circle at " + quote(path));
     }
@@ -203,34 +229,48 @@ class ConfSplitter {
     split(*text, path);
   }
 
+  // Slurm 22.05 looks beside the file that has the line, and later releases beside slurm.conf.
+  std::string locate(const std::string& name, const Origin& origin) {
+    if (name.starts_with('/')) return name;
+    std::string later = folder_ + name;
+    std::string earlier = origin.file.substr(0, origin.file.rfind('/') + 1) + name;
+    if (earlier == later || includes_ > kMaxIncludes || !include_(earlier)) return later;
+    if (!include_(later)) return earlier;
+    conf_.warnings.push_back({origin, "Include",
+                              "Slurm 22.05 reads " + quote(earlier) + ", but later releases and " +
+                                  "spolicy read " + quote(later) + "; give the whole path"});
+    return later;
+  }
+
   std::string folder_;
   const IncludeReader& include_;
   ConfText& conf_;
   std::string cluster_;
   std::vector<std::string> open_;
+  std::size_t broken_off_at_ = 0;  // the line that ended the last setting too soon, or 0
+  std::size_t pairs_ = 0;
   std::size_t includes_ = 0;
   std::size_t included_bytes_ = 0;
 };
 
 }  // namespace
 
-bool opens_record(std::string_view key) {
-  const std::string word = lower(key);
-  return word == "nodename" || word == "partitionname" || word == "nodeset" ||
-         word == "downnodes" || word == "frontendname";
-}
+bool opens_record(std::string_view key) { return KeySet::of_record(key) != nullptr; }
 
 std::vector<ConfPair> take_pairs(std::string_view& line) {
   std::vector<ConfPair> pairs;
-  for (;;) {
+  while (pairs.size() <= kMaxPairs) {
     auto pair = take_pair(line);
-    if (!pair) return pairs;
+    if (!pair) break;
     pairs.push_back(std::move(*pair));
   }
+  return pairs;
 }
 
 ConfText split_conf(std::string_view text, const std::string& path, const IncludeReader& include) {
   ConfText conf;
+  conf.path = path;
+  conf.bytes = text;
   std::string storage;
   // Slurm never reads its own output, so that may be saved in any way.
   if (const auto decoded = decode_text(text, storage); decoded && is_scontrol_output(*decoded)) {

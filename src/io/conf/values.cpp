@@ -2,6 +2,7 @@
 #include "io/conf/values.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <utility>
 
@@ -132,13 +133,14 @@ Result<void> store_setting(const std::string& key, const std::string& value, Slu
 Result<std::uint64_t> parse_conf_integer(const std::string& text, std::uint64_t largest) {
   if (means_unlimited(text)) return largest;
   char* end = nullptr;
+  errno = 0;
   const std::uint64_t number = std::strtoull(text.c_str(), &end, 0);
   const std::string suffix = lower(end);
-  if (end == text.c_str() || (!suffix.empty() && suffix != "k")) {
+  if (end == text.c_str() || (!suffix.empty() && (suffix != "k" || largest <= 0xffff))) {
     return failure(quote(text) + " is not a whole number; write digits only");
   }
   const std::uint64_t unit = suffix.empty() ? 1 : 1024;
-  if (text.starts_with('-') || number > largest / unit) {
+  if (text.starts_with('-') || errno == ERANGE || number > largest / unit) {
     return failure(quote(text) + " is not between 0 and " + std::to_string(largest));
   }
   return number * unit;

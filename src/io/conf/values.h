@@ -18,7 +18,8 @@ inline constexpr std::array<std::string_view, kWeightedColumns> kWeightKeys{
 /// What UNLIMITED is in a time setting.
 inline constexpr Time kUnlimitedTime = 0xffffffc4;
 
-/// As Slurm reads them: `010` is octal, `1k` is 1024, and times are rounded up to minutes.
+/// As Slurm reads them: `010` is octal, `1k` is 1024 except in 16 bits, and times are rounded up to
+/// minutes.
 Result<std::uint64_t> parse_conf_integer(const std::string& text, std::uint64_t largest);
 Result<bool> parse_conf_boolean(std::string_view text);
 Result<Time> parse_conf_time(std::string_view text);
@@ -29,9 +30,6 @@ const std::vector<std::string>& setting_keys();
 /// Sets one of setting_keys(), to its default if `value` is empty. Findings go to `conf`.
 void apply_setting(const std::string& key, const std::string& value, const Origin& origin,
                    SlurmConf& conf);
-
-/// Reports the first key of a NodeName, NodeSet or PartitionName line that Slurm lacks.
-void check_record_keys(const ConfLine& line, SlurmConf& conf);
 
 /// Takes the NodeName, NodeSet and PartitionName lines. Findings go to `conf`.
 void apply_hardware(const std::vector<ConfLine>& lines, SlurmConf& conf);

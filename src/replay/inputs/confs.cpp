@@ -41,7 +41,9 @@ std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
         first.partitions.size() > base.partitions.size()) {
       base.nodes = first.nodes;
       base.partitions = first.partitions;
+      base.future_nodes = first.future_nodes;
       base.select_parameters = first.select_parameters;
+      base.values.set("SelectType", std::string(first.value("SelectType")));
       base.tres = first.tres;
       base.tres_known = first.tres_known;
     }

@@ -12,7 +12,7 @@ namespace {
 void describe_hardware(const SlurmConf& conf, Site& site) {
   // Slurm's default of 1 MB says that the node's memory was left out.
   const bool counts_memory =
-      lower(conf.select_parameters).find("memory") != std::string::npos &&
+      conf.counts_memory() &&
       std::all_of(conf.nodes.begin(), conf.nodes.end(), [](auto& node) { return node.memory > 1; });
   const auto bounded = [](std::uint64_t count) {
     return static_cast<std::int64_t>(

@@ -42,6 +42,7 @@ Result<Tables> load_replay_tables(const Policy& policy, const std::string& folde
 // Where the replay would differ from what these settings do, or seem to do, in Slurm.
 void warn_of_settings(const SlurmConf& conf, const Policy& policy, ReplayInputs& inputs) {
   for (const Finding& finding : conf.warnings) inputs.warn(finding.text());
+  for (const Finding& finding : conf.unread) inputs.warn(finding.text() + ", and are left out");
   const auto& weights = conf.settings.weights;
   if (!conf.settings.parameters.empty() && conf.priority_type != kCustomType &&
       !conf.priority_type.empty()) {

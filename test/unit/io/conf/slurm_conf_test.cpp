@@ -4,31 +4,13 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <map>
+#include "io/conf/confs.h"
 
 namespace priority {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-SlurmConf conf_of(std::string_view text, const std::vector<std::string>& overrides = {},
-                  SlurmConf base = {}) {
-  const IncludeReader include = [](const std::string& path) -> Result<std::string> {
-    const std::map<std::string, std::string> files{
-        {"/etc/sub/lab.conf", "PriorityWeightAge=2\nInclude last.conf\n"},
-        {"/etc/last.conf", "\nPriorityWeightQOS=3\n"},
-        {"/etc/loop.conf", "Include loop.conf\n"}};
-    return files.contains(path) ? Result<std::string>(files.at(path)) : failure(path + ": absent");
-  };
-  return parse_slurm_conf(text, "/etc/slurm.conf", include, overrides, std::move(base));
-}
-
-std::string texts_of(const std::vector<Finding>& findings) {
-  std::string all;
-  for (const Finding& finding : findings) all += finding.text() + "\n";
-  return all;
-}
 
 TEST(SlurmConf, ValuesArriveAsSlurmHandsThemOver) {
   for (const auto& [written, received] : std::vector<std::pair<std::string, std::string>>{
@@ -66,6 +48,18 @@ TEST(SlurmConf, IncludesStartBesideSlurmConf) {
             "/etc/last.conf line 2: PriorityWeightQOS: x");
   EXPECT_THAT(texts_of(conf_of("Include loop.conf").errors), HasSubstr("circle"));
   EXPECT_THAT(texts_of(conf_of("\nInclude /no").errors), HasSubstr("line 2: cannot include /no"));
+}
+
+TEST(SlurmConf, AnIncludeMayAlsoLieBesideTheFileThatNamesIt) {
+  EXPECT_EQ(conf_of("Include sub/old.conf\n").settings.weights[kQos], 4U);
+}
+
+TEST(SlurmConf, ACommentOrAnEmptyLineEndsAContinuedLine) {
+  for (const std::string between : {"# share", "  # qos=1,\\", ""}) {
+    const SlurmConf conf = conf_of("PriorityParameters=age=1,\\\n" + between + "\nqos=1\n");
+    EXPECT_THAT(texts_of(conf.errors), HasSubstr("line 3: Slurm cannot read 'qos=1': line 2"));
+  }
+  EXPECT_EQ(texts_of(conf_of("PriorityParameters=age=1\\\n\nPriorityMaxAge=7-0").errors), "");
 }
 
 TEST(SlurmConf, ErrorsSayWhereAndWhatToDo) {
