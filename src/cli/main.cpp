@@ -3,11 +3,14 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <iterator>
+#include <new>
 
 #include "cli/command.h"
 #include "cli/output/text.h"
+#include "live/slurm_parser.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -79,7 +82,7 @@ Status dispatch(int argc, char** argv) {
       "  spolicy whatif --set PriorityWeightAge=5000\n\n"
       "'spolicy COMMAND --help' has each command's options; spolicy(1) has the rest.");
   Invocation call;
-  const auto commands = all_commands();
+  auto commands = all_commands();
   std::vector<const CLI::App*> parsers;
   for (const auto& command : commands) {
     const Syntax syntax = command->syntax();
@@ -104,8 +107,17 @@ Status dispatch(int argc, char** argv) {
   if (call.json && call.parsable) {
     return call.fail("give either --json or --parsable2", Status::kBadCall);
   }
+  // So that every command reads the file that Slurm's own commands read.
+  if (const auto own = slurms_own_conf()) setenv("SLURM_CONF", own->c_str(), 0);
   const auto chosen = std::find(parsers.begin(), parsers.end(), app.get_subcommands()[0]);
-  return commands[std::distance(parsers.begin(), chosen)]->run(call);
+  try {
+    return commands[std::distance(parsers.begin(), chosen)]->run(call);
+  } catch (const std::bad_alloc&) {
+    commands.clear();  // which leaves room for the message
+    return call.fail(
+        "out of memory; give spolicy more (see 'ulimit -v', and any limit of your job or login "
+        "session), or give it smaller files, such as a trace of a shorter period");
+  }
 }
 
 }  // namespace

@@ -2,11 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "analysis/advice.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
-
+#include "live/slurm_parser.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -42,12 +43,33 @@ void check_tables(const Policy& policy, const std::string& folder, bool on_contr
   }
 }
 
+std::string subject_of(const std::string& path, bool configless, const Invocation& call) {
+  if (path.empty() && !configless) return "the settings of --set alone";
+  const std::string source = path == "-" ? "standard input" : path;
+  return (configless ? "the running controller's settings" : source) +
+         (call.overrides.empty() ? "" : " with --set");
+}
+
+void write_partitions(const SlurmConf& conf, JsonWriter& json) {
+  json.array("partitions");
+  // Those of the running controller come without their nodes.
+  if (!conf.nodes.empty() || !conf.future_nodes.empty()) {
+    for (const Partition& partition : conf.cluster().partitions) {
+      json.object().field("partition", partition.name).field("nodes", partition.tres[kNode]);
+      json.field("cpus", partition.tres[kCpu]).field("memory", partition.tres[kMemory]);
+      json.field("job_factor", partition.job_factor).field("tier", partition.tier);
+      json.field("max_time", partition.max_time).end();
+    }
+  }
+  json.end();
+}
+
 class Check : public Command {
  public:
   Syntax syntax() override {
     return {"check",
             "Say whether a policy is valid, and whether it is wise",
-            {{"--offline", "", "Do not ask the running cluster", &offline_},
+            {{"--offline", "", "Ask neither the running cluster nor Slurm's parser", &offline_},
              {"--strict", "", "Exit with 1 for a warning or an unreadable table too", &strict_}},
             "  spolicy check                  # this host's slurm.conf\n"
             "  spolicy check --conf new.conf\n"
@@ -57,11 +79,16 @@ class Check : public Command {
 
   Status run(const Invocation& call) override {
     const auto local = find_slurm_conf();
-    const std::string path = call.conf.empty() ? local.value_or("") : call.conf;
+    std::string path = call.conf.empty() ? local.value_or("") : call.conf;
     // With no slurm.conf on this host, Slurm's commands look for a controller that hands one out.
-    const bool configless = path.empty() && call.overrides.empty();
+    bool configless = path.empty() && call.overrides.empty();
     Result<LiveView> view = failure("there is no slurm.conf here");
     if (!offline_ && (local || configless)) view = read_live(Detail::kPriorities, kCheckPatience);
+    // libslurm found no file but did find a controller, so a file in a usual place is a leftover.
+    if (view && call.conf.empty() && std::getenv("SLURM_CONF") == nullptr) {
+      path.clear();
+      configless = true;
+    }
     if (configless && !view) {
       return call.fail("there is no slurm.conf here, and no controller to ask; give --conf FILE");
     }
@@ -75,6 +102,12 @@ class Check : public Command {
         conf_.errors.empty() && !conf_.whole) {
       return call.fail("standard input holds no priority settings");
     }
+    const bool is_own = call.conf.empty() && !path.empty();
+    if (is_own && !offline_ && !conf_.whole && conf_.errors.empty()) {
+      conf_.errors.push_back({{path, 0}, "SlurmctldHost", "Slurm needs one"});
+    }
+    verdict_ = judge_conf(conf_, offline_ ? std::nullopt : ask_slurms_parser(conf_));
+    for (const std::string& note : verdict_.notes) caveats_.add_note(note);
     check_type(conf_);
     bool tables_read = true;
     if (const auto policy = compile_policy(conf_)) {
@@ -88,7 +121,7 @@ class Check : public Command {
     }
     if (!view && !offline_ && local)
       caveats_.add_note("the queue was not checked: " + view.error());
-    report(path.empty() ? "the settings" : path, call);
+    report(subject_of(path, configless, call), call);
     const bool doubtful = !conf_.warnings.empty() || !tables_read;
     return conf_.errors.empty() && !(strict_ && doubtful) ? Status::kFine : Status::kBadInput;
   }
@@ -115,6 +148,9 @@ class Check : public Command {
     if (call.json) {
       JsonWriter json;
       json.object().field("valid", conf_.errors.empty()).field("live", live_);
+      json.field("checked", subject).field("by_slurm", verdict_.by_slurm);
+      json.field("not_judged", verdict_.not_judged);
+      write_partitions(conf_, json);
       json.findings("errors", conf_.errors).findings("warnings", conf_.warnings).object("settings");
       for (const auto& [key, value] : describe_settings(conf_.settings)) json.field(key, value);
       write_caveats(caveats_, json.end());
@@ -133,11 +169,15 @@ class Check : public Command {
     }
     if (!call.prose()) {
       table.print(call);
+      print_notice("checked", subject);
     } else if (conf_.errors.empty() && conf_.warnings.empty()) {
       print_line(subject + ": OK", Style::kGood);
     } else {
       print_line(subject + ": " + count_of(conf_.errors.size(), "error") + ", " +
                  count_of(conf_.warnings.size(), "warning"));
+    }
+    for (const std::string& part : verdict_.not_judged) {
+      call.prose() ? print_line("Not judged: " + part + ".") : print_notice("not judged", part);
     }
     print_caveats(caveats_, call);
   }
@@ -146,6 +186,7 @@ class Check : public Command {
   bool strict_ = false;
   bool live_ = false;
   SlurmConf conf_;
+  ConfVerdict verdict_;
   Caveats caveats_;
 };
 
