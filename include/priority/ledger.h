@@ -114,6 +114,7 @@ class Ledger {
   [[nodiscard]] Usage usage(const Tree& tree, Holder::Kind kind = Holder::kAssociation) const;
 
   [[nodiscard]] const LedgerState& state() const { return state_; }
+  [[nodiscard]] LedgerState release() && { return std::move(state_); }
 
   /// Starts noting changes afresh.
   void mark_saved();

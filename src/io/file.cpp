@@ -9,26 +9,10 @@
 #include <cerrno>
 #include <system_error>
 
+#include "io/descriptor.h"
 #include "priority/text.h"
 
 namespace priority {
-namespace {
-
-class OpenFile {
- public:
-  explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-  [[nodiscard]] int get() const { return descriptor_; }
-
- private:
-  int descriptor_;
-};
-
-}  // namespace
 
 std::string over_limit(std::size_t limit) {
   constexpr std::size_t kMebibyte = 1U << 20U;
@@ -41,9 +25,9 @@ Result<std::string> read_file(const std::string& path, std::size_t limit, Stream
   const auto system_error = [&] { return refuse(std::generic_category().message(errno)); };
   const bool wait = streams == Streams::kAllow;
   // Without O_NONBLOCK, opening a FIFO waits for a writer.
-  const OpenFile file(wait && path == "-" ? dup(STDIN_FILENO)
-                                          : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY |
-                                                                   (wait ? 0 : O_NONBLOCK)));
+  const Descriptor file(wait && path == "-" ? dup(STDIN_FILENO)
+                                            : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY |
+                                                                     (wait ? 0 : O_NONBLOCK)));
   struct stat status {};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) return system_error();
   if (S_ISDIR(status.st_mode)) return refuse("is a directory");

@@ -23,8 +23,8 @@ constexpr auto kTables = [] {
 
 }  // namespace
 
-std::uint32_t crc32(std::string_view bytes) {
-  std::uint32_t crc = 0xffffffff;
+std::uint32_t crc32(std::string_view bytes, std::uint32_t before) {
+  std::uint32_t crc = ~before;
   for (; bytes.size() >= kStride; bytes.remove_prefix(kStride)) {
     std::uint32_t next = 0;
 #pragma GCC unroll 16

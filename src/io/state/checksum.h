@@ -7,6 +7,7 @@
 namespace priority {
 
 /// The CRC-32 of zlib and gzip. Our own, so that slurmctld need not load zlib.
-std::uint32_t crc32(std::string_view bytes);
+/// To carry on from earlier bytes, give theirs as `before`.
+std::uint32_t crc32(std::string_view bytes, std::uint32_t before = 0);
 
 }  // namespace priority

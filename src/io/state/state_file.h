@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/state/records.h"
 #include "priority/ledger.h"
 #include "priority/tree.h"
 
@@ -13,9 +15,10 @@
 namespace priority {
 
 inline constexpr std::string_view kStateFileName = "priority_custom_state";
-inline constexpr std::uint32_t kStateVersion = 1;
+inline constexpr std::string_view kStateMagic = "PRIOCUST";
+inline constexpr std::uint32_t kStateVersion = 2;
 
-/// What the state file holds besides the ledger.
+/// What the state file holds besides the ledgers.
 struct StateHeader {
   /// The last accepted values of the settings that a typo can break.
   std::string parameters;
@@ -32,6 +35,14 @@ struct StateHeader {
 struct SavedState {
   StateHeader header;
   LedgerState ledger;
+  std::map<std::string, LedgerState> named_ledgers;
+  /// The sections of any other tag, in order. Whoever knows one takes it out; the rest must be
+  /// saved again as they are.
+  std::vector<state::Section> sections;
+
+  std::uint32_t version = kStateVersion;
+  state::Position position;  ///< of the last record that was read
+  std::string unread;        ///< why the file's end was left out, if it was
 };
 
 struct StateError {
@@ -39,9 +50,12 @@ struct StateError {
   std::string message;
 };
 
-/// Replaces `bytes`, keeping its capacity.
+/// Replaces `bytes` with a whole file. StateEncoder writes files that grow.
 void encode_state(const StateHeader& header, const LedgerState& ledger, std::string& bytes);
 
-tl::expected<SavedState, StateError> decode_state(std::string_view bytes);
+/// Reads any format up to kStateVersion. `idle` is a heartbeat's record: it counts if it names the
+/// file's last one.
+tl::expected<SavedState, StateError> decode_state(std::string_view bytes,
+                                                  const state::Record* idle = nullptr);
 
 }  // namespace priority

@@ -14,14 +14,32 @@
 namespace priority {
 namespace {
 
-// Written by the first release. It must never be changed: every later release has to open it.
-std::string version_1() {
-  return read_file(SOURCE_DIR "/test/unit/io/state/fixtures/version-1.state", 1U << 20U).value();
+// Written by release 1.0. They must never be changed: every later release has to open them.
+std::string fixture(const std::string& name) {
+  return read_file(SOURCE_DIR "/test/unit/io/state/fixtures/" + name + ".state", 1U << 20U).value();
 }
 
-TEST(StateFile, OpensFormat1Whole) {
-  auto state = decode_state(version_1());
+std::string in_format_2(const std::string& bytes) {
+  const SavedState state = decode_state(bytes).value();
+  std::string newer = "left over";
+  encode_state(state.header, state.ledger, newer);
+  return newer;
+}
+
+// One state, as each format holds it.
+class EachFormat : public testing::TestWithParam<int> {
+ protected:
+  static std::string file() {
+    return GetParam() == 1 ? fixture("version-1") : in_format_2(fixture("version-1"));
+  }
+};
+INSTANTIATE_TEST_SUITE_P(StateFile, EachFormat, testing::Values(1, 2),
+                         testing::PrintToStringParamName());
+
+TEST_P(EachFormat, OpensWhole) {
+  auto state = decode_state(file());
   ASSERT_TRUE(state) << state.error().message;
+  EXPECT_EQ(state->version, GetParam());
   const StateHeader& header = state->header;
   EXPECT_EQ(header.parameters, "usage_window=1000s");
   EXPECT_EQ(header.tres_weights, "CPU=5");
@@ -55,33 +73,48 @@ TEST(StateFile, OpensFormat1Whole) {
   EXPECT_NEAR(ledger.usage(tree).raw[1], 400, 1e-3);
 }
 
-TEST(StateFile, WritesWhatItRead) {
-  const SavedState state = decode_state(version_1()).value();
-  std::string bytes = "left over";
-  encode_state(state.header, state.ledger, bytes);
-  EXPECT_EQ(bytes, version_1());
+// From real controllers under usage_window=100h, with no decay: ann ran 10 CPUs, and 60 hours later
+// bob ran 5, for the seconds that Slurm gave as their run times.
+TEST(StateFile, OpensWhatAControllerOfRelease1SavedWithAndWithoutSlurmdbd) {
+  for (const auto& [name, ann, bob] : {std::tuple("slurmdbd", 10 * 1003, 5 * 1002),
+                                       std::tuple("no-database", 10 * 1001, 5 * 1001)}) {
+    const SavedState state = decode_state(fixture(std::string("version-1-") + name)).value();
+    EXPECT_EQ(state.header.with_database, state.header.users.empty());
+    Window window = state.ledger.windows.at(0);
+    const auto in_window = [&](Time now) {
+      std::vector<double> totals = window.totals(now);
+      std::erase(totals, 0);
+      std::sort(totals.begin(), totals.end());
+      return totals;
+    };
+    const Time saved = state.ledger.time;
+    EXPECT_THAT(in_window(saved), testing::ElementsAre(bob, ann));
+    window.advance(saved, saved + 50 * kHour, 0);
+    EXPECT_THAT(in_window(saved + 50 * kHour), testing::ElementsAre(bob));
+  }
 }
 
-TEST(StateFile, NoticesEveryCutAndEveryFlippedByte) {
-  const std::string good = version_1();
+TEST_P(EachFormat, NoticesEveryCutAndEveryFlippedByte) {
+  const std::string good = file();
   for (std::size_t at = 0; at < good.size(); ++at) {
     ASSERT_FALSE(decode_state(good.substr(0, at))) << at;
     std::string flipped = good;
     flipped[at] ^= 0x10;
     ASSERT_FALSE(decode_state(flipped)) << at;
   }
-  EXPECT_FALSE(decode_state(good + '\0'));
+  const auto longer = decode_state(good + '\0');
+  EXPECT_TRUE(GetParam() == 1 ? !longer : !longer.value().unread.empty());
 }
 
-TEST(StateFile, TellsANewerFormatFromDamage) {
-  std::string bytes = version_1();
+TEST_P(EachFormat, TellsANewerFormatFromDamage) {
+  std::string bytes = file();
   bytes[20] ^= 1;
   EXPECT_FALSE(decode_state(bytes).error().newer);
   bytes[8] = kStateVersion + 1;
   EXPECT_TRUE(decode_state(bytes).error().newer);
   EXPECT_THAT(decode_state(bytes).error().message, testing::HasSubstr("newer format"));
   for (std::size_t bit = 0; bit < 32; ++bit) {
-    bytes = version_1();
+    bytes = file();
     bytes[8 + bit / 8] = static_cast<char>(bytes[8 + bit / 8] ^ (1 << bit % 8));
     EXPECT_FALSE(decode_state(bytes).error().newer) << bit;
   }

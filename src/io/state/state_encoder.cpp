@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "io/state/state_encoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/state/ledger_fields.h"
+#include "io/state/sections.h"
+
+namespace priority {
+namespace {
+
+using state::RecordWriter;
+using state::Section;
+using state::Writer;
+
+Section times_section(const StateHeader& header) {
+  return {std::string(state::kTimesTag), "", false,
+          state::written([&](Writer& out) { state::times_layout(out, header); })};
+}
+
+std::string settings_bytes(const StateHeader& header) {
+  return state::written([&](Writer& out) { state::settings_layout(out, header); });
+}
+
+void add_header(RecordWriter& record, const StateHeader& header) {
+  record.add({std::string(state::kSettingsTag), "", false, settings_bytes(header)});
+  record.add(times_section(header));
+  record.add(state::kUsersTag, "", false,
+             [&](Writer& out) { state::users_layout(out, header.users); });
+}
+
+void add_whole_ledger(RecordWriter& record, const std::string& name, const LedgerState& ledger) {
+  record.add(state::kLedgerTag, name, false,
+             [&](Writer& out) { state::write_ledger(out, ledger); });
+}
+
+bool same_user(const UnixUser& a, const UnixUser& b) { return a.uid == b.uid && a.name == b.name; }
+
+std::vector<Section> with_key_of(const Section& section, const std::vector<Section>& all) {
+  std::vector<Section> found;
+  std::ranges::copy_if(all, std::back_inserter(found), [&](const Section& each) {
+    return each.tag == section.tag && each.name == section.name;
+  });
+  return found;
+}
+
+// What to write so that a reader who has `saved` comes to have `now`; nothing if no record can.
+std::optional<std::vector<Section>> sections_since(const std::vector<Section>& saved,
+                                                   const std::vector<Section>& now) {
+  std::vector<Section> fresh;
+  if (saved == now) return fresh;
+  for (const Section& section : saved) {
+    if (with_key_of(section, now).empty()) return std::nullopt;
+  }
+  for (const Section& section : now) {
+    const std::vector<Section> group = with_key_of(section, now);
+    if (group == with_key_of(section, saved)) continue;
+    if (group.front().change) return std::nullopt;
+    fresh.push_back(section);
+  }
+  return fresh;
+}
+
+}  // namespace
+
+void encode_state(const StateHeader& header, const LedgerState& ledger, std::string& bytes) {
+  bytes.assign(state::preamble(kStateMagic, kStateVersion));
+  RecordWriter record(bytes, 1);
+  add_header(record, header);
+  add_whole_ledger(record, "", ledger);
+  record.finish();
+}
+
+StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers& ledgers,
+                                        const std::vector<Section>& sections) {
+  Save save;
+  if (!std::exchange(confirmed_, false) || !encode_changes(header, ledgers, sections, save)) {
+    save = {};
+    save.bytes.reserve(whole_size_ + whole_size_ / 8);
+    save.bytes += state::preamble(kStateMagic, kStateVersion);
+    RecordWriter record(save.bytes, position_.sequence + 1);
+    add_header(record, header);
+    for (const auto& [name, ledger] : ledgers) add_whole_ledger(record, name, ledger->state());
+    for (const Section& section : sections) record.add(section);
+    position_ = record.finish();
+    size_ = whole_size_ = save.bytes.size();
+    records_ = 1;
+  }
+  save.vouch.push_back(
+      {std::string(state::kVouchesTag), "", false,
+       state::written([&](Writer& out) { state::position_layout(out, position_); })});
+  if (save.kind == Save::Kind::kIdle) return save;
+  names_.clear();
+  for (const auto& [name, ledger] : ledgers) {
+    ledger->mark_saved();
+    names_.push_back(name);
+  }
+  settings_ = settings_bytes(header);
+  users_ = header.users;
+  sections_ = sections;
+  return save;
+}
+
+// Returns false if the file had better be written whole.
+bool StateEncoder::encode_changes(const StateHeader& header, const Ledgers& ledgers,
+                                  const std::vector<Section>& sections, Save& save) {
+  auto parts = sections_since(sections_, sections);
+  const auto dropped = [&](const std::string& name) { return !ledgers.contains(name); };
+  if (!parts || std::ranges::any_of(names_, dropped)) return false;
+  if (std::string settings = settings_bytes(header); settings != settings_) {
+    parts->push_back({std::string(state::kSettingsTag), "", false, std::move(settings)});
+  }
+  if (!std::ranges::equal(users_, header.users, same_user)) {
+    const auto [old, fresh] = std::ranges::mismatch(users_, header.users, same_user);
+    const bool added = old == users_.end();
+    const std::vector<UnixUser> users(added ? fresh : header.users.begin(), header.users.end());
+    parts->push_back({std::string(state::kUsersTag), "", added,
+                      state::written([&](Writer& out) { state::users_layout(out, users); })});
+  }
+  bool idle = parts->empty();
+  for (const auto& [name, ledger] : ledgers) {
+    const auto changes =
+        std::ranges::binary_search(names_, name) ? ledger->changes() : std::nullopt;
+    if (!changes && name.empty()) return false;
+    idle = idle && changes && changes->idle();
+    Section& section =
+        parts->emplace_back(Section{std::string(state::kLedgerTag), name, changes.has_value(), ""});
+    Writer out(section.body);
+    changes ? state::write_changes(out, *changes) : state::write_ledger(out, ledger->state());
+  }
+  parts->push_back(times_section(header));
+  if (idle) {
+    save.kind = Save::Kind::kIdle;
+    save.vouch = std::move(*parts);
+    return true;
+  }
+
+  RecordWriter record(save.bytes, position_.sequence + 1);
+  for (const Section& section : *parts) record.add(section);
+  const state::Position position = record.finish();
+  // A file is at most twice its first record, so whole saves at most double the bytes written.
+  if (records_ >= kMostRecords || size_ + save.bytes.size() > 2 * whole_size_) return false;
+  save.kind = Save::Kind::kChanges;
+  save.offset = std::exchange(size_, size_ + save.bytes.size());
+  position_ = position;
+  ++records_;
+  return true;
+}
+
+}  // namespace priority
