@@ -33,26 +33,30 @@ std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
     const AssociationLock lock(AssociationLock::kEntryPoint, {.tres = READ_LOCK});
     configuration = read_configuration();
   }
-  PolicyKeeper policies;
-  if (const std::string faults = PolicyKeeper::faults(configuration); !faults.empty()) {
-    if (cold_start) log_fatal(faults);
-    if (const auto header = StateStore(configuration.state_folder).peek())
-      policies.remember(*header);
+  Settings accepted;
+  if (const auto given = Policy::compile(configuration.settings, configuration.tres); !given) {
+    if (cold_start) log_fatal(join_problems(given.error()));
+    if (const auto saved = read_state_folder(configuration.state_folder).state) {
+      accepted = accepted_settings(saved->header);
+    }
   }
-  policies.update(configuration);
+  PolicyKeeper policies(environment(), std::move(accepted));
+  policies.update(configuration.settings, configuration.tres);
   return std::make_shared<Plugin>(configuration, std::move(policies));
 }
 
 Plugin::Plugin(const Configuration& configuration, PolicyKeeper policies)
     : has_site_factor_(has_site_factor()),
       scoring_(first_basis(configuration, policies.policy())),
-      store_(configuration.state_folder),
+      store_(environment(), configuration.state_folder),
       accounting_(store_),
       worker_(configuration, std::move(policies), store_, accounting_, scoring_, jobs_) {}
 
 void Plugin::stop() {
   worker_.stop();
-  accounting_.close();
+  Pulse pulse = worker_.pulse();
+  pulse.stopped = true;
+  accounting_.close(pulse);
 }
 
 [[gnu::hot]] std::uint32_t Plugin::set(job_record_t& job) {

@@ -4,13 +4,15 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
-#include "plugin/policy_keeper.h"
+#include "control/policy_keeper.h"
+#include "control/schedule.h"
+#include "control/table_file.h"
 #include "plugin/scoring/scoring.h"
-#include "plugin/table_file.h"
 #include "plugin/usage/accounting.h"
 
 namespace priority::plugin {
@@ -28,6 +30,9 @@ class Worker {
   /// Both may be repeated. Do not call stop() with a slurmctld lock held.
   void start();
   void stop();
+
+  /// How the plugin is. Only once the thread has stopped.
+  [[nodiscard]] const Pulse& pulse() const { return pulse_; }
 
   // Any thread may ask for these. They never wait.
 
@@ -51,10 +56,9 @@ class Worker {
   void request(Change change);
   void run();
   Clock::time_point attend(Requests& wanted);
-  void check_clock();
   [[nodiscard]] bool cluster_changed();
-  [[nodiscard]] bool needs_watch();
   Context read_context();
+  void save_status();
   void cycle(bool score);
   void watch();
   void score_requeued();
@@ -67,20 +71,16 @@ class Worker {
   // The thread's own.
   Configuration configuration_;
   PolicyKeeper policies_;
-  TableFile account_data_{"account_data"};
-  TableFile user_data_{"user_data"};
-  std::shared_ptr<const Cluster> cluster_;
-  Requests pending_;
+  std::map<std::string, TableFile> tables_;  // by key
   bool loaded_ = false;
-  Clock::time_point next_period_;
-  Clock::time_point rested_;      // no unscheduled cycle before this
-  Clock::time_point next_watch_;  // no watch before this
-  Clock::time_point next_requeue_check_;
+  Schedule schedule_;
+  ClockWatch clock_;
+  std::shared_ptr<const Cluster> scored_cluster_;  // as the last recalculation had it
+  LastRead partitions_read_;                       // by that, or to compare with it
+  LastRead jobs_swept_;
+  std::vector<std::uint32_t> ended_;     // and may have been requeued
   std::vector<std::uint32_t> finished_;  // batch jobs that Slurm still knows
-  Clock::time_point swept_;
-  Time swept_at_ = 0;
-  Time cluster_read_ = 0;
-  Time clock_offset_ = 0;
+  Pulse pulse_;
   Complaint failure_;
   Complaint no_associations_;
 

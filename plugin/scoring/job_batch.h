@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "control/unix_users.h"
 #include "plugin/jobs/job_reader.h"
-#include "plugin/usage/unix_users.h"
 
 namespace priority::plugin {
 

@@ -193,20 +193,22 @@ Score Scoring::peek(const Job& job, const Placement& row) {
 void Scoring::report(const Job& job, const Placement& row, const Score& score) {
   // Until the first recalculation there are no shares or tables, so much has no value.
   for (std::size_t column = 0; score.missing != 0 && ready_ && column < kColumns; ++column) {
-    if ((score.missing >> column & 1U) == 0 || !no_value_[column].due()) continue;
+    if ((score.missing >> column & 1U) == 0 || !no_value_[column].due(environment())) continue;
     no_value_[column].raise(
+        environment(),
         fmt::format("{}: the formula has no value for JobId={}, and maybe others; it counts as 0",
                     kColumnNames[column], job.id));
   }
-  if (score.capped && overflow_.due()) {
+  if (score.capped && overflow_.due(environment())) {
     overflow_.raise(
+        environment(),
         fmt::format("the priority of JobId={}, and maybe others, exceeds 32 bits and is "
                     "capped at {}; lower the weights",
                     job.id, kMaxPriority));
   }
   if (!tracing()) return;
   const auto& columns = score.columns;
-  log_info(
+  environment().log_info(
       fmt::format("JobId={} partition={} qos={} priority={} site={:.0f} age={:.2f} assoc={:.2f} "
                   "fairshare={:.2f} jobsize={:.2f} partition={:.2f} qos={:.2f} tres={:.2f} nice={}",
                   job.id, row.partition != nullptr ? row.partition->name : "",

@@ -46,8 +46,13 @@ class Scoring {
   /// Call this before the sweep that a recalculation starts with.
   void begin();
 
-  /// Totals the queue, puts the basis in force and scores every job. Returns how many.
-  std::size_t recalculate(const Basis& basis, JobIndex& jobs, Slices& slices);
+  struct Tally {
+    std::size_t jobs = 0;
+    std::array<std::uint32_t, kColumns> no_value{};  ///< these two count rows
+    std::uint32_t capped = 0;
+  };
+  /// Totals the queue, puts the basis in force and scores every job.
+  Tally recalculate(const Basis& basis, JobIndex& jobs, Slices& slices);
 
   struct Unqueued {
     std::vector<std::uint32_t> completing;  ///< may be on their way back to the queue

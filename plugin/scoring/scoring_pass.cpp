@@ -38,18 +38,17 @@ class Scoring::Pass {
   }
 
   // Each hold writes one slice back and copies the next, while its records are still in the cache.
-  std::size_t score_all() {
+  Tally score_all() {
     // Copying a job out and back takes the lock for longer than adding up its factors does. But a
     // formula may take any time, so none is ever run under the lock.
     const bool in_place = !snapshot_.policy().varies_by_job();
-    std::size_t count = 0;
     for (rest_ = entries_; !rest_.empty() || !copied_.empty();) {
       slices_.hold(WRITE_LOCK, [&] {
         moved_ = false;
         write_back();
         visit_slice(reader_, true, [&](job_record_t& record) {
           if (!is_scored(record)) return;
-          ++count;
+          ++tally_.jobs;
           if (in_place && score_in_place(record)) return;
           batch_.add(record);
           if (record.part_ptr_list != nullptr) prefetch_rows(record);
@@ -60,7 +59,7 @@ class Scoring::Pass {
       score_copies();
       report();
     }
-    return count;
+    return tally_;
   }
 
  private:
@@ -183,6 +182,8 @@ class Scoring::Pass {
 
   void report() {
     for (const Notable& each : notable_) {
+      for (std::size_t i = 0; i < kColumns; ++i) tally_.no_value[i] += each.score.missing >> i & 1U;
+      tally_.capped += static_cast<std::uint32_t>(each.score.capped);
       const std::lock_guard lock(scoring_.mutex_);
       scoring_.report(each.job, each.row, each.score);
     }
@@ -224,6 +225,7 @@ class Scoring::Pass {
   Slices& slices_;
   Snapshot::Batch together_;
 
+  Tally tally_;
   Entries rest_;  // that the walk has yet to visit
   // Of the last slice.
   Time now_ = 0;
@@ -242,7 +244,7 @@ void Scoring::begin() {
   recording_ = true;
 }
 
-std::size_t Scoring::recalculate(const Basis& basis, JobIndex& jobs, Slices& slices) {
+Scoring::Tally Scoring::recalculate(const Basis& basis, JobIndex& jobs, Slices& slices) {
   {
     const ControllerLock lock({.job = WRITE_LOCK, .node = READ_LOCK, .part = READ_LOCK});
     site_factor_g_update();
@@ -264,10 +266,10 @@ std::size_t Scoring::recalculate(const Basis& basis, JobIndex& jobs, Slices& sli
   previous = {};
   // These were scored against the snapshot before, and the new one may lack them.
   rescore(missed, slices);
-  const std::size_t count = pass.score_all();
+  const Tally tally = pass.score_all();
   const std::lock_guard lock(mutex_);
   recording_ = false;
-  return count;
+  return tally;
 }
 
 }  // namespace priority::plugin

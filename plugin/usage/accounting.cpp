@@ -5,6 +5,9 @@
 #include <ctime>
 #include <utility>
 
+#include "control/accepted_policy.h"
+#include "plugin/usage/run_minute_counters.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -22,10 +25,16 @@ JobIndex::Wanted wanted_for(const Configuration& configuration, const Policy& po
 
 void Accounting::load(const Configuration& configuration) {
   FoundState found = store_.load();
-  if (found.state) users_.remember(found.state->header.users);
+  if (found.state) {
+    users_.remember(found.state->header.users);
+    sections_ = std::move(found.state->sections);
+    for (auto& [name, saved] : found.state->named_ledgers) {
+      named_ledgers_.emplace(name, Ledger(std::move(saved)));
+    }
+  }
   last_decay_ = found.last_decay;
   header_.previous_decay = last_decay_.ran;
-  recovery_ = Recovery::from(std::move(found), configuration.with_database);
+  recovery_ = Recovery::from(std::move(found), configuration.with_database, environment());
   ledger_ = Ledger(std::move(recovery_->ledger));
   mirrored_ = recovery_->source != Recovery::Source::kLedger;
 }
@@ -93,6 +102,7 @@ void Accounting::finish_recovery(const JobIndex::Sweep& sweep) {
 Accounting::Step Accounting::step(const Configuration& configuration, Context context,
                                   JobIndex& jobs, Slices& slices, bool reset) {
   const Policy& policy = *context.policy;
+  store_.check_files();
   std::vector<Run> runs = take_ledger();
   const auto queued = static_cast<std::ptrdiff_t>(runs.size());
   run_minutes_.begin();
@@ -117,7 +127,8 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   const Time cleared = ledger_.state().cleared;
   if (reset) ledger_.reset(now);
   ledger_.advance(runs, now);
-  if (ledger_.state().cleared > cleared) log_info("cleared all usage for PriorityUsageResetPeriod");
+  if (ledger_.state().cleared > cleared)
+    environment().log_info("cleared all usage for PriorityUsageResetPeriod");
   ledger_.forget_runs([&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; });
   // A job was charged to an association that is gone.
   if (in_slurm && ledger_.state().rows.size() != rows) ledger_.set_tree(*associations_.tree());
@@ -142,27 +153,31 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
     if (configuration.enforces_limits) run_minutes_.plan(sweep.sightings, *context.tree);
     const AssociationLock lock(AssociationLock::kWorker, kChargingLocks);
     const auto written = associations_.write(ledger_, *result.snapshot);
-    if (configuration.enforces_limits) run_minutes_.apply(*context.tree);
+    if (configuration.enforces_limits) store_run_minutes(run_minutes_, *context.tree);
     mirrored_ = written != Associations::Written::kNone;
     result.incomplete = written != Associations::Written::kAll;
   }
   if (mirrored_ || !configuration.with_database) last_decay_ = {now, ledger_.state().last_reset};
 
-  header_.parameters = policy.settings().parameters;
-  header_.tres_weights = policy.settings().tres_weights;
-  header_.dampening = policy.settings().dampening;
+  note_accepted(policy.settings(), header_);
   header_.with_database = configuration.with_database;
   header_.period = policy.calc_period();
   header_.last_charge = now;
   header_.users = users_.in_tree();
-  encode_state(header_, ledger_.state(), encoded_);
+  capture();
   release_ledger();
   return result;
 }
 
-void Accounting::save() {
-  store_.save(encoded_);
-  store_.save_last_decay(last_decay_);
+void Accounting::capture() {
+  StateEncoder::Ledgers ledgers{{"", &ledger_}};
+  for (auto& [name, ledger] : named_ledgers_) ledgers[name] = &ledger;
+  store_.capture(header_, ledgers, sections_);
+  stepped_ = true;
+}
+
+void Accounting::save(const Pulse& pulse) {
+  store_.save(pulse, last_decay_);
   const std::lock_guard lock(mutex_);
   header_.previous_decay = last_decay_.ran;
 }
@@ -206,7 +221,7 @@ bool Accounting::end_job(job_record_t& job) {
   // Slurm also calls this before it resizes a job, which then runs on.
   const ObservedRun sighting = sight(job, now, !IS_JOB_RESIZING((&job)), true);
   job.end_time_exp = static_cast<time_t>(NO_VAL);  // tells Slurm not to report it again
-  run_minutes_.release(job, sighting);
+  release_run_minutes(run_minutes_, job, sighting);
   // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.
   if (sighting.run.seconds <= 0) return true;
   const std::lock_guard lock(mutex_);
@@ -215,14 +230,15 @@ bool Accounting::end_job(job_record_t& job) {
   return false;
 }
 
-void Accounting::close() {
+void Accounting::close(const Pulse& pulse) {
   // What is still queued is in no counter. After a start that is not clean it is found again, in
   // Slurm's job state.
   const bool all_charged = take_ledger().empty();
-  if (encoded_.empty()) return;
-  encode_state(header_, ledger_.state(), encoded_);
-  const bool saved = store_.save(encoded_);
-  store_.save_last_decay(last_decay_);
+  if (!stepped_) return;
+  // Whole, so that a stopped controller's state is in one file and needs no heartbeat.
+  store_.start_over();
+  capture();
+  const bool saved = store_.save(pulse, last_decay_);
   if (saved && all_charged && (mirrored_ || !header_.with_database)) store_.set_clean(true);
 }
 

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "control/recovery.h"
+#include "control/run_minutes.h"
+#include "control/unix_users.h"
 #include "plugin/jobs/job_index.h"
-#include "plugin/recovery.h"
+#include "plugin/log.h"
 #include "plugin/slurm/configuration.h"
 #include "plugin/usage/associations.h"
-#include "plugin/usage/run_minutes.h"
-#include "plugin/usage/unix_users.h"
 #include "priority/ledger.h"
 #include "priority/snapshot.h"
 
@@ -42,7 +44,7 @@ class Accounting {
             bool reset);
 
   /// Writes what the last step() found to disk. Takes no lock.
-  void save();
+  void save(const Pulse& pulse);
 
   /// Notes the jobs that started, changed or ended, for when Slurm does not tell us.
   /// Returns the ones that were or may yet be requeued.
@@ -58,27 +60,30 @@ class Accounting {
   void restart_run_minutes() { run_minutes_.restart(); }
 
   /// The last save, after the worker has stopped. Takes no lock.
-  void close();
+  void close(const Pulse& pulse);
 
  private:
   std::vector<Run> take_ledger();
   void release_ledger();
+  void capture();
   bool post(const Run& run, Time now);
   void finish_recovery(const JobIndex::Sweep& sweep);
 
   StateStore& store_;
   Associations associations_;
-  UnixUsers users_;
-  RunMinutes run_minutes_;
+  UnixUsers users_{environment()};
+  RunMinutes run_minutes_{kCountsUsedLimits};
   std::optional<Recovery> recovery_;  // until the first step has used it
   StateHeader header_;
-  LastDecay last_decay_;  // what Slurm's counters are decayed to
-  std::string encoded_;
+  LastDecay last_decay_;                  // what Slurm's counters are decayed to
+  std::vector<state::Section> sections_;  // of the state file, that this release does not know
+  bool stepped_ = false;
 
   std::mutex mutex_;
   bool taken_ = true;  // by the worker
   std::vector<Run> queued_;
   Ledger ledger_;
+  std::map<std::string, Ledger> named_ledgers_;
   bool mirrored_ = false;  // Slurm's counters hold what the ledger does
 };
 

@@ -3,19 +3,12 @@
 
 #include <cstdint>
 
+#include "control/observed_run.h"
 #include "plugin/slurm/compat.h"
 #include "priority/id_index.h"
-#include "priority/run.h"
 
 // Reads what a job has run from its record. All of it needs the job and partition read locks.
 namespace priority::plugin {
-
-struct ObservedRun {
-  Run run;
-  std::uint32_t uid = 0;
-  std::uint32_t time_limit = 0;  ///< minutes, as Slurm counts them in GrpTRESRunMins
-  bool reported = false;         ///< Slurm has told a priority plugin of its end
-};
 
 /// Pending, with nothing left of an earlier run.
 inline bool is_waiting(const job_record_t& job) {

@@ -13,6 +13,7 @@ function(add_unit_tests folder)
 endfunction()
 
 add_unit_tests(core priority_core muparser)
+add_unit_tests(control priority_control)
 add_unit_tests(replay priority_replay)
 add_unit_tests(tune priority_tune)
 add_unit_tests(io priority_io)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plugin/usage/unix_users.h"
+#include "control/unix_users.h"
 
 #include <pwd.h>
 
 #include <optional>
 
-namespace priority::plugin {
+namespace priority {
 namespace {
 
 std::optional<std::string> login_name(std::uint32_t uid) {
@@ -32,7 +32,7 @@ void UnixUsers::look_up(std::span<const std::uint32_t> uids) {
     if (confirmed_.find(uid) == kNoIndex) unanswered_.insert(uid);
   }
   if (unanswered_.empty()) return;
-  const auto answers = errand_.run([asked = unanswered_] {
+  const auto answers = task_.run([asked = unanswered_] {
     Answers found;
     for (const std::uint32_t uid : asked) found.emplace_back(uid, login_name(uid));
     return found;
@@ -40,7 +40,8 @@ void UnixUsers::look_up(std::span<const std::uint32_t> uids) {
   if (answers) {
     complaint_.clear();
   } else {
-    complaint_.raise("the service that gives user names does not answer; new users go by uid");
+    complaint_.raise(environment_,
+                     "the service that gives user names does not answer; new users go by uid");
   }
   std::shared_ptr<UserNames> updated;
   const auto name = [&](std::uint32_t uid, const std::optional<std::string>& login) {
@@ -79,4 +80,4 @@ const std::shared_ptr<const Tree>& UnixUsers::tree(Ledger& ledger,
   return tree_ = std::make_shared<Tree>(Tree::of_users(users_, user_data.get()));
 }
 
-}  // namespace priority::plugin
+}  // namespace priority

@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-namespace priority::plugin {
+namespace priority {
 
 /// Work that a dead file or directory server can block for ever. It runs on a thread that nobody
 /// joins, so that neither charging nor a shutdown waits for it; it must own all that it uses.
@@ -34,4 +34,4 @@ class TimedTask {
   std::future<Answer> answer_;
 };
 
-}  // namespace priority::plugin
+}  // namespace priority

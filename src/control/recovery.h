@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "plugin/state_store.h"
-#include "plugin/usage/observed_run.h"
+#include "control/observed_run.h"
+#include "control/state_store.h"
 #include "priority/ledger.h"
 
-namespace priority::plugin {
+namespace priority {
 
 /// Where accounting picks up after a start. docs/state-file.md gives the reasons.
 struct Recovery {
@@ -20,10 +20,10 @@ struct Recovery {
   Time since = 0;  ///< up to when a run without a mark was charged
 
   /// Chooses, and logs what it chose.
-  static Recovery from(FoundState found, bool with_database);
+  static Recovery from(FoundState found, bool with_database, Environment& environment);
 
   /// Marks what was charged already of a run that the first sweep found.
   void account_for(const ObservedRun& sighting, Ledger& target) const;
 };
 
-}  // namespace priority::plugin
+}  // namespace priority

@@ -11,13 +11,13 @@
 #include <utility>
 #include <vector>
 
-#include "plugin/log.h"
-#include "plugin/timed_task.h"
+#include "control/environment.h"
+#include "control/timed_task.h"
 #include "priority/ledger.h"
 #include "priority/table.h"
 #include "priority/tree.h"
 
-namespace priority::plugin {
+namespace priority {
 
 using UserNames = std::unordered_map<std::uint32_t, std::string>;
 
@@ -25,6 +25,8 @@ using UserNames = std::unordered_map<std::uint32_t, std::string>;
 /// Only the worker uses it, with no lock held, since a lookup can wait for a directory server.
 class UnixUsers {
  public:
+  explicit UnixUsers(Environment& environment) : environment_(environment) {}
+
   /// Names from the state file, for users who cannot be looked up any more.
   void remember(std::span<const UnixUser> users);
 
@@ -43,10 +45,11 @@ class UnixUsers {
  private:
   using Answers = std::vector<std::pair<std::uint32_t, std::optional<std::string>>>;
 
+  Environment& environment_;
   std::shared_ptr<const UserNames> names_ = std::make_shared<UserNames>();
   IdIndex confirmed_;  // looked up by this process
   std::set<std::uint32_t> unanswered_;
-  TimedTask<Answers> errand_;
+  TimedTask<Answers> task_;
   Complaint complaint_;
   std::vector<UnixUser> users_;
   std::shared_ptr<const Tree> tree_;
@@ -54,4 +57,4 @@ class UnixUsers {
   std::shared_ptr<const Table> tree_table_;
 };
 
-}  // namespace priority::plugin
+}  // namespace priority

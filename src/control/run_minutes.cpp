@@ -1,18 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plugin/usage/run_minutes.h"
+#include "control/run_minutes.h"
 
 #include <algorithm>
 
-namespace priority::plugin {
+namespace priority {
 namespace {
-
-// Keys of the counters. Ids are 32 bits; the two kinds under a QOS are hashed.
-std::uint64_t association_key(std::uint32_t id) { return id; }
-std::uint64_t qos_key(std::uint32_t qos) { return std::uint64_t{qos} << 32U; }
-std::uint64_t qos_user_key(std::uint32_t qos, std::uint32_t uid) { return ~(qos_key(qos) | uid); }
-std::uint64_t qos_account_key(std::uint32_t qos, std::string_view account) {
-  return std::hash<std::string_view>{}(account) + qos;
-}
 
 // Rounded down, as Slurm does when the job starts.
 std::uint64_t scaled(Time seconds, const ObservedRun& sighting) {
@@ -27,8 +19,6 @@ std::uint64_t whole_limit(const ObservedRun& sighting) {
 }
 
 std::uint64_t minus(std::uint64_t a, std::uint64_t b) { return a - std::min(a, b); }
-
-std::size_t tres_count() { return static_cast<std::size_t>(slurmctld_tres_cnt); }
 
 }  // namespace
 
@@ -86,75 +76,47 @@ void RunMinutes::count(const ObservedRun& sighting, const Tree& tree, bool add) 
        {rate.qos, rate.partition_qos != rate.qos ? rate.partition_qos : 0}) {
     if (qos == 0) continue;
     add_to(qos_key(qos));
-    if (!kCountsUsedLimits) continue;
+    if (!by_member_) continue;
     add_to(qos_user_key(qos, sighting.uid));
     add_to(qos_account_key(qos, tree[position].account));
   }
 }
 
-void RunMinutes::settle(std::uint64_t key, std::uint32_t jobs, std::uint64_t* counters) const {
-  if (counters == nullptr) return;
+void RunMinutes::settle(Key key, std::uint32_t jobs, std::span<std::uint64_t> counters) const {
   const auto found = sums_.find(key);
   if (found == sums_.end()) {
-    if (jobs == 0) std::fill_n(counters, tres_count(), 0);
+    if (jobs == 0) std::ranges::fill(counters, 0);
     return;
   }
   const Sum& sum = found->second;
-  for (std::size_t i = 0; i < std::min(tres_count(), sum.left.size()); ++i) {
+  for (std::size_t i = 0; i < std::min(counters.size(), sum.left.size()); ++i) {
     counters[i] = sum.jobs == jobs ? sum.left[i] : minus(counters[i], sum.passed[i]);
   }
 }
 
-void RunMinutes::apply(const Tree& tree) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (restarted_) return;
-    for (const std::uint32_t id : ended_) {
-      if (const auto ended = planned_.extract(id)) count(*ended.mapped(), tree, false);
-      published_.erase(id);
-    }
-    progress_.swap(published_);
+bool RunMinutes::publish(const Tree& tree) {
+  const std::lock_guard lock(mutex_);
+  if (restarted_) return false;
+  for (const std::uint32_t id : ended_) {
+    if (const auto ended = planned_.extract(id)) count(*ended.mapped(), tree, false);
+    published_.erase(id);
   }
-  for_each<slurmdb_assoc_rec_t>(assoc_mgr_assoc_list, [&](slurmdb_assoc_rec_t& record) {
-    settle(association_key(record.id), record.usage->used_jobs,
-           record.usage->grp_used_tres_run_secs);
-  });
-  for_each<slurmdb_qos_rec_t>(assoc_mgr_qos_list, [&](slurmdb_qos_rec_t& qos) {
-    settle(qos_key(qos.id), qos.usage->grp_used_jobs, qos.usage->grp_used_tres_run_secs);
-    for_each_used_limit(qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
-      settle(account != nullptr ? qos_account_key(qos.id, account) : qos_user_key(qos.id, uid),
-             jobs, counters);
-    });
-  });
+  progress_.swap(published_);
+  return true;
 }
 
-void RunMinutes::release(const job_record_t& job, const ObservedRun& sighting) {
-  std::uint64_t left = 0;
-  {
-    const std::lock_guard lock(mutex_);
-    left = minus(whole_limit(sighting), taken_back(progress_, sighting.run));
-    progress_.erase(job.job_id);
-    ended_.push_back(job.job_id);
-  }
-  const std::vector<double>& tres = sighting.run.rate.tres;
-  // Slurm still counts this job. If it is the last, nothing is left, whatever went before.
-  const auto take_back = [&](std::uint32_t jobs, std::uint64_t* counters) {
-    for (std::size_t i = 0; counters != nullptr && i < std::min(tres_count(), tres.size()); ++i) {
-      counters[i] = jobs <= 1 ? 0 : minus(counters[i], left * static_cast<std::uint64_t>(tres[i]));
-    }
-  };
-  for (auto* record = job.assoc_ptr; record != nullptr; record = record->usage->parent_assoc_ptr) {
-    take_back(record->usage->used_jobs, record->usage->grp_used_tres_run_secs);
-  }
-  slurmdb_qos_rec_t* partition_qos = job.part_ptr != nullptr ? job.part_ptr->qos_ptr : nullptr;
-  for (auto* qos : {job.qos_ptr, partition_qos != job.qos_ptr ? partition_qos : nullptr}) {
-    if (qos == nullptr) continue;
-    take_back(qos->usage->grp_used_jobs, qos->usage->grp_used_tres_run_secs);
-    const auto own_account = text(job.assoc_ptr != nullptr ? job.assoc_ptr->acct : nullptr);
-    for_each_used_limit(*qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
-      if (account != nullptr ? own_account == account : uid == job.user_id)
-        take_back(jobs, counters);
-    });
+RunMinutes::Remainder RunMinutes::release(const ObservedRun& sighting) {
+  const Run& run = sighting.run;
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t left = minus(whole_limit(sighting), taken_back(progress_, run));
+  progress_.erase(run.job_id);
+  ended_.push_back(run.job_id);
+  return {left, run.rate.tres};
+}
+
+void RunMinutes::Remainder::take_from(std::uint32_t jobs, std::span<std::uint64_t> counters) const {
+  for (std::size_t i = 0; i < std::min(counters.size(), tres.size()); ++i) {
+    counters[i] = jobs <= 1 ? 0 : minus(counters[i], seconds * static_cast<std::uint64_t>(tres[i]));
   }
 }
 
@@ -164,4 +126,4 @@ void RunMinutes::restart() {
   restarted_ = true;
 }
 
-}  // namespace priority::plugin
+}  // namespace priority

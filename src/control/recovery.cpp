@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "plugin/recovery.h"
+#include "control/recovery.h"
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
-namespace priority::plugin {
+namespace priority {
 namespace {
 
 // How long after a save of ours the same controller could still have saved something.
@@ -31,27 +30,25 @@ void drop_slurm_usage(LedgerState& ledger) {
   }
 }
 
-std::string ago(Time time) {
-  return std::to_string(std::max<Time>(0, std::time(nullptr) - time)) + " s ago";
-}
-
 }  // namespace
 
-Recovery Recovery::from(FoundState found, bool with_database) {
+Recovery Recovery::from(FoundState found, bool with_database, Environment& environment) {
+  const Time now = environment.now();
   Recovery result;
   result.since = found.last_decay.ran;
   const Time last_seen = found.state ? found.state->ledger.time : found.last_decay.ran;
-  if (const Time back = last_seen - std::time(nullptr); back > 0) {
-    log_error("the clock went back at least " + std::to_string(back) +
-              " s since the last save; charging and decay go on from the new time");
+  if (const Time back = last_seen - now; back > 0) {
+    environment.log_error("the clock went back at least " + std::to_string(back) +
+                          " s since the last save; charging and decay go on from the new time");
   }
   if (!found.state) {
     result.ledger.time = found.last_decay.ran;
     result.ledger.last_reset = found.last_decay.reset;
     // Without that file, whatever Slurm saved includes an unknown part of the running jobs.
     if (result.since == 0) result.since = with_database ? found.counters_saved : 0;
-    log_info(with_database ? "no state of its own yet: starting from Slurm's usage counters"
-                           : "no state yet, and no slurmdbd: counting usage by Unix user");
+    environment.log_info(with_database
+                             ? "no state of its own yet: starting from Slurm's usage counters"
+                             : "no state yet, and no slurmdbd: counting usage by Unix user");
     return result;
   }
 
@@ -71,13 +68,15 @@ Recovery Recovery::from(FoundState found, bool with_database) {
     }
     if (found.last_decay.reset != 0) result.ledger.last_reset = found.last_decay.reset;
     result.ledger.cleared = 0;
-    log_info(header.with_database
-                 ? "Slurm's usage counters have moved on since the state file: starting from them"
-                 : "slurmdbd is new here: the Unix users' usage is kept, but no longer counts");
+    environment.log_info(
+        header.with_database
+            ? "Slurm's usage counters have moved on since the state file: starting from them"
+            : "slurmdbd is new here: the Unix users' usage is kept, but no longer counts");
     return result;
   }
 
   result.since = saved;
+  const std::string ago = std::to_string(std::max<Time>(0, now - saved)) + " s ago";
   if (with_database && found.last_decay.ran == saved && found.last_decay.reset != 0) {
     result.ledger.last_reset = found.last_decay.reset;
   }
@@ -85,10 +84,10 @@ Recovery Recovery::from(FoundState found, bool with_database) {
   const bool slurm_saved_last = found.counters_saved + 1 >= header.last_charge;
   if (found.clean && (slurm_saved_last || !with_database)) {
     result.source = Source::kSlurmAndMarks;
-    log_info("resuming after a clean shutdown; usage was last decayed " + ago(saved));
+    environment.log_info("resuming after a clean shutdown; usage was last decayed " + ago);
   } else {
     result.source = Source::kLedger;
-    log_info("no clean shutdown: recovered usage from the state file, as of " + ago(saved));
+    environment.log_info("no clean shutdown: recovered usage from the state file, as of " + ago);
   }
   return result;
 }
@@ -109,4 +108,4 @@ void Recovery::account_for(const ObservedRun& sighting, Ledger& target) const {
   }
 }
 
-}  // namespace priority::plugin
+}  // namespace priority

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "plugin/usage/run_minute_counters.h"
+
+namespace priority::plugin {
+namespace {
+
+std::span<std::uint64_t> run_seconds(std::uint64_t* counters) {
+  return {counters, counters != nullptr ? static_cast<std::size_t>(slurmctld_tres_cnt) : 0};
+}
+
+}  // namespace
+
+void store_run_minutes(RunMinutes& minutes, const Tree& tree) {
+  if (!minutes.publish(tree)) return;
+  for_each<slurmdb_assoc_rec_t>(assoc_mgr_assoc_list, [&](slurmdb_assoc_rec_t& record) {
+    minutes.settle(RunMinutes::association_key(record.id), record.usage->used_jobs,
+                   run_seconds(record.usage->grp_used_tres_run_secs));
+  });
+  for_each<slurmdb_qos_rec_t>(assoc_mgr_qos_list, [&](slurmdb_qos_rec_t& qos) {
+    minutes.settle(RunMinutes::qos_key(qos.id), qos.usage->grp_used_jobs,
+                   run_seconds(qos.usage->grp_used_tres_run_secs));
+    for_each_used_limit(qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
+      minutes.settle(account != nullptr ? RunMinutes::qos_account_key(qos.id, account)
+                                        : RunMinutes::qos_user_key(qos.id, uid),
+                     jobs, run_seconds(counters));
+    });
+  });
+}
+
+void release_run_minutes(RunMinutes& minutes, const job_record_t& job,
+                         const ObservedRun& observed) {
+  const RunMinutes::Remainder left = minutes.release(observed);
+  for (auto* record = job.assoc_ptr; record != nullptr; record = record->usage->parent_assoc_ptr) {
+    left.take_from(record->usage->used_jobs, run_seconds(record->usage->grp_used_tres_run_secs));
+  }
+  slurmdb_qos_rec_t* partition_qos = job.part_ptr != nullptr ? job.part_ptr->qos_ptr : nullptr;
+  for (auto* qos : {job.qos_ptr, partition_qos != job.qos_ptr ? partition_qos : nullptr}) {
+    if (qos == nullptr) continue;
+    left.take_from(qos->usage->grp_used_jobs, run_seconds(qos->usage->grp_used_tres_run_secs));
+    const auto own_account = text(job.assoc_ptr != nullptr ? job.assoc_ptr->acct : nullptr);
+    for_each_used_limit(*qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
+      if (account != nullptr ? own_account == account : uid == job.user_id) {
+        left.take_from(jobs, run_seconds(counters));
+      }
+    });
+  }
+}
+
+}  // namespace priority::plugin

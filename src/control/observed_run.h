@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+
+#include "priority/run.h"
+
+namespace priority {
+
+/// A run, as the plugin found it in a job's record.
+struct ObservedRun {
+  Run run;
+  std::uint32_t uid = 0;
+  std::uint32_t time_limit = 0;  ///< minutes, as Slurm counts them in GrpTRESRunMins
+  bool reported = false;         ///< Slurm has told a priority plugin of its end
+};
+
+}  // namespace priority

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "control/environment.h"
+
+namespace priority {
+
+/// What the plugin's worker does next, and when. Not thread-safe.
+class Schedule {
+ public:
+  using Duration = Moment::duration;
+
+  enum class Task : std::uint8_t {
+    kNone,
+    kRecalculate,
+    kCharge,  ///< charge and decay, but leave the priorities
+    kWatch,   ///< look for jobs that started or ended
+  };
+
+  struct Facts {
+    bool behind = false;     ///< jobs have ended and are not charged yet
+    bool unwatched = false;  ///< jobs may have started or ended, and Slurm does not tell us
+    Time min_job_age = 0;    ///< how soon Slurm forgets a job that has ended; 0 for never
+  };
+
+  /// Soon, but however many ask, these take a small part of the time.
+  void ask_recalculation() { asked_ = true; }
+  /// At once.
+  void ask_reconfiguration() { reconfiguring_ = true; }
+  [[nodiscard]] bool reconfiguring() const { return reconfiguring_; }
+
+  [[nodiscard]] Task due(Moment now, const Facts& facts) const;
+  /// When to ask due() again, if nothing wakes the worker before.
+  [[nodiscard]] Moment next_look(Moment now, bool behind) const;
+
+  /// A recalculation begins. What is asked from here on wants another.
+  void began_recalculation(Moment start, Time period);
+  /// It, or a charge, has looked at the jobs.
+  void charged(Moment start);
+  /// It worked for `busy`, and was saved by `end`.
+  void finished(Duration busy, Moment end);
+  /// A watch kept the job lock for `held`.
+  void watched(Moment start, Duration held);
+
+  /// Whether to look at all finished jobs for a requeue, which Slurm does not report.
+  [[nodiscard]] bool requeues_due(Moment now) const { return now >= next_requeues_; }
+  void checked_requeues(Moment now, Duration held);
+
+ private:
+  bool asked_ = false;
+  bool reconfiguring_ = false;
+  Moment next_period_;
+  Moment rested_;      // no unscheduled cycle before this
+  Moment next_watch_;  // no watch before this
+  Moment next_requeues_;
+  Moment swept_;
+};
+
+/// Tells whether something may have changed since it was last read, from the time in whole seconds
+/// with which Slurm stamps its changes. Each reader needs one of its own.
+class LastRead {
+ public:
+  void read_at(Time now) { read_ = now; }
+  /// A change in the second of the last reading may have come after it.
+  [[nodiscard]] bool stale(Time stamp) const { return stamp >= read_; }
+  /// The same, but not before that second is over, so that one more reading settles it.
+  [[nodiscard]] bool worth_reading(Time stamp, Time now) const {
+    return stale(stamp) && now != read_;
+  }
+
+ private:
+  Time read_ = 0;
+};
+
+/// Notices when the wall clock is set.
+class ClockWatch {
+ public:
+  /// Logs a jump since the last call, and returns whether there was one.
+  bool jumped(Environment& environment);
+
+ private:
+  std::optional<Time> offset_;
+};
+
+}  // namespace priority

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "control/state_store.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+
+#include "io/file.h"
+#include "io/state/durable_file.h"
+
+namespace priority {
+namespace {
+
+constexpr std::string_view kCleanName = "priority_custom_clean";
+
+// The state is kept twice, so that damage to one file loses nothing.
+std::array<std::string, 2> copies_in(const std::string& folder) {
+  const std::string path = path_in(folder, kStateFileName);
+  return {path, path + ".old"};
+}
+
+}  // namespace
+
+void StateStore::move_to(const std::string& folder) {
+  if (folder == folder_) return;
+  folder_ = folder;
+  status_.clear();
+  start_over();
+}
+
+void StateStore::report(const StateReading::Fault& fault) {
+  using Kind = StateReading::Fault::Kind;
+  if (fault.kind == Kind::kDamaged) {
+    const std::string aside = fault.path + ".damaged";
+    const bool kept = std::rename(fault.path.c_str(), aside.c_str()) == 0;
+    environment_.log_error(fault.path + " is damaged: " + fault.message +
+                           (kept ? "; kept as " + aside : ""));
+    return;
+  }
+  const bool denied = fault.kind == Kind::kDenied;
+  refusal_ =
+      "refusing " + (denied ? "" : fault.path + ": ") + fault.message +
+      ". It is left as it is, and the plugin's state is not saved until " +
+      (denied ? "SlurmUser can read it" : "the plugin is upgraded, or the file is moved away") +
+      " and slurmctld restarted";
+  state_complaint_.raise(environment_, refusal_);
+}
+
+FoundState StateStore::load() {
+  StateReading reading = read_state_folder(folder_);
+  for (const StateReading::Fault& fault : reading.faults) report(fault);
+  FoundState found;
+  found.state = std::move(reading.state);
+  if (found.state) {
+    const bool second = reading.path != copies_in(folder_)[0];
+    if (second) environment_.log_info("using the other copy of the state, " + reading.path);
+    found.from_previous = reading.behind;
+    found.clean = !second && !reading.behind && file_size(path_in(folder_, kCleanName));
+    if (found.state->version == 1) format_1_ = reading.path;
+    encoder_ = StateEncoder(found.state->position.sequence);
+  }
+  if (const auto last_decay = read_last_decay(folder_)) {
+    found.last_decay = *last_decay;
+  } else if (file_size(path_in(folder_, LastDecay::kName))) {
+    environment_.log_error(last_decay.error() + ", and is ignored");
+  }
+  found.counters_saved = read_counters_saved(folder_);
+  return found;
+}
+
+void StateStore::check_files() {
+  for (const std::string& path : copies_in(folder_)) {
+    if (file_size(path) != encoder_.size()) start_over();
+  }
+  if (!file_size(path_in(folder_, kStatusName))) status_.clear();
+}
+
+void StateStore::capture(const StateHeader& header, const StateEncoder::Ledgers& ledgers,
+                         const std::vector<state::Section>& sections) {
+  if (refusal_.empty()) captured_ = encoder_.encode(header, ledgers, sections);
+}
+
+// Release 1.0 refuses format 2, so going back to it needs this file.
+Result<void> StateStore::keep_format_1() {
+  if (format_1_.empty()) return {};
+  if (const auto size = file_size(format_1_)) {
+    const std::string kept = copies_in(folder_)[0] + ".format1";
+    auto copied = read_file(format_1_, *size).and_then([&](const std::string& bytes) {
+      return replace_file(kept, bytes);
+    });
+    if (!copied) return copied;
+    environment_.log_info("the state file is now in format 2; the last of format 1 is " + kept);
+  }
+  format_1_.clear();
+  return {};
+}
+
+Result<void> StateStore::write(const StateEncoder::Save& save) {
+  using Kind = StateEncoder::Save::Kind;
+  if (save.kind == Kind::kIdle) return {};
+  if (auto kept = keep_format_1(); !kept) return kept;
+  for (const std::string& path : copies_in(folder_)) {
+    auto saved = save.kind == Kind::kWhole ? replace_file(path, save.bytes)
+                                           : append_to_file(path, save.offset, save.bytes);
+    if (!saved) return saved;
+  }
+  if (save.kind == Kind::kWhole) sync_folder(folder_);
+  return {};
+}
+
+bool StateStore::save(Pulse pulse, LastDecay last_decay) {
+  const auto save = std::exchange(captured_, std::nullopt);
+  Result<void> saved = save ? write(*save) : failure(refusal_);
+  if (saved) encoder_.confirm();
+  const std::vector<state::Section> vouch = saved ? save->vouch : std::vector<state::Section>();
+  const auto heartbeat = [&] {
+    constexpr std::size_t kLongestFault = 1000;
+    pulse.last_save = saved ? pulse.written : last_save_;
+    pulse.save_fault = saved ? "" : saved.error().substr(0, kLongestFault);
+    return encode_heartbeat(vouch, pulse);
+  };
+  pulse.written = environment_.now();
+  const std::string path = path_in(folder_, kHeartbeatName);
+  if (auto beaten = replace_file(path, heartbeat(), true); !beaten) {
+    if (saved) saved = beaten;
+    // So that `spolicy status` learns of a full disk.
+    static_cast<void>(overwrite_file(path, heartbeat()));
+  }
+  // If only the next file outlived a power cut, it would look as if another plugin had run.
+  sync_folder(folder_);
+
+  if (saved) {
+    last_save_ = pulse.written;
+    if (state_complaint_.clear())
+      environment_.log_info("saved " + copies_in(folder_)[0] + " again");
+  } else {
+    state_complaint_.raise(
+        environment_,
+        saved.error() + (save ? "; usage is kept in memory, and saving is tried again" : ""));
+  }
+  note(decay_complaint_,
+       replace_file(path_in(folder_, LastDecay::kName), encode_last_decay(last_decay)));
+  return saved.has_value();
+}
+
+void StateStore::save_status(const PluginStatus& status) {
+  std::string bytes = encode_status(status);
+  if (bytes == status_) return;
+  const auto saved = replace_file(path_in(folder_, kStatusName), bytes);
+  if (saved) status_ = std::move(bytes);
+  note(status_complaint_, saved);
+}
+
+void StateStore::note(Complaint& complaint, const Result<void>& saved) {
+  if (saved) {
+    complaint.clear();
+  } else {
+    complaint.raise(environment_, saved.error());
+  }
+}
+
+void StateStore::set_clean(bool clean) {
+  const std::string path = path_in(folder_, kCleanName);
+  if (!clean) {
+    unlink(path.c_str());
+  } else if (const auto saved = replace_file(path, ""); !saved) {
+    environment_.log_error(saved.error());
+  }
+}
+
+}  // namespace priority

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "control/environment.h"
+#include "io/state/state_encoder.h"
+#include "io/state/state_folder.h"
+
+namespace priority {
+
+/// What the last controller left in StateSaveLocation.
+struct FoundState {
+  std::optional<SavedState> state;
+  bool from_previous = false;  ///< the newest save may be lost, and this the one before
+  bool clean = false;          ///< it shut down with Slurm's counters equal to the state file's
+  LastDecay last_decay;
+  Time counters_saved = 0;  ///< when Slurm last saved its usage counters; 0 if it has not
+};
+
+/// The plugin's files in StateSaveLocation. Faults are logged, never fatal. Not thread-safe.
+class StateStore {
+ public:
+  StateStore(Environment& environment, std::string folder)
+      : environment_(environment), folder_(std::move(folder)) {}
+
+  /// StateSaveLocation can change on a reconfigure.
+  void move_to(const std::string& folder);
+  [[nodiscard]] const std::string& folder() const { return folder_; }
+
+  /// Sets a damaged file aside. After finding a newer or forbidden one, save() leaves it alone.
+  FoundState load();
+
+  /// Sees that the files are as the last save left them. If not, the next is whole.
+  void check_files();
+  /// Makes the next save whole.
+  void start_over() { encoder_.start_over(); }
+
+  /// Takes what the next save() writes. Touches no file.
+  void capture(const StateHeader& header, const StateEncoder::Ledgers& ledgers,
+               const std::vector<state::Section>& sections);
+
+  /// Writes what was captured, the heartbeat, and Slurm's file of the last decay, in that order.
+  /// Returns whether the state was saved. `pulse` needs nothing about saving.
+  bool save(Pulse pulse, LastDecay last_decay);
+
+  /// Writes it if it differs from the last one written.
+  void save_status(const PluginStatus& status);
+
+  /// Records, or takes back, that Slurm's own saved counters are up to date.
+  void set_clean(bool clean);
+
+ private:
+  void report(const StateReading::Fault& fault);
+  Result<void> keep_format_1();
+  Result<void> write(const StateEncoder::Save& save);
+  void note(Complaint& complaint, const Result<void>& saved);
+
+  Environment& environment_;
+  std::string folder_;
+  StateEncoder encoder_;
+  std::optional<StateEncoder::Save> captured_;
+  Time last_save_ = 0;
+  std::string format_1_;  // the file to keep before it is replaced
+  std::string refusal_;   // why the state file must not be overwritten
+  std::string status_;    // as last written
+  Complaint state_complaint_;
+  Complaint decay_complaint_;
+  Complaint status_complaint_;
+};
+
+}  // namespace priority
