@@ -60,6 +60,9 @@ Says whether a policy is valid, and warns of what is legal but unwise. With no
 seconds, it also compares names with the cluster's and says which weights
 separate none of the waiting jobs.
 
+It also says whether _PluginDir_ leads to a plugin that was built for the
+slurmctld in your _PATH_. Run it after upgrading Slurm, before the restart.
+
 *--offline*
 	Do not ask the controller.
 

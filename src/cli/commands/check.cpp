@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "analysis/advice.h"
+#include "analysis/plugin_file.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
 #include "live/slurm_parser.h"
@@ -118,6 +119,10 @@ class Check : public Command {
       tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);
       if (view && conf_.errors.empty()) consult(std::move(*view));
+    }
+    // Offline, a file that leaves PluginDir to Slurm may well be another cluster's.
+    if (is_own || !offline_ || !conf_.value("PluginDir").empty()) {
+      check_plugin_file(std::getenv("PATH"), conf_, caveats_);
     }
     if (!view && !offline_ && local)
       caveats_.add_note("the queue was not checked: " + view.error());

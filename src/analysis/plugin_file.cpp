@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/plugin_file.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "live/installed_slurm.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// slurmctld's own word; failing that, the version of the plugins that came with it.
+std::optional<std::uint32_t> installed_version(const InstalledSlurm& slurm,
+                                               std::vector<std::string_view> folders) {
+  if (slurm.version) return slurm.version;
+  if (!slurm.plugin_dir.empty()) folders.insert(folders.begin(), slurm.plugin_dir);
+  for (const std::string_view folder : folders) {
+    const auto version = read_plugin_version(std::string(folder) + "/priority_multifactor.so");
+    if (version) return *version;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
+  if (!conf.whole || conf.priority_type != "priority/custom") return;
+  const InstalledSlurm slurm = find_installed_slurm(path != nullptr ? path : "/usr/bin");
+  const bool is_set = !conf.value("PluginDir").empty();
+  const std::string search(is_set ? conf.value("PluginDir") : slurm.plugin_dir);
+  const auto folders = split(search, ':');
+  const auto wanted = installed_version(slurm, folders);
+  if (!wanted || folders.empty()) {
+    return caveats.add_note("the plugin file was not checked: " +
+                            std::string(wanted ? "PluginDir is not set, and its default is unknown"
+                                               : "no installed Slurm was found through PATH"));
+  }
+
+  // Slurm takes the first that loads.
+  std::string fault;
+  for (const std::string_view folder : folders) {
+    const std::string file = std::string(folder) + "/priority_custom.so";
+    if (access(file.c_str(), R_OK) != 0) {
+      if (errno != EACCES) continue;
+      return caveats.add_note("the plugin file was not checked: you may not read " +
+                              printable(file));
+    }
+    const auto version = read_plugin_version(file);
+    if (version && *version == *wanted) return;
+    if (!fault.empty()) continue;
+    fault = version ? printable(file) + " was built for Slurm " + format_slurm_version(*version)
+                    : version.error();
+  }
+  if (fault.empty()) fault = "there is no priority_custom.so in " + printable(search);
+
+  const std::string version = format_slurm_version(*wanted);
+  const std::string cure = "; install the plugin built for Slurm " + version;
+  if (slurm.controller.empty()) {
+    conf.warnings.push_back(
+        conf.about("PriorityType", fault + ", so sshare cannot load it on this host" + cure));
+  } else {
+    conf.errors.push_back(conf.about(
+        "PriorityType", fault + ", so " + printable(slurm.controller) + " will not start" + cure));
+  }
+}
+
+}  // namespace priority
