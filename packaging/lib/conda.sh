@@ -31,7 +31,7 @@ fmt_test() {
   prepare
   for version in "${versions[@]}"; do
     conda_environment "fmt-$version" --no-deps "fmt=$version"
-    configure "$build/fmt" -DBUILD_TESTING=OFF -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
+    configure "$build/fmt" -DBUILD_TESTING=OFF \
       -Dfmt_DIR="$build/conda/fmt-$version/lib/cmake/fmt"
     say "Compiling with fmt $version"
     "$python" -c 'import json, sys

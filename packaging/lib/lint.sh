@@ -19,12 +19,19 @@ each_file() {
 # With modules on, version 14 reads Slurm's headers a second time, and chokes on them.
 tidy() {
   say clang-tidy
-  configure "$build/lint" -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON \
-    -DPRIORITY_WERROR=OFF
+  configure "$build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DPRIORITY_WERROR=OFF
   sed -n 's/^ *"file": "\(.*\.c[px]*\)",\?$/\1/p' "$build/lint/compile_commands.json" | sort -u |
     xargs -d '\n' -n 1 -P "$(nproc)" nice -n 19 clang-tidy --quiet -p "$build/lint" \
       --config-file="$top/.clang-tidy" --extra-arg={-Xclang,-fno-cxx-modules} 2>&1 |
     sed '/^[0-9]* warnings\? generated/d'
+}
+
+# Up to fmt 10, format.h has it too, so no compiler here would notice.
+check_fmt_join() {
+  local files
+  files=$(grep -rlZ 'fmt::join' src plugin include test | xargs -0r grep -L '<fmt/ranges.h>')
+  [[ -z $files ]] || printf 'fmt::join needs <fmt/ranges.h>:\n%s\n' "$files"
+  [[ -z $files ]]
 }
 
 lint() {
@@ -38,6 +45,7 @@ lint() {
   each_file '*.py' -- flake8 || failed+=(flake8)
   MYPYPATH=test/cluster each_file '*.py' ':!*/test_*.py' ':!*/conftest.py' -- \
     mypy --strict --scripts-are-modules --cache-dir "$build/mypy" || failed+=(mypy)
+  check_fmt_join || failed+=(fmt::join)
   tidy || failed+=(clang-tidy)
   ((${#failed[@]} == 0)) || die "findings from ${failed[*]}"
   echo "The linters found nothing."

@@ -23,6 +23,7 @@ COMPILER_FLAGS = ("-O0 -fexceptions -fstack-protector-strong -Wall -Werror=forma
                   "-Wp,-D_GLIBCXX_ASSERTIONS"
                   + (" -Werror" if os.environ.get("PRIORITY_WERROR") == "ON" else ""))
 LINKER_FLAGS = "-Wl,-z,relro -Wl,--as-needed -Wl,-z,now"
+SOONEST = "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"
 OFFLINE = ("unshare", "--net", "nice")
 MULTIARCH = sysconfig.get_config_var("MULTIARCH")  # which Debian's own compiler tells CMake
 PLUGIN = "lib64/slurm/priority_custom.so"
@@ -55,7 +56,7 @@ class BuildHost:
     def rpmbuild(self, *options, status=0):
         defined = {"_topdir": self.folder, "_dbpath": self.folder / "db", "rhel": 8,
                    "_scl_prefix": self.folder / "rh", "optflags": COMPILER_FLAGS,
-                   "build_ldflags": LINKER_FLAGS}
+                   "build_ldflags": LINKER_FLAGS, "cmake_options": SOONEST}
         return self.run(*OFFLINE, "rpmbuild", "-ta", self.tarball, "--nodeps", *options,
                         *(f"--define={name} {value}" for name, value in defined.items()),
                         status=status)
@@ -211,7 +212,7 @@ def test_plain_cmake_makes_a_deb_for_slurm_smd_from_slurms_tarball(run, host):
     run(*OFFLINE, "sh", "-ec", f"""
         . "{host.enable}"
         cmake -B build -DSLURM_SOURCE_DIR="{host.slurm_tarball}" -DPRIORITY_STUB_LIBSLURM=ON \\
-              -DCMAKE_BUILD_TYPE=None -DCMAKE_LIBRARY_ARCHITECTURE={MULTIARCH}
+              -DCMAKE_BUILD_TYPE=None {SOONEST} -DCMAKE_LIBRARY_ARCHITECTURE={MULTIARCH}
         cmake --build build -j2
         cd build && cpack -G DEB""", cwd=tree, env=os.environ | {
             "CFLAGS": COMPILER_FLAGS, "CXXFLAGS": f"{COMPILER_FLAGS} -DNDEBUG"})
