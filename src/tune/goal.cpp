@@ -2,6 +2,7 @@
 #include "tune/goal.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
