@@ -84,6 +84,9 @@ class JobIndex {
 
   [[nodiscard]] std::span<Entry> entries() { return entries_; }
 
+  /// The highest id seen.
+  [[nodiscard]] std::uint32_t newest() const { return newest_; }
+
   /// Starts loading the entries' records. Needs no lock.
   ///
   /// The first touch of a page holds the processor up until its address is translated. Only a loop
@@ -120,7 +123,7 @@ class JobIndex {
   Time swept_at_ = 0;
   Wanted swept_for_;
   Counts last_counts_;
-  std::uint32_t newest_ = 0;  // the highest id seen
+  std::uint32_t newest_ = 0;
 };
 
 }  // namespace priority::plugin

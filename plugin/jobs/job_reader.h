@@ -122,7 +122,9 @@ class JobReader {
     if (checks_eligible_) prefetch<kInto>(job.details, offsetof(Details, dependency));
     if (reads_rank_) prefetch<kInto>(job.details, offsetof(Details, submit_time));
     if (!reads_rows_) return;
-    prefetch_fields<kInto, offsetof(Details, max_cpus), offsetof(Details, nice)>(job.details);
+    prefetch<kInto>(job.record, offsetof(Record, array_job_id));
+    prefetch_fields<kInto, offsetof(Details, max_cpus), offsetof(Details, nice),
+                    offsetof(Details, submit_time)>(job.details);
     prefetch_fields<kInto, offsetof(Factors, priority_age), offsetof(Factors, priority_site)>(
         job.factors);
     // A list's nodes are most often allocated right behind it.

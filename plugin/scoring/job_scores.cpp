@@ -2,8 +2,22 @@
 #include "plugin/scoring/job_scores.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace priority::plugin {
+
+std::span<std::uint32_t> store_columns(job_record_t& record, const JobBatch::Item& item,
+                                       std::span<const Score> scores) {
+  if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
+  Factors& factors = *record.prio_factors;
+  set_factors(factors, scores[item.main_row].columns);
+  factors.tres_cnt = static_cast<std::uint32_t>(scores.size() * kColumns);
+  make_room(factors.priority_tres, factors.tres_cnt);
+  for (std::size_t row = 0; row < scores.size(); ++row) {
+    std::copy_n(scores[row].columns.begin(), kColumns, factors.priority_tres + row * kColumns);
+  }
+  return row_priorities(record, scores.size(), item.reordered);
+}
 
 bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores,
                   const Flags& flags) {
@@ -11,20 +25,19 @@ bool store_scores(job_record_t& record, const JobBatch::Item& item, std::span<co
     store_score(record, scores[0]);
     return false;
   }
-  if (record.prio_factors == nullptr) record.prio_factors = slurm_new<Factors>();
-  Factors& factors = *record.prio_factors;
-  set_factors(factors, scores[item.main_row].columns);
-  factors.tres_cnt = static_cast<std::uint32_t>(scores.size() * kColumns);
-  make_room(factors.priority_tres, factors.tres_cnt);
-  const auto priorities = row_priorities(record, scores.size(), item.reordered);
+  const std::span<std::uint32_t> rows = store_columns(record, item, scores);
   bool moved = false;
-  for (std::size_t row = 0; row < scores.size(); ++row) {
-    std::copy_n(scores[row].columns.begin(), kColumns, factors.priority_tres + row * kColumns);
-    const std::uint32_t priority = stored_priority(scores[row].priority, priorities[row], flags);
-    moved |= priorities[row] != priority;
-    priorities[row] = priority;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::uint32_t priority = stored_priority(scores[row].priority, rows[row], flags);
+    moved |= std::exchange(rows[row], priority) != priority;
   }
   return moved;
+}
+
+void clear_columns(job_record_t& record) {
+  if (record.prio_factors == nullptr) return;
+  set_factors(*record.prio_factors, {});
+  record.prio_factors->priority_site = 0;
 }
 
 void prefetch_rows(job_record_t& record) {

@@ -1,31 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "control/write_order.h"
 #include "plugin/jobs/job_index.h"
 #include "plugin/log.h"
-#include "plugin/scoring/job_batch.h"
-#include "priority/snapshot.h"
+#include "plugin/scoring/job_scorer.h"
 
 namespace priority::plugin {
 
 /// Gives jobs their priorities: one at a time as Slurm asks, and all of them at a recalculation.
 class Scoring {
  public:
-  /// What jobs are scored against.
-  struct Basis {
-    std::shared_ptr<Snapshot> snapshot;
-    std::shared_ptr<const UserNames> names;
-    bool with_database = true;
-  };
+  using Basis = plugin::Basis;
 
-  explicit Scoring(Basis basis) : basis_(std::move(basis)) {}
+  explicit Scoring(Basis basis) : current_(std::move(basis)) {}
 
   // For entry points.
 
@@ -63,33 +58,26 @@ class Scoring {
 
  private:
   class Pass;
+  class Writer;
+  using Lock = std::unique_lock<std::mutex>;
 
   static bool is_notable(const Score& score) {
     return score.missing != 0 || score.capped || tracing();
   }
 
   // These need the mutex.
-  Scored score_one(std::unique_lock<std::mutex>& lock, job_record_t& record, bool& moved);
-  [[nodiscard]] bool is_live(Time now) const;
-  [[nodiscard]] bool knows_more(const job_record_t& record, const Job& job) const;
-  bool copy_job(job_record_t& record, Time now);
-  void copy_cluster(std::unique_lock<std::mutex>& lock, Time now);
-  void note_wanted();
-  void withdraw_departed();
+  Scored score_one(Lock& lock, job_record_t& record, bool& moved);
+  Scored score_in_turn(Lock& lock, job_record_t& record, std::uint32_t old, bool& moved);
+  JobScorer::Rows score_and_report(Lock& lock, job_record_t& record);
   void report(const Job& job, const Placement& row, const Score& score);
 
-  std::mutex mutex_;  // guards everything below, and the snapshot's group totals
-  std::array<const void*, 20> wanted_{};  // what set() reads for any job; only ever prefetched
-  Basis basis_;
-  bool ready_ = false;             // the basis is from a recalculation
-  std::optional<JobReader> live_;  // with partitions and QOS that may be newer than the snapshot's
-  Time live_read_ = 0;
-  bool recording_ = false;
-  Job simple_;  // kept, since clearing one takes as long as reading it
-  JobBatch single_;
-  std::vector<Score> single_scores_;
-  std::vector<std::uint32_t> admitted_;  // by set(), and not known yet to have stayed
-  std::vector<std::uint32_t> scored_anew_;
+  std::mutex mutex_;        // guards everything below, and the snapshots' group totals
+  bool recording_ = false;  // a recalculation has begun, and its basis is not in force yet
+  JobScorer current_;
+  std::optional<JobScorer> previous_;  // while any job still has a priority from it
+  bool ready_ = false;                 // the basis is from a recalculation
+  std::vector<std::uint32_t> missed_;  // jobs that a recalculation must score one by one
+  WriteOrder order_;
   std::array<Complaint, kColumns> no_value_;
   Complaint overflow_;
 };

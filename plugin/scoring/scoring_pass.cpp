@@ -5,11 +5,13 @@
 #include <utility>
 
 #include "plugin/scoring/job_scores.h"
-#include "plugin/scoring/scoring.h"
+#include "plugin/scoring/scoring_writer.h"
 #include "priority/batch.h"
 
 namespace priority::plugin {
 
+// The walks of the queue that work out a recalculation's priorities. They store the columns, and
+// plan the writes of the priorities.
 class Scoring::Pass {
  public:
   Pass(Scoring& scoring, const Basis& basis, JobIndex& jobs, Slices& slices)
@@ -21,6 +23,7 @@ class Scoring::Pass {
         reader_(reader_for(JobReader::Purpose::kScores)),
         entries_(jobs.entries()),
         slices_(slices),
+        order_(scoring.order_),
         together_(snapshot_) {}
 
   void total_queue() {
@@ -37,18 +40,23 @@ class Scoring::Pass {
     copied_ = {};
   }
 
-  // Each hold writes one slice back and copies the next, while its records are still in the cache.
+  // Each hold stores one slice and copies the next, while its records are still in the cache.
   Tally score_all() {
     // Copying a job out and back takes the lock for longer than adding up its factors does. But a
     // formula may take any time, so none is ever run under the lock.
     const bool in_place = !snapshot_.policy().varies_by_job();
     for (rest_ = entries_; !rest_.empty() || !copied_.empty();) {
       slices_.hold(WRITE_LOCK, [&] {
+        const std::lock_guard lock(scoring_.mutex_);
         moved_ = false;
-        write_back();
+        stage_copies();
         visit_slice(reader_, true, [&](job_record_t& record) {
-          if (!is_scored(record)) return;
+          if (!is_recalculated(record, flags_)) [[unlikely]] {
+            if (record.priority != 0 && record.direct_set_prio != 0) clear_columns(record);
+            return;
+          }
           ++tally_.jobs;
+          if (order_.knows(record.job_id)) return;
           if (in_place && score_in_place(record)) return;
           batch_.add(record);
           if (record.part_ptr_list != nullptr) prefetch_rows(record);
@@ -68,6 +76,8 @@ class Scoring::Pass {
   // A smaller tree stays in the cache while the jobs stream through; prefetching it is a loss.
   static constexpr std::uint32_t kCachedAssociations = 25000;
 
+  static constexpr JobBatch::Item kOneRow{};
+
   struct Notable {
     Job job;  // only its numbers are good
     Placement row;
@@ -78,26 +88,10 @@ class Scoring::Pass {
     return {snapshot_.policy(), snapshot_.context().cluster, basis_.with_database, purpose};
   }
 
-  // A small slice stays in the cache until it is written back. But where each hold has to queue
-  // behind others that are far longer, that many would make a recalculation take minutes.
-  [[nodiscard]] std::size_t slice_size() const {
-    constexpr std::size_t kSmall = 256;
-    constexpr std::size_t kLarge = 2048;
-    return slices_.last_wait() > std::chrono::milliseconds(5) ? kLarge : kSmall;
-  }
-
-  [[nodiscard]] bool is_scored(const job_record_t& record) const {
-    if (record.priority == 0 || record.direct_set_prio != 0) return false;
-    return IS_JOB_PENDING((&record)) ||
-           (flags_.calculate_running &&
-            (IS_JOB_RUNNING((&record)) || IS_JOB_SUSPENDED((&record))) &&
-            !IS_JOB_POWER_UP_NODE((&record)));
-  }
-
   // Calls `visit` for the jobs of the next slice, which adds to the batch those that it will.
   template <class Visit>
   [[gnu::flatten]] void visit_slice(JobReader& reader, bool to_write, Visit visit) {
-    const Entries slice = rest_.first(std::min(slice_size(), rest_.size()));
+    const Entries slice = rest_.first(std::min(slices_.size(256), rest_.size()));
     const Entries all = rest_;
     rest_ = rest_.subspan(slice.size());
     reader.refresh();
@@ -137,18 +131,22 @@ class Scoring::Pass {
       return false;
     }
     const Score score = snapshot_.score(job, row);
-    store_score(record, score);
-    set_priority(record, score.priority);
+    stage(record, kOneRow, {&score, 1});
     if (is_notable(score)) [[unlikely]] {
       notable_.push_back({job, row, score});
     }
     return true;
   }
 
-  void set_priority(job_record_t& record, std::uint32_t priority) {
-    priority = stored_priority(priority, record.priority, flags_);
-    if (priority == record.priority) return;
-    record.priority = priority;
+  void stage(job_record_t& record, const JobBatch::Item& item, std::span<const Score> scores) {
+    const std::uint32_t own =
+        stage_scores(record, item, scores, flags_, record.priority, [&](const RowWrite& write) {
+          order_.plan(write);
+          return write.old;
+        });
+    // Only that of a job with several rows, which the scheduler has left at another of them.
+    if (own == record.priority) return;
+    record.priority = own;
     moved_ = true;
   }
 
@@ -190,28 +188,20 @@ class Scoring::Pass {
     notable_.clear();
   }
 
-  void write_back() {
-    std::vector<std::uint32_t> anew;
-    {
-      const std::lock_guard lock(scoring_.mutex_);
-      anew.swap(scoring_.scored_anew_);
-    }
-    std::sort(anew.begin(), anew.end());
+  void stage_copies() {
     const bool same_partitions = last_part_update == partitions_copied_;
     for (std::size_t at = 0; at < copied_.size(); ++at) {
       const Job& job = copied_[at];
       const JobBatch::Item& item = batch_.item(at);
       job_record_t* record = find_job_record(job.id);
-      // A hold, an admin's priority and `scontrol top` all change the priority.
-      if (record == nullptr || record->job_state != item.state ||
-          record->priority != item.priority || record->direct_set_prio != 0 || item.unknown ||
-          (item.several && !same_partitions) ||
-          std::binary_search(anew.begin(), anew.end(), job.id)) {
-        continue;
+      if (record == nullptr || !is_recalculated(*record, flags_) || order_.knows(job.id)) continue;
+      // `scontrol top` changes the priority. With several rows, so does each scheduling pass.
+      const bool changed = item.several ? !same_partitions : record->priority != item.priority;
+      if (changed || item.unknown || record->job_state != item.state) {
+        scoring_.missed_.push_back(job.id);
+      } else {
+        stage(*record, item, std::span(scores_).subspan(item.first_row, job.placements.size()));
       }
-      const auto scores = std::span(scores_).subspan(item.first_row, job.placements.size());
-      moved_ |= store_scores(*record, item, scores, flags_);
-      set_priority(*record, scores[item.main_row].priority);
     }
   }
 
@@ -223,6 +213,7 @@ class Scoring::Pass {
   JobReader reader_;
   Entries entries_;
   Slices& slices_;
+  WriteOrder& order_;
   Snapshot::Batch together_;
 
   Tally tally_;
@@ -240,7 +231,7 @@ class Scoring::Pass {
 
 void Scoring::begin() {
   const std::lock_guard lock(mutex_);
-  scored_anew_.clear();
+  missed_.clear();
   recording_ = true;
 }
 
@@ -253,22 +244,22 @@ Scoring::Tally Scoring::recalculate(const Basis& basis, JobIndex& jobs, Slices& 
   if (basis.snapshot->policy().reads_queue()) pass.total_queue();
   basis.snapshot->seal();
 
-  Basis previous = basis;
-  std::vector<std::uint32_t> missed;
-  {
+  std::optional<JobScorer> unused(basis);  // whatever is dropped is freed after the hold
+  // Under the job lock, since set() lets go of the mutex midway.
+  slices.hold(WRITE_LOCK, [&] {
     const std::lock_guard lock(mutex_);
-    std::swap(previous, basis_);
+    std::swap(current_, *unused);
+    previous_.swap(unused);
+    order_.clear();
     ready_ = true;
-    missed.swap(scored_anew_);
-    admitted_.clear();
-    live_.reset();
-  }
-  previous = {};
-  // These were scored against the snapshot before, and the new one may lack them.
-  rescore(missed, slices);
+    recording_ = false;
+  });
+  order_.reserve(jobs.entries().size());
+  Writer writer(*this, jobs.newest(), slices);
+  // First, so that the totals have the jobs that came while they were made.
+  writer.catch_up();
   const Tally tally = pass.score_all();
-  const std::lock_guard lock(mutex_);
-  recording_ = false;
+  writer.write_all();
   return tally;
 }
 

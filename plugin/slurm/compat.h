@@ -169,6 +169,16 @@ char*& partition_names(auto& rows) {
   }
 }
 
+/// Whether row_priorities() will start afresh because a partition has changed (from 24.05).
+bool row_priorities_expired(auto& job) {
+  [[maybe_unused]] const auto member = row_priorities_member(job);
+  if constexpr (requires { member->last_update; }) {
+    return member != nullptr && member->last_update < last_part_update;
+  } else {
+    return false;
+  }
+}
+
 /// Where the scheduler reads the priority of each of a job's rows; made or enlarged if need be.
 /// `reordered`: the partitions are no longer in the order that it was filled in.
 std::span<std::uint32_t> row_priorities(auto& job, std::size_t count, bool reordered) {
@@ -176,7 +186,7 @@ std::span<std::uint32_t> row_priorities(auto& job, std::size_t count, bool reord
   if constexpr (requires { member->priority_array; }) {
     static_assert(kHasPartListToXstr || sizeof job == 0);
     if (member == nullptr) member = slurm_new<std::remove_reference_t<decltype(*member)>>();
-    if (reordered || member->last_update < last_part_update) xfree(member->priority_array);
+    if (reordered || row_priorities_expired(job)) xfree(member->priority_array);
     const bool fresh = make_room(member->priority_array, count);
     if (fresh || member->last_update == last_part_update) {
       xfree(partition_names(*member));
@@ -190,6 +200,18 @@ std::span<std::uint32_t> row_priorities(auto& job, std::size_t count, bool reord
     make_room(member, count);
     return {member, count};
   }
+}
+
+/// The rows' priorities as they stand; there may be more than the job has rows, or none.
+std::span<std::uint32_t> stored_row_priorities(auto& job) {
+  const auto member = row_priorities_member(job);
+  std::uint32_t* array = nullptr;
+  if constexpr (requires { member->priority_array; }) {
+    if (member != nullptr) array = member->priority_array;
+  } else {
+    array = member;
+  }
+  return {array, array != nullptr ? xsize(array) / sizeof(*array) : 0};
 }
 
 /// For a job that is down to one row.

@@ -100,8 +100,12 @@ class Slices {
     longest_ = std::max(longest_, held);
   }
 
-  /// How long the last hold had to wait for the lock.
-  [[nodiscard]] Clock::duration last_wait() const { return last_wait_; }
+  /// How many items the next slice takes. A small slice stays in the cache. But where each hold has
+  /// to queue behind others that are far longer, that many would make a recalculation take minutes.
+  [[nodiscard]] std::size_t size(std::size_t small) const {
+    return last_wait_ > std::chrono::milliseconds(5) ? 8 * small : small;
+  }
+
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] Clock::duration total() const { return total_; }
   [[nodiscard]] Clock::duration longest() const { return longest_; }

@@ -10,7 +10,8 @@ Rate read_rate(const job_record_t& job, bool with_database) {
   Rate rate;
   rate.holder = with_database ? Holder{Holder::kAssociation, job.assoc_id}
                               : Holder{Holder::kUser, job.user_id};
-  rate.qos = job.qos_id;
+  // Of several QOS, Slurm notes the id of the one that a job runs under only if it enforces limits.
+  rate.qos = job.qos_ptr != nullptr ? job.qos_ptr->id : job.qos_id;
   if (job.qos_ptr != nullptr && job.qos_ptr->usage_factor >= 0) {
     rate.usage_factor = job.qos_ptr->usage_factor;
   }

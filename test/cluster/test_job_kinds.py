@@ -9,8 +9,9 @@ import re
 import pytest
 
 import lab
-from support import (TWO_PARTITIONS, column, compile_library, eventually, finish, in_scheduler,
-                     logged, policy, priorities, recalculate_now, recalculated, running, steadily)
+from support import (NO_DECAY, NO_LIMITS, TWO_PARTITIONS, column, compile_library, eventually,
+                     finish, in_scheduler, logged, policy, priorities, recalculate_now,
+                     recalculated, running, steadily)
 
 
 def start(cluster, *lines, **options):
@@ -114,6 +115,44 @@ def test_each_qos_in_each_partition_has_its_own_priority(cluster):
     first = lab.until(lambda: cluster.squeue("-t RUNNING"))[0]
     assert (first.partition, first.qos) == ("b", "high")
     steadily(cluster, rows, expected)
+
+
+def with_several_qos(cluster, *lines, plugin="custom"):
+    if cluster.version < (24, 11):
+        pytest.skip("a job has one QOS before Slurm 24.11")
+    cluster.sacctmgr("add qos low Priority=0 UsageFactor=3")
+    cluster.sacctmgr("add qos high Priority=10")
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.sacctmgr("modify user ann set QOS+=low,high")
+    cluster.start(policy("PriorityWeightQOS=100", "PriorityWeightPartition=1000", *lines),
+                  plugin=plugin)
+
+
+def test_a_job_with_several_qos_is_charged_to_the_one_that_it_runs_under(cluster):
+    # Only `low` may use the partition that goes first.
+    with_several_qos(cluster, NO_DECAY, NO_LIMITS + ",qos",
+                     "PartitionName=first Nodes=ALL PriorityTier=2 AllowQos=low",
+                     "PartitionName=second Nodes=ALL Default=YES")
+    cluster.drain()
+    job = cluster.submit("ann", "-c 10 -p first,second -q low,high")
+    cluster.resume()
+    assert cluster.wait_for(job, "RUNNING")["Partition"] == "first"
+    recalculated(cluster)
+    expected = {"low": 3 * 10 * finish(cluster, job), "high": 0}
+    steadily(cluster, lambda: {name: cluster.qos_usage()[name].raw for name in expected}, expected)
+
+
+@pytest.mark.parametrize("plugin, low", [("multifactor", 1100), ("custom", 1000)])
+def test_a_qos_of_priority_0_among_several_earns_no_points(cluster, plugin, low):
+    """A row of the manual's differences."""
+    with_several_qos(cluster, plugin=plugin)
+    cluster.drain()
+    job = cluster.submit("ann", "-q low,high")
+
+    def tested():
+        return set(map(int, re.findall(rf"test for JobId={job} Prio=(\d+)", cluster.log())))
+
+    eventually(tested, {1100, low})
 
 
 @pytest.mark.sanitize

@@ -105,3 +105,23 @@ def test_running_minutes_fall_steadily_through_reconfigures(cluster, partition_q
     used = 2 * finish(cluster, job)
     steadily(cluster, minutes, [0, 0, 0])
     assert [record.raw for record in records()] == [used] * 3
+
+
+@pytest.mark.parametrize("plugin", ["multifactor", "custom"])
+def test_a_usage_threshold_holds_a_job_whose_priority_an_admin_set(cluster, plugin):
+    """It then goes by the classic factor, without the weight: 2^(-1/0.5) at most, for ann."""
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.set_usage({("physics", "ann"): 1e6})
+    cluster.sacctmgr("modify qos normal set UsageThreshold=0.4 Flags=EnforceUsageThreshold")
+    cluster.start(policy("PriorityWeightFairshare=1000"), plugin=plugin)
+    cluster.drain()
+    job = cluster.submit("ann")
+    eventually(lambda: cluster.priority(job).fairshare > 1, True)
+    cluster.run(f"scontrol update JobId={job} Priority=5000")
+    if plugin == "custom":
+        recalculated(cluster)
+    else:
+        cluster.restart()  # the only way to hasten its recalculation
+    cluster.resume()
+    running(cluster, "bob")
+    eventually(lambda: cluster.job(job)["Reason"], "QOSUsageThreshold")
