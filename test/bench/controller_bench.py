@@ -48,8 +48,8 @@ class Run:
     """One start of slurmctld under the probe, which cycles quickly for a while and then rests."""
 
     def __init__(self, cluster: lab.Cluster, size: Size, plugin: str, cycles: int,
-                 settings: str = ""):
-        self.cluster, self.size, self.period = cluster, size, size.period()
+                 settings: str = "", period: int = 0):
+        self.cluster, self.size, self.period = cluster, size, period or size.period()
         self.log = cluster.dir / "probe.log"
         big_queue.start(cluster, plugin, settings, {
             "LOCK_PROBE_LOG": str(self.log),
@@ -124,13 +124,22 @@ def measure_plugin(cluster: lab.Cluster, size: Size, plugin: str, count: int,
     cluster.kill()
 
 
+def site_formulas(site: str) -> str:
+    text = (lab.SOURCE_DIR / f"etc/{site}.conf").read_text().replace("\\\n", "")
+    return str(re.findall(r"(?m)^PriorityParameters=.*", text)[0])
+
+
+def write_projects(cluster: lab.Cluster, accounts: list[str]) -> None:
+    cluster.write("/etc/slurm/projects.csv", "account,end_date\n" + "".join(
+        f"{account},{2020 + number % 20}-06-30\n" for number, account in enumerate(accounts)))
+
+
 def measure_site(cluster: lab.Cluster, size: Size, site: str, count: int, samples: Samples) -> None:
     """The site's formulas on top of the plain policy's weights, so that every column is on.
 
     A window that is new has the usage so far spread over all its buckets: it is full.
     """
-    text = (lab.SOURCE_DIR / f"etc/{site}.conf").read_text().replace("\\\n", "")
-    run = Run(cluster, size, "custom", count, re.findall(r"(?m)^PriorityParameters=.*", text)[0])
+    run = Run(cluster, size, "custom", count, site_formulas(site))
     for cycle in run.quiet_cycles(count):
         samples[f"cpu {site}"].append(cycle.cpu)
         samples[f"save {site}"] += [event.wall for event in cycle.events if event.kind == "save"]
@@ -156,8 +165,7 @@ def run(size: Size, cycles: int, repeats: int) -> None:
     ours: Samples = defaultdict(list)
     with lab.Cluster(nodes={}) as cluster:
         accounts = big_queue.build(cluster, jobs=size.jobs, users=size.users, running=size.running)
-        cluster.write("/etc/slurm/projects.csv", "account,end_date\n" + "".join(
-            f"{account},{2020 + number % 20}-06-30\n" for number, account in enumerate(accounts)))
+        write_projects(cluster, accounts)
         for _ in range(repeats):
             measure_plugin(cluster, size, "multifactor", cycles, stock)
             measure_plugin(cluster, size, "custom", cycles, ours)

@@ -9,8 +9,8 @@
  *   assoc_read, assoc_write  one hold of the association lock. Those inside a job-lock hold are
  *                            left out: timing two per job would slow the plugin being measured
  *   factors                  one priority_g_get_priority_factors_list() call (sprio)
- * set                      one priority_g_set() call; wall time only, as it is so short
- *   save, save_locked        writing the plugin's state file, with no Slurm lock or with one
+ *   set                      one priority_g_set() call; wall time only, as it is so short
+ *   save, save_locked        writing a cycle's files, with no Slurm lock or with one
  *   total                    every 20 ms: CPU used so far by all the plugin's threads
  *   lost                     events were dropped
  * thread is "own" for the plugin's threads and "caller" for slurmctld's.
@@ -247,14 +247,14 @@ int open(const char* file, int oflag, ...) {
   va_start(rest, oflag);
   int mode = va_arg(rest, int);
   va_end(rest);
-  if (me.own && strstr(file, "priority_custom_state.new"))
+  if (me.own && !me.save.kind && (oflag & O_WRONLY) && strstr(file, "/priority_"))
     begin(&me.save, me.job.kind || me.assoc.kind ? "save_locked" : "save");
   return REAL(open)(file, oflag, mode);
 }
 
 int rename(const char* old, const char* new) {
   int rc = REAL(rename)(old, new);
-  if (me.save.kind) end(&me.save);
+  if (me.save.kind && strstr(old, "priority_last_decay_ran.new")) end(&me.save);
   return rc;
 }
 

@@ -8,8 +8,11 @@ import sys
 from pathlib import Path
 
 import big_queue
+import busy_bench
 import controller_bench
 import lab
+import order_bench
+import saving_bench
 from controller_bench import Size
 
 HERE = Path(__file__).resolve().parent
@@ -18,8 +21,9 @@ SIZES = {
     "running": Size(100_000, 10_000, running=10_000),
     "1m": Size(1_000_000, 50_000),
 }
+CLUSTERS = ("busy", "order", "saving")
 SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py"}
-PARTS = ["core", "json", *SIZES, *SCRIPTS]
+PARTS = ["core", "json", *SIZES, *CLUSTERS, *SCRIPTS]
 
 
 def main() -> None:
@@ -36,10 +40,16 @@ def main() -> None:
         parser.error("it takes at least 3 cycles and 1 repeat")
     parts = arguments.parts or [part for part in PARTS if part != "1m"]
     # The scripts make namespaces of their own, so they run before this process enters any.
-    for part in sorted(parts, key=lambda part: part in SIZES):
+    for part in sorted(parts, key=lambda part: part in SIZES or part in CLUSTERS):
         if part in SIZES:
             lab.isolate()
             controller_bench.run(SIZES[part], arguments.cycles, arguments.repeats)
+        elif part == "busy":
+            lab.isolate()
+            busy_bench.run(arguments.cycles, arguments.repeats)
+        elif part in CLUSTERS:
+            lab.isolate()
+            (order_bench if part == "order" else saving_bench).run()
         elif part in SCRIPTS:
             subprocess.run([sys.executable, HERE / SCRIPTS[part]], check=True)
         else:
