@@ -1,36 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/encoding.h"
 
+#include <iconv.h>
+
+#include <array>
+#include <cerrno>
 #include <cstdint>
 
 namespace priority {
 namespace {
-
-void append_utf8(std::uint32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  const unsigned more = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  text += static_cast<char>(0xff80U >> more | code >> (6 * more));
-  for (unsigned i = more; i-- > 0;) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3fU));
-}
-
-void convert_utf16(std::string_view bytes, bool little_endian, std::string& text) {
-  const auto unit = [&](std::size_t at) -> std::uint32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? first + 256U * second : second + 256U * first;
-  };
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    std::uint32_t code = unit(at);
-    if (code >> 10U == 0x36 && at + 3 < bytes.size() && unit(at + 2) >> 10U == 0x37) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit(at) & 0x3ffU));
-    }
-    append_utf8(code, text);
-  }
-}
 
 bool shaped_like_utf8(std::string_view bytes) {
   int pending = 0;
@@ -48,19 +26,50 @@ bool shaped_like_utf8(std::string_view bytes) {
 
 }  // namespace
 
+Result<Decoder> Decoder::from(const char* encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    return failure(std::string("is in ") + encoding +
+                   ", which this system cannot convert; save it as UTF-8");
+  }
+  Decoder decoder;
+  decoder.converter_.reset(opened, iconv_close);
+  return decoder;
+}
+
+std::size_t Decoder::append(std::string_view bytes, std::string& text) {
+  char* in = const_cast<char*>(bytes.data());
+  std::size_t left = bytes.size();
+  std::array<char, 16384> buffer{};
+  for (int error = 0; left > 0 && error != EINVAL;) {
+    char* out = buffer.data();
+    std::size_t room = buffer.size();
+    errno = 0;
+    iconv(converter_.get(), &in, &left, &out, &room);
+    error = errno;
+    text.append(buffer.data(), out);
+    if (error != EILSEQ) continue;
+    if (left < 2) break;
+    // Half of a UTF-16 pair, as where a name was cut short.
+    text += "\xef\xbf\xbd";
+    in += 2;
+    left -= 2;
+  }
+  return bytes.size() - left;
+}
+
 Result<std::string_view> decode_text(std::string_view bytes, std::string& storage) {
   if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\xd0\xcf\x11\xe0")) {
     return failure("is a workbook or an archive, not text; save it as CSV");
   }
   storage.clear();
   std::string_view text = bytes;
-  const bool little_endian = bytes.starts_with("\xff\xfe");
-  if (little_endian || bytes.starts_with("\xfe\xff")) {
-    if (bytes.size() % 2 != 0) return failure("is UTF-16 that ends in half a character");
-    convert_utf16(bytes, little_endian, storage);
-    text = storage;
-  } else if (!bytes.starts_with(kUtf8Mark) && !shaped_like_utf8(bytes)) {
-    for (const char c : bytes) append_utf8(static_cast<unsigned char>(c), storage);
+  const bool utf16 = has_utf16_mark(bytes);
+  if (utf16 && bytes.size() % 2 != 0) return failure("is UTF-16 that ends in half a character");
+  if (utf16 || (!bytes.starts_with(kUtf8Mark) && !shaped_like_utf8(bytes))) {
+    auto decoder = Decoder::from(utf16 ? "UTF-16" : "ISO-8859-1");
+    if (!decoder) return failure(decoder.error());
+    decoder->append(bytes, storage);
     text = storage;
   }
   while (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/line_reader.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <cstring>
+#include <system_error>
 #include <utility>
 
 namespace priority {
@@ -26,113 +30,80 @@ std::string_view other_compression(std::string_view start) {
 
 }  // namespace
 
+Result<ByteSource> ByteSource::of(int descriptor) {
+  if (descriptor < 0) return failure(std::strerror(errno));
+  gzFile opened = gzdopen(descriptor, "rb");
+  if (opened == nullptr) throw std::bad_alloc();
+  gzbuffer(opened, kChunkBytes / 2);
+  ByteSource source;
+  source.file_.reset(opened, gzclose);
+  source.descriptor_ = descriptor;
+  return source;
+}
+
+Result<std::size_t> ByteSource::read(std::span<char> buffer) {
+  const int count = gzread(file_.get(), buffer.data(), static_cast<unsigned>(buffer.size()));
+  if (count > 0) return static_cast<std::size_t>(count);
+  int status = Z_OK;
+  const std::string_view message = gzerror(file_.get(), &status);
+  if (status == Z_OK) return 0;
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  // zlib puts its own name for the file in front.
+  if (status == Z_ERRNO) return failure(std::string(message.substr(message.find(": ") + 2)));
+  return failure(status == Z_BUF_ERROR ? "the gzip data is cut short" : "the gzip data is damaged");
+}
+
+std::optional<ByteSource> ByteSource::again() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  auto source = open_bytes(fmt::format("/proc/self/fd/{}", descriptor_));
+  return source ? std::optional(std::move(*source)) : std::nullopt;
+}
+
 Result<ByteSource> open_bytes(const std::string& path) {
-  std::FILE* opened = path == "-" ? stdin : std::fopen(path.c_str(), "rbe");
-  if (opened == nullptr) return failure(std::strerror(errno));
-  const std::shared_ptr<std::FILE> file(opened, [](std::FILE* each) {
-    if (each != stdin) std::fclose(each);
-  });
-  return [file](std::span<char> buffer) -> Result<std::size_t> {
-    const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get());
-    if (std::ferror(file.get()) != 0) return failure(std::strerror(errno));
-    return count;
-  };
+  return ByteSource::of(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 ByteSource bytes_of(std::string_view text) {
-  return [text](std::span<char> buffer) mutable -> Result<std::size_t> {
-    const std::size_t count = text.copy(buffer.data(), buffer.size());
-    text.remove_prefix(count);
-    return count;
-  };
-}
-
-void LineReader::InflaterDeleter::operator()(z_stream_s* stream) const {
-  inflateEnd(stream);
-  delete stream;
+  const int file = memfd_create("text", MFD_CLOEXEC);
+  if (file < 0 || pwrite(file, text.data(), text.size(), 0) != static_cast<ssize_t>(text.size())) {
+    throw std::system_error(errno, std::generic_category(), "cannot keep a text in memory");
+  }
+  return ByteSource::of(file).value();
 }
 
 LineReader::LineReader(ByteSource source) : source_(std::move(source)) {}
 
-std::string LineReader::read_raw() {
-  std::string bytes(kChunkBytes, '\0');
-  const auto count = source_(bytes);
-  if (!count) error_ = count.error();
-  bytes.resize(count.value_or(0));
-  return bytes;
-}
-
-std::string LineReader::read_inflated() {
-  if (!std::exchange(started_, true)) {
-    compressed_ = read_raw();
-    if (const auto name = other_compression(compressed_); !name.empty()) {
-      error_ = fmt::format("it is compressed with {}; give it as plain text or gzip", name);
-      return {};
-    }
-    if (!compressed_.starts_with("\x1f\x8b")) return std::move(compressed_);
-    inflater_.reset(new z_stream{});
-    constexpr int kGzipOnly = 16;
-    inflateInit2(inflater_.get(), MAX_WBITS + kGzipOnly);
-  }
-  if (!inflater_) return read_raw();
-
-  std::string bytes(kChunkBytes, '\0');
-  z_stream& stream = *inflater_;
-  stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
-  stream.avail_out = kChunkBytes;
-  while (stream.avail_out > 0 && error_.empty()) {
-    if (compressed_.empty()) compressed_ = read_raw();
-    if (compressed_.empty() && !inside_member_) break;
-    stream.next_in = reinterpret_cast<Bytef*>(compressed_.data());
-    stream.avail_in = static_cast<uInt>(compressed_.size());
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    compressed_.erase(0, compressed_.size() - stream.avail_in);
-    inside_member_ = status != Z_STREAM_END;
-    if (status == Z_STREAM_END) {
-      inflateReset(&stream);  // `cat a.gz b.gz` is a gzip file too
-    } else if (status != Z_OK && error_.empty()) {
-      error_ = status == Z_BUF_ERROR ? "the gzip data is cut short" : "the gzip data is damaged";
-    }
-  }
-  bytes.resize(kChunkBytes - stream.avail_out);
-  return bytes;
-}
-
-void LineReader::append_utf16() {
-  const std::size_t high = encoding_ == Encoding::kUtf16Little ? 1 : 0;
-  const auto unit = [&](std::size_t at) -> unsigned {
-    return static_cast<unsigned char>(undecoded_[at + high]) * 256U +
-           static_cast<unsigned char>(undecoded_[at + 1 - high]);
-  };
-  std::size_t at = 0;
-  for (; at + 2 <= undecoded_.size(); at += 2) {
-    unsigned code = unit(at);
-    if (code >= 0xd800 && code < 0xdc00) {
-      if (at + 4 > undecoded_.size()) break;
-      at += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(at) & 0x3ffU);
-    }
-    const unsigned more = code < 0x80 ? 0 : (code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3));
-    text_ += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | code >> (6 * more));
-    for (unsigned i = more; i-- > 0;) text_ += static_cast<char>(0x80U | (code >> (6 * i) & 0x3fU));
-  }
-  undecoded_.erase(0, at);
-}
-
 bool LineReader::fill() {
   if (ended_) return false;
-  const std::string bytes = read_inflated();
-  ended_ = bytes.empty() || !error_.empty();
-  if (ended_) return false;
-  if (encoding_ == Encoding::kUnknown) {
-    encoding_ = Encoding::kUtf8;
-    if (bytes.starts_with("\xff\xfe")) encoding_ = Encoding::kUtf16Little;
-    if (bytes.starts_with("\xfe\xff")) encoding_ = Encoding::kUtf16Big;
-  }
   text_.erase(0, std::exchange(at_, 0));
-  (encoding_ == Encoding::kUtf8 ? text_ : undecoded_) += bytes;
-  if (encoding_ != Encoding::kUtf8) append_utf16();
-  return true;
+  std::string& target = decoder_ ? undecoded_ : text_;
+  const std::size_t kept = target.size();
+  target.resize(kept + kChunkBytes);
+  const auto count = source_.read(std::span(target).subspan(kept));
+  target.resize(kept + count.value_or(0));
+  if (!count) error_ = count.error();
+  if (!std::exchange(started_, true)) {
+    if (const auto name = other_compression(text_); !name.empty()) {
+      error_ = fmt::format("it is compressed with {}; give it as plain text or gzip", name);
+    } else if (has_utf16_mark(text_)) {
+      if (auto decoder = Decoder::from("UTF-16")) {
+        decoder_.emplace(std::move(*decoder));
+        undecoded_.swap(text_);
+      } else {
+        error_ = "it " + decoder.error();
+      }
+    }
+  }
+  if (decoder_) undecoded_.erase(0, decoder_->append(undecoded_, text_));
+  ended_ = count.value_or(0) == 0 || !error_.empty();
+  return !ended_;
+}
+
+std::string_view LineReader::peek() {
+  if (at_ == text_.size()) fill();
+  return std::string_view(text_).substr(at_);
 }
 
 std::optional<std::string_view> LineReader::next() {
@@ -153,8 +124,15 @@ std::optional<std::string_view> LineReader::next() {
   at_ += length;
   if (at_ < text_.size()) after_return_ = text_[at_++] == '\r';
   ++number_;
+  bytes_ += length;
+  if (over_limits()) {
+    error_ = number_ > limits.lines
+                 ? fmt::format("it is over the limit of {} lines", limits.lines)
+                 : fmt::format("its text is over the limit of {} MiB", limits.bytes >> 20U);
+    return std::nullopt;
+  }
   // On any line, since files get joined.
-  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
+  if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
   return line;
 }
 

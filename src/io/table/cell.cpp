@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <vector>
 
 #include "priority/text.h"
 
@@ -13,9 +12,6 @@ namespace {
 
 constexpr std::size_t kLongestCell = 64;
 constexpr std::string_view kDigits = "0123456789";
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return c >= 'a' && c <= 'z'; }
 
 // `text` with typographic minus signs, and with every other thousands mark as a space.
 std::string plain_marks(std::string_view text) {
@@ -53,65 +49,6 @@ std::optional<double> number_with(std::string_view text, char decimal, char thou
   return parse_number(plain);
 }
 
-// The position from 1 of the name that `word` abbreviates, or 0.
-int name_number(std::string_view word, std::string_view names) {
-  int number = 0;
-  for (const std::string_view name : split(names, ' ')) {
-    ++number;
-    if (word.size() >= 3 && name.starts_with(word)) return number;
-  }
-  return 0;
-}
-
-struct DateParts {
-  std::vector<std::string_view> numbers;
-  int named_month = 0;
-  char separator = 0;  // after the first number
-};
-
-std::string_view without_time_of_day(std::string_view text) {
-  const auto colon = text.find(':');
-  if (colon == std::string_view::npos) return text;
-  const auto before = text.substr(0, colon).find_last_not_of(kDigits);
-  if (before == std::string_view::npos || (text[before] != ' ' && text[before] != 't')) return {};
-  return text.substr(0, before);
-}
-
-std::optional<DateParts> split_date(std::string_view text) {
-  DateParts parts;
-  for (std::size_t at = 0; at < text.size();) {
-    const auto same_kind = is_digit(text[at]) ? is_digit : is_letter;
-    std::size_t end = at;
-    while (end < text.size() && same_kind(text[end])) ++end;
-    const std::string_view token = text.substr(at, end - at);
-    if (token.empty()) {
-      if (std::string_view(" ,./-").find(text[end++]) == std::string_view::npos) return {};
-    } else if (is_digit(token[0])) {
-      if (parts.numbers.empty() && end < text.size()) parts.separator = text[end];
-      parts.numbers.push_back(token);
-    } else if (const int month = name_number(token,
-                                             "january february march april may june july august "
-                                             "september october november december")) {
-      if (parts.named_month != 0) return {};
-      parts.named_month = month;
-    } else if (token != "st" && token != "nd" && token != "rd" && token != "th" && token != "of" &&
-               !name_number(token, "monday tuesday wednesday thursday friday saturday sunday")) {
-      return {};
-    }
-    at = end;
-  }
-  return parts;
-}
-
-int whole(std::string_view digits) {
-  return digits.size() > 4 ? 0 : static_cast<int>(parse_number(digits).value_or(0));
-}
-
-int full_year(std::string_view digits) {
-  if (digits.size() == 2) return 2000 + whole(digits);
-  return digits.size() == 4 ? whole(digits) : 0;
-}
-
 }  // namespace
 
 Numeral read_numeral(std::string_view cell) {
@@ -133,28 +70,15 @@ Numeral read_numeral(std::string_view cell) {
 Result<Date> read_date(std::string_view cell) {
   const auto neither = [] { return failure("is neither a number nor a date"); };
   if (cell.size() > kLongestCell) return neither();
-  const std::string text = lower(plain_marks(cell));
-  const auto parts = split_date(without_time_of_day(text));
-  if (!parts || parts->numbers.size() != (parts->named_month != 0 ? 2 : 3)) return neither();
-  const auto& numbers = parts->numbers;
-  const int first = whole(numbers[0]);
-  const int second = whole(numbers[1]);
-  const bool year_first = numbers[0].size() == 4;
-  if (parts->named_month != 0) {
-    return year_first ? Date{first, parts->named_month, second}
-                      : Date{full_year(numbers[1]), parts->named_month, first};
-  }
-  if (year_first) return Date{first, second, whole(numbers[2])};
-  const int year = full_year(numbers[2]);
-  if (year == 0) return neither();
-  // Nobody who writes dots puts the month first.
-  if (parts->separator == '.') return Date{year, second, first};
-  if (numbers[2].size() == 2 && parts->separator != '/') {
+  const std::string text = plain_marks(cell);
+  const DateReadings date = read_date_text(cut_at_time_of_day(text).first);
+  if (date.year_unclear) {
     return failure("is ambiguous: which part is the year? Write it as YYYY-MM-DD");
   }
-  if (first > 12 || first == second) return Date{year, second, first};
-  if (second > 12) return Date{year, first, second};
-  return failure("is ambiguous: day or month first? Write it as YYYY-MM-DD");
+  if (date.ambiguous()) return failure("is ambiguous: day or month first? Write it as YYYY-MM-DD");
+  if (date.day_first) return *date.day_first;
+  if (date.month_first) return *date.month_first;
+  return neither();
 }
 
 }  // namespace priority

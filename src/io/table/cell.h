@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "io/dates.h"
 #include "priority/result.h"
 
 // Numbers and dates as spreadsheets write them.
@@ -17,12 +18,6 @@ struct Numeral {
   std::optional<double> with_comma;  ///< if it is a comma
 };
 Numeral read_numeral(std::string_view cell);
-
-struct Date {
-  int year = 0;
-  int month = 0;
-  int day = 0;
-};
 
 /// Drops a time of day and a day of the week. Whether the day exists is for midnight() to say.
 /// An error completes a sentence that starts with the cell.

@@ -9,6 +9,7 @@
 
 #include "io/trace/sacct_layout.h"
 #include "io/trace/sacct_values.h"
+#include "io/trace/times.h"
 #include "io/trace/trace_builder.h"
 
 namespace priority {

@@ -4,8 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "priority/result.h"
@@ -15,15 +13,6 @@ namespace priority {
 
 /// Whether sacct, or a program that saved its output, means "no value".
 bool is_unset(std::string_view text);
-
-/// Reads Unix seconds, or a date and time: year first or D.M.Y, local unless it has an offset.
-class TimeParser {
- public:
-  std::optional<Time> parse(std::string_view text);
-
- private:
-  std::unordered_map<Time, Time> offsets_;  // by local hour: mktime() is slow
-};
 
 /// `12`, `12.0` or `1.50K`. For memory the result, and a bare number, is in MB.
 std::optional<std::uint64_t> parse_count(std::string_view text, bool memory = false);

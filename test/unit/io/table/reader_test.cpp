@@ -72,6 +72,8 @@ TEST(TableReader, ReadsDatesHoweverTheyAreSpelt) {
         "3/31/26 5:00 PM"}) {
     EXPECT_EQ(table_value("account;end_date\na;" + date, "end_date"), day_of(2026, 3, 31)) << date;
   }
+  EXPECT_EQ(table_value("account;end_date\na;Thurs 3rd of Sept. '70", "end_date"),
+            day_of(2070, 9, 3));
   EXPECT_EQ(table_value("account,end_date\na,03.04.2026", "end_date"), day_of(2026, 4, 3));
   EXPECT_EQ(table_value("account,end_date\na,04/04/2026", "end_date"), day_of(2026, 4, 4));
 }

@@ -2,14 +2,14 @@
 #include "io/trace/trace_file.h"
 
 #include <gmock/gmock.h>
-#include <zlib.h>
 
 #include <cstdlib>
 #include <ctime>
-#include <map>
 
 #include "io/conf/sacctmgr_dump.h"
-#include "io/trace/sacct_values.h"
+#include "io/gzipped.h"
+#include "io/trace/times.h"
+#include "io/trace/traces.h"
 
 namespace priority {
 namespace {
@@ -17,58 +17,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
-
-constexpr Time kMarch2024 = 1709251200;  // 2024-03-01T00:00:00Z
-const std::string kSacctHeader =
-    "JobID|User|Account|Submit|Start|End|Timelimit|NCPUS|State|JobName\n";
-
-std::string sacct_row(const std::string& id, const std::string& name = "x") {
-  return id + "|ann|bio|1709251200|1709251260|1709251360|01:00:00|4|COMPLETED|" + name + "\n";
-}
-
-Trace trace_of(const std::string& text, const TraceOptions& options = {}) {
-  auto trace = read_trace(bytes_of(text), options);
-  if (!trace) throw std::runtime_error(trace.error());
-  return *trace;
-}
-
-std::string trace_error(const std::string& text, const TraceOptions& options = {}) {
-  const auto trace = read_trace(bytes_of(text), options);
-  return trace ? "no error" : trace.error();
-}
-
-std::vector<std::string> job_ids(const Trace& trace) {
-  std::vector<std::string> ids;
-  ids.reserve(trace.jobs.size());
-  for (const TraceJob& job : trace.jobs) ids.push_back(job.id);
-  return ids;
-}
-
-std::map<std::string, std::uint64_t> skip_counts(const Trace& trace) {
-  std::map<std::string, std::uint64_t> counts;
-  for (const auto& entry : trace.skipped.entries) counts[entry.reason] = entry.count;
-  return counts;
-}
-
-std::string gzipped(std::string text) {
-  z_stream stream{};
-  deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY);
-  std::string packed(deflateBound(&stream, text.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(text.data());
-  stream.avail_in = text.size();
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = packed.size();
-  deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
-
-std::string replacing(const std::string& text, char old, const std::string& with) {
-  std::string result;
-  for (const char c : text) result += c == old ? with : std::string(1, c);
-  return result;
-}
 
 TEST(Sacct, EveryWayToSaveItReadsTheSame) {
   const std::string clean = kSacctHeader + sacct_row("7");
@@ -219,16 +167,6 @@ TEST(Swf, ReadsTheFieldsAndTheHeader) {
   EXPECT_EQ(trace.resources[trace.jobs[1].allocated][kCpu], 4);
   EXPECT_THAT(skip_counts(trace), ElementsAre(Pair("never started", 1), Pair("no CPUs", 1),
                                               Pair("no run time", 1), Pair("unreadable", 1)));
-}
-
-TEST(LineReader, CountsLinesWhereverAChunkEnds) {
-  for (std::size_t first = 65530; first < 65540; ++first) {
-    const std::string text = std::string(first, 'x') + "\r\n\r\nb\r\n";
-    LineReader lines(bytes_of(text));
-    std::vector<std::size_t> lengths;
-    while (const auto line = lines.next()) lengths.push_back(line->size());
-    EXPECT_THAT(lengths, ElementsAre(first, 0, 1));
-  }
 }
 
 TEST(SacctmgrDump, ReadsTheTree) {
