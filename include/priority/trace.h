@@ -95,6 +95,7 @@ struct Trace {
   /// Jobs that had not ended, with their run so far, in the order of `jobs`. `skipped` counts them.
   std::vector<TraceJob> running{};
   std::uint64_t first_step_line = 0;
+  bool from_swf = false;
 };
 
 /// What `sacctmgr dump` says. Association ids count from 1, and the root is first.

@@ -2,6 +2,7 @@
 #include "io/trace/sacct_layout.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -52,10 +53,15 @@ constexpr FieldName kFieldNames[] = {
     {"Comment", Field::kFreeText},
     {"AdminComment", Field::kFreeText},
     {"SystemComment", Field::kFreeText},
-    {"Constraints", Field::kFreeText},
+    {"Constraints", Field::kConstraints},
     {"WorkDir", Field::kFreeText},
     {"NodeList", Field::kFreeText},
     {"Extra", Field::kFreeText},
+    {"Container", Field::kFreeText},
+    {"Licenses", Field::kFreeText},
+    {"StdIn", Field::kFreeText},
+    {"StdOut", Field::kFreeText},
+    {"StdErr", Field::kFreeText},
 };
 
 bool is_word_char(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
@@ -73,6 +79,8 @@ Field field_named(std::string_view text) {
 // What may separate the values in `line`: the starts of its runs of punctuation, longest first.
 std::vector<std::string> possible_delimiters(std::string_view line, std::string_view given) {
   if (!given.empty()) return {std::string(given)};
+  constexpr std::size_t kLongestSearched = 16384;
+  if (line.size() > kLongestSearched) return {"|", ",", ";", "\t"};
   constexpr std::size_t kLongest = 8;
   constexpr std::size_t kMost = 200;
   std::vector<std::string> found;
@@ -124,8 +132,6 @@ std::string_view field_name(Field field) {
 
 std::optional<SacctLayout> SacctLayout::from_header(std::string_view line,
                                                     std::string_view delimiter) {
-  constexpr std::size_t kLongestHeader = 16384;
-  if (line.size() > kLongestHeader) return std::nullopt;
   std::optional<SacctLayout> best;
   std::size_t most_known = 1;
   std::vector<std::string_view> names;
@@ -133,7 +139,7 @@ std::optional<SacctLayout> SacctLayout::from_header(std::string_view line,
     SacctLayout layout;
     layout.delimiter_ = candidate;
     layout.split(line, names);
-    while (!names.empty() && names.back().empty()) names.pop_back();  // sacct -p
+    for (; !names.empty() && names.back().empty(); ++layout.padding_) names.pop_back();
     std::size_t known = 0;
     for (const std::string_view name : names) {
       known += layout.columns_.emplace_back(field_named(name)) != Field::kOther ? 1 : 0;
@@ -150,7 +156,7 @@ std::optional<SacctLayout> SacctLayout::from_header(std::string_view line,
   return best;
 }
 
-SacctLayout SacctLayout::from_names(std::string_view names, std::string_view line,
+SacctLayout SacctLayout::from_names(std::string_view names, bool after_index, std::string_view line,
                                     std::string_view delimiter) {
   SacctLayout layout;
   for (const char separator : {',', '|', ' '}) {
@@ -160,6 +166,7 @@ SacctLayout SacctLayout::from_names(std::string_view names, std::string_view lin
       layout.columns_.push_back(field_named(name));
     }
   }
+  if (after_index) layout.columns_.insert(layout.columns_.begin(), Field::kOther);
   std::string best = "|";
   std::size_t least_error = line.size() + layout.columns_.size();
   std::vector<std::string_view> values;
@@ -184,6 +191,45 @@ bool SacctLayout::has(Field field) const {
   return std::find(columns_.begin(), columns_.end(), field) != columns_.end();
 }
 
+FieldSet SacctLayout::fields() const {
+  FieldSet set;
+  for (const Field field : columns_) set.set(static_cast<std::size_t>(field));
+  return set;
+}
+
+std::size_t SacctLayout::id_column() const {
+  const auto found = std::find_if(columns_.begin(), columns_.end(), [](Field field) {
+    return field == Field::kJobId || field == Field::kJobIdRaw;
+  });
+  return static_cast<std::size_t>(found - columns_.begin());
+}
+
+void SacctLayout::drop_padding(std::vector<std::string_view>& values) const {
+  for (std::size_t left = padding_;
+       left > 0 && values.size() > columns_.size() && values.back().empty(); --left) {
+    values.pop_back();
+  }
+}
+
+FieldValues SacctLayout::assign(std::span<const std::string_view> values) const {
+  FieldValues assigned;
+  for (std::size_t at = 0; at < columns_.size(); ++at) assigned[columns_[at]] = values[at];
+  return assigned;
+}
+
+bool SacctLayout::names_the_columns(std::span<const std::string_view> values) const {
+  return values.size() == columns_.size() + padding_ &&
+         std::equal(columns_.begin(), columns_.end(), values.begin(),
+                    [](Field field, std::string_view name) { return field == field_named(name); });
+}
+
+bool SacctLayout::may_break_in(std::size_t count) const {
+  const auto first = std::span(columns_).first(std::min(count, columns_.size()));
+  // A column that we do not know may be a spreadsheet's notes.
+  return (!first.empty() && first.back() == Field::kOther) ||
+         std::any_of(first.begin(), first.end(), is_free_text);
+}
+
 Result<void> SacctLayout::check() const {
   std::vector<std::string_view> missing;
   if (!has(Field::kJobId) && !has(Field::kJobIdRaw)) missing.emplace_back("JobID");
@@ -202,9 +248,10 @@ Result<void> SacctLayout::check() const {
                              fmt::join(missing, ", "), kSacctCommand));
 }
 
-void SacctLayout::split(std::string_view record, std::vector<std::string_view>& values) const {
+void SacctLayout::split(std::string_view record, std::vector<std::string_view>& values,
+                        std::size_t most) const {
   values.clear();
-  for (bool more = true; more;) {
+  for (bool more = true; more && values.size() < most;) {
     std::size_t end = record.find(delimiter_);
     std::string_view value = trim(record.substr(0, end));
     const Field field = values.size() < columns_.size() ? columns_[values.size()] : Field::kOther;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "io/trace/sacct_values.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -60,6 +61,8 @@ bool SwfReader::recognizes(std::string_view line) {
   return !trim(line).starts_with(';') && parse_swf_record(trim(line));
 }
 
+bool SwfReader::holds_job(std::string_view line) { return starts_with_digit(trim(line)); }
+
 void SwfReader::read_comment(std::string_view text) {
   const auto parts = split(text, ':');
   const double value = parts.size() == 2 ? parse_number(parts[1]).value_or(0) : 0;
@@ -82,8 +85,7 @@ void SwfReader::read(std::string_view line, std::size_t number) {
 
   // These repeat a preempted job's summary line, a piece at a time.
   if (record[kSwfStatus] >= 2 && record[kSwfStatus] <= 4) {
-    ++builder_.trace.steps;
-    return;
+    return builder_.add_step(number);
   }
   const std::int64_t cpus = record[record[kSwfAskedCpus] > 0 ? kSwfAskedCpus : kSwfUsedCpus];
   if (cpus <= 0) return builder_.skip("no CPUs", number);
@@ -103,7 +105,8 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   }
   if (!builder_.make_room(1)) return;
 
-  TraceJob& job = builder_.trace.jobs.emplace_back();
+  TraceJob job;
+  job.line = static_cast<std::uint32_t>(number);
   job.id = std::to_string(record[kSwfNumber]);
   job.number = static_cast<std::uint64_t>(record[kSwfNumber]);
   job.submit = job.eligible = origin_ + record[kSwfSubmit];
@@ -115,6 +118,7 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   job.account = builder_.accounts.add(swf_name("group", record[kSwfGroup]));
   job.requested = job.allocated = builder_.add_resources(
       {static_cast<std::uint64_t>(cpus), static_cast<std::uint64_t>(memory)});
+  builder_.add(std::move(job));
 }
 
 }  // namespace priority

@@ -17,6 +17,10 @@ class SwfReader {
 
   void read(std::string_view line, std::size_t number);
 
+  /// A quick guess, for counting ahead.
+  static bool holds_job(std::string_view line);
+  static std::uint64_t of_other_clusters() { return 0; }
+
  private:
   void read_comment(std::string_view text);
 

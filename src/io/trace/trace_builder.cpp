@@ -7,14 +7,38 @@
 #include "priority/text.h"
 
 namespace priority {
+namespace {
 
-NameList::NameList(const std::vector<std::string>& first) {
+constexpr std::size_t kMostNames = 1'000'000;
+constexpr std::size_t kMostNameBytes = std::size_t{64} << 20U;
+constexpr std::size_t kMostResourceCounts = 32'000'000;
+
+auto record_key(const TraceJob& job) {
+  return std::tie(job.submit, job.number, job.id, job.start, job.run, job.user);
+}
+
+auto submission_key(const TraceJob& job) { return std::tie(job.submit, job.number, job.id); }
+
+}  // namespace
+
+NameList::NameList(const std::vector<std::string>& first, Case letters) : case_(letters) {
   for (const std::string& name : first) add(name);
 }
 
+std::string NameList::key_of(std::string_view name) const {
+  return case_ == Case::kKept ? std::string(name) : lower(name);
+}
+
 std::uint32_t NameList::add(std::string_view name) {
-  const auto [found, added] = positions_.try_emplace(lower(name), names_.size());
-  if (added) names_.emplace_back(name);
+  if (name.empty() && !names_.empty() && names_[0].empty()) return 0;
+  const auto [found, added] = positions_.try_emplace(key_of(name), names_.size());
+  if (added) bytes_ += names_.emplace_back(name).size();
+  return found->second;
+}
+
+std::optional<std::uint32_t> NameList::find(std::string_view name) const {
+  const auto found = positions_.find(key_of(name));
+  if (found == positions_.end()) return std::nullopt;
   return found->second;
 }
 
@@ -25,47 +49,145 @@ std::uint32_t TraceBuilder::add_resources(std::vector<std::uint64_t> counts) {
   return found->second;
 }
 
+void TraceBuilder::refuse_jobs() {
+  refusal_ =
+      fmt::format("it has over {} jobs, which is the limit; take a shorter period", max_jobs_);
+}
+
 bool TraceBuilder::make_room(std::uint64_t count) {
-  full_ = full_ || trace.jobs.size() + count > max_jobs_;
-  return !full_;
+  offered_ += count;
+  if (offered_ > max_jobs_) refuse_jobs();
+  std::size_t names = 0;
+  std::size_t bytes = 0;
+  for (const NameList* list : {&users, &accounts, &partitions, &qos, &reservations, &wckeys,
+                               &clusters, &constraints, &tres}) {
+    names += list->names().size();
+    bytes += list->bytes();
+  }
+  if (names > kMostNames || bytes > kMostNameBytes) {
+    refusal_ = fmt::format(
+        "its names of users, accounts and the like are over the limit of {} or {} MiB; is each "
+        "column what its header says?",
+        kMostNames, kMostNameBytes >> 20U);
+  }
+  if (trace.resources.size() * tres.names().size() > kMostResourceCounts) {
+    refusal_ = fmt::format(
+        "its {} shapes of job with {} TRES are over the limit of {} counts; take a shorter period",
+        trace.resources.size(), tres.names().size(), kMostResourceCounts);
+  }
+  return !full();
+}
+
+void TraceBuilder::expect(std::uint64_t jobs) {
+  if (jobs > max_jobs_) return refuse_jobs();
+  trace.jobs.reserve(jobs);
+}
+
+std::uint32_t& TraceBuilder::slot_for(const TraceJob& job) {
+  std::uint64_t hash = std::hash<std::string>()(job.id);
+  for (const Time part : {job.submit, job.start, Time{job.run}, Time{job.user}}) {
+    hash = (hash ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15U;
+  }
+  for (std::size_t at = hash >> 32U;; ++at) {
+    std::uint32_t& slot = slots_[at & (slots_.size() - 1)];
+    if (slot == 0 || record_key(trace.jobs[slot - 1]) == record_key(job)) return slot;
+  }
+}
+
+void TraceBuilder::add(TraceJob job) {
+  auto& jobs = trace.jobs;
+  if (slots_.size() < 2 * (jobs.size() + 1)) {
+    slots_.assign(std::max<std::size_t>(4 * slots_.size(), 1024), 0);
+    for (std::uint32_t at = 0; at < jobs.size(); ++at) slot_for(jobs[at]) = at + 1;
+  }
+  // Exports of adjoining periods both list the jobs that span the boundary.
+  std::uint32_t& slot = slot_for(job);
+  if (slot != 0) return skip("repeated record", job.line, "job " + quote(job.id));
+  jobs.push_back(std::move(job));
+  slot = static_cast<std::uint32_t>(jobs.size());
+}
+
+void TraceBuilder::add_step(std::size_t line) {
+  if (trace.steps++ == 0 || line < trace.first_step_line) trace.first_step_line = line;
+}
+
+void TraceBuilder::LineTally::add(std::string_view reason, std::size_t line,
+                                  std::string_view detail, std::uint64_t count) {
+  const auto describe = [&] {
+    return fmt::format("line {}{}{}", line, detail.empty() ? "" : ": ", detail);
+  };
+  tally.add(reason, describe, count);
+  lines.resize(tally.entries.size(), line);
+  for (std::size_t at = 0; at < lines.size(); ++at) {
+    if (line >= lines[at] || tally.entries[at].reason != reason) continue;
+    lines[at] = line;
+    tally.entries[at].first = describe();
+  }
+}
+
+void TraceBuilder::skip(std::string_view reason, std::size_t line, std::string_view detail,
+                        std::uint64_t count) {
+  skipped_.add(reason, line, detail, count);
+}
+
+void TraceBuilder::remark(std::string_view what, std::size_t line, std::string_view detail) {
+  remarks_.add(what, line, detail, 1);
+}
+
+// Of joined exports, a later one may show a job again, or show it ended.
+void TraceBuilder::finish_running() {
+  auto& running = trace.running;
+  Time last = 0;
+  for (const TraceJob& job : trace.jobs) last = std::max({last, job.submit, job.start + job.run});
+  for (TraceJob& job : running) {
+    if (job.run != kRunToTheEnd) continue;
+    job.run = static_cast<std::uint32_t>(
+        std::clamp<Time>(last - std::max(job.start, job.eligible), 0, TraceJob::kLongestRun));
+  }
+  const auto earlier = [](const TraceJob& a, const TraceJob& b) {
+    return submission_key(a) < submission_key(b);
+  };
+  std::sort(running.begin(), running.end(), [&](const TraceJob& a, const TraceJob& b) {
+    return earlier(a, b) || (!earlier(b, a) && a.run > b.run);
+  });
+  const auto same = [&](const TraceJob& a, const TraceJob& b) { return !earlier(a, b); };
+  running.erase(std::unique(running.begin(), running.end(), same), running.end());
+  std::erase_if(running, [&](const TraceJob& job) {
+    return std::binary_search(trace.jobs.begin(), trace.jobs.end(), job, earlier);
+  });
 }
 
 Result<Trace> TraceBuilder::finish() && {
-  if (full_) return failure(fmt::format("it has over {} jobs; take a shorter period", max_jobs_));
-  const auto key = [](const TraceJob& job) {
-    return std::tie(job.submit, job.number, job.id, job.start, job.run, job.user);
-  };
-  const auto before = [&](const TraceJob& a, const TraceJob& b) { return key(a) < key(b); };
-  auto& jobs = trace.jobs;
-  if (!std::is_sorted(jobs.begin(), jobs.end(), before)) {
-    std::stable_sort(jobs.begin(), jobs.end(), before);
-  }
-  // Exports of adjoining periods both list the jobs that span the boundary.
-  const auto repeats = [&](const TraceJob& a, const TraceJob& b) {
-    if (key(a) != key(b)) return false;
-    trace.skipped.add("repeated record", [&] { return "job " + quote(a.id); });
-    return true;
-  };
-  if (!jobs.empty()) {
-    std::size_t last = 0;
-    for (std::size_t i = 1; i < jobs.size(); ++i) {
-      if (!repeats(jobs[last], jobs[i]) && ++last != i) jobs[last] = std::move(jobs[i]);
-    }
-    jobs.resize(last + 1);
-  } else {
+  if (full()) return failure(refusal_);
+  slots_ = std::vector<std::uint32_t>();
+  trace.skipped = std::move(skipped_.tally);
+  if (trace.jobs.empty()) {
     std::string message = "it has no job that can be replayed";
     for (const Tally::Entry& entry : trace.skipped.entries) {
       message += fmt::format("; {} skipped as {} ({})", entry.count, entry.reason, entry.first);
     }
     if (trace.steps > 0) {
-      message += fmt::format("; {} are steps, which have a dot in their JobID", trace.steps);
+      message += fmt::format("; {} are steps, which have a dot in their JobID (line {})",
+                             trace.steps, trace.first_step_line);
     }
     return failure(message);
+  }
+  const auto before = [](const TraceJob& a, const TraceJob& b) {
+    return record_key(a) < record_key(b);
+  };
+  if (!std::is_sorted(trace.jobs.begin(), trace.jobs.end(), before)) {
+    std::stable_sort(trace.jobs.begin(), trace.jobs.end(), before);
+  }
+  finish_running();
+  for (const Tally::Entry& entry : remarks_.tally.entries) {
+    trace.notes.push_back(fmt::format("{} row{}: {} (first: {})", entry.count,
+                                      entry.count == 1 ? "" : "s", entry.reason, entry.first));
   }
   trace.users = users.names();
   trace.accounts = accounts.names();
   trace.partitions = partitions.names();
   trace.qos = qos.names();
+  trace.constraints = constraints.names();
   trace.tres = tres.names();
   for (auto& counts : trace.resources) counts.resize(trace.tres.size());
   return std::move(trace);

@@ -13,17 +13,17 @@ namespace priority {
 inline constexpr std::string_view kSacctCommand =
     "sacct --allusers --allocations --duplicates --parsable2 --starttime=now-90days --endtime=now "
     "--format=JobID,JobIDRaw,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,"
-    "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,State";
+    "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,Constraints,State,SubmitLine";
 
 struct TraceOptions {
-  std::string columns;    ///< sacct's --format, for output with no header
+  std::string columns;    ///< sacct's --format, for a file with no header or its own
   std::string delimiter;  ///< empty: work it out
   std::string cluster;    ///< empty: take every job
   std::size_t max_jobs = 20'000'000;
 };
 
-/// Reads `sacct -P` output or Standard Workload Format. Records that cannot be replayed are counted
-/// in Trace::skipped; it is an error if no other is left.
+/// Reads `sacct -P` output, the log of jobcomp/filetxt, or Standard Workload Format. Records that
+/// cannot be replayed are counted in Trace::skipped; it is an error if no other is left.
 Result<Trace> read_trace(ByteSource source, const TraceOptions& options = {});
 
 }  // namespace priority

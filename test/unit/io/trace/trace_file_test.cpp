@@ -122,6 +122,27 @@ TEST(Sacct, NamesWhatIsWrong) {
   EXPECT_THAT(trace_error(gzipped(std::string(5 << 20, 'x'))), HasSubstr("line 1 is over 4 MiB"));
 }
 
+TEST(TraceFile, NamesSlurmsOtherFormatsAndTheCommandToRun) {
+  for (const auto& [text, format] : std::vector<std::pair<std::string, std::string>>{
+           {"{\n  \"jobs\": [{\"job_id\": 1, \"user\": \"ann\"}]}", "sacct --json"},
+           {"{\"jobs\":\"" + std::string(5 << 20, 'x'), "sacct --json"},
+           {"%YAML 1.1\n---\njobs: []", "sacct --yaml"},
+           {"JobId=1 JobName=x\n   UserId=ann(1)", "scontrol show job"},
+           {"Cluster - 'c'\n", "--shares"}}) {
+    EXPECT_THAT(trace_error(text), HasSubstr(format));
+    EXPECT_THAT(trace_error(text), HasSubstr(kSacctCommand));
+  }
+}
+
+TEST(TraceFile, ARefusalNamesItsLimit) {
+  EXPECT_THAT(trace_error("JobID|User|Submit|Elapsed|NCPUS" + std::string(16384, '|') + "x"),
+              HasSubstr("line 1 is over the limit of 16384 columns"));
+  // The rows are counted ahead, before the later ones turn out to be unreadable.
+  std::string many = kSacctHeader;
+  for (int id = 1; id <= 101; ++id) many += id <= 11 ? sacct_row(std::to_string(id)) : "12|x\n";
+  EXPECT_THAT(trace_error(many, {"", "", "", 100}), HasSubstr("over 100 jobs"));
+}
+
 TEST(Sacct, ChoosesOneCluster) {
   const std::string text =
       "JobID|Cluster|Account|User|Submit|ElapsedRaw|NCPUS\n"

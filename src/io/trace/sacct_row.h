@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/trace/sacct_layout.h"
+#include "io/trace/times.h"
+#include "io/trace/trace_builder.h"
+
+namespace priority {
+
+/// The values of one record. One that cannot be read counts as 0, and leaves a complaint.
+class SacctRow {
+ public:
+  SacctRow(const FieldValues& values, TimeParser& times) : values_(values), times_(times) {}
+
+  [[nodiscard]] std::string_view text(Field field) const { return values_[field]; }
+  [[nodiscard]] std::string_view either(Field first, Field second) const {
+    return text(first).empty() ? text(second) : text(first);
+  }
+  /// These two are 0 also for a value that is not set.
+  Time time(Field field);
+  std::uint64_t count(Field field);
+
+  /// Says that `field` is not `what`, unless there is a complaint already.
+  void complain(Field field, std::string_view what);
+  [[nodiscard]] const std::string& complaint() const { return complaint_; }
+
+ private:
+  const FieldValues& values_;
+  TimeParser& times_;
+  std::string complaint_;
+};
+
+/// TRES counts, in the order of a NameList.
+struct RowResources {
+  std::vector<std::uint64_t> requested;
+  std::vector<std::uint64_t> allocated;
+  bool gpus_guessed = false;  ///< they were asked for each task or socket, and no total is given
+};
+
+/// Adds to `tres` the names that it lacks.
+RowResources read_resources(SacctRow& row, NameList& tres);
+
+}  // namespace priority
