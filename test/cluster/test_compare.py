@@ -86,7 +86,7 @@ def test_every_number_is_multifactors(cluster, seed, running, variants):
         scheduled = [key[1] for key in expected if key[0] == "scheduler"]
         assert len(scheduled) > len(set(scheduled)) >= 25  # some in several partitions
         seen = ours(cluster, clock, settings)
-        if cluster.version[:2] == (23, 2):
+        if (23, 2) <= cluster.version < (23, 11, 6):
             # There multifactor starts before the jobs are loaded, and so counts a running job's
             # whole time limit as still to run.
             expected |= {key: seen[key] for key in expected if "tres_run_mins" in key}
