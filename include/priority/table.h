@@ -15,7 +15,7 @@ namespace priority {
 /// The value of something that has none. Test for it with std::isnan().
 inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
-/// The values of `account_data` or `user_data`. Names of rows and columns ignore case.
+/// The values of a table such as `account_data`. Names of rows and columns ignore case.
 class Table {
  public:
   /// `columns` leaves out the name column.
@@ -25,6 +25,9 @@ class Table {
   /// Returns false, and changes nothing, if the name has a row already.
   bool add(std::string_view name, const std::vector<double>& values);
 
+  /// Keeps a column's cell in the last row as text too.
+  void add_text(std::size_t column, std::string_view text);
+
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view column) const;
@@ -33,17 +36,29 @@ class Table {
   /// kMissing if there is no such row, column or value.
   [[nodiscard]] double value(std::string_view name, std::string_view column) const;
 
+  /// Empty if there is no such row or column, or add_text() gave that cell nothing.
+  [[nodiscard]] std::string_view text(std::string_view name, std::string_view column) const;
+
  private:
+  // The cells of one column, end to end.
+  struct Texts {
+    std::string characters;
+    std::vector<std::size_t> ends;  // by row
+  };
+
   std::vector<std::string> columns_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, std::size_t> rows_;
   std::vector<double> values_;
+  std::unordered_map<std::size_t, Texts> texts_;  // by column
 };
 
 /// Null where the policy names no table, or it could not be read.
 struct Tables {
   std::shared_ptr<const Table> accounts;
   std::shared_ptr<const Table> users;
+  std::shared_ptr<const Table> partitions{};
+  std::shared_ptr<const Table> qos{};
 };
 
 }  // namespace priority

@@ -17,6 +17,21 @@ bool Table::add(std::string_view name, const std::vector<double>& values) {
   return true;
 }
 
+void Table::add_text(std::size_t column, std::string_view text) {
+  Texts& texts = texts_[column];
+  texts.ends.resize(names_.size(), texts.characters.size());
+  texts.ends.back() = texts.characters.append(text).size();
+}
+
+std::string_view Table::text(std::string_view name, std::string_view column) const {
+  const auto row = find_row(name);
+  const auto found = texts_.find(find_column(column).value_or(columns_.size()));
+  if (!row || found == texts_.end() || *row >= found->second.ends.size()) return {};
+  const auto& [characters, ends] = found->second;
+  const std::size_t begin = *row > 0 ? ends[*row - 1] : 0;
+  return std::string_view(characters).substr(begin, ends[*row] - begin);
+}
+
 std::optional<std::size_t> Table::find_column(std::string_view column) const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (equals_ignoring_case(columns_[i], column)) return i;

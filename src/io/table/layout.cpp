@@ -14,8 +14,9 @@ namespace {
 constexpr std::size_t kRowsToSample = 100;
 
 bool heads_names(std::string_view header) {
-  constexpr std::array<std::string_view, 8> kNames{
-      "account", "user", "name", "project", "login", "username", "user_name", "account_name"};
+  constexpr std::array<std::string_view, 10> kNames{
+      "account",  "user",      "name",         "project",   "login",
+      "username", "user_name", "account_name", "partition", "qos"};
   return std::find(kNames.begin(), kNames.end(), header) != kNames.end();
 }
 

@@ -34,6 +34,7 @@ struct TableColumn {
   bool required = false;
   bool named_date = false;
   Marks marks;
+  bool text = false;
 };
 
 std::optional<double> word_value(std::string_view cell) {
@@ -62,8 +63,12 @@ std::optional<double> word_value(std::string_view cell) {
 // Reads the rows twice: first to learn the decimal mark, then for their values.
 class TableReader {
  public:
-  TableReader(std::string_view text, std::vector<std::string> required)
-      : text_(text), required_(std::move(required)), layout_(find_layout(text, required_)) {}
+  // `required` ends with the `texts` columns that hold text.
+  TableReader(std::string_view text, std::vector<std::string> required, std::size_t texts)
+      : text_(text),
+        required_(std::move(required)),
+        texts_(texts),
+        layout_(find_layout(text, required_)) {}
 
   tl::expected<Table, CsvError> read() {
     if (layout_.header_line == 0) {
@@ -96,7 +101,12 @@ class TableReader {
         continue;
       }
       const auto words = split(name, '_');
-      columns_.push_back({cell, required, std::count(words.begin(), words.end(), "date") > 0, {}});
+      const auto first_text = required_.end() - static_cast<std::ptrdiff_t>(texts_);
+      columns_.push_back({cell,
+                          std::find(required_.begin(), first_text, name) != first_text,
+                          std::count(words.begin(), words.end(), "date") > 0,
+                          {},
+                          std::find(first_text, required_.end(), name) != required_.end()});
       names.push_back(name);
     }
     return names;
@@ -125,7 +135,7 @@ class TableReader {
     for (TableColumn& column : columns_) {
       if (column.cell >= row.cells.size()) break;
       const std::string& cell = row.cells[column.cell];
-      if (cell.find_first_of(".,") == std::string::npos) continue;
+      if (column.text || cell.find_first_of(".,") == std::string::npos) continue;
       const Numeral numeral = read_numeral(cell);
       for (Marks* marks : {&column.marks, &marks_}) {
         marks->point |= numeral.with_point && !numeral.with_comma;
@@ -160,6 +170,9 @@ class TableReader {
                      std::to_string(lines_[*earlier]) + " too");
     }
     table.add(name, values_);
+    for (std::size_t at = 0; at < columns_.size(); ++at) {
+      if (columns_[at].text) table.add_text(at, cell_at(columns_[at].cell));
+    }
     lines_.push_back(row.line);
     return {};
   }
@@ -216,6 +229,7 @@ class TableReader {
 
   std::string_view text_;
   std::vector<std::string> required_;
+  std::size_t texts_;
   TableLayout layout_;
   std::vector<TableColumn> columns_;
   Marks marks_;
@@ -228,7 +242,8 @@ class TableReader {
 }  // namespace
 
 Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
-                          std::span<const std::string> required) {
+                          std::span<const std::string> required,
+                          std::span<const std::string> texts) {
   const std::string file = printable(file_name);
   if (bytes.size() > kMaxTableBytes) return failure(file + ": is " + over_limit(kMaxTableBytes));
   std::string storage;
@@ -236,7 +251,8 @@ Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
   if (!text) return failure(file + ": " + text.error());
   std::vector<std::string> names(required.size());
   std::transform(required.begin(), required.end(), names.begin(), lower);
-  auto table = TableReader(*text, std::move(names)).read();
+  for (const std::string& name : texts) names.push_back(lower(name));
+  auto table = TableReader(*text, std::move(names), texts.size()).read();
   if (table) return std::move(*table);
   return failure(file + " line " + std::to_string(table.error().line) + ": " +
                  table.error().message);

@@ -13,12 +13,14 @@ namespace priority {
 
 inline constexpr std::size_t kMaxTableBytes = std::size_t{64} << 20U;
 
-/// Reads `account_data` or `user_data`, however a spreadsheet saved it. An error starts with
+/// Reads a table such as `account_data`, however a spreadsheet saved it. An error starts with
 /// `file_name` and the line.
 ///
 /// `required` are the columns that formulas read. A bad cell there is an error; elsewhere it is
 /// missing, so other columns may hold free text. A required column may be absent.
+/// `texts` are those that formulas read as text: their cells are kept as they are.
 Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
-                          std::span<const std::string> required);
+                          std::span<const std::string> required,
+                          std::span<const std::string> texts = {});
 
 }  // namespace priority

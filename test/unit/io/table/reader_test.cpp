@@ -158,5 +158,19 @@ TEST(ReadFile, RefusesWhatIsTooBigOrWouldBlock) {
   EXPECT_FALSE(read_file(source, size - 1));
 }
 
+TEST(TableReader, KeepsTextColumnsAsTheyAre) {
+  const std::vector<std::string> numbers{"budget"};
+  const std::vector<std::string> texts{"Owner"};
+  const auto table =
+      parse_table("Partition;Budget;Owner\r\na;1;none\r\nb;2\r\nc;3;\"x, y\"\r\nd;4; 007 \r\n",
+                  "t.csv", numbers, texts);
+  ASSERT_TRUE(table) << table.error();
+  EXPECT_EQ(table->text("A", "owner"), "none");
+  EXPECT_EQ(table->text("b", "owner"), "");
+  EXPECT_EQ(table->text("c", "owner"), "x, y");
+  EXPECT_EQ(table->text("d", "owner"), "007");
+  EXPECT_EQ(table->value("d", "budget"), 4);
+}
+
 }  // namespace
 }  // namespace priority
