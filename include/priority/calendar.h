@@ -17,6 +17,15 @@ Time midnight(Time time);
 /// The start of a day; nothing if there is no such date. January is 1.
 std::optional<Time> midnight(int year, int month, int day);
 
+/// A moment as the calendar and the clock on the wall have it.
+struct LocalTime {
+  Time today = 0;   ///< as midnight()
+  double hour = 0;  ///< from 0 to under 24
+  int weekday = 1;  ///< 1 is Monday, and 7 Sunday
+  int day_of_month = 1;
+};
+LocalTime local_time(Time time);
+
 /// When the period that holds `time` began; nothing for kNone and kNow.
 std::optional<Time> period_start(ResetPeriod period, Time time);
 

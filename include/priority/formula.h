@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "priority/id_index.h"
 #include "priority/result.h"
 #include "priority/variables.h"
 
@@ -17,11 +18,25 @@ namespace priority {
 enum class Group : std::uint8_t { kUser, kAccount, kPartition, kQueue };
 enum class Total : std::uint8_t { kSum, kMax, kMin, kCount };
 
-/// One side of a comparison of text.
+/// One side of a test of text.
 struct Text {
   using Kind = TextVariable;
   Kind kind = Kind::kLiteral;
-  std::string literal;
+  std::string literal;     ///< or the name of a table's column
+  std::uint32_t slot = 0;  ///< set by Policy: the column's position among its table's text columns
+};
+
+/// A place in the policy file. Both count from 1, and are 0 for what is not in the file.
+struct FilePlace {
+  std::size_t line = 0;
+  std::size_t column = 0;
+};
+
+/// Which named ledger an input reads, if any.
+struct LedgerChoice {
+  std::uint32_t index = kNoIndex;  ///< in Parameters::ledgers
+  bool previous = false;           ///< the period before this one
+  Needs needs{};                   ///< these take the place of the variable's own
 };
 
 class Formula;
@@ -38,20 +53,27 @@ struct Input {
   std::shared_ptr<Formula> argument;  ///< of a group total; null for a count
   /// Set by Policy: the position of its TRES, or in Policy's ledgers, totals or table columns.
   std::uint32_t slot = 0;
+  LedgerChoice ledger{};
+  FilePlace place{};  ///< of its first use
 
   /// Its variable's needs, with those of its sides, group and argument.
   [[nodiscard]] Needs needs() const;
+  /// False if all jobs of an association get the same value.
+  [[nodiscard]] bool varies_by_job() const;
 };
 
 /// A compiled formula: arithmetic over a list of inputs. Missing values are NaN.
+/// The lets that it uses are compiled into it, so their inputs are among its own.
 class Formula {
  public:
   static constexpr std::size_t kMaxLength = 4096;
   static constexpr std::size_t kMaxDepth = 64;
+  static constexpr std::size_t kMaxLets = 128;
 
   enum class Op : std::uint8_t {
     kNumber,
     kInput,
+    kLet,  ///< copies the value that is `input` places from the bottom of the stack
     // One operand.
     kNegate,
     kNot,
@@ -68,6 +90,7 @@ class Formula {
     kMultiply,
     kDivide,
     kPower,
+    kModulo,
     kLess,
     kLessEqual,
     kGreater,
@@ -95,11 +118,15 @@ class Formula {
   /// An error gives the character and the cause.
   static Result<Formula> parse(std::string_view text);
 
-  Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs);
+  Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs,
+          std::vector<std::uint32_t> lets = {});
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<Input>& inputs() const { return inputs_; }
   std::vector<Input>& inputs() { return inputs_; }
+
+  /// The positions in Parameters::lets of those that it uses, directly or not.
+  [[nodiscard]] const std::vector<std::uint32_t>& lets() const { return lets_; }
 
   /// Whether it, or a group total in it, reads `variable`.
   [[nodiscard]] bool reads(Variable variable) const;
@@ -122,6 +149,7 @@ class Formula {
   std::string text_;
   std::vector<Step> steps_;
   std::vector<Input> inputs_;
+  std::vector<std::uint32_t> lets_;
   Needs needs_;
   bool varies_by_job_ = false;
 };

@@ -69,6 +69,15 @@ class Ledger {
   /// when they change. Usage from before a window counts as spread evenly over it.
   void configure(const Policy& policy);
 
+  /// For a part of a named ledger. It counts no TRES, does not reset by itself, and set_tree()
+  /// gives no row to a user who lacks one.
+  struct Rules {
+    Time half_life = 0;
+    Time window = 0;
+    bool closed = false;  ///< nothing after its time is charged
+  };
+  void configure(const Rules& rules);
+
   /// Says which QOS have NoDecay, and drops the usage of those that are gone.
   void set_qos(std::span<const Qos> qos);
 
@@ -78,6 +87,9 @@ class Ledger {
   /// Decays to `now`, resets if a period has begun, and charges what is new in `runs`.
   /// A run may be left out, to be charged later. If the clock went back, it carries on from `now`.
   void advance(std::span<const Run> runs, Time now);
+
+  /// Charges one more run, as the last advance() would have.
+  void observe(const Run& run) { observe(run, nullptr); }
 
   /// Whether post() at `now` is as good as advance(): no reset or bucket boundary lies between,
   /// and the decay since the last advance() is under 0.1%.
@@ -157,6 +169,8 @@ class Ledger {
   ResetPeriod reset_period_ = ResetPeriod::kNone;
   std::vector<std::size_t> ledgers_;
   bool reads_running_ = false;
+  bool sparse_ = false;
+  bool closed_ = false;
 };
 
 }  // namespace priority

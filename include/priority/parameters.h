@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "priority/formula.h"
 #include "priority/settings.h"
@@ -12,7 +13,34 @@
 
 namespace priority {
 
-/// PriorityParameters, parsed.
+/// A setting that cannot be used.
+struct Problem {
+  /// PriorityParameters, PriorityWeightTRES, FairShareDampeningFactor or kPolicyFileSetting
+  std::string setting;
+  std::string message;
+  FilePlace place{};  ///< in the policy file; the message starts with it too
+
+  static Problem in_file(std::string_view file, FilePlace place, const std::string& cause);
+};
+
+struct Let {
+  std::string name;  ///< in lower case
+  Formula formula;
+};
+
+/// One `[ledger]` of the policy file.
+struct LedgerRule {
+  std::string name;  ///< in lower case
+  Formula charge;
+  std::optional<Time> half_life{};  ///< nothing: PriorityDecayHalfLife. 0: no decay
+  Time window = 0;                  ///< 0: none
+  ResetPeriod reset = ResetPeriod::kNone;
+  ShareSource shares = ShareSource::kAssigned;
+  std::optional<Formula> shares_column{};  ///< one input: an account's or a user's column
+  bool per_partition = false;
+};
+
+/// PriorityParameters and its policy file, parsed.
 struct Parameters {
   std::array<std::optional<Formula>, kColumns> formulas;  ///< by Column; none: the default factor
   Time usage_window = 0;                                  ///< 0: none
@@ -20,9 +48,19 @@ struct Parameters {
   ShareSource shares = ShareSource::kAssigned;
   std::string account_data;
   std::string user_data;
+  std::string partition_data{};
+  std::string qos_data{};
+  std::string file{};
+  std::string publish_dir{};
+  std::vector<Let> lets{};
+  std::vector<LedgerRule> ledgers{};
 
   /// `text` is the value as Slurm hands it over. An error starts with the key that it is about.
+  /// One with `file=` needs read().
   static Result<Parameters> parse(std::string_view text);
+
+  /// From Settings::parameters and Settings::policy_text.
+  static tl::expected<Parameters, Problem> read(const Settings& settings);
 };
 
 }  // namespace priority

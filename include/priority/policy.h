@@ -15,11 +15,19 @@ namespace priority {
 
 enum class Algorithm : std::uint8_t { kFairTree, kClassic, kDepthOblivious };
 
-/// A setting that cannot be used.
-struct Problem {
-  std::string setting;  ///< PriorityParameters, PriorityWeightTRES or FairShareDampeningFactor
-  std::string message;
+/// One of the tables that a policy can name.
+struct TableKind {
+  std::string_view key;
+  Need need;
+  std::string Parameters::*path;
+  std::shared_ptr<const Table> Tables::*slot;
 };
+inline constexpr std::array<TableKind, 4> kTableKinds{{
+    {"account_data", Need::kAccountTable, &Parameters::account_data, &Tables::accounts},
+    {"user_data", Need::kUserTable, &Parameters::user_data, &Tables::users},
+    {"partition_data", Need::kPartitionTable, &Parameters::partition_data, &Tables::partitions},
+    {"qos_data", Need::kQosTable, &Parameters::qos_data, &Tables::qos},
+}};
 
 /// Settings, checked and compiled against the cluster's TRES. Immutable.
 class Policy {
@@ -57,8 +65,12 @@ class Policy {
   [[nodiscard]] bool reads(Variable variable) const {
     return reads_[static_cast<std::size_t>(variable)];
   }
-  /// What all the formulas need.
+  /// What the columns' formulas and the lets need.
   [[nodiscard]] Needs needs() const { return needs_; }
+  /// What the named ledgers' `charge` formulas need.
+  [[nodiscard]] Needs needs_of_charges() const { return needs_of_charges_; }
+  /// What formulas need of one named ledger, as they would of the main one.
+  [[nodiscard]] Needs needs_of_ledger(std::size_t index) const { return needs_of_ledgers_[index]; }
   /// What one column needs, with or without a formula.
   [[nodiscard]] Needs needs(Column column) const {
     return formulas_[column] != nullptr ? formulas_[column]->needs()
@@ -76,13 +88,25 @@ class Policy {
   [[nodiscard]] const std::vector<std::size_t>& ledgers() const { return ledgers_; }
   /// The distinct group totals.
   [[nodiscard]] const std::vector<Input>& totals() const { return totals_; }
-  [[nodiscard]] const std::vector<std::string>& account_columns() const { return account_columns_; }
-  [[nodiscard]] const std::vector<std::string>& user_columns() const { return user_columns_; }
+
+  /// The columns that are read of a table.
+  struct Columns {
+    std::vector<std::string> numbers;
+    std::vector<std::string> texts;
+  };
+  /// `table` is one of the needs in kTableKinds.
+  [[nodiscard]] const Columns& columns(Need table) const;
+  [[nodiscard]] const std::vector<std::string>& account_columns() const {
+    return columns(Need::kAccountTable).numbers;
+  }
+  [[nodiscard]] const std::vector<std::string>& user_columns() const {
+    return columns(Need::kUserTable).numbers;
+  }
 
  private:
+  class Binder;
+
   Policy() = default;
-  Result<void> bind_parameters();
-  Result<void> bind(Formula& formula);
 
   // What scoring reads comes first, and close together.
   std::array<const Formula*, kColumns> formulas_{};
@@ -94,8 +118,9 @@ class Policy {
   Parameters parameters_;
   std::vector<std::size_t> ledgers_;
   std::vector<Input> totals_;
-  std::vector<std::string> account_columns_;
-  std::vector<std::string> user_columns_;
+  std::array<Columns, kTableKinds.size()> columns_;
+  Needs needs_of_charges_;
+  std::vector<Needs> needs_of_ledgers_;
 };
 
 }  // namespace priority

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -62,6 +63,9 @@ struct Settings {
   ResetPeriod reset_period = ResetPeriod::kNone;
   bool favor_small = false;
   std::uint32_t dampening = 1;  ///< FairShareDampeningFactor
+  /// The file that `file=` names in `parameters`, as UTF-8. Whoever compiles them reads it first.
+  std::optional<std::string> policy_text{};
+  std::string policy_fault{};  ///< why there is no text, if it could not be read
 
   bool operator==(const Settings&) const = default;
 };

@@ -5,8 +5,11 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
+#include <unordered_map>
 #include <vector>
 
+#include "priority/calendar.h"
 #include "priority/cluster.h"
 #include "priority/fairshare.h"
 #include "priority/job.h"
@@ -46,6 +49,7 @@ struct Explanation {
   std::string formula;  ///< `age_factor` and so on where the policy has none
   double result = 0;    ///< before bounds and weight; may be missing
   std::vector<Value> inputs;
+  std::vector<Value> lets{};  ///< those that the formula uses, in the order of the policy file
 };
 
 /// Shares and group totals at one moment, ready to score jobs.
@@ -66,7 +70,7 @@ class Snapshot {
   void admit(const Job& job, Time now);
   void withdraw(std::uint32_t job_id);
 
-  /// Ends the first filling of the queue. Until then user_rank() is not valid.
+  /// Ends the first filling of the queue. Until then ranks are not valid.
   void seal();
 
   /// The columns of one row. A job that was not admitted counts in its own totals all the same.
@@ -80,6 +84,9 @@ class Snapshot {
                                    const Policy::TresWeight& weight) const;
 
   [[nodiscard]] Explanation explain(const Job& job, const Placement& row, Column column) const;
+
+  /// The value of any of the policy's formulas for one row, such as a let's. It may be missing.
+  [[nodiscard]] double value(const Formula& formula, const Job& job, const Placement& row) const;
 
   /// `at` is a position in the tree.
   [[nodiscard]] Standing standing(std::uint32_t at) const;
@@ -100,8 +107,38 @@ class Snapshot {
  private:
   struct ScoredRow;
   struct Reader;
+  friend class Pricer;
+
+  // What one account of usage means for each position.
+  struct Balance {
+    std::vector<double> totals;
+    std::vector<double> previous;
+    std::array<FairShares, 3> algorithms;  // by Algorithm; only those that are needed are filled
+
+    Balance() = default;
+    Balance(const Tree& tree, std::span<const double> own, Needs needs, double dampening);
+  };
+  struct NamedBalances {
+    std::unordered_map<std::string, Balance> by_partition;  // as in LedgerUsage
+    std::vector<Tree::Node> nodes;                          // empty if the tree's shares count
+  };
+  struct Running {
+    std::vector<double> by_user;
+    std::vector<double> by_subtree;
+  };
+  // The columns that formulas read, each by position.
+  template <class Cell>
+  struct Cells {
+    std::vector<std::vector<Cell>> accounts;
+    std::vector<std::vector<Cell>> users;
+  };
+
+  // For a ledger's `charge`, which reads no usage.
+  struct TablesOnly {};
+  Snapshot(Context context, TablesOnly);
 
   void compute_shares(const Usage& usage);
+  void compute_named(const Usage& usage);
   void compute_running(const Usage& usage);
   void look_up_tables();
   void compute_shared_factors();
@@ -109,7 +146,7 @@ class Snapshot {
 
   [[nodiscard]] QueueTotals::Key group_of(Group group, const ScoredRow& subject) const;
   static bool counts_in_totals(const Job& job) { return job.eligible && !job.placements.empty(); }
-  void enter(const Job& job);
+  void enter(const ScoredRow& subject);
   void add_to_total(std::size_t slot, const ScoredRow& subject);
   void add_further_partitions(const ScoredRow& first);
 
@@ -136,14 +173,13 @@ class Snapshot {
   std::array<std::int8_t, kColumns> shared_slot_{};
   bool has_formulas_ = false;
 
-  Time today_ = 0;
-  std::vector<double> totals_;
-  std::array<FairShares, 3> algorithms_;  // by Algorithm; only those in use are filled
+  LocalTime clock_;
+  Balance main_;
+  std::vector<NamedBalances> named_;
   std::vector<std::vector<double>> ledger_factors_;
-  std::vector<double> user_running_;
-  std::vector<double> account_running_;
-  std::vector<std::vector<double>> account_columns_;
-  std::vector<std::vector<double>> user_columns_;
+  Running running_billing_;
+  Running running_jobs_;
+  std::tuple<Cells<double>, Cells<std::string_view>> cells_;
   QueueTotals queue_;
 };
 

@@ -61,6 +61,10 @@ class Tree {
   /// Shares are equal, or the `shares` column of `user_data`.
   static Tree of_users(std::span<const UnixUser> users, const Table* user_data);
 
+  /// A copy, with the same positions, whose shares come from `source`. `shares` is empty, or by
+  /// position; each value that is not missing takes the place of those assigned.
+  [[nodiscard]] Tree reshared(ShareSource source, std::span<const double> shares) const;
+
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(nodes_.size()); }
   [[nodiscard]] const Association& operator[](std::uint32_t at) const { return associations_[at]; }
   [[nodiscard]] const Node& node(std::uint32_t at) const { return nodes_[at]; }
@@ -89,6 +93,8 @@ class Tree {
  private:
   void arrange(std::vector<Association> unordered);
   void link();
+  void find_competitors();
+  void divide_shares();
   void divide_assigned_shares();
   void divide_shares_by_users();
 
@@ -100,6 +106,7 @@ class Tree {
   std::vector<std::uint32_t> first_competitor_;
   ShareSource source_;
   bool complete_ = true;
+  bool of_users_ = false;
   std::uint32_t user_associations_ = 0;
   std::uint32_t distinct_users_ = 0;
   std::uint32_t max_priority_ = 0;

@@ -14,11 +14,15 @@ namespace priority {
 
 /// How a variable is written.
 enum class Spelling : std::uint8_t {
-  kWord,    ///< `wait`
-  kCall,    ///< `user_rank()`
-  kOfTres,  ///< `tres('gres/gpu')`
-  kColumn,  ///< `account.budget`; the name is the table's
-  kSyntax,  ///< it has no one name: the parser makes it of a comparison, say
+  kWord,        ///< `wait`
+  kOfLedger,    ///< `level_fs`, or for a named ledger `level_fs(gpu)`
+  kOfPeriod,    ///< the same, or for the period before `raw_usage(month,-1)`
+  kCall,        ///< `user_rank()`
+  kOfTres,      ///< `tres('gres/gpu')`
+  kOfText,      ///< `under('physics')`
+  kOfTwoTexts,  ///< `has(account.owns,partition)`
+  kColumn,      ///< `account.budget`; the name is the table's
+  kSyntax,      ///< it has no one name: the parser makes it of a comparison, say
 };
 
 /// Which jobs get the same value.

@@ -24,34 +24,44 @@ NUMBER(kFairshareFactor, "fairshare_factor", kWord, kOwner, kNumber, kUsage,
        factor(kFairshare))
 
 // Usage and shares.
-NUMBER(kFairTree, "fair_tree", kWord, kAssociation, kNumber, kUsage | kFairTree,
+NUMBER(kFairTree, "fair_tree", kOfLedger, kAssociation, kNumber, kUsage | kFairTree,
        under(Algorithm::kFairTree).factor[at])
 NUMBER(kFairTreeOfTres, "fair_tree", kOfTres, kAssociation, kNumber, kUsage | kHistory,
        snapshot.ledger_factors_[input.slot][at])
-NUMBER(kClassic, "classic", kWord, kAssociation, kNumber, kUsage | kClassic,
+NUMBER(kClassic, "classic", kOfLedger, kAssociation, kNumber, kUsage | kClassic,
        under(Algorithm::kClassic).factor[at])
-NUMBER(kDepthOblivious, "depth_oblivious", kWord, kAssociation, kNumber, kUsage | kDepthOblivious,
+NUMBER(kDepthOblivious, "depth_oblivious", kOfLedger, kAssociation, kNumber, kUsage | kDepthOblivious,
        under(Algorithm::kDepthOblivious).factor[at])
-NUMBER(kLevelFs, "level_fs", kWord, kAssociation, kNumber, kUsage | kFairTree,
+NUMBER(kLevelFs, "level_fs", kOfLedger, kAssociation, kNumber, kUsage | kFairTree,
        under(Algorithm::kFairTree).level_fs[at])
-NUMBER(kUserUsage, "user_usage", kWord, kAssociation, kNumber, kUsage,
+NUMBER(kAccountLevelFs, "account_level_fs", kOfLedger, kAssociation, kNumber, kUsage | kFairTree,
+       account_level_fs())
+NUMBER(kUserUsage, "user_usage", kOfLedger, kAssociation, kNumber, kUsage,
        part_of_usage(at))
-NUMBER(kUserShares, "user_shares", kWord, kAssociation, kNumber, kShares,
-       part_of_shares(at))
-NUMBER(kAccountUsage, "account_usage", kWord, kAssociation, kNumber, kUsage,
+NUMBER(kUserShares, "user_shares", kOfLedger, kAssociation, kNumber, kShares,
+       node(at).cluster_shares)
+NUMBER(kAccountUsage, "account_usage", kOfLedger, kAssociation, kNumber, kUsage,
        part_of_usage(account()))
-NUMBER(kAccountShares, "account_shares", kWord, kAssociation, kNumber, kShares,
-       part_of_shares(account()))
-NUMBER(kRawUsage, "raw_usage", kWord, kAssociation, kNumber, kUsage | kHistory,
+NUMBER(kAccountShares, "account_shares", kOfLedger, kAssociation, kNumber, kShares,
+       node(account()).cluster_shares)
+NUMBER(kRawUsage, "raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
        usage(at))
-NUMBER(kAccountRawUsage, "account_raw_usage", kWord, kAssociation, kNumber, kUsage | kHistory,
+NUMBER(kAccountRawUsage, "account_raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
        usage(account()))
 NUMBER(kAssocPriority, "assoc_priority", kWord, kAssociation, kNumber, kNothing,
        tree()[at].priority)
+
+// Running jobs.
 NUMBER(kUserRunning, "user_running", kWord, kAssociation, kNumber, kRunning,
-       of_user(snapshot.user_running_))
-NUMBER(kAccountRunning, "account_running", kWord, kAssociation, kNumber, kRunning | kOthersJobs | kTree,
-       snapshot.account_running_[account()])
+       of_user(snapshot.running_billing_.by_user))
+NUMBER(kAccountRunning, "account_running", kWord, kAssociation, kNumber,
+       kRunning | kOthersJobs | kTree,
+       snapshot.running_billing_.by_subtree[account()])
+NUMBER(kUserRunningJobs, "user_running_jobs", kWord, kAssociation, kNumber, kRunning,
+       of_user(snapshot.running_jobs_.by_user))
+NUMBER(kAccountRunningJobs, "account_running_jobs", kWord, kAssociation, kNumber,
+       kRunning | kOthersJobs | kTree,
+       snapshot.running_jobs_.by_subtree[account()])
 
 // The job.
 NUMBER(kWait, "wait", kWord, kJob, kSeconds, kWait,
@@ -74,6 +84,10 @@ NUMBER(kRestarts, "restarts", kWord, kJob, kNumber, kNothing,
        job.restarts)
 NUMBER(kInteractive, "interactive", kWord, kJob, kNumber, kOrigin,
        job.interactive)
+NUMBER(kInArray, "in_array", kWord, kJob, kNumber, kOrigin,
+       job.in_array)
+NUMBER(kUsageFactor, "usage_factor", kWord, kJob, kNumber, kRow | kQos,
+       usage_factor())
 NUMBER(kQosPriority, "qos_priority", kWord, kJob, kNumber, kRow | kQos,
        row.qos != nullptr ? row.qos->priority : 0)
 
@@ -81,25 +95,49 @@ NUMBER(kQosPriority, "qos_priority", kWord, kJob, kNumber, kRow | kQos,
 NUMBER(kGroupTotal, "", kSyntax, kQueue, kNumber, kQueue,
        snapshot.read_total(input, subject))
 NUMBER(kUserRank, "user_rank", kCall, kQueue, kNumber, kQueue | kUid | kRank,
-       snapshot.queue_.rank(job.uid, job.submit, job.id))
+       rank_in(Group::kUser))
+NUMBER(kAccountRank, "account_rank", kCall, kQueue, kNumber, kQueue | kOthersJobs | kNames | kRank,
+       rank_in(Group::kAccount))
 
 // Tables.
 NUMBER(kAccountColumn, "account", kColumn, kOwner, kCell, kAccountTable | kTree | kNames,
-       account_cell())
+       account_cell<double>(input.name, input.slot))
 NUMBER(kUserColumn, "user", kColumn, kOwner, kCell, kUserTable | kNames,
-       user_cell())
+       user_cell<double>(input.name, input.slot))
+NUMBER(kPartitionColumn, "partition", kColumn, kJob, kCell, kPartitionTable | kRow,
+       partition_cell<double>(input.name))
+NUMBER(kQosColumn, "qos", kColumn, kJob, kCell, kQosTable | kRow,
+       qos_cell<double>(input.name))
+TEXT(kAccountColumn, "account", kColumn, kOwner, kAccountTable | kTree | kNames,
+     account_cell<std::string_view>(text.literal, text.slot))
+TEXT(kUserColumn, "user", kColumn, kOwner, kUserTable | kNames,
+     user_cell<std::string_view>(text.literal, text.slot))
+TEXT(kPartitionColumn, "partition", kColumn, kJob, kPartitionTable | kRow,
+     partition_cell<std::string_view>(text.literal))
+TEXT(kQosColumn, "qos", kColumn, kJob, kQosTable | kRow,
+     qos_cell<std::string_view>(text.literal))
 
 // Time.
 NUMBER(kNow, "now", kWord, kCluster, kMoment, kClock,
        subject.now)
 NUMBER(kToday, "today", kWord, kCluster, kMoment, kClock,
-       snapshot.today_)
+       clock().today)
+NUMBER(kHourOfDay, "hour", kWord, kCluster, kNumber, kClock,
+       clock().hour)
+NUMBER(kWeekday, "weekday", kWord, kCluster, kNumber, kClock,
+       clock().weekday)
+NUMBER(kDayOfMonth, "day_of_month", kWord, kCluster, kNumber, kClock,
+       clock().day_of_month)
 
-// Text, and comparisons of it: kRowNameIs where either side varies by job, otherwise kNameIs.
+// Text, and tests of it. A comparison is kRowNameIs where a side varies by job, otherwise kNameIs.
 NUMBER(kRowNameIs, "", kSyntax, kJob, kNumber, kNothing,
        sides_are_equal())
 NUMBER(kNameIs, "", kSyntax, kOwner, kNumber, kNothing,
        sides_are_equal())
+NUMBER(kUnder, "under", kOfText, kOwner, kNumber, kTree | kNames,
+       account_is_under())
+NUMBER(kHas, "has", kOfTwoTexts, kOwner, kNumber, kNothing,
+       list_has())
 TEXT(kLiteral, "", kSyntax, kCluster, kNothing,
      text.literal)
 TEXT(kUser, "user", kWord, kOwner, kNames,
@@ -110,3 +148,7 @@ TEXT(kPartition, "partition", kWord, kJob, kRow,
      name_of(row.partition))
 TEXT(kQos, "qos", kWord, kJob, kRow,
      name_of(row.qos))
+TEXT(kReservation, "reservation", kWord, kJob, kLabels,
+     job.reservation)
+TEXT(kWckey, "wckey", kWord, kJob, kLabels,
+     job.wckey)

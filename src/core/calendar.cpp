@@ -59,6 +59,12 @@ std::optional<Time> midnight(int year, int month, int day) {
   return start;
 }
 
+LocalTime local_time(Time time) {
+  const std::tm day = local_day(time);
+  return {midnight(time), day.tm_hour + (day.tm_min * 60 + day.tm_sec) / 3600.0,
+          day.tm_wday == 0 ? 7 : day.tm_wday, day.tm_mday};
+}
+
 std::optional<Time> period_start(ResetPeriod period, Time time) {
   if (period == ResetPeriod::kNone || period == ResetPeriod::kNow) return std::nullopt;
   std::tm day = local_day(time);

@@ -3,96 +3,167 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "core/formula/stack_limit.h"
-#include "core/scoring/dispatch.h"
 #include "priority/cluster.h"
 #include "priority/table.h"
 
 namespace priority {
 namespace {
 
-using Op = Formula::Op;
-
 double truth(bool value) { return value ? 1 : 0; }
-
-double apply(Op op, double x) {
-  switch (op) {
-    case Op::kNegate:
-      return -x;
-    case Op::kNot:
-      return std::isnan(x) ? x : truth(x == 0);
-    case Op::kAbs:
-      return std::abs(x);
-    case Op::kSqrt:
-      return std::sqrt(x);
-    case Op::kLog:
-      return std::log(x);
-    case Op::kLog2:
-      return std::log2(x);
-    case Op::kExp:
-      return std::exp(x);
-    case Op::kFloor:
-      return std::floor(x);
-    default:
-      return std::ceil(x);
-  }
-}
 
 double divide(double a, double b) {
   if (b != 0) return a / b;
   return a == 0 ? 0 : std::copysign(kInfinity, a);
 }
 
-double apply(Op op, double a, double b) {
-  // These can do without one side.
-  if (op == Op::kDefault) return std::isnan(a) ? b : a;
-  if (op == Op::kKeepSecond) return b;
-  if (std::isnan(a)) return a;
-  if (op == Op::kAnd && a == 0) return 0;
-  if (op == Op::kOr && a != 0) return 1;
-  if (std::isnan(b)) return b;
-  switch (op) {
+// With the sign of b, so that mod(-1,7) is 6.
+double modulo(double a, double b) {
+  const double rest = std::fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+// The operation, but missing if either operand is.
+template <class Operation>
+auto strict(Operation operation) {
+  return [operation](double a, double b) {
+    return std::isunordered(a, b) ? kMissing : static_cast<double>(operation(a, b));
+  };
+}
+
+double truth_of(double x) { return std::isnan(x) ? x : truth(x != 0); }
+
+template <class Machine>
+void take_step(const Formula::Step& step, Machine& machine) {
+  using Op = Formula::Op;
+  switch (step.op) {
+    case Op::kNumber:
+      return machine.push_number(step.number);
+    case Op::kInput:
+      return machine.push_input(step.input);
+    case Op::kLet:
+      return machine.push_copy(step.input);
+    case Op::kNegate:
+      return machine.unary(std::negate<>());
+    case Op::kNot:
+      return machine.unary([](double x) { return 1 - truth_of(x); });
+    case Op::kAbs:
+      return machine.unary([](double x) { return std::abs(x); });
+    case Op::kSqrt:
+      return machine.unary([](double x) { return std::sqrt(x); });
+    case Op::kLog:
+      return machine.unary([](double x) { return std::log(x); });
+    case Op::kLog2:
+      return machine.unary([](double x) { return std::log2(x); });
+    case Op::kExp:
+      return machine.unary([](double x) { return std::exp(x); });
+    case Op::kFloor:
+      return machine.unary([](double x) { return std::floor(x); });
+    case Op::kCeil:
+      return machine.unary([](double x) { return std::ceil(x); });
     case Op::kAdd:
-      return a + b;
+      return machine.binary(std::plus<>());
     case Op::kSubtract:
-      return a - b;
+      return machine.binary(std::minus<>());
     case Op::kMultiply:
-      return a * b;
+      return machine.binary(std::multiplies<>());
     case Op::kDivide:
-      return divide(a, b);
+      return machine.binary(strict([](double a, double b) { return divide(a, b); }));
     case Op::kPower:
-      return std::pow(a, b);
+      return machine.binary(strict([](double a, double b) { return std::pow(a, b); }));
+    case Op::kModulo:
+      return machine.binary(modulo);
     case Op::kLess:
-      return truth(a < b);
+      return machine.binary(strict(std::less<>()));
     case Op::kLessEqual:
-      return truth(a <= b);
+      return machine.binary(strict(std::less_equal<>()));
     case Op::kGreater:
-      return truth(a > b);
+      return machine.binary(strict(std::greater<>()));
     case Op::kGreaterEqual:
-      return truth(a >= b);
+      return machine.binary(strict(std::greater_equal<>()));
     case Op::kEqual:
-      return truth(a == b);
+      return machine.binary(strict(std::equal_to<>()));
     case Op::kNotEqual:
-      return truth(a != b);
+      return machine.binary(strict(std::not_equal_to<>()));
     case Op::kMin:
-      return std::min(a, b);
+      return machine.binary(strict([](double a, double b) { return std::min(a, b); }));
     case Op::kMax:
-      return std::max(a, b);
-    default:  // && and ||, which the left side has not settled
-      return truth(b != 0);
+      return machine.binary(strict([](double a, double b) { return std::max(a, b); }));
+    // These can do without one side.
+    case Op::kAnd:
+      return machine.binary([](double a, double b) { return truth_of(truth_of(a) == 1 ? b : a); });
+    case Op::kOr:
+      return machine.binary([](double a, double b) { return truth_of(a == 0 ? b : a); });
+    case Op::kDefault:
+      return machine.binary([](double a, double b) { return std::isnan(a) ? b : a; });
+    case Op::kKeepSecond:
+      return machine.binary([](double, double b) { return b; });
+    case Op::kIf:
+      return machine.ternary(2, [](double& condition, double then, double otherwise) {
+        if (!std::isnan(condition)) condition = condition != 0 ? then : otherwise;
+      });
+    case Op::kMatch:
+      return machine.ternary(1, [](double x, double& found, double candidate) {
+        const bool missing = std::isnan(found) || std::isunordered(x, candidate);
+        found = missing ? kMissing : std::max(found, truth(x == candidate));
+      });
   }
 }
 
-double choose(double condition, double then, double otherwise) {
-  if (std::isnan(condition)) return condition;
-  return condition != 0 ? then : otherwise;
-}
+// A stack of single values.
+struct OneAtATime {
+  const double* values;
+  double* end;
+  const double* bottom = end;
 
-double match(double x, double found, double candidate) {
-  return apply(Op::kMax, found, apply(Op::kEqual, x, candidate));
-}
+  void push_number(double number) { *end++ = number; }
+  void push_input(std::size_t input) { *end++ = values[input]; }
+  void push_copy(std::size_t place) { *end++ = bottom[place]; }
+  void unary(const auto& operation) { end[-1] = operation(end[-1]); }
+  void binary(const auto& operation) {
+    --end;
+    end[-1] = operation(end[-1], end[0]);
+  }
+  void ternary(std::size_t dropped, const auto& operation) {
+    operation(end[-3], end[-2], end[-1]);
+    end -= dropped;
+  }
+};
+
+// A stack whose every entry is `count` values.
+struct ManyAtOnce {
+  const double* values;
+  std::vector<double>& stack;
+  std::size_t count;
+  std::size_t size = 0;
+
+  // The entry that is `back` places from the top.
+  double* top(std::size_t back = 0) { return stack.data() + (size - 1 - back) * count; }
+  double* grow() {
+    if (stack.size() < ++size * count) stack.resize(size * count);
+    return top();
+  }
+
+  void push_number(double number) { std::fill_n(grow(), count, number); }
+  void push_input(std::size_t input) { std::copy_n(values + input * count, count, grow()); }
+  void push_copy(std::size_t place) {
+    double* const copy = grow();
+    std::copy_n(stack.data() + place * count, count, copy);
+  }
+  void unary(const auto& operation) { std::transform(top(), top() + count, top(), operation); }
+  void binary(const auto& operation) {
+    std::transform(top(1), top(), top(), top(1), operation);
+    --size;
+  }
+  void ternary(std::size_t dropped, const auto& operation) {
+    double* const a = top(2);
+    for (std::size_t i = 0; i < count; ++i) operation(a[i], a[count + i], a[2 * count + i]);
+    size -= dropped;
+  }
+};
 
 Needs needs_of(Group group) {
   switch (group) {
@@ -111,6 +182,7 @@ Needs needs_of(Group group) {
 }  // namespace
 
 Needs Input::needs() const {
+  if (ledger.index != kNoIndex) return ledger.needs;
   Needs all = describe(variable).needs;
   for (const Text& side : sides) all |= describe(side.kind).needs;
   if (variable == Variable::kGroupTotal) all |= needs_of(group);
@@ -118,11 +190,22 @@ Needs Input::needs() const {
   return all;
 }
 
-Formula::Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs)
-    : text_(std::move(text)), steps_(std::move(steps)), inputs_(std::move(inputs)) {
+bool Input::varies_by_job() const {
+  return priority::varies_by_job(variable) || ledger.needs.any(Need::kRow) ||
+         std::any_of(sides.begin(), sides.end(), [](const Text& side) {
+           return priority::varies_by_job(describe(side.kind).scope);
+         });
+}
+
+Formula::Formula(std::string text, std::vector<Step> steps, std::vector<Input> inputs,
+                 std::vector<std::uint32_t> lets)
+    : text_(std::move(text)),
+      steps_(std::move(steps)),
+      inputs_(std::move(inputs)),
+      lets_(std::move(lets)) {
   for (const Input& input : inputs_) {
     needs_ |= input.needs();
-    varies_by_job_ |= priority::varies_by_job(input.variable);
+    varies_by_job_ |= input.varies_by_job();
   }
 }
 
@@ -135,64 +218,17 @@ bool Formula::reads(Variable variable) const {
 [[gnu::flatten]] double Formula::evaluate(std::span<const double> values) const {
   if (steps_.size() == 1 && steps_[0].op == Op::kInput) return values[0];
   std::array<double, kFormulaStack> stack;  // NOLINT: filling it would cost more than the formula
-  std::size_t size = 0;
-  for (const Step& step : steps_) {
-    if (step.op <= Op::kInput) {
-      stack[size++] = step.op == Op::kInput ? values[step.input] : step.number;
-    } else if (step.op < Op::kAdd) {
-      stack[size - 1] = apply(step.op, stack[size - 1]);
-    } else if (step.op < Op::kIf) {
-      --size;
-      stack[size - 1] = apply(step.op, stack[size - 1], stack[size]);
-    } else if (step.op == Op::kIf) {
-      size -= 2;
-      stack[size - 1] = choose(stack[size - 1], stack[size], stack[size + 1]);
-    } else {
-      --size;
-      stack[size - 1] = match(stack[size - 2], stack[size - 1], stack[size]);
-    }
-  }
-  return size == 1 ? stack[0] : kMissing;
+  OneAtATime machine{values.data(), stack.data()};
+  for (const Step& step : steps_) take_step(step, machine);
+  return machine.end == machine.bottom + 1 ? stack[0] : kMissing;
 }
 
 [[gnu::flatten]] void Formula::evaluate(std::span<const double> values, std::span<double> results,
                                         std::vector<double>& stack) const {
-  const std::size_t count = results.size();
-  std::size_t size = 0;
-  // The entry that is `back` places from the top of the stack.
-  const auto top = [&](std::size_t back) { return stack.data() + (size - 1 - back) * count; };
-  for (const Step& step : steps_) {
-    if (step.op <= Op::kInput) {
-      if (stack.size() < ++size * count) stack.resize(size * count);
-      if (step.op == Op::kInput) {
-        std::copy_n(values.data() + step.input * count, count, top(0));
-      } else {
-        std::fill_n(top(0), count, step.number);
-      }
-    } else if (step.op < Op::kAdd) {
-      std::transform(top(0), top(0) + count, top(0), [&](double x) { return apply(step.op, x); });
-    } else if (step.op < Op::kIf) {
-      using enum Op;
-      dispatch<kAdd, kSubtract, kMultiply, kDivide, kMin, kMax>(step.op, [&](Op op) {
-        std::transform(top(1), top(0), top(0), top(1),
-                       [&](double a, double b) { return apply(op, a, b); });
-      });
-      --size;
-    } else {
-      double* const a = top(2);
-      double* const b = top(1);
-      const double* const c = top(0);
-      if (step.op == Op::kIf) {
-        for (std::size_t i = 0; i < count; ++i) a[i] = choose(a[i], b[i], c[i]);
-        size -= 2;
-      } else {
-        for (std::size_t i = 0; i < count; ++i) b[i] = match(a[i], b[i], c[i]);
-        --size;
-      }
-    }
-  }
-  if (size == 1) {
-    std::copy_n(top(0), count, results.begin());
+  ManyAtOnce machine{values.data(), stack, results.size()};
+  for (const Step& step : steps_) take_step(step, machine);
+  if (machine.size == 1) {
+    std::copy_n(machine.top(), results.size(), results.begin());
   } else {
     std::fill(results.begin(), results.end(), kMissing);
   }

@@ -62,6 +62,8 @@ std::string advice_for(std::string_view character) {
   if (character == "=") return "; to compare, write '=='";
   if (character == "&") return "; did you mean '&&'?";
   if (character == "|") return "; did you mean '||'?";
+  if (character == "%") return "; write mod(a,b) for a remainder";
+  if (character == "\\") return "; to continue a line of the policy file, indent the next";
   if (character == "?" || character == ":") return "; write if(condition,then,else)";
   if (character == "\"" || character == "‘" || character == "’" || character == "“") {
     return "; text goes in plain single quotes";
@@ -71,6 +73,11 @@ std::string advice_for(std::string_view character) {
 
 }  // namespace
 
+std::string FormulaError::message_in(std::string_view formula) const {
+  if (offset == kWholeFormula) return cause + advice;
+  return cause + " at character " + std::to_string(character_at(formula, offset)) + advice;
+}
+
 Token read_token(std::string_view formula, std::size_t offset) {
   const std::size_t begin =
       skip(formula, offset, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
@@ -79,8 +86,9 @@ Token read_token(std::string_view formula, std::size_t offset) {
   if (is_digit(first) || first == '.') return read_number(formula, begin);
   if (is_letter(first)) return read_name(formula, begin);
   if (first == '\'') {
-    const std::size_t close = formula.find('\'', begin + 1);
-    if (close == std::string_view::npos) throw FormulaError{"unclosed quote", begin, ""};
+    const std::size_t close = formula.find_first_of("'\n", begin + 1);
+    if (close == std::string_view::npos || formula[close] == '\n')
+      throw FormulaError{"unclosed quote", begin, ""};
     return {Token::Kind::kText, formula.substr(begin, close + 1 - begin), begin};
   }
   constexpr std::array<std::string_view, 17> kSymbols{

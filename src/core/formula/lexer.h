@@ -8,11 +8,15 @@
 
 namespace priority {
 
-/// Thrown inside the parser; Formula::parse() turns it into a message.
+inline constexpr std::size_t kWholeFormula = std::string_view::npos;
+
+/// Thrown inside the parsers, and turned into a message before it leaves the core.
 struct FormulaError {
   std::string cause;
-  std::size_t offset = 0;  ///< in bytes from 0
+  std::size_t offset = 0;  ///< in bytes from 0, or kWholeFormula
   std::string advice;      ///< empty, or starts with "; "
+
+  [[nodiscard]] std::string message_in(std::string_view formula) const;
 };
 
 struct Token {
@@ -26,6 +30,9 @@ struct Token {
     return kind == Kind::kSymbol && text == symbol;
   }
   [[nodiscard]] std::size_t end() const { return offset + text.size(); }
+  [[nodiscard]] std::string unquoted() const {
+    return std::string(text.substr(1, text.size() - 2));
+  }
 };
 
 /// The token at or after `offset`. Throws FormulaError.

@@ -37,6 +37,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"exp", Op::kExp, 1, 1, "exp(x)"},
     {"floor", Op::kFloor, 1, 1, "floor(x)"},
     {"ceil", Op::kCeil, 1, 1, "ceil(x)"},
+    {"mod", Op::kModulo, 2, 2, "mod(a,b)"},
     {"if", Op::kIf, 3, 3, "if(condition,then,else)"},
     {"in", Op::kMatch, 2, kAny, "in(x,a,b,...)"},
     {"default", Op::kDefault, 2, 2, "default(x,fallback)"},
@@ -65,6 +66,13 @@ std::optional<Variable> find_variable(std::string_view name, Spelling spelling) 
   return find_row<Variable>(kVariableRows, name, spelling);
 }
 
+std::optional<Variable> find_word(std::string_view name) {
+  for (const Spelling spelling : {Spelling::kWord, Spelling::kOfLedger, Spelling::kOfPeriod}) {
+    if (const auto found = find_variable(name, spelling)) return found;
+  }
+  return std::nullopt;
+}
+
 std::optional<TextVariable> find_text_variable(std::string_view name, Spelling spelling) {
   return find_row<TextVariable>(kTextRows, name, spelling);
 }
@@ -85,8 +93,27 @@ const Function* find_function(std::string_view name) {
 }
 
 bool needs_arguments(std::string_view name) {
-  return find_function(name) != nullptr || find_group_total(name) ||
-         find_variable(name, Spelling::kOfTres) || find_variable(name, Spelling::kCall);
+  using enum Spelling;
+  return find_function(name) != nullptr || find_group_total(name) || find_variable(name, kOfTres) ||
+         find_variable(name, kCall) || find_variable(name, kOfText) ||
+         find_variable(name, kOfTwoTexts);
+}
+
+bool is_reserved(std::string_view name) {
+  // The language as it was when policy files came. Never add to this: some site's let may have the
+  // name of a newer variable, and must go on working.
+  constexpr std::string_view kReserved =
+      " abs account account_level_fs account_rank account_raw_usage account_running"
+      " account_running_jobs account_shares account_usage age_factor assoc_factor assoc_priority"
+      " billing ceil clamp classic cpus day_of_month deadline default depth_oblivious exp fair_tree"
+      " fairshare_factor floor gpus has hour if in in_array inf interactive jobsize_factor level_fs"
+      " log log2 max mem_gb min mod nodes now partition partition_factor qos qos_factor"
+      " qos_priority raw_usage reservation restarts site_factor sqrt time_limit today tres under"
+      " usage_factor user user_rank user_running user_running_jobs user_shares user_usage wait"
+      " wckey weekday user_sum user_max user_min user_count account_sum account_max account_min"
+      " account_count partition_sum partition_max partition_min partition_count queue_sum"
+      " queue_max queue_min queue_count ";
+  return kReserved.find(" " + std::string(name) + " ") != std::string_view::npos;
 }
 
 const std::vector<std::string>& formula_words() {

@@ -22,6 +22,8 @@ struct Function {
 
 /// The variable that is written that way.
 std::optional<Variable> find_variable(std::string_view name, Spelling spelling);
+/// The one that may be written as this word alone.
+std::optional<Variable> find_word(std::string_view name);
 std::optional<TextVariable> find_text_variable(std::string_view name, Spelling spelling);
 std::optional<std::pair<Group, Total>> find_group_total(std::string_view name);
 
@@ -30,6 +32,9 @@ const Function* find_function(std::string_view name);
 
 /// Whether the name must be followed by parentheses.
 bool needs_arguments(std::string_view name);
+
+/// Whether a let is forbidden this name.
+bool is_reserved(std::string_view name);
 
 /// Every word, for suggestions.
 const std::vector<std::string>& formula_words();

@@ -2,6 +2,7 @@
 #include "priority/policy.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "priority/text.h"
@@ -21,7 +22,111 @@ std::uint32_t slot_of(std::vector<T>& list, const T& item) {
   return slot_of(list, item, [&](const T& each) { return each == item; });
 }
 
+std::size_t table_of(Needs needs) {
+  return static_cast<std::size_t>(
+      std::find_if(kTableKinds.begin(), kTableKinds.end(),
+                   [&](const TableKind& kind) { return needs.any(kind.need); }) -
+      kTableKinds.begin());
+}
+
 }  // namespace
+
+// Tells each input where its value is to be found, and notes what the policy reads.
+class Policy::Binder {
+ public:
+  explicit Binder(Policy& policy) : policy_(policy), parameters_(policy.parameters_) {}
+
+  std::optional<Problem> bind_all() && {
+    policy_.needs_of_ledgers_.resize(parameters_.ledgers.size());
+    for (Let& let : parameters_.lets) {
+      bind(let.name, let.formula);
+      policy_.needs_ |= let.formula.needs();
+    }
+    for (std::size_t column = 0; column < kColumns; ++column) {
+      auto& formula = parameters_.formulas[column];
+      if (!formula) continue;
+      bind(kColumnNames[column], *formula);
+      policy_.formulas_[column] = &*formula;
+      policy_.needs_ |= formula->needs();
+    }
+    for (LedgerRule& rule : parameters_.ledgers) {
+      if (rule.shares_column) bind("shares", *rule.shares_column);
+      bind("charge", rule.charge);
+      check_charge(rule);
+      policy_.needs_of_charges_ |= rule.charge.needs();
+    }
+    return std::move(problem_);
+  }
+
+ private:
+  void refuse(const Input& input, const std::string& cause) {
+    if (problem_) return;
+    const std::string about = std::string(key_) + ": " + printable(input.text);
+    problem_ =
+        input.place.line != 0
+            ? Problem::in_file(parameters_.file, input.place, about + ": " + cause)
+            : Problem{"PriorityParameters",
+                      about + " at character " + std::to_string(input.position) + ": " + cause};
+  }
+
+  void bind(std::string_view key, Formula& formula) {
+    key_ = key;
+    for (Input& input : formula.inputs()) bind(input);
+  }
+
+  void bind(Input& input) {
+    policy_.reads_.set(static_cast<std::size_t>(input.variable));
+    const VariableRow& row = describe(input.variable);
+    if (input.ledger.index != kNoIndex) policy_.needs_of_ledgers_[input.ledger.index] |= row.needs;
+    if (row.spelling == Spelling::kOfTres) bind_tres(input);
+    if (row.spelling == Spelling::kColumn) input.slot = column(input, row.needs, input.name, false);
+    for (Text& side : input.sides) {
+      const VariableRow& text = describe(side.kind);
+      if (text.spelling == Spelling::kColumn)
+        side.slot = column(input, text.needs, side.literal, true);
+    }
+    if (input.variable == Variable::kGroupTotal) {
+      const std::size_t known = policy_.totals_.size();
+      input.slot = slot_of(policy_.totals_, input,
+                           [&](const Input& each) { return each.text == input.text; });
+      // All uses of one total share its argument.
+      if (input.slot == known && input.argument) bind(key_, *input.argument);
+    }
+  }
+
+  void bind_tres(Input& input) {
+    const auto at = require_tres(policy_.tres_, input.name);
+    if (!at) return refuse(input, at.error());
+    input.slot = input.variable == Variable::kTres ? static_cast<std::uint32_t>(*at)
+                                                   : slot_of(policy_.ledgers_, *at);
+  }
+
+  std::uint32_t column(const Input& input, Needs needs, const std::string& name, bool as_text) {
+    const TableKind& table = kTableKinds[table_of(needs)];
+    Columns& columns = policy_.columns_[table_of(needs)];
+    const auto& others = as_text ? columns.numbers : columns.texts;
+    if ((parameters_.*table.path).empty()) {
+      refuse(input, "no table is named by " + std::string(table.key) + "=");
+    } else if (std::find(others.begin(), others.end(), name) != others.end()) {
+      refuse(input, "the column " + quote(name) + " is used both as text and as a number");
+    }
+    return slot_of(as_text ? columns.texts : columns.numbers, name);
+  }
+
+  void check_charge(const LedgerRule& rule) {
+    using enum Need;
+    for (const Input& input : rule.charge.inputs()) {
+      if (!input.needs().any(kWait | kQueue | kRunning | kShares | kUsage | kLedger)) continue;
+      refuse(input, "the ledger " + quote(rule.name) +
+                        " prices a run once, so it cannot read waits, usage, shares or other jobs");
+    }
+  }
+
+  Policy& policy_;
+  Parameters& parameters_;
+  std::string_view key_;
+  std::optional<Problem> problem_;
+};
 
 tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> Policy::compile(Settings settings,
                                                                                   TresNames tres) {
@@ -30,8 +135,11 @@ tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> Policy::compil
   policy->tres_ = std::move(tres);
   std::vector<Problem> problems;
 
-  if (const auto bound = policy->bind_parameters(); !bound) {
-    problems.push_back({"PriorityParameters", bound.error()});
+  if (auto parsed = Parameters::read(policy->settings_); !parsed) {
+    problems.push_back(std::move(parsed.error()));
+  } else {
+    policy->parameters_ = std::move(*parsed);
+    if (auto problem = Binder(*policy).bind_all()) problems.push_back(std::move(*problem));
   }
   if (const auto weights = parse_tres_weights(policy->settings_.tres_weights, policy->tres_)) {
     for (std::size_t i = 0; i < weights->size(); ++i) {
@@ -43,8 +151,10 @@ tl::expected<std::shared_ptr<const Policy>, std::vector<Problem>> Policy::compil
   } else {
     problems.push_back({"PriorityWeightTRES", weights.error()});
   }
+  Needs of_any_ledger = policy->needs();
+  for (const Needs needs : policy->needs_of_ledgers_) of_any_ledger |= needs;
   const bool dampened = policy->algorithm() != Algorithm::kFairTree ||
-                        policy->needs().any(Need::kClassic | Need::kDepthOblivious);
+                        of_any_ledger.any(Need::kClassic | Need::kDepthOblivious);
   if (dampened && policy->settings_.dampening == 0) {
     problems.push_back({"FairShareDampeningFactor", "must be at least 1: usage is divided by it"});
   }
@@ -62,53 +172,6 @@ Time Policy::calc_period() const {
       1, parameters_.calc_period != 0 ? parameters_.calc_period : settings_.calc_period);
 }
 
-Result<void> Policy::bind_parameters() {
-  auto parsed = Parameters::parse(settings_.parameters);
-  if (!parsed) return failure(parsed.error());
-  parameters_ = std::move(*parsed);
-  for (std::size_t column = 0; column < kColumns; ++column) {
-    auto& formula = parameters_.formulas[column];
-    if (!formula) continue;
-    formulas_[column] = &*formula;
-    if (const auto bound = bind(*formula); !bound) {
-      return failure(std::string(kColumnNames[column]) + ": " + bound.error());
-    }
-  }
-  return {};
-}
-
-Result<void> Policy::bind(Formula& formula) {
-  needs_ |= formula.needs();
-  for (Input& input : formula.inputs()) {
-    reads_.set(static_cast<std::size_t>(input.variable));
-    const auto fault = [&](const std::string& cause) {
-      return failure(printable(input.text) + " at character " + std::to_string(input.position) +
-                     ": " + cause);
-    };
-    if (input.variable == Variable::kTres || input.variable == Variable::kFairTreeOfTres) {
-      const auto at = require_tres(tres_, input.name);
-      if (!at) return fault(at.error());
-      input.slot = input.variable == Variable::kTres ? static_cast<std::uint32_t>(*at)
-                                                     : slot_of(ledgers_, *at);
-    } else if (input.variable == Variable::kAccountColumn) {
-      if (parameters_.account_data.empty()) return fault("no table is named by account_data=");
-      input.slot = slot_of(account_columns_, input.name);
-    } else if (input.variable == Variable::kUserColumn) {
-      if (parameters_.user_data.empty()) return fault("no table is named by user_data=");
-      input.slot = slot_of(user_columns_, input.name);
-    } else if (input.variable == Variable::kGroupTotal) {
-      if (input.argument) {
-        if (auto bound = bind(*input.argument); !bound) return bound;
-      }
-      input.slot =
-          slot_of(totals_, input, [&](const Input& each) { return each.text == input.text; });
-      if (totals_.size() > kMaxTotals) {
-        return fault("a policy may have at most " + std::to_string(kMaxTotals) +
-                     " different totals over the queue");
-      }
-    }
-  }
-  return {};
-}
+const Policy::Columns& Policy::columns(Need table) const { return columns_.at(table_of(table)); }
 
 }  // namespace priority

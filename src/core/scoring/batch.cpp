@@ -48,7 +48,7 @@ void Snapshot::Batch::admit(std::span<const Job> jobs, Snapshot& snapshot) {
       snapshot.withdraw(job.id);
       continue;
     }
-    snapshot.enter(job);
+    snapshot.enter(subjects_[next]);
     for (std::size_t slot = 0; slot < totals.size(); ++slot) {
       snapshot.queue_.add(cells_[slot * count + next], values_[slot * count + next]);
     }

@@ -2,6 +2,7 @@
 // The columns of a row: multifactor's factors, weights and bounds.
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/scoring/scored_row.h"
 #include "priority/batch.h"
@@ -196,14 +197,24 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
   for_each([&](auto at) { set_priority(scores[at], values[at]); });
 }
 
+double Snapshot::value(const Formula& formula, const Job& job, const Placement& row) const {
+  return evaluate(formula, {job, row, tree().find(job.association), now_, queue_.find(job.id)});
+}
+
 Explanation Snapshot::explain(const Job& job, const Placement& row, Column column) const {
   const ScoredRow subject{job, row, tree().find(job.association), now_, queue_.find(job.id)};
   Explanation result;
   if (const Formula* formula = policy().formula(column)) {
     result.formula = formula->text();
     result.result = evaluate(*formula, subject);
+    std::set<std::uint32_t> lets(formula->lets().begin(), formula->lets().end());
     for (const Input& input : formula->inputs()) {
       result.inputs.push_back({input.text, read(input, subject)});
+      if (input.argument) lets.insert(input.argument->lets().begin(), input.argument->lets().end());
+    }
+    for (const std::uint32_t at : lets) {
+      const Let& let = policy().parameters().lets[at];
+      result.lets.push_back({let.name, evaluate(let.formula, subject)});
     }
   } else {
     result.formula = describe(kDefaultFactors[column]).name;

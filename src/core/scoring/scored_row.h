@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "priority/run.h"
 #include "priority/snapshot.h"
 
 namespace priority {
@@ -14,6 +15,7 @@ struct Snapshot::ScoredRow {
   std::uint32_t at;  ///< its association's position in the tree, or kNoIndex
   Time now;
   std::uint32_t entry = kNoIndex;  ///< its place in the group totals, if it has one
+  const Rate* rate = nullptr;      ///< of a run that is being priced; `now` is then its start
 
   [[nodiscard]] double tres(std::size_t index) const {
     return index < job.tres.size() ? tres_amount(job.tres[index]) : 0;

@@ -5,69 +5,72 @@
 #include <cmath>
 #include <utility>
 
+#include "core/scoring/cells.h"
 #include "core/scoring/scored_row.h"
 #include "priority/batch.h"
 #include "priority/calendar.h"
 
 namespace priority {
+namespace {
+
+// An account with no value takes its nearest ancestor's.
+template <class Cell>
+std::vector<std::vector<Cell>> cells_by_position(const Tree& tree, const Table* table,
+                                                 bool of_users,
+                                                 const std::vector<std::string>& columns) {
+  std::vector<std::vector<Cell>> all;
+  for (const std::string& column : columns) {
+    auto& cells = all.emplace_back(tree.size(), empty_cell<Cell>());
+    for (std::uint32_t at = 0; table != nullptr && at < tree.size(); ++at) {
+      const Tree::Node& node = tree.node(at);
+      if (node.is_user() == of_users) {
+        cells[at] = cell_of<Cell>(table, of_users ? tree[at].user : tree[at].account, column);
+      }
+      if (!of_users && at > 0 && is_empty_cell(cells[at])) cells[at] = cells[node.parent];
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 Snapshot::Snapshot(Context context, const Usage& usage, Time now)
     : context_(std::move(context)), now_(now), queue_(policy().totals()) {
-  if (policy().needs().any(Need::kClock)) today_ = midnight(now);
+  if (policy().needs().any(Need::kClock)) clock_ = local_time(now);
   compute_shares(usage);
+  compute_named(usage);
   compute_running(usage);
   look_up_tables();
   compute_shared_factors();
 }
 
-void Snapshot::compute_shares(const Usage& usage) {
-  totals_ = subtree_totals(tree(), usage.raw);
-  const auto slot = [&](Algorithm algorithm, Need need) {
-    const bool wanted = policy().needs().any(need) || algorithm == policy().algorithm();
-    return wanted ? &algorithms_[static_cast<std::size_t>(algorithm)] : nullptr;
-  };
-  const double dampening = policy().settings().dampening;
-  if (auto* shares = slot(Algorithm::kFairTree, Need::kFairTree)) {
-    *shares = fair_tree(tree(), totals_);
-  }
-  if (auto* shares = slot(Algorithm::kClassic, Need::kClassic)) {
-    *shares = classic(tree(), totals_, dampening);
-  }
-  if (auto* shares = slot(Algorithm::kDepthOblivious, Need::kDepthOblivious)) {
-    *shares = depth_oblivious(tree(), totals_, dampening);
-  }
-  for (std::size_t i = 0; i < policy().ledgers().size(); ++i) {
-    const auto own = i < usage.ledgers.size() ? std::span(usage.ledgers[i]) : std::span<double>();
-    ledger_factors_.push_back(fair_tree(tree(), subtree_totals(tree(), own)).factor);
-  }
+Snapshot::Snapshot(Context context, TablesOnly)
+    : context_(std::move(context)), now_(0), queue_(std::vector<Input>()) {
+  look_up_tables();
 }
 
 void Snapshot::compute_running(const Usage& usage) {
   if (!policy().needs().any(Need::kRunning)) return;
-  account_running_ = subtree_totals(tree(), usage.running);
-  user_running_.assign(tree().distinct_users(), 0);
-  for (std::uint32_t at = 0; at < std::min<std::size_t>(tree().size(), usage.running.size());
-       ++at) {
-    if (tree().node(at).is_user()) user_running_[tree().node(at).user] += usage.running[at];
-  }
+  const auto add_up = [&](const std::vector<double>& own) {
+    Running running{std::vector<double>(tree().distinct_users()), subtree_totals(tree(), own)};
+    for (std::uint32_t at = 0; at < std::min<std::size_t>(tree().size(), own.size()); ++at) {
+      if (tree().node(at).is_user()) running.by_user[tree().node(at).user] += own[at];
+    }
+    return running;
+  };
+  running_billing_ = add_up(usage.running);
+  running_jobs_ = add_up(usage.running_jobs);
 }
 
 void Snapshot::look_up_tables() {
-  const Tables& tables = context_.tables;
-  for (const std::string& column : policy().account_columns()) {
-    auto& values = account_columns_.emplace_back(tree().size(), kMissing);
-    for (std::uint32_t at = 0; tables.accounts && at < tree().size(); ++at) {
-      const Tree::Node& node = tree().node(at);
-      if (!node.is_user()) values[at] = tables.accounts->value(tree()[at].account, column);
-      if (at > 0 && std::isnan(values[at])) values[at] = values[node.parent];
-    }
-  }
-  for (const std::string& column : policy().user_columns()) {
-    auto& values = user_columns_.emplace_back(tree().size(), kMissing);
-    for (std::uint32_t at = 0; tables.users && at < tree().size(); ++at) {
-      if (tree().node(at).is_user()) values[at] = tables.users->value(tree()[at].user, column);
-    }
-  }
+  const auto look_up = [&]<class Cell>(Cells<Cell>& cells, auto Policy::Columns::*columns) {
+    cells.accounts = cells_by_position<Cell>(tree(), context_.tables.accounts.get(), false,
+                                             policy().columns(Need::kAccountTable).*columns);
+    cells.users = cells_by_position<Cell>(tree(), context_.tables.users.get(), true,
+                                          policy().columns(Need::kUserTable).*columns);
+  };
+  look_up(std::get<Cells<double>>(cells_), &Policy::Columns::numbers);
+  look_up(std::get<Cells<std::string_view>>(cells_), &Policy::Columns::texts);
 }
 
 // Jobs come in no order of association, so what they share is kept side by side: one cache miss
@@ -99,18 +102,18 @@ void Snapshot::compute_shared_factors() {
 }
 
 const FairShares& Snapshot::in_force() const {
-  return algorithms_[static_cast<std::size_t>(policy().algorithm())];
+  return main_.algorithms[static_cast<std::size_t>(policy().algorithm())];
 }
 
 Standing Snapshot::standing(std::uint32_t at) const {
   const Tree::Node& node = tree().node(at);
   Standing result;
-  result.usage = totals_[at];
-  result.norm_usage = totals_[0] > 0 ? totals_[at] / totals_[0] : 0;
+  result.usage = main_.totals[at];
+  result.norm_usage = main_.totals[0] > 0 ? main_.totals[at] / main_.totals[0] : 0;
   result.norm_shares =
       policy().algorithm() == Algorithm::kFairTree ? node.level_shares : node.cluster_shares;
   result.effective_usage = in_force().effective_usage[at];
-  const auto& level_fs = algorithms_[static_cast<std::size_t>(Algorithm::kFairTree)].level_fs;
+  const auto& level_fs = main_.algorithms[static_cast<std::size_t>(Algorithm::kFairTree)].level_fs;
   if (!level_fs.empty()) result.level_fs = level_fs[at];
   result.fairshare = in_force().factor[at];
   if (shared_slot_[kFairshare] >= 0) {
@@ -135,16 +138,21 @@ void Snapshot::admit(const Job& job, Time now) {
     withdraw(job.id);
     return;
   }
-  enter(job);
   // A job counts once, by its first row; for partition totals, once in each partition.
   const ScoredRow first{job, job.placements[0], tree().find(job.association), now};
+  enter(first);
   for (std::size_t slot = 0; slot < policy().totals().size(); ++slot) add_to_total(slot, first);
   add_further_partitions(first);
 }
 
-void Snapshot::enter(const Job& job) {
-  queue_.enter(job.id);
-  if (policy().reads(Variable::kUserRank)) queue_.rank_by(job.uid, job.submit);
+void Snapshot::enter(const ScoredRow& subject) {
+  queue_.enter(subject.job.id);
+  if (!policy().needs().any(Need::kRank)) return;
+  const auto rank_by = [&](Group group) {
+    queue_.rank_by(group, group_of(group, subject), subject.job.submit);
+  };
+  if (policy().reads(Variable::kUserRank)) rank_by(Group::kUser);
+  if (policy().reads(Variable::kAccountRank)) rank_by(Group::kAccount);
 }
 
 void Snapshot::add_to_total(std::size_t slot, const ScoredRow& subject) {

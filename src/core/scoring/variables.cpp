@@ -4,17 +4,46 @@
 #include <cmath>
 
 #include "core/formula/stack_limit.h"
+#include "core/scoring/cells.h"
 #include "core/scoring/dispatch.h"
 #include "core/scoring/reader.h"
 #include "priority/text.h"
 
 namespace priority {
 
-inline double Snapshot::Reader::number(Variable variable) const {
+template <class Cell>
+[[gnu::noinline]] Cell Snapshot::Reader::account_cell(const std::string& column,
+                                                      std::uint32_t slot) const {
+  const std::vector<Cell>& by_position = std::get<Cells<Cell>>(snapshot.cells_).accounts[slot];
+  if (job.account.empty()) return at != kNoIndex ? by_position[at] : empty_cell<Cell>();
+  const auto cell = cell_of<Cell>(snapshot.context_.tables.accounts.get(), job.account, column);
+  return is_empty_cell(cell) ? by_position[0] : cell;
+}
+
+template <class Cell>
+[[gnu::noinline]] Cell Snapshot::Reader::user_cell(const std::string& column,
+                                                   std::uint32_t slot) const {
+  if (job.user.empty() && at != kNoIndex) {
+    return std::get<Cells<Cell>>(snapshot.cells_).users[slot][at];
+  }
+  return cell_of<Cell>(snapshot.context_.tables.users.get(), job.user, column);
+}
+
+template <class Cell>
+[[gnu::noinline]] Cell Snapshot::Reader::partition_cell(const std::string& column) const {
+  return cell_of<Cell>(snapshot.context_.tables.partitions.get(), name_of(row.partition), column);
+}
+
+template <class Cell>
+[[gnu::noinline]] Cell Snapshot::Reader::qos_cell(const std::string& column) const {
+  return cell_of<Cell>(snapshot.context_.tables.qos.get(), name_of(row.qos), column);
+}
+
+inline double Snapshot::Reader::number(Variable variable) {
   switch (variable) {
-#define NUMBER(enumerator, name, spelling, scope, unit, needs, expression)      \
-  case Variable::enumerator:                                                    \
-    if (Scope::scope == Scope::kAssociation && at == kNoIndex) return kMissing; \
+#define NUMBER(enumerator, name, spelling, scope, unit, needs, expression)       \
+  case Variable::enumerator:                                                     \
+    if (Scope::scope == Scope::kAssociation && !find_balance()) return kMissing; \
     return static_cast<double>(expression);
 #define TEXT(...)
 #include "priority/variables.inc"
@@ -38,28 +67,70 @@ std::string_view Snapshot::Reader::text_of(const Text& text) const {
 }
 
 double Snapshot::Reader::billing() const {
+  if (subject.rate != nullptr) return subject.rate->billing;
   if (row.partition == nullptr) return subject.tres(kCpu);
   const Policy& policy = snapshot.policy();
   return priority::billing(job.tres, row.partition->billing_weights, policy.tres(),
                            policy.settings().flags);
 }
 
+[[gnu::noinline]] const Snapshot::Balance* Snapshot::Reader::named_balance() const {
+  const auto& parts = snapshot.named_[input.ledger.index].by_partition;
+  auto found =
+      parts.size() > 1 && row.partition != nullptr ? parts.find(row.partition->name) : parts.end();
+  if (found == parts.end()) found = parts.size() == 1 ? parts.begin() : parts.find("");
+  return found != parts.end() ? &found->second : nullptr;
+}
+
+const Tree::Node& Snapshot::Reader::node(std::uint32_t of) const {
+  if (input.ledger.index == kNoIndex) return tree().node(of);
+  const auto& nodes = snapshot.named_[input.ledger.index].nodes;
+  return nodes.empty() ? tree().node(of) : nodes[of];
+}
+
+// An account at Fairshare=parent has the standing of the one that its members compete under.
+double Snapshot::Reader::account_level_fs() const {
+  const std::uint32_t of = node(account()).use_parent ? node(account()).share_parent : account();
+  return of == 0 ? 1 : under(Algorithm::kFairTree).level_fs[of];
+}
+
+template <class Test>
+double Snapshot::Reader::test_sides(const Test& test) const {
+  std::array<std::string_view, 2> texts;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    texts[i] = text_of(input.sides[i]);
+    const bool is_cell = describe(input.sides[i].kind).spelling == Spelling::kColumn;
+    if (is_cell && is_empty_cell(texts[i])) return kMissing;
+  }
+  return test(texts[0], texts[1]) ? 1 : 0;
+}
+
 [[gnu::noinline]] double Snapshot::Reader::sides_are_equal() const {
-  return equals_ignoring_case(text_of(input.sides[0]), text_of(input.sides[1])) ? 1 : 0;
+  return test_sides(equals_ignoring_case);
 }
 
-double Snapshot::Reader::account_cell() const {
-  const std::vector<double>& by_position = snapshot.account_columns_[input.slot];
-  const auto& table = snapshot.context_.tables.accounts;
-  if (job.account.empty() || !table) return at != kNoIndex ? by_position[at] : kMissing;
-  const double value = table->value(job.account, input.name);
-  return std::isnan(value) ? by_position[0] : value;
+[[gnu::noinline]] double Snapshot::Reader::account_is_under() const {
+  return test_sides([&](std::string_view name, std::string_view) {
+    if (name.empty()) return false;
+    if (equals_ignoring_case(name, account_name())) return true;
+    // With no association, all that is known to be above it is the root.
+    for (auto above = at != kNoIndex ? account() : 0; above != kNoIndex;
+         above = tree().node(above).parent) {
+      if (equals_ignoring_case(name, tree()[above].account)) return true;
+    }
+    return false;
+  });
 }
 
-double Snapshot::Reader::user_cell() const {
-  const auto& table = snapshot.context_.tables.users;
-  if (!job.user.empty() && table) return table->value(job.user, input.name);
-  return at != kNoIndex ? snapshot.user_columns_[input.slot][at] : kMissing;
+[[gnu::noinline]] double Snapshot::Reader::list_has() const {
+  return test_sides([](std::string_view list, std::string_view sought) {
+    while (!list.empty() && !sought.empty()) {
+      const std::size_t end = std::min(list.find_first_of(" ,;\t\r\n"), list.size());
+      if (equals_ignoring_case(list.substr(0, end), sought)) return true;
+      list.remove_prefix(std::min(end + 1, list.size()));
+    }
+    return false;
+  });
 }
 
 double Snapshot::read(const Input& input, const ScoredRow& subject) const {

@@ -27,7 +27,26 @@ double fraction(double part, double whole) { return whole > 0 ? part / whole : 0
 Tree::Tree(std::vector<Association> associations, ShareSource source) : source_(source) {
   arrange(std::move(associations));
   link();
-  if (source == ShareSource::kUsers) {
+  find_competitors();
+  divide_shares();
+}
+
+Tree Tree::reshared(ShareSource source, std::span<const double> shares) const {
+  Tree copy = *this;
+  // With no database there are no accounts whose users could be counted.
+  if (!of_users_) copy.source_ = source;
+  for (std::uint32_t at = 0; at < shares.size(); ++at) {
+    if (!std::isfinite(shares[at])) continue;
+    copy.associations_[at].shares = std::max(shares[at], 0.0);
+    copy.associations_[at].use_parent = false;
+  }
+  copy.find_competitors();
+  copy.divide_shares();
+  return copy;
+}
+
+void Tree::divide_shares() {
+  if (source_ == ShareSource::kUsers) {
     divide_shares_by_users();
   } else {
     divide_assigned_shares();
@@ -50,7 +69,9 @@ Tree Tree::of_users(std::span<const UnixUser> users, const Table* user_data) {
     const double shares = user_data != nullptr ? user_data->value(added.user, "shares") : kMissing;
     if (std::isfinite(shares)) added.shares = std::max(shares, 0.0);
   }
-  return Tree(std::move(associations));
+  Tree tree(std::move(associations));
+  tree.of_users_ = true;
+  return tree;
 }
 
 // Orders depth first, so that an account's members lie together in memory.
@@ -117,7 +138,6 @@ void Tree::arrange(std::vector<Association> unordered) {
 
 void Tree::link() {
   std::unordered_map<std::string_view, std::uint32_t> users;
-  first_competitor_.assign(size() + 1, 0);
   max_priority_ = associations_[0].priority;
   accounts_.assign(size(), 0);
   for (std::uint32_t at = 1; at < size(); ++at) {
@@ -129,14 +149,21 @@ void Tree::link() {
       ++user_associations_;
     }
     accounts_[at] = association.is_user() ? node.parent : at;
+  }
+  distinct_users_ = static_cast<std::uint32_t>(users.size());
+}
+
+void Tree::find_competitors() {
+  first_competitor_.assign(size() + 1, 0);
+  for (std::uint32_t at = 1; at < size(); ++at) {
+    const Association& association = associations_[at];
+    Node& node = nodes_[at];
     node.use_parent =
         association.use_parent && (association.is_user() || source_ == ShareSource::kAssigned);
     const Node& parent = nodes_[node.parent];
     node.share_parent = parent.use_parent ? parent.share_parent : node.parent;
     ++first_competitor_[node.share_parent + 1];
   }
-  distinct_users_ = static_cast<std::uint32_t>(users.size());
-
   std::partial_sum(first_competitor_.begin(), first_competitor_.end(), first_competitor_.begin());
   competitors_.resize(size() - 1);
   std::vector<std::uint32_t> next = first_competitor_;

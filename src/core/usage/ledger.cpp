@@ -29,6 +29,13 @@ void Ledger::configure(const Policy& policy) {
   configure_windows(policy.parameters().usage_window);
 }
 
+void Ledger::configure(const Rules& rules) {
+  half_life_ = static_cast<double>(rules.half_life);
+  sparse_ = true;
+  closed_ = rules.closed;
+  configure_windows(rules.window);
+}
+
 void Ledger::rename_tres(const TresNames& tres) {
   touch_all();
   const std::size_t new_width = kFirstTresCounter + tres.size();
@@ -137,6 +144,7 @@ void Ledger::set_qos(std::span<const Qos> qos) {
 
 void Ledger::set_tree(const Tree& tree) {
   for (const Association& each : tree.associations()) {
+    if (sparse_ && each.is_user() && find({Holder::kAssociation, each.id}) == kNoIndex) continue;
     LedgerState::Row& kept = state_.rows[row({Holder::kAssociation, each.id})];
     if (std::exchange(kept.parent, each.parent) != each.parent) touch(kept.holder);
   }
@@ -280,10 +288,13 @@ Usage Ledger::usage(const Tree& tree, Holder::Kind kind) const {
   }
   if (reads_running_) {
     result.running.resize(tree.size());
+    result.running_jobs.resize(tree.size());
     for (const auto& [id, mark] : state_.marks) {
       if (mark.state != Run::State::kRunning || mark.rate.holder.kind != kind) continue;
       const std::uint32_t position = tree.find(mark.rate.holder.id);
-      if (position != kNoIndex) result.running[position] += mark.rate.billing;
+      if (position == kNoIndex) continue;
+      result.running[position] += mark.rate.billing;
+      ++result.running_jobs[position];
     }
   }
   return result;

@@ -101,6 +101,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
 }
 
 void Ledger::charge(const Rate& rate, Time from, Time to, std::vector<Charge>* charges) {
+  if (closed_) to = std::min(to, state_.time);
   if (to <= from || !(rate.usage_factor > 0)) return;
   const Time counted_from = std::max(from, state_.cleared);
   // Bounds the value of a charge that a wrong clock puts far ahead of the ledger.

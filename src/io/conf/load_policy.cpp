@@ -9,6 +9,16 @@ namespace priority {
 
 std::shared_ptr<const Policy> compile_policy(SlurmConf& conf) {
   const auto policy = Policy::compile(conf.settings, conf.tres);
+  if (policy) {
+    const Policy& given = **policy;
+    if (given.needs().any(Need::kLabels | Need::kPartitionTable | Need::kQosTable) ||
+        !given.parameters().ledgers.empty() || given.reads(Variable::kUserRunningJobs) ||
+        given.reads(Variable::kAccountRunningJobs) ||
+        !given.columns(Need::kAccountTable).texts.empty() ||
+        !given.columns(Need::kUserTable).texts.empty()) {
+      conf.errors.push_back(conf.about("PriorityParameters", "spolicy cannot work this out yet"));
+    }
+  }
   if (policy) return conf.errors.empty() ? *policy : nullptr;
   for (const Problem& problem : policy.error()) {
     conf.errors.push_back(conf.about(problem.setting, problem.message));

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <cstdlib>
+#include <ctime>
 #include <deque>
 #include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "priority/ledger.h"
+#include "priority/named_ledgers.h"
 #include "priority/snapshot.h"
 
 namespace priority {
@@ -29,6 +33,25 @@ inline std::shared_ptr<const Policy> compiled(const Settings& settings,
   if (!policy) throw std::runtime_error(policy.error()[0].message);
   return *policy;
 }
+
+/// Sets the time zone for as long as it lives.
+class TimeZone {
+ public:
+  explicit TimeZone(const char* zone) {
+    if (const char* before = std::getenv("TZ")) before_ = before;
+    setenv("TZ", zone, 1);
+    tzset();
+  }
+  TimeZone(const TimeZone&) = delete;
+  TimeZone& operator=(const TimeZone&) = delete;
+  ~TimeZone() {
+    before_ ? setenv("TZ", before_->c_str(), 1) : unsetenv("TZ");
+    tzset();
+  }
+
+ private:
+  std::optional<std::string> before_;
+};
 
 /// A small cluster that a test builds up by name: 4 nodes, 64 CPUs, 256 GB and 8 GPUs.
 struct Site {
@@ -84,6 +107,11 @@ struct Site {
         std::vector<std::uint64_t>{cpus, megabytes, 0, 1, cpus, 0, 0, 0, gpus});
   }
 
+  void policy_file(const std::string& text) {
+    settings.parameters = "file=p";
+    settings.policy_text = text;
+  }
+
   Context context() {
     cluster.normalize();
     const auto policy = compiled(settings);
@@ -96,6 +124,7 @@ struct Site {
     Usage given;
     given.raw.resize(fixed.tree->size());
     for (const auto& [key, used] : usage) given.raw[fixed.tree->find(id(key))] = used;
+    given.named = ledgers.usage(*fixed.policy, *fixed.tree, Holder::kAssociation);
     return prepare(fixed, given, std::vector<Job>(jobs.begin(), jobs.end()), now);
   }
 
@@ -120,6 +149,7 @@ struct Site {
   Settings settings;
   Cluster cluster;
   Tables tables;
+  NamedLedgers ledgers;
   std::vector<Association> associations{{1, kNoParent, "root", "", ""}};
   std::map<std::string, double> usage;
   std::deque<Job> jobs;

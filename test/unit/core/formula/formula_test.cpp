@@ -52,15 +52,18 @@ TEST(Formula, OperatorsAndFunctions) {
       {"in(cpus,1,4,9)", 1}, {"in(cpus,1,9)", 0},
       {"1+in(2,2)*3", 4},    {"if(cpus>2,7,8)", 7},
       {" 1 <\tinf ", 1},     {"abs(-3)+sqrt(9)", 6},
-      {"default(2,3)", 2},   {"1!=1", 0}};
+      {"default(2,3)", 2},   {"1!=1", 0},
+      {"mod(9,7)", 2},       {"mod(-1,7)", 6},
+      {"mod(7.5,2)", 1.5},   {"mod(-14,7)", 0}};
   for (const auto& [text, expected] : cases) EXPECT_DOUBLE_EQ(evaluated(text), expected) << text;
 }
 
 TEST(Formula, AMissingValuePassesThroughAllButAnUntakenBranch) {
   for (const char* text :
-       {"wait*0", "wait^0", "1^wait", "wait/0", "0/wait", "!wait", "wait<1", "wait!=1",
-        "min(1,wait)", "max(wait,1)", "clamp(1,wait,2)", "if(wait,1,1)", "if(1,wait,1)", "wait||1",
-        "1&&wait", "in(wait,1)", "in(1,1,wait)", "sqrt(-1)", "inf-inf"}) {
+       {"wait*0",       "wait^0",   "1^wait",      "wait/0",      "0/wait",          "!wait",
+        "wait<1",       "wait!=1",  "min(1,wait)", "max(wait,1)", "clamp(1,wait,2)", "if(wait,1,1)",
+        "if(1,wait,1)", "wait||1",  "1&&wait",     "in(wait,1)",  "in(1,1,wait)",    "sqrt(-1)",
+        "inf-inf",      "mod(1,0)", "mod(wait,2)"}) {
     EXPECT_TRUE(std::isnan(evaluated(text))) << text;
   }
   for (const char* text :
@@ -100,6 +103,13 @@ TEST(Formula, ErrorsPointAtTheSpotAndNameTheCause) {
       {"user_sum(queue_max(cpus))", "do not nest"},
       {"user_sum(user_rank())", "do not nest"},
       {"acount.x", "unknown table"},
+      {"5%2", "mod(a,b)"},
+      {"under(1)", "'under' takes text at character 7"},
+      {"under", "needs parentheses"},
+      {"has('a')", "a second text"},
+      {"level_fs(gpu)", "unknown ledger 'gpu'"},
+      {"fair_tree(gpu)", "a TRES in single quotes"},
+      {"user_sum(account_rank())", "do not nest"},
       {"account.", "no column"},
       {"1+\x1b", "'\\x1b' at character 3"}};
   for (const auto& [text, expected] : cases) {

@@ -82,9 +82,10 @@ TEST(Policy, RefusesMoreTotalsThanTheLimit) {
   settings.parameters += ",qos=user_sum(cpus>0)";
   EXPECT_EQ(problems_of(settings), "");
   settings.parameters += "+queue_count()";
-  EXPECT_EQ(problems_of(settings),
-            "PriorityParameters: qos: queue_count() at character 18: a policy may have at most 64 "
-            "different totals over the queue\n");
+  EXPECT_EQ(
+      problems_of(settings),
+      "PriorityParameters: qos: one total too many at character 18; a policy may have at most 64 "
+      "different totals over the queue\n");
 }
 
 TEST(Policy, NeedsWhatItsTotalsAndComparisonsNeed) {

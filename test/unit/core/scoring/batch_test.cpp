@@ -27,6 +27,8 @@ class RandomQueue {
     site.settings.favor_small = below(2) == 0;
     site.settings.flags.small_relative_to_time = below(2) == 0;
     site.settings.flags.no_normal_qos = site.settings.flags.no_normal_tres = below(2) == 0;
+    site.policy_file("let once = cpus / 7\nlet twice = once * (once + nodes)");
+    site.settings.parameters += ",";
     for (const std::string_view column : kColumnNames) {
       if (seed % 4 == 0 || below(2) == 0) continue;
       site.settings.parameters += std::string(column) + "=" + formula(2, true) + ",";
@@ -44,14 +46,15 @@ class RandomQueue {
     if (depth == 0) {
       return pick({"wait", "cpus", "nodes", "mem_gb", "gpus", "billing", "time_limit", "level_fs",
                    "jobsize_factor", "assoc_priority", "(qos=='low')", "(user=='ann')", "0", "0.5",
-                   "sqrt(-1)", with_totals ? "user_rank()" : "inf"});
+                   "sqrt(-1)", with_totals ? "user_rank()" : "inf",
+                   with_totals ? "account_rank()" : "hour", "twice", "under('science')"});
     }
     const auto part = [&] { return formula(depth - 1, with_totals); };
     switch (below(with_totals ? 6 : 5)) {
       case 0:
         return pick({"-", "!", "log", "floor"}) + "(" + part() + ")";
       case 1:
-        return pick({"min(", "max(", "default("}) + part() + "," + part() + ")";
+        return pick({"min(", "max(", "default(", "mod("}) + part() + "," + part() + ")";
       case 2:
         return pick({"if(", "in(", "clamp("}) + part() + "," + part() + "," + part() + ")";
       case 5:

@@ -83,9 +83,102 @@ TEST_F(Variables, InteractiveIsOneOrZero) {
 TEST_F(Variables, EachHasAValueWithNothingElseInThePolicy) {
   const Job& job = site.job("ann");
   for (const VariableRow& row : kVariableRows) {
-    if (row.spelling != Spelling::kWord) continue;
+    using enum Spelling;
+    if (row.spelling != kWord && row.spelling != kOfLedger && row.spelling != kOfPeriod) continue;
     EXPECT_FALSE(std::isnan(site.value(std::string(row.name), job))) << row.name;
   }
+}
+
+TEST_F(Variables, OfArraysReservationsAndUsageFactors) {
+  Qos& cheap = site.qos("cheap", 1);
+  cheap.usage_factor = 0.25;
+  Job& job = site.job("ann", 1, 0, {{site.cluster.partitions.data(), &cheap}});
+  expect(job, {{"in_array", 0}, {"usage_factor", 0.25}, {"reservation==''", 1}, {"wckey=='x'", 0}});
+  job.in_array = true;
+  job.reservation = "Course";
+  job.wckey = wckey_name("*x");
+  expect(job, {{"in_array", 1}, {"reservation=='course'", 1}, {"wckey=='x'", 1}});
+  expect(site.job("bob"), {{"usage_factor", 1}});
+}
+
+TEST_F(Variables, OfTheLocalClock) {
+  const Job& job = site.job("ann");
+  {
+    const TimeZone india("IST-5:30");
+    expect(job, {{"hour", 17.5}, {"weekday", 5}, {"day_of_month", 15}});
+  }
+  const TimeZone kiribati("LINT-14");
+  expect(job, {{"hour", 2}, {"weekday", 6}, {"day_of_month", 16}});
+  EXPECT_EQ(local_time(kNoon + kDay).weekday, 7);
+  EXPECT_EQ(local_time(kNoon + 2 * kDay).weekday, 1);
+}
+
+TEST_F(Variables, UnderHoldsForTheAccountAndAllAboveIt) {
+  expect(site.job("ann"), {{"under('Physics')", 1},
+                           {"under('science')", 1},
+                           {"under('root')", 1},
+                           {"under('arts')", 0},
+                           {"under('ann')", 0},
+                           {"under('')", 0}});
+  Job& stranger = site.job("bob");
+  stranger.association = 0;
+  stranger.account = "typed";
+  expect(stranger, {{"under('typed')", 1}, {"under('root')", 1}, {"under('science')", 0}});
+}
+
+TEST_F(Variables, HasFindsWholeWords) {
+  expect(site.job("ann"), {{"has('a b,c','b')", 1},
+                           {"has('a b, C','c')", 1},
+                           {"has('ab c','a')", 0},
+                           {"has('a  b','')", 0},
+                           {"has('big main',partition)", 1}});
+}
+
+TEST_F(Variables, AccountLevelFsIsThatOfTheAccountThatCompetes) {
+  site.account("loose", kParent, "arts");
+  site.user("cy", "loose");
+  site.user("di", "root", 0);
+  // arts has a quarter of the shares and 0.6 of the usage.
+  expect(site.job("ann@arts"), {{"account_level_fs", 0.25 / 0.6}});
+  expect(site.job("cy"), {{"account_level_fs", 0.25 / 0.6}});
+  expect(site.job("di"), {{"account_level_fs", 1}});
+}
+
+TEST_F(Variables, AccountRankCountsEveryMembersJobs) {
+  site.job("bob", 1, 50);
+  site.job("ann@arts", 1, 40);
+  site.job("ann", 1, 30).eligible = false;
+  expect(site.job("ann", 1, 20), {{"account_rank()", 2}, {"10*account_rank()+user_rank()", 22}});
+  expect(site.job("bob", 1, 10), {{"account_rank()", 3}});
+}
+
+TEST_F(Variables, AColumnIsTextWhereItIsUsedAsText) {
+  site.settings.parameters = "account_data=a,partition_data=p,qos_data=q";
+  const auto table = [](const std::string& row, const std::string& text, double number) {
+    auto made = std::make_shared<Table>(std::vector<std::string>{"text", "number"});
+    made->add(row, {kMissing, number});
+    made->add_text(0, text);
+    return made;
+  };
+  site.tables = {table("science", "big,main", 7), nullptr, table("main", "Science", 7),
+                 table("high", "gold", 3)};
+  const Qos* high = &site.qos("high", 1);
+  const Job& job = site.job(
+      "ann", 1, 0, {{site.cluster.partitions.data(), high}, {&site.partition("other", 1)}});
+  expect(job, {{"under(partition.text)", 1},
+               {"has(account.text,partition)", 1},
+               {"qos.text=='gold'", 1},
+               {"'gold'!=qos.text", 0},
+               {"in(qos.text,'tin','gold')", 1},
+               {"in(account,partition.text,'x')", 0},
+               {"partition.number==account.number", 1},
+               {"in(qos.number,account.number,3)", 1},
+               {"in(7,qos.number,account.number)", 1},
+               {"2+1==qos.number", 1},
+               {"partition.number-qos.number", 4}});
+  EXPECT_EQ(site.value("has(account.text,partition)", job, 1), 0);
+  EXPECT_TRUE(std::isnan(site.value("under(partition.text)", job, 1)));
+  EXPECT_TRUE(std::isnan(site.value("account.text=='x'", site.job("ann@arts"))));
 }
 
 TEST_F(Variables, OfTheAssociation) {
@@ -105,7 +198,9 @@ TEST_F(Variables, OfTheAssociation) {
 }
 
 TEST_F(Variables, ATresHasALedgerOfItsOwnAndRunningJobsAreSummed) {
-  site.settings.parameters = "age=fair_tree('gres/gpu'),qos=user_running,site=account_running";
+  site.settings.parameters =
+      "age=fair_tree('gres/gpu'),qos=user_running,site=account_running,"
+      "assoc=user_running_jobs,jobsize=account_running_jobs";
   const Context context = site.context();
   Ledger ledger;
   ledger.configure(*context.policy);
@@ -120,6 +215,8 @@ TEST_F(Variables, ATresHasALedgerOfItsOwnAndRunningJobsAreSummed) {
   EXPECT_DOUBLE_EQ(snapshot.explain(job, {}, kAge).result, 1.0 / 3);
   EXPECT_EQ(snapshot.explain(job, {}, kQos).result, 5);
   EXPECT_EQ(snapshot.explain(job, {}, kSite).result, 33);
+  EXPECT_EQ(snapshot.explain(job, {}, kAssoc).result, 2);
+  EXPECT_EQ(snapshot.explain(job, {}, kJobSize).result, 2);
 }
 
 TEST_F(Variables, AnAccountInheritsFromItsNearestAncestor) {

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "priority/result.h"
+
+// Finding and changing a policy file's text. Parameters::read() says what it means.
+namespace priority {
+
+inline constexpr std::size_t kMaxPolicyBytes = std::size_t{64} << 10U;
+inline constexpr std::size_t kMaxLedgers = 16;
+
+/// The Problem::setting of a file that is bad or missing.
+inline constexpr std::string_view kPolicyFileSetting = "policy file";
+
+/// The path that `file=` gives in PriorityParameters, as written; empty if there is none.
+std::string policy_file_named(std::string_view parameters);
+
+/// PriorityParameters with this `file=`, in place of any that it had.
+std::string with_policy_file(std::string_view parameters, std::string_view file);
+
+/// The text with one value changed or added. `key` is `KEY`, `let.NAME` or `ledger.NAME.KEY`.
+/// An empty value removes it.
+Result<std::string> with_policy_key(std::string_view text, std::string_view key,
+                                    std::string_view value);
+
+}  // namespace priority
