@@ -4,6 +4,8 @@
 #include <ctime>
 #include <utility>
 
+#include "priority/policy_file.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -25,6 +27,18 @@ bool has_site_factor() {
   return !name.empty() && name != "site_factor/none";
 }
 
+// From 23.11 a backup that is in control also starts anew at each reconfigure.
+bool is_taking_over(const Configuration& configuration) {
+  if (slurmctld_primary) return false;
+  const auto last = read_pulse(configuration.state_folder);
+  return !reexecuted() || !last || last->run.host != this_run().host;
+}
+
+Settings last_accepted(const Configuration& configuration) {
+  const auto saved = read_state_folder(configuration.state_folder).state;
+  return saved ? accepted_settings(saved->header) : Settings();
+}
+
 }  // namespace
 
 std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
@@ -33,24 +47,31 @@ std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
     const AssociationLock lock(AssociationLock::kEntryPoint, {.tres = READ_LOCK});
     configuration = read_configuration();
   }
+  Settings& given = configuration.settings;
+  PolicySource source;
+  source.fill(given, configuration.conf_folder);
   Settings accepted;
-  if (const auto given = Policy::compile(configuration.settings, configuration.tres); !given) {
-    if (cold_start) log_fatal(join_problems(given.error()));
-    if (const auto saved = read_state_folder(configuration.state_folder).state) {
-      accepted = accepted_settings(saved->header);
-    }
+  if (!policy_file_named(given.parameters).empty() && is_taking_over(configuration)) {
+    accepted = last_accepted(configuration);
+    source.take_over(given, accepted, environment());
+  } else if (!Policy::compile(given, configuration.tres)) {
+    accepted = last_accepted(configuration);
+    const AcceptedPolicy outcome = accept_policy(given, configuration.tres, accepted);
+    if (cold_start && !outcome.may_start_cold()) log_fatal(join_problems(outcome.problems));
   }
   PolicyKeeper policies(environment(), std::move(accepted));
-  policies.update(configuration.settings, configuration.tres);
-  return std::make_shared<Plugin>(configuration, std::move(policies));
+  policies.update(given, configuration.tres);
+  return std::make_shared<Plugin>(configuration, std::move(source), std::move(policies));
 }
 
-Plugin::Plugin(const Configuration& configuration, PolicyKeeper policies)
+Plugin::Plugin(const Configuration& configuration, PolicySource policy_source,
+               PolicyKeeper policies)
     : has_site_factor_(has_site_factor()),
       scoring_(first_basis(configuration, policies.policy())),
       store_(environment(), configuration.state_folder),
       accounting_(store_),
-      worker_(configuration, std::move(policies), store_, accounting_, scoring_, jobs_) {}
+      worker_(configuration, std::move(policy_source), std::move(policies), store_, accounting_,
+              scoring_, jobs_) {}
 
 void Plugin::stop() {
   worker_.stop();

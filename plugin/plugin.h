@@ -13,10 +13,11 @@ namespace priority::plugin {
 /// Everything that lives from init() to fini() inside slurmctld.
 class Plugin {
  public:
-  /// Reads slurm.conf's settings. If they are wrong at a `cold_start`, ends slurmctld.
+  /// Reads slurm.conf's settings and the policy file. If they are wrong at a `cold_start`, ends
+  /// slurmctld.
   static std::shared_ptr<Plugin> create(bool cold_start);
 
-  Plugin(const Configuration& configuration, PolicyKeeper policies);
+  Plugin(const Configuration& configuration, PolicySource policy_source, PolicyKeeper policies);
 
   void start() { worker_.start(); }
   /// Joins the worker and saves. Entry points may still be called, and have no lasting effect.

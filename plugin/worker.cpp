@@ -9,6 +9,8 @@
 #include <ctime>
 #include <utility>
 
+#include "io/policy_text.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -21,21 +23,22 @@ double milliseconds(std::chrono::steady_clock::duration duration) {
   return std::chrono::duration<double, std::milli>(duration).count();
 }
 
+}  // namespace
+
 ControllerRun this_run() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   return {host.data(), static_cast<std::uint32_t>(getpid()), slurmctld_config.boot_time};
 }
 
-}  // namespace
-
-Worker::Worker(Configuration configuration, PolicyKeeper policies, StateStore& store,
-               Accounting& accounting, Scoring& scoring, JobIndex& jobs)
+Worker::Worker(Configuration configuration, PolicySource policy_source, PolicyKeeper policies,
+               StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs)
     : store_(store),
       accounting_(accounting),
       scoring_(scoring),
       jobs_(jobs),
       configuration_(std::move(configuration)),
+      policy_source_(std::move(policy_source)),
       policies_(std::move(policies)) {}
 
 void Worker::start() {
@@ -65,7 +68,7 @@ void Worker::recalculate_soon() {
 }
 
 void Worker::reconfigure() {
-  request([&] { requests_.reconfigure = true; });
+  request([&] { requests_.reconfigure = requests_.reread = true; });
 }
 
 void Worker::charge_soon() {
@@ -110,6 +113,7 @@ void Worker::run() {
 Worker::Clock::time_point Worker::attend(Requests& wanted) {
   if (wanted.recalculate) schedule_.ask_recalculation();
   if (wanted.reconfigure) schedule_.ask_reconfiguration();
+  if (wanted.reread) policy_source_.reread();
   ended_.insert(ended_.end(), wanted.ended.begin(), wanted.ended.end());
   if (!loaded_) accounting_.load(configuration_);
   loaded_ = true;
@@ -133,6 +137,7 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
       break;
   }
   score_requeued();
+  publisher_.poll();
   return schedule_.next_look(Clock::now(), accounting_.behind());
 }
 
@@ -185,6 +190,7 @@ Context Worker::read_context() {
     pulse_.run = this_run();
   }
   store_.move_to(configuration_.state_folder);
+  policy_source_.fill(configuration_.settings, configuration_.conf_folder);
   context.policy = policies_.update(configuration_.settings, configuration_.tres);
   for (const TableSource& source :
        table_sources(*context.policy, configuration_.conf_folder, configuration_.with_database)) {
@@ -201,11 +207,22 @@ void Worker::save_status() {
                       policies_.given(),
                       policies_.policy()->settings(),
                       policies_.rejection(),
-                      {}};
+                      {},
+                      publisher_.fault()};
   for (const auto& [key, file] : tables_) {
     if (!file.fault().empty()) status.table_faults.push_back(file.fault());
   }
   store_.save_status(status);
+}
+
+void Worker::publish(const Context& context) {
+  const std::string folder =
+      policy_path(context.policy->parameters().publish_dir, configuration_.conf_folder);
+  if (folder.empty()) return publisher_.stop_publishing();
+  const Imprint imprint{configuration_.cluster_name, policies_.rejection(),
+                        configuration_.withheld};
+  publisher_.publish(folder, context, configuration_.with_database, configuration_.withheld,
+                     accounting_.published(imprint));
 }
 
 // Charges and decays; with `score`, also gives every job its priority.
@@ -250,6 +267,7 @@ void Worker::cycle(bool score) {
   }
   turn.reset();
   const auto scored = Clock::now();
+  if (score) publish(context);
   accounting_.save(pulse_);
   const auto end = Clock::now();
   schedule_.finished(scored - start, end);

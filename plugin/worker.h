@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "control/policy_keeper.h"
+#include "control/policy_source.h"
+#include "control/publisher.h"
 #include "control/schedule.h"
 #include "control/table_file.h"
 #include "plugin/scoring/scoring.h"
@@ -17,12 +19,14 @@
 
 namespace priority::plugin {
 
+ControllerRun this_run();
+
 /// The plugin's one thread: it decides when to charge and recalculate, and does the file work.
 class Worker {
  public:
   /// All of these must outlive it. The thread does not run until start().
-  Worker(Configuration configuration, PolicyKeeper policies, StateStore& store,
-         Accounting& accounting, Scoring& scoring, JobIndex& jobs);
+  Worker(Configuration configuration, PolicySource policy_source, PolicyKeeper policies,
+         StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs);
   ~Worker() { stop(); }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -49,6 +53,7 @@ class Worker {
   struct Requests {
     bool recalculate = false;
     bool reconfigure = false;
+    bool reread = false;  // the policy file, which init() has only just read
     std::vector<std::uint32_t> ended;
   };
 
@@ -59,6 +64,7 @@ class Worker {
   [[nodiscard]] bool cluster_changed();
   Context read_context();
   void save_status();
+  void publish(const Context& context);
   void cycle(bool score);
   void watch();
   void score_requeued();
@@ -70,7 +76,9 @@ class Worker {
 
   // The thread's own.
   Configuration configuration_;
+  PolicySource policy_source_;
   PolicyKeeper policies_;
+  Publisher publisher_{environment()};
   std::map<std::string, TableFile> tables_;  // by key
   bool loaded_ = false;
   Schedule schedule_;

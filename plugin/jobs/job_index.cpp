@@ -26,6 +26,7 @@ class JobIndex::Observer {
   // With room for about as many as the last time, so that no list is moved under the lock.
   Observer(Wanted wanted, Counts last) : wanted_(wanted) {
     sweep_.sightings.reserve(last.sightings + last.sightings / 4);
+    if (wanted.details) sweep_.details.reserve(sweep_.sightings.capacity());
     sweep_.started.reserve(last.started + last.started / 4);
   }
 
@@ -49,7 +50,7 @@ class JobIndex::Observer {
       see_started(entry, job);
     } else if (entry.phase != Phase::kPending) {
       if (entry.phase != Phase::kUnknown || job.restart_cnt > 0) {
-        sweep_.sightings.push_back(sight_requeued(job, now_));
+        add(sight_requeued(job, now_), job);
         sweep_.ended.push_back(job.job_id);
       }
       entry.phase = Phase::kPending;
@@ -59,6 +60,13 @@ class JobIndex::Observer {
   Sweep take() { return std::move(sweep_); }
 
  private:
+  void add(ObservedRun sighting, const job_record_t& job) {
+    sweep_.sightings.push_back(std::move(sighting));
+    if (!wanted_.details) return;
+    sweep_.details.push_back(details_of(job));
+    work_ += kStartedCost;
+  }
+
   void see_started(Entry& entry, const job_record_t& job) {
     sweep_.started.insert(job.job_id, 0);
     ++started_;
@@ -71,10 +79,10 @@ class JobIndex::Observer {
     entry.start = start;
     if (!active && job.batch_flag != 0) sweep_.ended.push_back(job.job_id);
     if (has_run(job)) {
-      sweep_.sightings.push_back(sight(job, now_, !active, wanted_.with_database));
+      add(sight(job, now_, !active, wanted_.with_database), job);
     } else if (was_active && !active) {
       // Requeued, which can wipe the allocation, and then cancelled.
-      sweep_.sightings.push_back(sight_requeued(job, now_));
+      add(sight_requeued(job, now_), job);
     }
   }
 

@@ -63,6 +63,7 @@ class JobIndex {
   struct Sweep {
     /// Each running or suspended job, and once each, those that finished or were requeued.
     std::vector<ObservedRun> sightings;
+    std::vector<RunDetails> details;   ///< one for each sighting, if asked for
     std::vector<std::uint32_t> ended;  ///< once each, those that were or may yet be requeued
     IdIndex started;                   ///< every job that is not pending
     std::vector<std::uint32_t> uids;   ///< of the jobs that it looked at, if asked for
@@ -71,6 +72,7 @@ class JobIndex {
   struct Wanted {
     bool with_database = true;
     bool uids = false;
+    bool details = false;
 
     bool operator==(const Wanted&) const = default;
   };

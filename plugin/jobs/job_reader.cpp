@@ -3,6 +3,8 @@
 
 #include <utility>
 
+#include "plugin/jobs/job_fields.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -28,19 +30,14 @@ JobReader::JobReader(const Policy& policy, std::shared_ptr<const Cluster> cluste
       reads_times_(policy.needs().any(Need::kTimes) ||
                    policy.settings().flags.small_relative_to_time),
       reads_origin_(policy.needs().any(Need::kOrigin)),
-      reads_more_(policy.reads_queue() || reads_times_ || reads_origin_) {}
+      reads_labels_(policy.needs().any(Need::kLabels)),
+      reads_more_(policy.reads_queue() || reads_times_ || reads_origin_ || reads_labels_) {}
 
 void JobReader::read_more(const job_record_t& record, Time now, Job& job) const {
   const auto& details = *record.details;
-  if (reads_times_) {
-    job.deadline = record.deadline != static_cast<time_t>(NO_VAL) ? record.deadline : 0;
-    job.time_limit = record.time_limit < NO_VAL ? 60.0 * record.time_limit
-                                                : (record.time_limit == INFINITE ? kInfinity : 0);
-  }
-  if (reads_origin_) {
-    job.interactive = record.batch_flag == 0;
-    job.in_array = record.array_task_id != NO_VAL || record.array_recs != nullptr;
-  }
+  if (reads_times_) read_times(record, job);
+  if (reads_origin_) read_origin(record, job);
+  if (reads_labels_) read_labels(record, job);
   if (reads_uid_) job.uid = record.user_id;
   if (reads_rank_) job.submit = details.submit_time;
   if (!checks_eligible_) return;

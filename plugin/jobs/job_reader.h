@@ -36,6 +36,9 @@ class JobReader {
   /// If not, it leaves out a job's size, nice value and site factor too, and any one row will do.
   [[nodiscard]] bool reads_rows() const { return reads_rows_; }
 
+  /// If so, a job that outlives the lock needs copies of its reservation and WCKey.
+  [[nodiscard]] bool reads_labels() const { return reads_labels_; }
+
   /// The id by which the tree knows the job's owner.
   [[nodiscard]] std::uint32_t association_of(const job_record_t& record) const {
     return with_database_ ? record.assoc_id : record.user_id;
@@ -158,6 +161,7 @@ class JobReader {
   bool reads_uid_;
   bool reads_times_;
   bool reads_origin_;
+  bool reads_labels_;
   bool reads_more_;
 };
 

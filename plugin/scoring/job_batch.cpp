@@ -14,7 +14,7 @@ void JobBatch::begin(const Source& source, std::size_t most) {
   }
   count_ = 0;
   rows_.clear();
-  if (!accounts_.empty()) accounts_.clear();
+  if (!texts_.empty()) texts_.clear();
   tres_.resize(std::max(tres_.size(), most * source.reader->most_tres()));
 }
 
@@ -42,6 +42,11 @@ void JobBatch::add(job_record_t& record) {
   job.user = {};
   job.account = {};
   if (reader.needs_names(record)) add_names(record, job);
+  if (reader.reads_labels()) [[unlikely]] {
+    for (std::string_view* label : {&job.reservation, &job.wckey}) {
+      *label = label->empty() ? std::string_view() : texts_.emplace_back(*label);
+    }
+  }
   item.first_row = static_cast<std::uint32_t>(rows_.size());
   if (!reader.reads_rows()) {
     rows_.emplace_back();
@@ -52,7 +57,7 @@ void JobBatch::add(job_record_t& record) {
 }
 
 void JobBatch::add_names(const job_record_t& record, Job& job) {
-  if (record.account != nullptr) job.account = accounts_.emplace_back(record.account);
+  if (record.account != nullptr) job.account = texts_.emplace_back(record.account);
   if (!source_.reader->with_database()) return;
   if (const auto name = source_.names->find(record.user_id); name != source_.names->end()) {
     job.user = name->second;

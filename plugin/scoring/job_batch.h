@@ -58,7 +58,7 @@ class JobBatch {
   std::size_t count_ = 0;
   std::vector<std::uint64_t> tres_;
   std::vector<Placement> rows_;
-  std::deque<std::string> accounts_;
+  std::deque<std::string> texts_;
 };
 
 }  // namespace priority::plugin

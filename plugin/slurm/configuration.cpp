@@ -62,6 +62,10 @@ Configuration read_configuration() {
   result.state_folder = text(slurm_conf.state_save_location);
   const std::string_view conf = text(slurm_conf.slurm_conf);
   result.conf_folder = conf.substr(0, conf.rfind('/') + 1);
+  result.cluster_name = text(slurm_conf.cluster_name);
+  const auto hides = [](unsigned flags) { return (slurm_conf.private_data & flags) != 0; };
+  result.withheld = {hides(PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS | PRIVATE_DATA_ACCOUNTS),
+                     hides(PRIVATE_DATA_PARTITIONS)};
   result.min_job_age = slurm_conf.min_job_age;
   result.with_database = slurm_with_slurmdbd();
   result.enforces_limits = (accounting_enforce & ACCOUNTING_ENFORCE_LIMITS) != 0;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/state/published.h"
 #include "plugin/slurm/compat.h"
 #include "priority/cluster.h"
 #include "priority/id_index.h"
@@ -19,7 +20,9 @@ struct Configuration {
   Settings settings;
   TresNames tres;
   std::string state_folder;
-  std::string conf_folder;  ///< where a table's relative path starts
+  std::string conf_folder;  ///< where a policy's relative paths start
+  std::string cluster_name;
+  Withheld withheld;  ///< by PrivateData
   Time min_job_age = 0;
   bool with_database = false;
   bool enforces_limits = false;  ///< only then does Slurm report a job's end

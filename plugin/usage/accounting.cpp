@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "control/accepted_policy.h"
+#include "io/state/named_ledger_sections.h"
 #include "plugin/usage/run_minute_counters.h"
 
 namespace priority::plugin {
@@ -14,11 +15,23 @@ namespace {
 constexpr AssociationLock::Levels kChargingLocks{
     .assoc = WRITE_LOCK, .qos = WRITE_LOCK, .tres = READ_LOCK, .user = READ_LOCK};
 
-JobIndex::Wanted wanted_for(const Configuration& configuration, const Policy& policy) {
+// The sightings of a sweep that was asked for details; otherwise none.
+std::vector<DetailedRun> detailed(JobIndex::Sweep& sweep) {
+  std::vector<DetailedRun> runs;
+  runs.reserve(sweep.details.size());
+  for (std::size_t at = 0; at < sweep.details.size(); ++at) {
+    runs.push_back({sweep.sightings[at].run, std::move(sweep.details[at])});
+  }
+  sweep.details = {};
+  return runs;
+}
+
+// Whether the names of the jobs' users must be looked up.
+bool wants_uids(const Configuration& configuration, const Policy& policy) {
   const bool reads_names = policy.reads(Variable::kNameIs) || policy.reads(Variable::kRowNameIs) ||
-                           policy.reads(Variable::kUserColumn);
-  return {configuration.with_database,
-          !configuration.with_database || (reads_names && !configuration.enforces_associations)};
+                           policy.reads(Variable::kHas) || policy.reads(Variable::kUnder) ||
+                           policy.needs().any(Need::kUserTable);
+  return !configuration.with_database || (reads_names && !configuration.enforces_associations);
 }
 
 }  // namespace
@@ -27,10 +40,8 @@ void Accounting::load(const Configuration& configuration) {
   FoundState found = store_.load();
   if (found.state) {
     users_.remember(found.state->header.users);
+    named_.load(*found.state);
     sections_ = std::move(found.state->sections);
-    for (auto& [name, saved] : found.state->named_ledgers) {
-      named_ledgers_.emplace(name, Ledger(std::move(saved)));
-    }
   }
   last_decay_ = found.last_decay;
   header_.previous_decay = last_decay_.ran;
@@ -106,14 +117,19 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   std::vector<Run> runs = take_ledger();
   const auto queued = static_cast<std::ptrdiff_t>(runs.size());
   run_minutes_.begin();
-  JobIndex::Sweep sweep = jobs.sweep(slices, wanted_for(configuration, policy));
+  const bool has_named = !policy.parameters().ledgers.empty() || !named_.ledgers().empty();
+  JobIndex::Sweep sweep = jobs.sweep(
+      slices, {configuration.with_database, wants_uids(configuration, policy), has_named});
+  std::vector<DetailedRun> named_runs = detailed(sweep);
+  named_.gather(named_runs);
   const Time now = std::time(nullptr);
   const ClusterIndex cluster(context.cluster);
-  for (const ObservedRun& sighting : sweep.sightings) {
-    Rate& rate = runs.emplace_back(sighting.run).rate;
-    // A finished job that was loaded from Slurm's state has only the id of its QOS.
+  // A finished job that was loaded from Slurm's state has only the id of its QOS.
+  const auto look_up_qos = [&](Rate& rate) {
     if (const Qos* qos = cluster.qos(rate.qos)) rate.usage_factor = qos->usage_factor;
-  }
+  };
+  for (const ObservedRun& each : sweep.sightings) look_up_qos(runs.emplace_back(each.run).rate);
+  for (DetailedRun& each : named_runs) look_up_qos(each.run.rate);
 
   ledger_.configure(policy);
   const bool in_slurm = configuration.with_database &&
@@ -129,7 +145,8 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   ledger_.advance(runs, now);
   if (ledger_.state().cleared > cleared)
     environment().log_info("cleared all usage for PriorityUsageResetPeriod");
-  ledger_.forget_runs([&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; });
+  const auto gone = [&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; };
+  ledger_.forget_runs(gone);
   // A job was charged to an association that is gone.
   if (in_slurm && ledger_.state().rows.size() != rows) ledger_.set_tree(*associations_.tree());
   {
@@ -144,8 +161,10 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   context.tree = configuration.with_database
                      ? associations_.tree()
                      : users_.tree(ledger_, sweep.uids, context.tables.users);
-  const Usage usage = ledger_.usage(
-      *context.tree, configuration.with_database ? Holder::kAssociation : Holder::kUser);
+  const Holder::Kind kind = configuration.with_database ? Holder::kAssociation : Holder::kUser;
+  named_.step(context, kind, std::move(named_runs), now, gone);
+  Usage usage = ledger_.usage(*context.tree, kind);
+  usage.named = named_.ledgers().usage(policy, *context.tree, kind);
   result.snapshot = std::make_unique<Snapshot>(context, usage, now);
 
   if (in_slurm) {
@@ -171,8 +190,9 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
 
 void Accounting::capture() {
   StateEncoder::Ledgers ledgers{{"", &ledger_}};
-  for (auto& [name, ledger] : named_ledgers_) ledgers[name] = &ledger;
-  store_.capture(header_, ledgers, sections_);
+  std::vector<state::Section> sections = sections_;
+  list_named_ledgers(named_.ledgers(), ledgers, sections);
+  store_.capture(header_, ledgers, sections);
   stepped_ = true;
 }
 
@@ -182,22 +202,38 @@ void Accounting::save(const Pulse& pulse) {
   header_.previous_decay = last_decay_.ran;
 }
 
+std::string Accounting::published(const Imprint& imprint) {
+  std::unique_lock lock(mutex_);
+  const StateHeader header = header_;
+  LedgerState only_time;
+  only_time.time = ledger_.state().time;
+  lock.unlock();
+  // With no database Slurm reports no job's end, so no other thread touches the ledger.
+  return encode_published_state(header, imprint, header.with_database ? only_time : ledger_.state(),
+                                named_.ledgers());
+}
+
 std::vector<std::uint32_t> Accounting::watch(const Configuration& configuration, JobIndex& jobs,
                                              Slices& slices) {
-  JobIndex::Sweep sweep = jobs.sweep(slices, {configuration.with_database, false});
+  JobIndex::Sweep sweep =
+      jobs.sweep(slices, {configuration.with_database, false, named_.wants_runs()});
   take_ledger();
   const auto& marks = ledger_.state().marks;
   std::vector<Run> changed;
-  for (ObservedRun& sighting : sweep.sightings) {
-    Run& run = sighting.run;
+  for (std::size_t at = 0; at < sweep.sightings.size(); ++at) {
+    Run& run = sweep.sightings[at].run;
     const auto mark = marks.find(run.job_id);
+    if (mark != marks.end() && mark->second.start == run.start && mark->second.state == run.state &&
+        mark->second.resized == run.resized) {
+      continue;
+    }
+    if (!sweep.details.empty()) named_.note({run, std::move(sweep.details[at])});
     if (mark == marks.end() && run.state == Run::State::kRunning && run.resumed == 0) {
       // Only a mark, so that Slurm's counters keep to the time in priority_last_decay_ran.
       run.until = run.start;
       run.seconds = 0;
       ledger_.post(run);
-    } else if (mark == marks.end() || mark->second.start != run.start ||
-               mark->second.state != run.state || mark->second.resized != run.resized) {
+    } else {
       changed.push_back(std::move(run));
     }
   }
@@ -224,6 +260,7 @@ bool Accounting::end_job(job_record_t& job) {
   release_run_minutes(run_minutes_, job, sighting);
   // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.
   if (sighting.run.seconds <= 0) return true;
+  if (named_.wants_runs()) named_.note({sighting.run, details_of(job)});
   const std::lock_guard lock(mutex_);
   if (queued_.empty() && post(sighting.run, now)) return true;
   queued_.push_back(sighting.run);
@@ -235,6 +272,7 @@ void Accounting::close(const Pulse& pulse) {
   // Slurm's job state.
   const bool all_charged = take_ledger().empty();
   if (!stepped_) return;
+  named_.close(std::time(nullptr));
   // Whole, so that a stopped controller's state is in one file and needs no heartbeat.
   store_.start_over();
   capture();

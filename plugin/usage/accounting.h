@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "control/named_usage.h"
 #include "control/recovery.h"
 #include "control/run_minutes.h"
 #include "control/unix_users.h"
@@ -46,6 +46,9 @@ class Accounting {
   /// Writes what the last step() found to disk. Takes no lock.
   void save(const Pulse& pulse);
 
+  /// The state as of the last step(), for `publish_dir`. Takes no lock of Slurm's.
+  std::string published(const Imprint& imprint);
+
   /// Notes the jobs that started, changed or ended, for when Slurm does not tell us.
   /// Returns the ones that were or may yet be requeued.
   std::vector<std::uint32_t> watch(const Configuration& configuration, JobIndex& jobs,
@@ -71,6 +74,7 @@ class Accounting {
 
   StateStore& store_;
   Associations associations_;
+  NamedUsage named_;
   UnixUsers users_{environment()};
   RunMinutes run_minutes_{kCountsUsedLimits};
   std::optional<Recovery> recovery_;  // until the first step has used it
@@ -83,7 +87,6 @@ class Accounting {
   bool taken_ = true;  // by the worker
   std::vector<Run> queued_;
   Ledger ledger_;
-  std::map<std::string, Ledger> named_ledgers_;
   bool mirrored_ = false;  // Slurm's counters hold what the ledger does
 };
 

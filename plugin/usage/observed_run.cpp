@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "plugin/jobs/job_fields.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -31,6 +33,21 @@ Rate read_rate(const job_record_t& job, bool with_database) {
 }
 
 }  // namespace
+
+RunDetails details_of(const job_record_t& job) {
+  RunDetails details;
+  // Of several partitions, Slurm lists first the one that a job has run in.
+  const std::string_view listed = text(job.partition);
+  details.partition =
+      job.part_ptr != nullptr ? text(job.part_ptr->name) : listed.substr(0, listed.find(','));
+  details.account = text(job.account);
+  details.restarts = job.restart_cnt;
+  details.site_factor = static_cast<std::int32_t>(job.site_factor - NICE_OFFSET);
+  read_times(job, details);
+  read_origin(job, details);
+  read_labels(job, details);
+  return details;
+}
 
 ObservedRun sight_requeued(const job_record_t& job, Time now) {
   ObservedRun sighting;

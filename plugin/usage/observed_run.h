@@ -6,6 +6,7 @@
 #include "control/observed_run.h"
 #include "plugin/slurm/compat.h"
 #include "priority/id_index.h"
+#include "priority/named_ledgers.h"
 
 // Reads what a job has run from its record. All of it needs the job and partition read locks.
 namespace priority::plugin {
@@ -28,6 +29,9 @@ inline std::uint64_t real_count(std::uint64_t count) {
 }
 
 ObservedRun sight(const job_record_t& job, Time now, bool finished, bool with_database);
+
+/// For the named ledgers. It leaves out the user's name.
+RunDetails details_of(const job_record_t& job);
 
 /// For a job that is waiting again.
 ObservedRun sight_requeued(const job_record_t& job, Time now);

@@ -16,6 +16,13 @@ struct AcceptedPolicy {
   std::vector<Problem> problems;         ///< what is wrong with the settings as given
   bool defaulted = false;                ///< an accepted value was no good either
   std::string rejection;                 ///< the problems, and what stays in force, for the log
+  bool kept_policy_text = false;  ///< the file is bad, and its last accepted text is in force
+
+  /// A controller refuses a cold start on a mistake, unless that is in the policy file and the
+  /// file's last accepted text serves.
+  [[nodiscard]] bool may_start_cold() const {
+    return problems.size() == (kept_policy_text ? 1 : 0);
+  }
 };
 
 /// Compiles `given`. A setting that is wrong keeps its value in `accepted`, or if that has gone bad

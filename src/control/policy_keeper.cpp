@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/policy_keeper.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
+#include "io/state/checksum.h"
 #include "priority/calendar.h"
 
 namespace priority {
@@ -21,8 +24,14 @@ std::string describe_policy(const Policy& policy) {
         " " + std::string(kColumnNames[column]) + "=" + std::to_string(settings.weights[column]);
   }
   if (!settings.tres_weights.empty()) line += " " + settings.tres_weights;
-  return line + (settings.parameters.empty() ? ", no PriorityParameters"
-                                             : ", PriorityParameters=" + settings.parameters);
+  if (settings.parameters.empty()) return line + ", no PriorityParameters";
+  line += ", PriorityParameters=" + settings.parameters;
+  if (!settings.policy_text) return line;
+  // So that an edit of the file shows in the log.
+  line += fmt::format(" ({} bytes, CRC-32 {:08x})", settings.policy_text->size(),
+                      crc32(*settings.policy_text));
+  for (const LedgerRule& ledger : policy.parameters().ledgers) line += ", ledger " + ledger.name;
+  return line;
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/table_source.h"
 
+#include <algorithm>
+
 #include "io/file.h"
+#include "io/policy_text.h"
 #include "io/table/reader.h"
 #include "priority/text.h"
 
@@ -9,25 +12,30 @@ namespace priority {
 
 std::vector<TableSource> table_sources(const Policy& policy, const std::string& conf_folder,
                                        bool with_database) {
-  const auto path = [&](const std::string& given) {
-    return given.empty() || given.starts_with('/') ? given : conf_folder + given;
-  };
-  // With slurmdbd the shares are sacctmgr's.
-  std::vector<std::string> shares;
-  if (!with_database) shares.emplace_back("shares");
-  const Parameters& parameters = policy.parameters();
-  return {{"account_data",
-           path(parameters.account_data),
-           policy.account_columns(),
-           {},
-           &Tables::accounts},
-          {"user_data", path(parameters.user_data), policy.user_columns(), shares, &Tables::users}};
+  std::vector<TableSource> sources;
+  for (const TableKind& kind : kTableKinds) {
+    const auto& [numbers, texts] = policy.columns(kind.need);
+    TableSource& source =
+        sources.emplace_back(TableSource{std::string(kind.key),
+                                         policy_path(policy.parameters().*kind.path, conf_folder),
+                                         numbers,
+                                         {},
+                                         kind.slot,
+                                         texts});
+    source.read.insert(source.read.end(), texts.begin(), texts.end());
+    // With slurmdbd the shares are sacctmgr's.
+    if (kind.need == Need::kUserTable && !with_database) source.optional.emplace_back("shares");
+  }
+  return sources;
 }
 
 Result<Table> TableSource::parse(std::string_view bytes, std::string_view file_name) const {
-  std::vector<std::string> used = read;
-  used.insert(used.end(), optional.begin(), optional.end());
-  return parse_table(bytes, file_name, used);
+  std::vector<std::string> numbers = read;
+  std::erase_if(numbers, [&](const std::string& column) {
+    return std::find(texts.begin(), texts.end(), column) != texts.end();
+  });
+  numbers.insert(numbers.end(), optional.begin(), optional.end());
+  return parse_table(bytes, file_name, numbers, texts);
 }
 
 std::string TableSource::lacks(const Table& table, const std::string& column) const {

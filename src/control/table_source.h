@@ -18,6 +18,7 @@ struct TableSource {
   std::vector<std::string> read;      ///< the columns that formulas read
   std::vector<std::string> optional;  ///< columns that are used if they are there
   std::shared_ptr<const Table> Tables::*slot = nullptr;  ///< where it goes
+  std::vector<std::string> texts{};                      ///< those of `read` that hold text
 
   bool operator==(const TableSource&) const = default;
 

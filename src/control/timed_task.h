@@ -9,6 +9,15 @@
 
 namespace priority {
 
+/// Runs the work on a thread that nobody joins. It must own all that it uses.
+template <class Work>
+auto start_detached(Work work) {
+  std::packaged_task<decltype(work())()> task(std::move(work));
+  auto answer = task.get_future();
+  std::thread(std::move(task)).detach();
+  return answer;
+}
+
 /// Work that a dead file or directory server can block for ever. It runs on a thread that nobody
 /// joins, so that neither charging nor a shutdown waits for it; it must own all that it uses.
 template <class Answer>
@@ -20,10 +29,7 @@ class TimedTask {
   std::optional<Answer> run(Work work) {
     std::chrono::seconds patience{0};
     if (!answer_.valid()) {
-      std::packaged_task<Answer()> task(std::move(work));
-      auto answer = task.get_future();
-      std::thread(std::move(task)).detach();
-      answer_ = std::move(answer);
+      answer_ = start_detached(std::move(work));
       patience = std::chrono::seconds(2);
     }
     if (answer_.wait_for(patience) != std::future_status::ready) return std::nullopt;

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # What the plugin links, and so may need no shared library but the C and C++ runtimes.
 file(GLOB base_sources CONFIGURE_DEPENDS state/*.cpp table/*.cpp)
-foreach(name csv_rows dates encoding file format)
+foreach(name csv_rows dates encoding file format policy_text)
   list(APPEND base_sources ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp)
 endforeach()
 add_library(priority_io_base STATIC ${base_sources})

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Preloaded into slurmctld, for faults that root cannot otherwise be given on a local disk.
 //   DENIED_FILE  cannot be opened
-//   OUTAGE_FILE  while it exists, the plugin's threads hang on any .csv file and on looking up a
-//                user, as they would with a dead file or directory server
+//   OUTAGE_FILE  while it exists, the plugin's threads hang on any .csv file, on a folder
+//                named published and on looking up a user, as with a dead file or directory server
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -35,7 +35,7 @@ int open(const char* file, int oflag, ...) {
     errno = EACCES;
     return -1;
   }
-  if (strstr(file, ".csv") != NULL) wait_out_outage();
+  if (strstr(file, ".csv") != NULL || strstr(file, "/published") != NULL) wait_out_outage();
   return REAL(open)(file, oflag, mode);
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "io/state/checksum.h"
+#include "io/state/named_ledger_sections.h"
 #include "io/state/state_file.h"
 #include "priority/snapshot.h"
 
@@ -30,6 +31,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       std::vector<Association>{{1, kNoParent, "root", "", ""}, {7, 1, "root", "ann", ""}});
   const Context context{
       *Policy::compile(settings, default_tres()), std::make_shared<Cluster>(), tree, {}};
+  take_named_ledgers(*state).advance(context, Holder::kAssociation, {}, kNow);
   Ledger ledger(std::move(state->ledger));
   ledger.configure(*context.policy);
   ledger.set_tree(*tree);

@@ -23,11 +23,7 @@ int write_durably(const std::string& path, int flags, std::size_t offset, std::s
   const Descriptor file = open_private(path, O_WRONLY | flags);
   if (file.get() < 0 || lseek(file.get(), static_cast<off_t>(offset), SEEK_SET) < 0) return errno;
   const auto end = static_cast<off_t>(offset + bytes.size());
-  while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-  }
+  if (const int cause = write_all(file.get(), bytes); cause != 0) return cause;
   return ftruncate(file.get(), end) == 0 && fdatasync(file.get()) == 0 ? 0 : errno;
 }
 
@@ -37,6 +33,15 @@ Result<void> saved_unless(int cause, const std::string& path) {
 }
 
 }  // namespace
+
+int write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return 0;
+}
 
 Result<void> replace_file(const std::string& path, std::string_view bytes, bool keep_previous) {
   const std::string fresh = path + ".new";

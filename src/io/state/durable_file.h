@@ -23,6 +23,9 @@ Result<void> append_to_file(const std::string& path, std::size_t size, std::stri
 /// Writes over a small file where it lies, which works on a full disk too. A crash can leave a mix.
 Result<void> overwrite_file(const std::string& path, std::string_view bytes);
 
+/// Returns 0 or an errno.
+int write_all(int descriptor, std::string_view bytes);
+
 /// Makes the renames in a folder last.
 void sync_folder(const std::string& folder);
 

@@ -7,6 +7,17 @@ namespace {
 // Nothing is recovered from this file, so a release may change its layout if it raises this number.
 std::string status_preamble() { return state::preamble("PRIOSTAT", 1); }
 
+void text_layout(state::Writer& out, const std::optional<std::string>& text) {
+  out.field(text.has_value());
+  if (text) out.field(*text);
+}
+
+void text_layout(state::Reader& in, std::optional<std::string>& text) {
+  bool there = false;
+  in.field(there);
+  if (there) in.field(text.emplace());
+}
+
 void all_settings_layout(auto& io, auto& settings) {
   auto& flags = settings.flags;
   for (auto& weight : settings.weights) io.field(weight);
@@ -17,11 +28,13 @@ void all_settings_layout(auto& io, auto& settings) {
                 flags.no_fair_tree, flags.incr_only, flags.max_tres, flags.max_tres_gres,
                 flags.no_normal_assoc, flags.no_normal_part, flags.no_normal_qos,
                 flags.no_normal_tres, flags.small_relative_to_time);
+  text_layout(io, settings.policy_text);
+  io.field(settings.policy_fault);
 }
 
 void status_layout(auto& io, auto& status) {
   run_layout(io, status.run);
-  state::fields(io, status.plugin_version, status.rejection);
+  state::fields(io, status.plugin_version, status.rejection, status.publish_fault);
   all_settings_layout(io, status.given);
   all_settings_layout(io, status.in_force);
   io.list(status.table_faults, [&](auto& fault) { io.field(fault); });

@@ -19,6 +19,7 @@ struct PluginStatus {
   Settings in_force;      ///< the same, with the last accepted value for each that is wrong
   std::string rejection;  ///< why they differ; empty if they do not
   std::vector<std::string> table_faults;
+  std::string publish_fault{};  ///< why `publish_dir` is not up to date
 };
 
 std::string encode_status(const PluginStatus& status);

@@ -13,6 +13,8 @@ inline constexpr std::string_view kSettingsTag = "settings";
 inline constexpr std::string_view kTimesTag = "times";
 inline constexpr std::string_view kUsersTag = "users";
 inline constexpr std::string_view kLedgerTag = "ledger";
+inline constexpr std::string_view kPolicyTag = "policy";
+inline constexpr std::string_view kNamedTag = "named";
 /// In the heartbeat alone.
 inline constexpr std::string_view kVouchesTag = "vouches";
 inline constexpr std::string_view kPulseTag = "pulse";

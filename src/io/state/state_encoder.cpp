@@ -73,7 +73,10 @@ void encode_state(const StateHeader& header, const LedgerState& ledger, std::str
 }
 
 StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers& ledgers,
-                                        const std::vector<Section>& sections) {
+                                        std::vector<Section> sections) {
+  if (header.policy_text) {
+    sections.push_back({std::string(state::kPolicyTag), "", false, *header.policy_text});
+  }
   Save save;
   if (!std::exchange(confirmed_, false) || !encode_changes(header, ledgers, sections, save)) {
     save = {};
@@ -98,7 +101,7 @@ StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers
   }
   settings_ = settings_bytes(header);
   users_ = header.users;
-  sections_ = sections;
+  sections_ = std::move(sections);
   return save;
 }
 
@@ -132,6 +135,9 @@ bool StateEncoder::encode_changes(const StateHeader& header, const Ledgers& ledg
   parts->push_back(times_section(header));
   if (idle) {
     save.kind = Save::Kind::kIdle;
+    // There can be too many named ledgers for a small heartbeat; a reader decays them by their
+    // rules.
+    std::erase_if(*parts, [](const Section& each) { return !each.name.empty(); });
     save.vouch = std::move(*parts);
     return true;
   }

@@ -38,7 +38,7 @@ class StateEncoder {
   /// `sections` are saved as they are, whenever they differ from the last time. A save is whole
   /// unless the one before was confirmed.
   Save encode(const StateHeader& header, const Ledgers& ledgers,
-              const std::vector<state::Section>& sections);
+              std::vector<state::Section> sections);
 
   /// The last save is on disk.
   void confirm() { confirmed_ = true; }

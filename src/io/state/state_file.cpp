@@ -4,6 +4,7 @@
 #include "io/state/checksum.h"
 #include "io/state/heartbeat.h"
 #include "io/state/ledger_fields.h"
+#include "io/state/named_ledger_sections.h"
 #include "io/state/sections.h"
 
 namespace priority {
@@ -47,7 +48,13 @@ class Assembly {
       read_all(section.body, [&](Reader& in) { users_layout(in, header.users); });
     } else if (section.tag == kLedgerTag) {
       read_all(section.body, [&](Reader& in) { add_ledger(section, in); });
+    } else if (section.tag == kPolicyTag) {
+      header.policy_text = section.body;
     } else {
+      if (section.tag == kNamedTag) {
+        require(!section.change, "a named ledger's rules are not whole");
+        check_named_section(section.body);
+      }
       keep(section);
     }
   }

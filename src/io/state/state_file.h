@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,16 +27,17 @@ struct StateHeader {
   std::uint32_t dampening = 1;
 
   bool with_database = true;
-  Time period = 0;              ///< seconds between saves
-  Time previous_decay = 0;      ///< what priority_last_decay_ran said before this save
-  Time last_charge = 0;         ///< when Slurm's counters were last changed
-  std::vector<UnixUser> users;  ///< with no database: those in the share tree
+  Time period = 0;                           ///< seconds between saves
+  Time previous_decay = 0;                   ///< what priority_last_decay_ran said before this save
+  Time last_charge = 0;                      ///< when Slurm's counters were last changed
+  std::vector<UnixUser> users;               ///< with no database: those in the share tree
+  std::optional<std::string> policy_text{};  ///< of the file that `parameters` names
 };
 
 struct SavedState {
   StateHeader header;
   LedgerState ledger;
-  std::map<std::string, LedgerState> named_ledgers;
+  std::map<std::string, LedgerState> named_ledgers;  ///< see take_named_ledgers()
   /// The sections of any other tag, in order. Whoever knows one takes it out; the rest must be
   /// saved again as they are.
   std::vector<state::Section> sections;

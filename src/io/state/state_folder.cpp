@@ -133,6 +133,11 @@ std::string path_in(const std::string& folder, std::string_view name) {
 
 StateReading read_state_folder(const std::string& folder) { return FolderReader(folder).read(); }
 
+bool is_out_of_date(const SavedState& state, Time now) {
+  constexpr Time kSlack = 600;
+  return now - state.ledger.time > 2 * state.header.period + kSlack;
+}
+
 Result<SavedState> read_current_state(const std::string& folder, Time now) {
   StateReading reading = read_state_folder(folder);
   if (!reading.state && reading.faults.empty()) {
@@ -144,10 +149,9 @@ Result<SavedState> read_current_state(const std::string& folder, Time now) {
                        ? fault.message
                        : printable(fault.path) + ": " + fault.message);
   }
-  constexpr Time kSlack = 600;
-  const Time saved = reading.state->ledger.time;
-  if (now - saved > 2 * reading.state->header.period + kSlack) {
-    return failure(printable(reading.path) + " is out of date: it is from " + format_time(saved));
+  if (is_out_of_date(*reading.state, now)) {
+    return failure(printable(reading.path) + " is out of date: it is from " +
+                   format_time(reading.state->ledger.time));
   }
   return std::move(*reading.state);
 }

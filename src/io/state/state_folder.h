@@ -27,6 +27,9 @@ struct StateReading {
 };
 StateReading read_state_folder(const std::string& folder);
 
+/// Whether a running controller would have saved a newer one by now.
+bool is_out_of_date(const SavedState& state, Time now);
+
 /// The state, unless it is out of date at `now`, such as one from when this host was the
 /// controller.
 Result<SavedState> read_current_state(const std::string& folder, Time now);

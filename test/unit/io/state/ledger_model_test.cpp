@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// The ledger, with its state file, against a plain second-by-second model.
+// The main ledger and named ones, with their state file, against a plain second-by-second model.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -9,7 +9,8 @@
 #include <random>
 
 #include "core/site.h"
-#include "io/state/state_file.h"
+#include "io/state/heartbeat.h"
+#include "io/state/named_ledger_sections.h"
 #include "priority/calendar.h"
 
 namespace priority {
@@ -22,13 +23,17 @@ class World {
   explicit World(unsigned seed) : random_(seed) {
     site_.settings.half_life = std::array<Time, 4>{0, 60, 900, 7 * kDay}[seed % 4];
     site_.settings.reset_period = ResetPeriod::kDaily;
-    site_.settings.parameters = "usage_window=" + std::to_string(kWindow) + "s";
+    const std::string window = std::to_string(kWindow) + "s";
+    site_.policy_file("usage_window = " + window +
+                      "\n[ledger recent]\nreset = daily\nwindow = " + window +
+                      "\n[ledger split]\nreset = daily\nper = partition\n"
+                      "charge = 2 * billing * usage_factor");
     for (const char* name : {"a", "b", "c"}) site_.user(name, "root");
     context_ = site_.context();
     now_ = midnight(kNoon) - 700;
     ledger_.configure(*context_.policy);
     look();
-    encode_state({}, ledger_.state(), saved_);
+    save();
   }
 
   void step() {
@@ -47,7 +52,12 @@ class World {
       run.until = now_;
       ++run.seconds;
     }
-    if (now_ == midnight(now_)) history_ = {};
+    if (now_ == midnight(now_)) {
+      for (std::size_t user = 0; user < history_.size(); ++user) {
+        yesterday_[user] = std::accumulate(history_[user].begin(), history_[user].end(), 0.0);
+      }
+      history_ = {};
+    }
 
     if (chance(20)) {
       const auto id = static_cast<std::uint32_t>(runs_.size() + 1);
@@ -56,7 +66,7 @@ class World {
     }
     for (priority::Run& run : runs_) change(run);
     if (chance(40)) look();
-    if (chance(100)) encode_state({}, ledger_.state(), saved_);
+    if (chance(100)) save();
     if (chance(300)) crash();
   }
 
@@ -81,11 +91,11 @@ class World {
     if (run.state == State::kFinished || !chance(60)) return;
     if (chance(3)) {
       run.state = State::kFinished;
-      if (ledger_.can_post(now_)) ledger_.post(run);
+      report(run);
       return;
     }
     look();
-    encode_state({}, ledger_.state(), saved_);
+    save();
     if (chance(4)) {
       requeues_[run.job_id] = now_ + 1 + static_cast<Time>(random_() % 30);
     } else if (run.state == State::kSuspended) {
@@ -102,18 +112,50 @@ class World {
   // Only a site that enforces limits is told of the end, before Slurm wipes the run's times.
   void requeue(priority::Run& run) {
     run.state = State::kFinished;
-    if (chance(2) && ledger_.can_post(now_)) ledger_.post(run);
+    if (chance(2)) report(run);
     run.start = run.seconds = run.resumed = run.resized = 0;
     run.until = run.submitted = now_;
   }
 
+  void report(const priority::Run& run) {
+    if (ledger_.can_post(now_)) ledger_.post(run);
+    reported_.push_back(detailed(run));
+  }
+
+  // A job that is requeued may come back in the other partition.
+  static DetailedRun detailed(const priority::Run& run) {
+    DetailedRun result{run, {}};
+    result.details.partition = run.start % 2 == 0 ? "even" : "odd";
+    return result;
+  }
+
+  void save() {
+    StateEncoder::Ledgers ledgers{{"", &ledger_}};
+    std::vector<state::Section> sections;
+    list_named_ledgers(named_, ledgers, sections);
+    const StateEncoder::Save made = encoder_.encode({}, ledgers, sections);
+    encoder_.confirm();
+    if (made.kind == StateEncoder::Save::Kind::kWhole) saved_.clear();
+    saved_ += made.bytes;
+    heartbeat_ = encode_heartbeat(made.vouch, {});
+  }
+
   void crash() {
-    ledger_ = Ledger(decode_state(saved_).value().ledger);
+    const Heartbeat heartbeat = decode_heartbeat(heartbeat_).value();
+    SavedState state = decode_state(saved_, &heartbeat.record).value();
+    named_ = take_named_ledgers(state);
+    reported_.clear();
+    ledger_ = Ledger(std::move(state.ledger));
     ledger_.configure(*context_.policy);
+    encoder_.start_over();
   }
 
   void look() {
     ledger_.advance(runs_, now_);
+    std::vector<DetailedRun> sightings = std::exchange(reported_, {});
+    for (const priority::Run& run : runs_) sightings.push_back(detailed(run));
+    named_.advance(context_, Holder::kAssociation, sightings, now_);
+    const auto named = named_.usage(*context_.policy, *context_.tree, Holder::kAssociation);
     const Usage usage = ledger_.usage(*context_.tree);
     for (std::uint32_t user = 0; user < history_.size(); ++user) {
       const auto newest = [&](Time seconds) {
@@ -123,10 +165,22 @@ class World {
       };
       const double total = newest(now_);
       ASSERT_NEAR(counter(ledger_, user + 2), total, 1e-8 * (1 + total)) << now_;
+      // The usage of all of a named ledger's partitions.
+      const std::uint32_t at = context_.tree->find(user + 2);
+      const auto sum = [&](const LedgerUsage& parts, std::vector<double> LedgerPart::*list) {
+        double all = 0;
+        for (const auto& [name, part] : parts) all += (part.*list).empty() ? 0 : (part.*list)[at];
+        return all;
+      };
+      ASSERT_NEAR(sum(named[1], &LedgerPart::raw), 2 * total, 1e-8 * (1 + total)) << now_;
+      const double before = yesterday_[user];
+      ASSERT_NEAR(sum(named[0], &LedgerPart::previous), before, 1e-8 * (1 + before)) << now_;
+      ASSERT_NEAR(sum(named[1], &LedgerPart::previous), 2 * before, 1e-8 * (1 + before)) << now_;
       // The window's edge is only as sharp as a bucket.
-      const double inside = usage.raw[context_.tree->find(user + 2)];
-      ASSERT_GE(inside, newest(kWindow - kWindow / 100) * (1 - 1e-6) - 1e-9) << now_;
-      ASSERT_LE(inside, newest(kWindow + kWindow / 100) * (1 + 1e-6) + 1e-9) << now_;
+      for (const double inside : {usage.raw[at], sum(named[0], &LedgerPart::raw)}) {
+        ASSERT_GE(inside, newest(kWindow - kWindow / 100) * (1 - 1e-6) - 1e-9) << now_;
+        ASSERT_LE(inside, newest(kWindow + kWindow / 100) * (1 + 1e-6) + 1e-9) << now_;
+      }
     }
   }
 
@@ -135,7 +189,12 @@ class World {
   Context context_;
   Time now_ = 0;
   Ledger ledger_;
+  NamedLedgers named_;
+  std::vector<DetailedRun> reported_;  // ends that the named ledgers have not seen yet
+  StateEncoder encoder_;
   std::string saved_;
+  std::string heartbeat_;
+  std::array<double, 3> yesterday_{};
   std::vector<priority::Run> runs_;
   std::map<std::uint32_t, Time> requeues_;      // when each job's is due
   std::array<std::vector<double>, 3> history_;  // what is left of each second, by user

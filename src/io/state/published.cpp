@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "io/state/published.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "io/descriptor.h"
+#include "io/file.h"
+#include "io/format.h"
+#include "io/state/durable_file.h"
+#include "io/state/named_ledger_sections.h"
+#include "io/state/state_folder.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+constexpr std::string_view kImprintTag = "imprint";
+constexpr std::size_t kLargestPublished = std::size_t{1} << 30U;
+
+std::string tables_preamble() { return state::preamble("PRIOTABL", 1); }
+
+void imprint_layout(auto& io, auto& imprint) {
+  state::fields(io, imprint.cluster, imprint.rejection, imprint.withheld.people,
+                imprint.withheld.partitions);
+}
+
+LedgerState without_jobs(const LedgerState& ledger) {
+  return {ledger.time, ledger.last_reset, ledger.cleared, ledger.tres,
+          ledger.rows, ledger.counters,   ledger.windows, {}};
+}
+
+NamedLedgers public_part(const NamedLedgers& named, Withheld withheld) {
+  std::vector<NamedLedger> shown;
+  for (const NamedLedger& ledger : named.all()) {
+    const bool by_partition = ledger.books.size() > ledger.books.count("");
+    if (withheld.people || ledger.dropped != 0 || (withheld.partitions && by_partition)) continue;
+    NamedLedger& copy = shown.emplace_back(NamedLedger{ledger.name, ledger.half_life, ledger.window,
+                                                       ledger.reset, ledger.dropped, ledger.since,
+                                                       ledger.last_reset, ledger.previous_since});
+    for (const auto books : {&NamedLedger::books, &NamedLedger::previous}) {
+      for (const auto& [partition, book] : ledger.*books) {
+        (copy.*books).emplace(partition, Ledger(without_jobs(book.state())));
+      }
+    }
+  }
+  return NamedLedgers(std::move(shown));
+}
+
+// Its columns, each a name and whether it is text; then its rows, each a name and its cells.
+void write_table(state::Writer& out, const Table& table, const Policy::Columns& read) {
+  std::vector<std::pair<std::string, bool>> columns;
+  for (const bool as_text : {false, true}) {
+    for (const std::string& column : as_text ? read.texts : read.numbers) {
+      if (table.find_column(column)) columns.emplace_back(column, as_text);
+    }
+  }
+  out.list(columns, [&](const auto& column) { state::fields(out, column.first, column.second); });
+  out.list(table.names(), [&](const std::string& row) {
+    out.field(row);
+    for (const auto& [column, as_text] : columns) {
+      as_text ? out.field(table.text(row, column))
+              : out.field(std::bit_cast<std::uint64_t>(table.value(row, column)));
+    }
+  });
+}
+
+Table read_published_table(state::Reader& in) {
+  std::vector<std::string> names;
+  std::vector<bool> as_text;
+  in.list(names, [&](std::string& name) {
+    bool text = false;
+    state::fields(in, name, text);
+    as_text.push_back(text);
+  });
+  Table table(names);
+  std::vector<double> values(names.size());
+  std::vector<std::string_view> texts(names.size());
+  for (std::size_t rows = in.count(); rows > 0; --rows) {
+    std::string_view row;
+    in.field(row);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      auto bits = std::bit_cast<std::uint64_t>(kMissing);
+      as_text[i] ? in.field(texts[i]) : in.field(bits);
+      values[i] = std::bit_cast<double>(bits);
+    }
+    state::require(table.add(row, values), "a row is repeated");
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (as_text[i]) table.add_text(i, texts[i]);
+    }
+  }
+  return table;
+}
+
+// What ties the tables to the policy whose columns they hold.
+std::string policy_bytes(const std::string& parameters, const std::optional<std::string>& text) {
+  return parameters + "\n" + text.value_or("");
+}
+
+void read_published_tables(std::string_view bytes, Published& published) {
+  const StateHeader& header = published.state.header;
+  for (const auto& section : state::only_record(bytes, tables_preamble()).sections) {
+    if (section.tag == "policy") {
+      state::require(section.body == policy_bytes(header.parameters, header.policy_text),
+                     "it is another policy's");
+    }
+    for (const TableKind& kind : kTableKinds) {
+      if (section.tag != kind.key) continue;
+      state::read_all(section.body, [&](state::Reader& in) {
+        published.tables.*kind.slot = std::make_shared<Table>(read_published_table(in));
+      });
+    }
+  }
+}
+
+}  // namespace
+
+std::string encode_published_state(StateHeader header, const Imprint& imprint,
+                                   const LedgerState& main, const NamedLedgers& named) {
+  const bool shows_main = !header.with_database && !imprint.withheld.people;
+  LedgerState only_time;
+  only_time.time = main.time;
+  Ledger shown(shows_main ? without_jobs(main) : only_time);
+  if (!shows_main) header.users.clear();
+
+  StateEncoder::Ledgers ledgers{{"", &shown}};
+  std::vector<state::Section> sections{
+      {std::string(kImprintTag), "", false,
+       state::written([&](state::Writer& out) { imprint_layout(out, imprint); })}};
+  NamedLedgers shown_named = public_part(named, imprint.withheld);
+  list_named_ledgers(shown_named, ledgers, sections);
+  return StateEncoder().encode(header, ledgers, sections).bytes;
+}
+
+std::string encode_published_tables(const Policy& policy, const Tables& tables, bool with_database,
+                                    Withheld withheld) {
+  std::string bytes = tables_preamble();
+  state::RecordWriter record(bytes, 0);
+  const Settings& settings = policy.settings();
+  record.add({"policy", "", false, policy_bytes(settings.parameters, settings.policy_text)});
+  for (const TableKind& kind : kTableKinds) {
+    const bool hidden = kind.need == Need::kPartitionTable
+                            ? withheld.partitions
+                            : withheld.people && kind.need != Need::kQosTable;
+    const auto& table = tables.*kind.slot;
+    if (hidden || !table) continue;
+    Policy::Columns read = policy.columns(kind.need);
+    if (kind.need == Need::kUserTable && !with_database &&
+        std::count(read.numbers.begin(), read.numbers.end(), "shares") == 0) {
+      read.numbers.emplace_back("shares");
+    }
+    record.add(kind.key, "", false, [&](state::Writer& out) { write_table(out, *table, read); });
+  }
+  record.finish();
+  return bytes;
+}
+
+Result<Published> read_published(const std::string& folder, Time now) {
+  std::string path = path_in(folder, kPublishedStateName);
+  const auto about = [&](const std::string& cause) { return failure(printable(path) + cause); };
+  auto bytes = read_file(path, kLargestPublished);
+  if (!bytes) return failure(bytes.error());
+  auto saved = decode_state(*bytes);
+  if (!saved) return about(": " + saved.error().message);
+  if (is_out_of_date(*saved, now)) {
+    return about(" is out of date: it is from " + format_time(saved->ledger.time));
+  }
+  Published published{{}, std::move(*saved), {}};
+  try {
+    for (const state::Section& section : published.state.sections) {
+      if (section.tag != kImprintTag) continue;
+      state::read_all(section.body,
+                      [&](state::Reader& in) { imprint_layout(in, published.imprint); });
+    }
+    path = path_in(folder, kPublishedTablesName);
+    bytes = read_file(path, kLargestPublished);
+    if (!bytes) return failure(bytes.error());
+    read_published_tables(*bytes, published);
+  } catch (const state::Damage& damage) {
+    return about(std::string(": ") + damage.what);
+  }
+  return published;
+}
+
+Result<void> publish_file(const std::string& folder, std::string_view name,
+                          std::string_view bytes) {
+  const auto refusal = [&](int cause) {
+    return failure("cannot write " + printable(path_in(folder, name)) + ": " +
+                   std::generic_category().message(cause));
+  };
+  // A slash at the end would make open() follow a link after all.
+  const std::string bare =
+      folder.substr(0, std::max<std::size_t>(folder.find_last_not_of('/') + 1, 1));
+  const Descriptor inside(open(bare.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (inside.get() < 0) {
+    if (errno != ENOTDIR) return refusal(errno);
+    return failure(printable(bare) + " must be a folder, and not a link to one");
+  }
+  const std::string target(name);
+  const std::string fresh = target + ".new";
+  unlinkat(inside.get(), fresh.c_str(), 0);
+  // With O_EXCL it opens nothing that is there already, link or not.
+  const Descriptor file(
+      openat(inside.get(), fresh.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (file.get() < 0) return refusal(errno);
+  int cause = write_all(file.get(), bytes);
+  if (cause == 0 && (fchmod(file.get(), 0644) != 0 || fdatasync(file.get()) != 0 ||
+                     renameat(inside.get(), fresh.c_str(), inside.get(), target.c_str()) != 0)) {
+    cause = errno;
+  }
+  if (cause == 0) return {};
+  unlinkat(inside.get(), fresh.c_str(), 0);
+  return refusal(cause);
+}
+
+}  // namespace priority

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/state/state_file.h"
+#include "priority/named_ledgers.h"
+
+// The two files in `publish_dir`, which everybody may read.
+namespace priority {
+
+/// A state file with only what may be shown, and no trace of any job.
+inline constexpr std::string_view kPublishedStateName = "priority_custom_published";
+/// The columns that the policy reads.
+inline constexpr std::string_view kPublishedTablesName = "priority_custom_tables";
+
+/// What PrivateData keeps from other users.
+struct Withheld {
+  bool people = false;  ///< usage, and the rows of accounts and users
+  bool partitions = false;
+
+  bool operator==(const Withheld&) const = default;
+};
+
+/// Which controller wrote the copy, and what it left out.
+struct Imprint {
+  std::string cluster;
+  std::string rejection;  ///< as in PluginStatus
+  Withheld withheld;
+};
+
+/// `main` is published only with no database: otherwise Slurm tells it.
+std::string encode_published_state(StateHeader header, const Imprint& imprint,
+                                   const LedgerState& main, const NamedLedgers& named);
+
+std::string encode_published_tables(const Policy& policy, const Tables& tables, bool with_database,
+                                    Withheld withheld);
+
+struct Published {
+  Imprint imprint;
+  SavedState state;
+  Tables tables;  ///< null for one that is withheld, or that the controller has not loaded
+};
+
+/// Fails if the copy is out of date at `now`. An error starts with a path.
+Result<Published> read_published(const std::string& folder, Time now);
+
+/// Replaces a file in the folder with one that all may read. It follows no symbolic link, either
+/// in the folder or as the folder.
+Result<void> publish_file(const std::string& folder, std::string_view name, std::string_view bytes);
+
+}  // namespace priority
