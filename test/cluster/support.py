@@ -257,6 +257,14 @@ def site_recipe(heading: str, *lines: str) -> str:
     return with_base("\n".join(["PriorityType=", recipe(heading), *lines]))
 
 
+def file_recipe(cluster: lab.Cluster, heading: str, *lines: str) -> str:
+    """Settings from a recipe that names a policy file of etc/, which is used as shipped."""
+    settings = recipe(heading)
+    for file in (lab.SOURCE_DIR / "etc").glob(re.findall(r"file=(\S+)policy", settings)[0] + "*"):
+        shutil.copy(file, cluster.dir)
+    return policy(settings, *lines)
+
+
 def wait_for_accrual(cluster: lab.Cluster, *jobs: int) -> None:
     """Slurm starts a job's age at its next scheduling pass."""
     for job in jobs:
@@ -308,6 +316,9 @@ class Clock:
         """So that the date does not change during the test."""
         today = time.localtime(self.now())
         self.advance(time.mktime((*today[:2], today.tm_mday + 1, 12, 0, 0, 0, 0, -1)) - self.now())
+
+    def advance_to(self, year: int, month: int, day: int, hour: int = 12) -> None:
+        self.advance(time.mktime((year, month, day, hour, 0, 0, 0, 0, -1)) - self.now() + 1)
 
     def date(self, seconds_ahead: float = 0, form: str = "%Y-%m-%dT%H:%M:%S") -> str:
         return time.strftime(form, time.localtime(self.now() + seconds_ahead))

@@ -15,7 +15,8 @@ def test_every_recipe_has_a_test():
     tests = "".join(file.read_text() for file in Path(__file__).parent.glob("test_*.py"))
     page = (lab.SOURCE_DIR / "docs/recipes.md").read_text()
     headings = re.findall(r"^## (.*)", page, re.MULTILINE)
-    assert headings and [each for each in headings if f'recipe("{each}"' not in tests] == []
+    tested = re.findall(r'recipe\(\s*(?:cluster, )?"(.*?)"', tests)
+    assert headings and [each for each in headings if each not in tested] == []
 
 
 def test_expansion_factor(bare_cluster):
