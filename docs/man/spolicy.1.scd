@@ -9,7 +9,10 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 # SYNOPSIS
 
 *spolicy check* [_options_]++
+*spolicy status* [_options_]++
+*spolicy verify* [_options_]++
 *spolicy explain* _JOB_ [_OTHER_] [_options_]++
+*spolicy explain --me* [_options_]++
 *spolicy shares* [_options_]++
 *spolicy whatif* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
@@ -30,9 +33,11 @@ the controller, it shows what it can and names what it could not see.
 
 *--conf* _FILE_
 	A whole slurm.conf, a fragment of one, or the output of *scontrol show
-	config*; *-* is standard input. For *explain*, *shares*, *whatif* and
-	*forecast* a fragment goes on top of the controller's settings; for the
-	others, on top of Slurm's defaults.
+	config*; *-* is standard input. A fragment goes on top of other settings: the
+	controller's for *explain*, *shares*, *whatif* and *forecast*; this host's
+	slurm.conf for *status* and *verify*; Slurm's defaults for *check*. For
+	*simulate* and *tune* it goes on top of the first *--conf* if that is a whole
+	slurm.conf, and otherwise on top of the cluster's.
 
 *--set* _KEY_=_VALUE_
 	Change one setting on top. May be repeated. An empty value restores the
@@ -69,16 +74,38 @@ slurmctld in your _PATH_. Run it after upgrading Slurm, before the restart.
 *--strict*
 	Exit with 1 for a warning too, or for a table that cannot be read.
 
+# STATUS
+
+Says whether the policy in slurm.conf is the one that is running, and whether it
+is well. The exit status is 1 for any of these problems: *down*, *not_loaded*,
+*not_applied*, *policy_rejected*, *table*, *cannot_save*, *late*. Run it on the
+controller, as root or *SlurmUser*; elsewhere its view is partial.
+
+*--prometheus*
+	Print Prometheus text, for node\_exporter's textfile collector.
+
+# VERIFY
+
+Works out every waiting job's columns anew, under slurm.conf's plugin and
+policy, and compares them with those of *sprio*(1). Run it under multifactor
+before you switch, and afterwards as an audit. The exit status is 1 if a
+difference has no known cause, or if nothing could be compared.
+
 # EXPLAIN
 
-Shows each of the job's columns with its formula and the values that went in,
-its rank in each partition, and anything that outranks priority. Given two jobs,
-it names what decides their order. A job is written as for *squeue*: 1234,
-1234\_7 or 1234+1.
+Says first what stops the job, if anything does: a limit, a reservation, a
+dependency, a hold, its begin time or its nodes. Then it gives the job's rank in
+each partition, Slurm's expected start, and each column with its formula and the
+values that went in. Given two jobs, it names what decides their order. A job is
+written as for *squeue*: 1234, 1234\_7 or 1234+1.
+
+*--me*
+	All your waiting jobs, a line each.
 
 # SHARES
 
-Prints the share tree with usage and fair share.
+Prints the share tree with usage and fair share, and the budgets (*GrpTRESMins*)
+that apply, in hours.
 
 *--me*
 	Only your projects, with their values from the tables.
@@ -88,6 +115,9 @@ Prints the share tree with usage and fair share.
 
 *-A*, *--account* _NAME_
 	Only this account and what is below it.
+
+*--budgets*
+	Print only the table of budgets.
 
 *--prometheus*
 	Print Prometheus text.
@@ -112,7 +142,8 @@ usage counts, and is for *simulate*.
 # FORECAST
 
 Says when the fair share of _USER_ (by default, yours) recovers if they start no
-more jobs.
+more jobs. A user with an association for each of several partitions gets an
+answer for each.
 
 *-A*, *--account* _NAME_
 	In this account, not the user's default one.
@@ -213,7 +244,8 @@ reports how they do on the later ones.
 	Fine, also with warnings or a partial view.
 
 *1*
-	The input or the policy is wrong, or the cluster cannot be read.
+	The input or the policy is wrong, the cluster cannot be read, or *status* or
+	*verify* has found a fault.
 
 *2*
 	The command line is wrong.
@@ -230,6 +262,7 @@ reports how they do on the later ones.
 
 ```
 spolicy check --conf new.conf
+spolicy status
 spolicy explain 1234 1240
 spolicy shares --me
 spolicy whatif --set PriorityWeightAge=5000
@@ -239,5 +272,5 @@ spolicy simulate trace.txt --conf slurm.conf --conf new.conf
 
 # SEE ALSO
 
-*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md and simulate.md in the
-package's documentation.
+*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md, monitoring.md and
+simulate.md in the package's documentation.

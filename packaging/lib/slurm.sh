@@ -59,4 +59,10 @@ fetch_services() {
   fi
   unpack_once munge munge
   unpack_once MariaDB mariadb-server-core mariadb-client-core
+  # Debian 12 has promtool only in the server's package.
+  if [[ $(os_release VERSION_ID) == 12 ]]; then
+    unpack_once promtool prometheus
+  else
+    unpack_once promtool promtool
+  fi
 }

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/advice.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numeric>
-#include <unordered_set>
 
+#include "analysis/name_advice.h"
 #include "analysis/ranked_queue.h"
 #include "io/conf/values.h"
 #include "io/format.h"
@@ -90,10 +89,7 @@ void advise_on_weights(const Policy& policy, SlurmConf& conf) {
   }
 }
 
-bool follows_the_clock(const Input& input) {
-  return input.variable == Variable::kWait || input.variable == Variable::kAgeFactor ||
-         input.variable == Variable::kNow || input.variable == Variable::kToday;
-}
+bool follows_the_clock(const Input& input) { return input.needs().any(Need::kWait | Need::kClock); }
 
 // Tries the formula with the clock running and all else held, at a few values.
 bool falls_with_time(const Formula& formula, Time max_age) {
@@ -121,11 +117,11 @@ bool falls_with_time(const Formula& formula, Time max_age) {
 // What makes a waiting job's value fall, if anything does.
 std::string cause_of_fall(const Formula& formula, Time max_age) {
   for (const Input& input : formula.inputs()) {
-    const Variable variable = input.variable;
-    const bool usage = variable >= Variable::kFairshareFactor &&
-                       variable <= Variable::kAccountRunning && variable != Variable::kUserShares &&
-                       variable != Variable::kAccountShares && variable != Variable::kAssocPriority;
-    if (usage || variable == Variable::kGroupTotal) return "as " + input.text + " changes";
+    // A rank only improves as the jobs ahead of it start.
+    if (input.needs().any(Need::kUsage | Need::kRunning | Need::kLedger) ||
+        input.variable == Variable::kGroupTotal) {
+      return "as " + input.text + " changes";
+    }
   }
   return falls_with_time(formula, max_age) ? "as time passes" : "";
 }
@@ -156,54 +152,6 @@ void advise_on_formula(Column column, const Formula& formula, const Policy& poli
         "under {} sshare before 25.11 works out FairShare by itself, and will not show "
         "this formula; drop the flag, and write {} where you want that algorithm",
         oblivious ? "DEPTH_OBLIVIOUS" : "NO_FAIR_TREE", oblivious ? "depth_oblivious" : "classic"));
-  }
-}
-
-// The names of one kind that the cluster has.
-class KnownNames {
- public:
-  void add(const std::string& name) {
-    if (!name.empty() && lowered_.insert(lower(name)).second) names_.push_back(name);
-  }
-  [[nodiscard]] bool lack(std::string_view name) const {
-    return !names_.empty() && !lowered_.contains(lower(name));
-  }
-  [[nodiscard]] std::string hint(std::string_view name) const { return suggestion(name, names_); }
-
- private:
-  std::vector<std::string> names_;
-  std::unordered_set<std::string> lowered_;
-};
-using NamesByKind = std::map<Text::Kind, KnownNames>;
-
-void advise_on_rows(const Table* table, const KnownNames& known, const std::string& kind,
-                    SlurmConf& conf) {
-  if (table == nullptr) return;
-  constexpr std::size_t kMostNamed = 10;
-  std::size_t strays = 0;
-  for (const std::string& name : table->names()) {
-    if (!known.lack(name) || ++strays > kMostNamed) continue;
-    warn(conf, "PriorityParameters",
-         fmt::format("{0}_data: the row {1} matches no {0}{2}", kind, quote(name),
-                     known.hint(name)));
-  }
-  if (strays > kMostNamed) {
-    warn(conf, "PriorityParameters",
-         fmt::format("{0}_data: {1} more rows match no {0}", kind, strays - kMostNamed));
-  }
-}
-
-void advise_on_literals(const Formula& formula, NamesByKind& known, SlurmConf& conf) {
-  for (const Input& input : formula.inputs()) {
-    if (input.argument) advise_on_literals(*input.argument, known, conf);
-    if (input.variable != Variable::kNameIs && input.variable != Variable::kRowNameIs) continue;
-    for (const std::size_t side : {0, 1}) {
-      const Text& text = input.sides[side];
-      const KnownNames& names = known[input.sides[1 - side].kind];
-      if (text.kind != Text::Kind::kLiteral || !names.lack(text.literal)) continue;
-      warn(conf, "PriorityParameters",
-           printable(input.text) + " is never true on this cluster" + names.hint(text.literal));
-    }
   }
 }
 
@@ -258,6 +206,7 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
   }
   advise_on_overflow(policy, conf);
   advise_on_weights(policy, conf);
+  advise_on_partition_names(policy, conf);
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
     if (const Formula* formula = policy.formula(column)) {
@@ -267,24 +216,7 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
 }
 
 void advise_on_cluster(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats) {
-  using Kind = Text::Kind;
-  const Setup& setup = comparison.wanted();
-  const LiveView& view = comparison.view();
-  NamesByKind known;
-  for (const LiveAssociation& each : view.associations) {
-    if (view.hidden.associations) break;
-    known[Kind::kAccount].add(each.association.account);
-    known[Kind::kUser].add(each.association.user);
-  }
-  for (const Qos& qos : view.cluster.qos) known[Kind::kQos].add(qos.name);
-  for (const ConfPartition& partition : setup.conf.partitions) {
-    if (!view.hidden.partitions) known[Kind::kPartition].add(partition.name);
-  }
-  advise_on_rows(setup.context.tables.accounts.get(), known[Kind::kAccount], "account", conf);
-  advise_on_rows(setup.context.tables.users.get(), known[Kind::kUser], "user", conf);
-  for (const auto& formula : setup.policy().parameters().formulas) {
-    if (formula) advise_on_literals(*formula, known, conf);
-  }
+  advise_on_names(comparison, conf);
   advise_on_queue(comparison, conf, caveats);
 }
 

@@ -5,12 +5,16 @@
 
 namespace priority {
 
-void Caveats::add_unseen(std::string what) {
-  if (std::count(unseen.begin(), unseen.end(), what) == 0) unseen.push_back(std::move(what));
+namespace {
+
+void add_once(std::vector<std::string>& list, std::string text) {
+  if (std::count(list.begin(), list.end(), text) == 0) list.push_back(std::move(text));
 }
 
-void Caveats::add_note(std::string note) {
-  if (std::count(notes.begin(), notes.end(), note) == 0) notes.push_back(std::move(note));
-}
+}  // namespace
+
+void Caveats::add_alert(std::string alert) { add_once(alerts, std::move(alert)); }
+void Caveats::add_unseen(std::string what) { add_once(unseen, std::move(what)); }
+void Caveats::add_note(std::string note) { add_once(notes, std::move(note)); }
 
 }  // namespace priority

@@ -98,7 +98,7 @@ std::vector<Course> forecast(const LiveComparison& comparison, const ForecastReq
     Course& course = courses.emplace_back();
     course.account = setup.tree()[at].account;
     course.partition = setup.tree()[at].partition;
-    if (!setup.no_usage && comparison.can_compute(setup, kFairshare)) {
+    if (!setup.no_usage && setup.can_compute(kFairshare)) {
       follow_course(comparison, request, at, course);
     } else {
       const double present =

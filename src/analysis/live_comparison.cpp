@@ -4,16 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "control/accepted_policy.h"
+#include "control/table_source.h"
 #include "io/conf/load_policy.h"
-#include "io/file.h"
 #include "io/format.h"
+#include "io/state/state_folder.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
-
-constexpr std::size_t kMaxStateBytes = std::size_t{2} << 30U;
 
 // What multifactor makes of the same slurm.conf.
 void limit_to_multifactor(SlurmConf& conf) {
@@ -44,6 +45,7 @@ LiveComparison::LiveComparison(LiveView view,
   for (std::uint32_t at = 0; at < view_.associations.size(); ++at) {
     association_index_.insert(view_.associations[at].association.id, at);
   }
+  correct_priority_type();
   running_.conf = view_.conf;
   running_.custom = view_.conf.priority_type == kCustomType;
   compile_running();
@@ -84,15 +86,28 @@ LiveComparison::LiveComparison(LiveView view,
 }
 
 void LiveComparison::read_state() {
-  const std::string path = view_.conf.state_save_location + "/" + std::string(kStateFileName);
-  state_ = read_file(path, kMaxStateBytes).and_then([&](const std::string& bytes) {
-    return decode_state(bytes).map_error(
-        [&](const StateError& error) { return printable(path) + ": " + error.message; });
-  });
-  // Such as a copy from when this host was the controller.
-  if (state_ && view_.now - state_->ledger.time > 2 * state_->header.period + 600) {
-    state_ = failure(printable(path) + " is out of date: it is from " +
-                     format_time(state_->ledger.time));
+  state_ = read_current_state(view_.conf.state_save_location, view_.now);
+}
+
+// Before 23.11 a reconfigure changes the name that the controller gives, but not its plugin.
+void LiveComparison::correct_priority_type() {
+  using enum PluginRecord::Plugin;
+  constexpr Time kStarting = 3;
+  std::string& type = view_.conf.priority_type;
+  const PluginRecord::Plugin loaded = view_.plugin.plugin;
+  if (type == kCustomType && loaded == kSilent && view_.now - view_.booted > kStarting) {
+    caveats_.add_alert(
+        "the controller shows no sign of having loaded priority/custom, so this policy may not be "
+        "in force; see 'spolicy status'");
+  } else if (loaded == (type == kCustomType ? kOther : kOurs)) {
+    const std::string named =
+        std::exchange(type, loaded == kOurs ? kCustomType : "priority/multifactor");
+    caveats_.add_alert(named + " is not in force until slurmctld restarts, so this is under " +
+                       type);
+  }
+  if (!view_.plugin.status) return;
+  for (const std::string& fault : view_.plugin.status->table_faults) {
+    caveats_.add_alert("a table as it is written is not in force: " + fault);
   }
 }
 
@@ -100,24 +115,23 @@ void LiveComparison::read_state() {
 void LiveComparison::compile_running() {
   SlurmConf& conf = running_.conf;
   if (!running_.custom) limit_to_multifactor(conf);
-  const auto policy = Policy::compile(conf.settings, conf.tres);
-  if (policy) {
-    running_.context.policy = *policy;
-    return;
+  AcceptedPolicy accepted = accept_policy(conf.settings, conf.tres, {});
+  if (!accepted.problems.empty()) {
+    const auto& status = view_.plugin.status;
+    if (running_.custom && !status) read_state();
+    const Settings last =
+        status ? status->in_force : (state_ ? accepted_settings(state_->header) : Settings());
+    accepted = accept_policy(conf.settings, conf.tres, last);
+    running_.no_formulas = !status && !state_;
   }
-  if (running_.custom) read_state();
-  const StateHeader accepted = state_ ? state_->header : StateHeader();
-  for (const Problem& problem : policy.error()) {
-    caveats_.add_note("the controller's " + problem.setting + " is wrong (" + problem.message +
-                      ")" + (running_.custom ? ", so the last good one is in force" : ""));
-    if (problem.setting == "PriorityParameters") conf.settings.parameters = accepted.parameters;
-    if (problem.setting == "PriorityWeightTRES") conf.settings.tres_weights = accepted.tres_weights;
-    if (problem.setting.starts_with("FairShare")) conf.settings.dampening = accepted.dampening;
+  for (const Problem& problem : accepted.problems) {
+    caveats_.add_alert("the controller's " + problem.setting + " is wrong (" + problem.message +
+                       ")" +
+                       (running_.custom ? ", so it is not in force: the last good one is" : ""));
   }
-  const auto kept = Policy::compile(conf.settings, conf.tres);
-  running_.no_formulas = !state_ || !kept;
-  running_.context.policy = kept ? *kept : Policy::compile({}, conf.tres).value();
   if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
+  running_.context.policy = accepted.policy;
+  conf.settings = accepted.policy->settings();
 }
 
 void LiveComparison::complete(Setup& setup, const Setup* earlier) {
@@ -126,61 +140,50 @@ void LiveComparison::complete(Setup& setup, const Setup* earlier) {
       earlier->policy().settings().parameters == setup.policy().settings().parameters) {
     setup.context.tables = earlier->context.tables;
     setup.context.tree = earlier->context.tree;
-    setup.no_account_table = earlier->no_account_table;
-    setup.no_user_table = earlier->no_user_table;
+    for (const Need table : {Need::kAccountTable, Need::kUserTable}) {
+      if (earlier->unseen.any(table)) setup.unseen |= table;
+    }
   } else {
     load_tables(setup, earlier != nullptr);
     setup.context.tree = make_tree(setup);
   }
   find_usage(setup);
+  list_unseen(setup);
 }
 
 void LiveComparison::load_tables(Setup& setup, bool is_new) {
-  const Policy& policy = setup.policy();
-  const auto load = [&](bool of_users, bool& unseen) -> std::shared_ptr<const Table> {
-    const std::string key = of_users ? "user_data" : "account_data";
-    const std::string path = table_path(policy, of_users, view_.conf_folder);
-    const auto& columns = of_users ? policy.user_columns() : policy.account_columns();
-    const auto table = load_table(path, columns, of_users);
-    if (table) return *table;
-    unseen = true;
-    if (is_new && access(path.c_str(), R_OK) == 0) {
-      setup.conf.errors.push_back(
-          setup.conf.about("PriorityParameters", key + ": " + table.error()));
-    } else {
-      caveats_.add_unseen("the table " + key + " (" + table.error() + ")");
+  for (const TableSource& source :
+       table_sources(setup.policy(), view_.conf_folder, view_.conf.has_database())) {
+    const auto table = source.load();
+    if (table) {
+      setup.context.tables.*source.slot = *table;
+      continue;
     }
-    return nullptr;
-  };
-  setup.context.tables = {load(false, setup.no_account_table), load(true, setup.no_user_table)};
+    setup.unseen |= source.slot == &Tables::users ? Need::kUserTable : Need::kAccountTable;
+    const bool broken = access(source.path.c_str(), R_OK) == 0;
+    if (is_new && broken) {
+      setup.conf.errors.push_back(
+          setup.conf.about("PriorityParameters", source.key + ": " + table.error()));
+      continue;
+    }
+    caveats_.add_unseen("the table " + source.key + " (" + table.error() + ")");
+    if (broken && !view_.plugin.status) {
+      caveats_.add_alert("the table " + source.key +
+                         " is broken, so it is not in force: its last good values are");
+    }
+  }
 }
 
 void LiveComparison::list_changes() {
-  const auto compare = [&](const std::string& setting, const std::string& from,
-                           const std::string& to) {
-    if (from != to) changes_.push_back({setting, from, to});
-  };
-  compare("PriorityType", running_.conf.priority_type, wanted_.conf.priority_type);
-  const auto old = describe_settings(running_.conf.settings);
-  const auto fresh = describe_settings(wanted_.conf.settings);
-  for (std::size_t i = 0; i < old.size(); ++i)
-    compare(old[i].first, old[i].second, fresh[i].second);
-  for (const ConfPartition& now : wanted_.conf.partitions) {
+  changes_ = changed_settings(running_.conf, wanted_.conf);
+  for (SettingChange& change : changed_partitions(running_.conf, wanted_.conf)) {
+    changes_.push_back(std::move(change));
+  }
+  for (const ConfPartition& wanted : wanted_.conf.partitions) {
     const auto& all = running_.conf.partitions;
-    const auto was = std::find_if(all.begin(), all.end(),
-                                  [&](const ConfPartition& each) { return each.name == now.name; });
-    if (was == all.end()) {
-      caveats_.add_note("the cluster has no partition " + quote(now.name));
-      continue;
-    }
-    const std::string start = "PartitionName=" + now.name + " ";
-    compare(start + "PriorityJobFactor", std::to_string(was->job_factor),
-            std::to_string(now.job_factor));
-    compare(start + "PriorityTier", std::to_string(was->tier), std::to_string(now.tier));
-    compare(start + "MaxTime", format_span(was->max_time), format_span(now.max_time));
-    if (parse_tres_weights(was->billing_weights, view_.conf.tres) !=
-        parse_tres_weights(now.billing_weights, view_.conf.tres)) {
-      compare(start + "TRESBillingWeights", was->billing_weights, now.billing_weights);
+    if (std::none_of(all.begin(), all.end(),
+                     [&](const auto& each) { return each.name == wanted.name; })) {
+      caveats_.add_note("the cluster has no partition " + quote(wanted.name));
     }
   }
 }
@@ -211,63 +214,25 @@ const LiveAssociation* LiveComparison::reported(std::uint32_t id) const {
   return at == kNoIndex ? nullptr : &view_.associations[at];
 }
 
-bool LiveComparison::can_see(const Setup& setup, Variable variable) const {
+void LiveComparison::list_unseen(Setup& setup) const {
   const Hidden& hidden = view_.hidden;
-  switch (variable) {
-    case Variable::kJobSizeFactor:
-      return !hidden.nodes;
-    case Variable::kPartitionFactor:
-    case Variable::kBilling:
-      return !hidden.partitions;
-    case Variable::kQosFactor:
-      return !view_.conf.has_database() || !view_.associations.empty();
-    case Variable::kAccountRunning:
-      return !hidden.jobs && !hidden.associations;
-    case Variable::kAssocFactor:
-    case Variable::kUserShares:
-    case Variable::kAccountShares:
-      return view_.conf.has_database() ? !hidden.associations : !setup.no_usage;
-    case Variable::kFairshareFactor:
-    case Variable::kFairTree:
-    case Variable::kClassic:
-    case Variable::kDepthOblivious:
-    case Variable::kLevelFs:
-    case Variable::kUserUsage:
-    case Variable::kAccountUsage:
-      return !setup.no_usage;
-    case Variable::kFairTreeOfTres:
-    case Variable::kRawUsage:
-    case Variable::kAccountRawUsage:
-      return !setup.no_usage && !setup.no_history;
-    case Variable::kAccountColumn:
-      return !setup.no_account_table && !hidden.associations;
-    case Variable::kUserColumn:
-      return !setup.no_user_table;
-    default:
-      return true;
-  }
+  const bool database = view_.conf.has_database();
+  const auto add_if = [&](bool is_hidden, Needs needs) {
+    if (is_hidden) setup.unseen |= needs;
+  };
+  add_if(hidden.nodes || hidden.cloud_nodes, Need::kClusterSize);
+  add_if(hidden.partitions, Need::kPartitions);
+  add_if(hidden.jobs, Need::kOthersJobs);
+  add_if(hidden.associations, Need::kTree);
+  add_if(database && view_.associations.empty(), Need::kQos);
+  add_if(setup.no_usage, Need::kShares | Need::kUsage);
+  add_if(setup.no_history, Need::kHistory);
+  setup.unseen |= Need::kLedger | Need::kPartitionTable | Need::kQosTable;
 }
 
-bool LiveComparison::can_see(const Setup& setup, const Input& input) const {
-  if (input.variable != Variable::kGroupTotal) return can_see(setup, input.variable);
-  if (view_.hidden.jobs && input.group != Group::kUser) return false;
-  return !input.argument ||
-         std::all_of(input.argument->inputs().begin(), input.argument->inputs().end(),
-                     [&](const Input& inner) { return can_see(setup, inner); });
-}
-
-bool LiveComparison::can_compute(const Setup& setup, Column column) const {
-  if (column != kSite && setup.policy().settings().weights[column] == 0) return true;
-  if (setup.no_formulas) return false;
-  if (const Formula* formula = setup.policy().formula(column)) {
-    return std::all_of(formula->inputs().begin(), formula->inputs().end(),
-                       [&](const Input& input) { return can_see(setup, input); });
-  }
-  constexpr std::array<Variable, kColumns> kDefaults{
-      Variable::kAgeFactor,     Variable::kAssocFactor,     Variable::kFairshareFactor,
-      Variable::kJobSizeFactor, Variable::kPartitionFactor, Variable::kQosFactor,
-      Variable::kSiteFactor};
-  return can_see(setup, kDefaults[column]);
+bool Setup::can_compute(Column column) const {
+  if (column != kSite && policy().settings().weights[column] == 0) return true;
+  return !no_formulas && !policy().needs(column).any(unseen);
 }
 
 Caveats LiveComparison::caveats(bool jobs) const {
@@ -277,9 +242,10 @@ Caveats LiveComparison::caveats(bool jobs) const {
   if (hidden.associations) all.add_unseen("other people's shares and usage (PrivateData)");
   if (jobs && hidden.partitions) all.add_unseen("every partition (PrivateData=partitions)");
   if (jobs && hidden.nodes) all.add_unseen("the size of the cluster (PrivateData=nodes)");
-  const Policy& policy = wanted_.policy();
-  const bool needs_history = policy.reads(Variable::kRawUsage) || !policy.ledgers().empty() ||
-                             policy.reads(Variable::kAccountRawUsage);
+  if (jobs && hidden.cloud_nodes) {
+    all.add_unseen("the CPUs of powered-down cloud nodes (PrivateData=cloud would show them)");
+  }
+  const bool needs_history = wanted_.policy().needs().any(Need::kHistory);
   if (running_.custom && !state_ &&
       (!view_.conf.has_database() || (wanted_.no_history && needs_history))) {
     all.add_unseen("the usage in the plugin's state file, which only the controller can read (" +

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/caveats.h"
+#include "analysis/written_conf.h"
 #include "io/conf/load_policy.h"
 #include "io/state/state_file.h"
 #include "live/view.h"
@@ -26,11 +27,17 @@ struct Setup {
   bool no_formulas = false;
   bool no_usage = false;
   bool no_history = false;  ///< usage inside the window is known only as fractions
-  bool no_account_table = false;
-  bool no_user_table = false;
+  Needs unseen;             ///< all that no formula can be worked out from
+
+  bool new_users = false;  ///< with no slurmdbd: the queue has users that the plugin has not saved
 
   [[nodiscard]] const Policy& policy() const { return *context.policy; }
   [[nodiscard]] const Tree& tree() const { return *context.tree; }
+  /// Whether all that goes into the column can be seen.
+  [[nodiscard]] bool can_compute(Column column) const;
+  [[nodiscard]] bool can_compute_tres() const {
+    return !unseen.any(Need::kPartitions) || policy().tres_weights().empty();
+  }
 };
 
 /// The running cluster, under its own settings and under those of --conf and --set.
@@ -46,11 +53,7 @@ class LiveComparison {
   [[nodiscard]] const Setup& running() const { return running_; }
   [[nodiscard]] const Setup& wanted() const { return wanted_; }
 
-  struct Change {
-    std::string setting;
-    std::string from;
-    std::string to;
-  };
+  using Change = SettingChange;
   [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
 
   /// Why the recorded usage would not be the same under the wanted settings, if it would not.
@@ -60,28 +63,28 @@ class LiveComparison {
   [[nodiscard]] const LedgerState* saved_ledger() const;
   [[nodiscard]] Holder::Kind holder_kind() const;
 
+  /// No priority in the view is older; 0 if that is unknown.
+  [[nodiscard]] Time recalculated() const { return view_.plugin.recalculated; }
+
   /// Null for a made-up association.
   [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const;
 
   /// The association's row in sshare: the controller's where that is all there is.
   [[nodiscard]] Standing standing(const Snapshot& snapshot, std::uint32_t at) const;
 
-  /// Whether all that goes into it can be seen.
-  [[nodiscard]] bool can_see(const Setup& setup, const Input& input) const;
-  [[nodiscard]] bool can_compute(const Setup& setup, Column column) const;
-
   /// What cannot be seen of shares and tables, and with `jobs` of the queue and the machine.
   [[nodiscard]] Caveats caveats(bool jobs) const;
 
  private:
   void read_state();
+  void correct_priority_type();
   void compile_running();
   void list_changes();
   void complete(Setup& setup, const Setup* earlier);
   void load_tables(Setup& setup, bool is_new);
   [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Setup& setup) const;
   void find_usage(Setup& setup) const;
-  [[nodiscard]] bool can_see(const Setup& setup, Variable variable) const;
+  void list_unseen(Setup& setup) const;
 
   LiveView view_;
   IdIndex association_index_;

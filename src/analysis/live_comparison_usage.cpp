@@ -5,30 +5,10 @@
 #include <map>
 
 #include "analysis/live_comparison.h"
+#include "analysis/reported_usage.h"
 
 namespace priority {
 namespace {
-
-// Slurm tells each association's total. What an account has beyond its children's is its own,
-// from users who were removed. Totals are rounded, so children are scaled to fit their parent.
-template <class Total>
-std::vector<double> own_parts(const Tree& tree, Total total_of) {
-  std::vector<double> own(tree.size());
-  std::vector<double> below(tree.size());
-  for (std::uint32_t at = tree.size(); at-- > 0;) {
-    const double total = total_of(at);
-    own[at] = std::isfinite(total) ? std::max(total, 0.0) : below[at];
-    if (at > 0) below[tree.node(at).parent] += own[at];
-  }
-  std::vector<double> scale(tree.size(), 1);
-  for (std::uint32_t at = 0; at < tree.size(); ++at) {
-    if (at > 0) own[at] *= scale[tree.node(at).parent];
-    // A greater gap is not rounding: the parent's total is behind.
-    if (below[at] > own[at] && own[at] > below[at] * 0.999) scale[at] = own[at] / below[at];
-    own[at] = std::max(own[at] - below[at], 0.0);
-  }
-  return own;
-}
 
 // The users that PrivateData leaves, under stand-ins for their accounts.
 void add_stand_ins(std::vector<Association>& associations) {
@@ -87,14 +67,16 @@ void LiveComparison::find_usage(Setup& setup) const {
   const Tree& tree = setup.tree();
   const Policy& policy = setup.policy();
   const bool database = view_.conf.has_database();
-  setup.no_usage =
-      database ? view_.hidden.associations : running_.custom && (!state_ || setup.no_user_table);
+  setup.no_usage = database ? view_.hidden.associations
+                            : running_.custom && (!state_ || setup.unseen.any(Need::kUserTable));
+  setup.new_users = !database && state_ && tree.distinct_users() > state_->header.users.size();
   Usage& usage = setup.usage;
   const auto own = [&](auto value_of) {
-    return own_parts(tree, [&](std::uint32_t at) {
-      const LiveAssociation* association = reported(tree[at].id);
-      return association != nullptr ? value_of(*association) : kMissing;
-    });
+    std::vector<double> totals(tree.size(), kMissing);
+    for (std::uint32_t at = 0; at < tree.size(); ++at) {
+      if (const LiveAssociation* told = reported(tree[at].id)) totals[at] = value_of(*told);
+    }
+    return own_parts(tree, totals);
   };
   if (const LedgerState* saved = saved_ledger()) {
     Ledger ledger(*saved);
@@ -143,15 +125,12 @@ Standing LiveComparison::standing(const Snapshot& snapshot, std::uint32_t at) co
     if (told == nullptr) return {kMissing, kMissing, kMissing, kMissing, kMissing, kMissing};
     standing = told->standing;
     if (!fair_tree) standing.level_fs = kMissing;
-    if (!fair_tree && !running_.custom) {
-      standing.fairshare = classic_factor(standing.effective_usage, standing.norm_shares,
-                                          running_.policy().settings().dampening);
-    }
+    standing.fairshare = told_fairshare(running_, *told);
     if (!changes_.empty()) standing.fairshare = kMissing;
   } else if (told != nullptr && is_user && changes_.empty() && (running_.custom || fair_tree)) {
     // What jobs get, also where multifactor breaks a tie otherwise or a table is out of sight.
     standing.fairshare = told->standing.fairshare;
-  } else if (!can_compute(wanted_, kFairshare)) {
+  } else if (!wanted_.can_compute(kFairshare)) {
     standing.fairshare = kMissing;
   }
   if (wanted_.no_history) standing.usage = kMissing;

@@ -10,24 +10,6 @@
 namespace priority {
 namespace {
 
-// When the job began to earn age under these flags, at a time that may lie ahead.
-Time accrues_since(const LiveJob& live, const Flags& flags, const Flags& running, Time now) {
-  const Job& job = live.job;
-  // Slurm has no accrue time yet for a job that only the new flags, or the new time, let age.
-  const bool starts_anew =
-      flags.accrue_always ? !running.accrue_always : live.state == LiveJob::State::kDeferred;
-  const Time accrue =
-      starts_anew ? accrual_start(job.submit, live.begin, flags.accrue_always) : job.accrue;
-  return accrue_time({job.submit, live.begin, accrue, job.restarts > 0}, flags.accrue_always, now);
-}
-
-// Slurm sets the accrue time up to a minute or so after a job turns eligible. One that still has
-// none after that is at a MaxJobsAccrue limit.
-bool awaits_accrual(const LiveJob& live, Time now) {
-  constexpr Time kGrace = 120;
-  return live.job.eligible && live.job.accrue == 0 && now - live.begin < kGrace;
-}
-
 // What sprio's column must be multiplied by to stand for one that cannot be computed; missing if
 // more than its weight has changed.
 double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
@@ -59,45 +41,25 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
 
 }  // namespace
 
-Snapshot RankedQueue::prepare_queue(const LiveComparison& comparison, const Setup& setup,
-                                    Time later) {
-  const Time now = view_.now + later;
-  const Cluster& cluster = *setup.context.cluster;
-  placements_.reserve(view_.rows.size());
-  for (const LiveRow& row : view_.rows) {
-    placements_.push_back({&cluster.partitions[row.partition],
-                           row.qos != kNoIndex ? &cluster.qos[row.qos] : nullptr});
-  }
-  jobs_.reserve(view_.jobs.size());
-  for (const LiveJob& live : view_.jobs) {
-    Job& job = jobs_.emplace_back(live.job);
-    job.placements = std::span(placements_).subspan(live.first_row, live.rows);
-    job.accrue =
-        accrues_since(live, setup.policy().settings().flags, view_.conf.settings.flags, now);
-    if (later > 0 && awaits_accrual(live, view_.now)) job.accrue = live.begin;
-    job.eligible |= live.state == LiveJob::State::kDeferred && live.begin <= now;
-    if (setup.tree().find(job.association) == kNoIndex) job.user = live.user;
-    if (!job.user.empty() || !view_.conf.has_database()) job.account = live.account;
-  }
-  return prepare(setup.context,
-                 later > 0 ? Projection(comparison, setup).advance(now) : setup.usage, jobs_, now);
-}
-
 RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source,
                          Time later)
     : view_(comparison.view()),
-      snapshot_(prepare_queue(comparison, setup, later)),
+      jobs_(view_, setup, later),
+      snapshot_(prepare(
+          setup.context,
+          later > 0 ? Projection(comparison, setup).advance(view_.now + later) : setup.usage,
+          jobs_.all(), view_.now + later)),
       outcomes_(view_.rows.size()),
       lengths_(view_.cluster.partitions.size()) {
   std::array<bool, kColumns> computable{};
   std::array<double, kColumns> reuse{};
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
-    computable[i] = comparison.can_compute(setup, column);
+    computable[i] = setup.can_compute(column);
     reuse[i] = later > 0 ? kMissing : reuse_factor(comparison.running(), setup, column);
   }
   const Settings& settings = setup.policy().settings();
-  const bool tres_computable = !view_.hidden.partitions || settings.tres_weights.empty();
+  const bool tres_computable = setup.can_compute_tres();
   const bool same_tres = settings.tres_weights == view_.conf.settings.tres_weights &&
                          settings.flags == view_.conf.settings.flags;
 
@@ -105,12 +67,12 @@ RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, S
     const LiveRow& row = view_.rows[at];
     const LiveJob& live = view_.jobs[row.job];
     RowScore& outcome = outcomes_[at];
-    outcome.ready = jobs_[row.job].eligible;
+    outcome.ready = job(at).eligible;
     if (source == Source::kController && row.listed) {
       outcome.columns = row.reported.columns;
       outcome.tres = row.reported.tres;
     } else if (live.pending() && !live.fixed) {
-      const Score score = snapshot_.score(jobs_[row.job], placements_[at]);
+      const Score score = snapshot_.score(job(at), placement(at));
       for (std::size_t i = 0; i < kColumns; ++i) {
         const double told = row.listed ? row.reported.columns[i] : kMissing;
         outcome.columns[i] = computable[i] ? score.columns[i] : told * reuse[i];
@@ -147,10 +109,21 @@ void RankedQueue::settle(const LiveRow& row, RowScore& outcome, bool computed) c
 RankedQueue::Key RankedQueue::key(std::uint32_t row) const {
   const LiveJob& live = view_.jobs[view_.rows[row].job];
   const std::uint64_t plain = live.reservation.empty() ? 1 : 0;
-  const std::uint64_t tier = 0xffff - std::min(placements_[row].partition->tier, 0xffffU);
+  const std::uint64_t tier = 0xffff - std::min(placement(row).partition->tier, 0xffffU);
   const std::uint64_t id = live.array_id != 0 ? live.array_id : live.job.id;
   return {plain << 48U | tier << 32U | (kMaxPriority - outcomes_[row].priority.value_or(0)),
           static_cast<std::uint64_t>(live.job.submit), id << 32U | live.index, row};
+}
+
+void RankedQueue::add_points(std::span<const std::pair<std::uint32_t, double>> gains) {
+  for (const auto& [row, points] : gains) {
+    std::optional<std::uint32_t>& priority = outcomes_[row].priority;
+    if (priority) priority = priority_of_sum(std::round(*priority + points));
+  }
+  for (RowScore& outcome : outcomes_) outcome.rank.reset();
+  order_.clear();
+  lengths_.assign(lengths_.size(), 0);
+  rank();
 }
 
 void RankedQueue::rank() {
@@ -180,7 +153,7 @@ void RankedQueue::rank() {
 }
 
 Explanation RankedQueue::explain(std::uint32_t row, Column column) const {
-  return snapshot_.explain(job(row), placements_[row], column);
+  return snapshot_.explain(job(row), placement(row), column);
 }
 
 }  // namespace priority

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/queue_jobs.h"
 
 namespace priority {
 
@@ -43,22 +43,23 @@ class RankedQueue {
   /// Whether the scheduler takes row `a` before row `b`.
   [[nodiscard]] bool before(std::uint32_t a, std::uint32_t b) const { return key(a) < key(b); }
 
+  /// Changes the priorities of these rows, but not their columns, and ranks the queue again.
+  void add_points(std::span<const std::pair<std::uint32_t, double>> gains);
+
   [[nodiscard]] Explanation explain(std::uint32_t row, Column column) const;
-  [[nodiscard]] const Job& job(std::uint32_t row) const { return jobs_[view_.rows[row].job]; }
-  [[nodiscard]] const Placement& placement(std::uint32_t row) const { return placements_[row]; }
+  [[nodiscard]] const Job& job(std::uint32_t row) const { return jobs_.job(row); }
+  [[nodiscard]] const Placement& placement(std::uint32_t row) const { return jobs_.placement(row); }
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
  private:
   using Key = std::array<std::uint64_t, 4>;
 
-  Snapshot prepare_queue(const LiveComparison& comparison, const Setup& setup, Time later);
   void settle(const LiveRow& row, RowScore& outcome, bool computed) const;
   [[nodiscard]] Key key(std::uint32_t row) const;
   void rank();
 
   const LiveView& view_;
-  std::vector<Placement> placements_;
-  std::vector<Job> jobs_;
+  QueueJobs jobs_;
   Snapshot snapshot_;
   std::vector<RowScore> outcomes_;
   std::vector<std::uint32_t> order_;

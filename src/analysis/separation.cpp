@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/separation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -143,6 +143,25 @@ Separation compare_rows(const LiveComparison& comparison, const RankedQueue& que
         "Preemption is on: a job that may preempt the other goes first.");
   }
   return verdict;
+}
+
+std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
+                                                        const RankedQueue& queue,
+                                                        const LiveJob& one, const LiveJob& two) {
+  const auto in_order = [&](const LiveJob& job) {
+    std::vector<std::uint32_t> rows;
+    for (std::uint32_t i = 0; i < job.rows; ++i) rows.push_back(job.first_row + i);
+    std::sort(rows.begin(), rows.end(), [&](auto a, auto b) { return queue.before(a, b); });
+    return rows;
+  };
+  const auto first = in_order(one);
+  const auto second = in_order(two);
+  for (const std::uint32_t a : first) {
+    for (const std::uint32_t b : second) {
+      if (view.rows[a].partition == view.rows[b].partition) return {a, b};
+    }
+  }
+  return {first[0], second[0]};
 }
 
 }  // namespace priority

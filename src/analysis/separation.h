@@ -20,6 +20,11 @@ struct Separation {
   std::vector<std::string> branches;
 };
 
+/// Two jobs are compared in a partition that both wait in, or else each where it stands best.
+std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
+                                                        const RankedQueue& queue,
+                                                        const LiveJob& one, const LiveJob& two);
+
 Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
                         std::uint32_t b);
 

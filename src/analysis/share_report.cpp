@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "priority/text.h"
 
@@ -69,7 +70,14 @@ void ShareReport::add(std::uint32_t at, std::size_t depth, const std::vector<dou
                depth,
                told != nullptr ? told->raw_usage : saved[at],
                comparison_.standing(snapshot_, at),
-               {}};
+               {},
+               kMissing,
+               budgets_over(at)};
+  // A count of heads needs the whole tree, and with no slurmdbd shares may come from a table.
+  const bool known =
+      !setup_.no_formulas &&
+      !(setup_.no_usage && (told == nullptr || tree.source() == ShareSource::kUsers));
+  if (known && !tree.node(at).use_parent) row.counted_shares = tree.node(at).shares;
   if (at > 0) {
     const Association& parent = tree[tree.node(at).parent];
     row.parent_id = told != nullptr ? told->association.parent : parent.id;
@@ -84,6 +92,45 @@ void ShareReport::add(std::uint32_t at, std::size_t depth, const std::vector<dou
                              : snapshot_.account_value(at, column));
   }
   rows_.push_back(std::move(row));
+}
+
+std::vector<ShareBudget> ShareReport::budgets_over(std::uint32_t at) const {
+  const Tree& tree = setup_.tree();
+  std::vector<ShareBudget> budgets;
+  for (; at != kNoIndex; at = tree.node(at).parent) {
+    const LiveAssociation* told = comparison_.reported(tree[at].id);
+    if (told == nullptr || !told->limits) continue;
+    for (const LiveLimit& limit : told->limits->set) {
+      if (!limit.is_budget() || !limit.counts_tres()) continue;
+      budgets.push_back({&tree[at], comparison_.view().conf.tres[limit.tres], limit.value / 60,
+                         told->limits->group.of(limit.measure, limit.tres) / 60});
+    }
+  }
+  return budgets;
+}
+
+std::vector<ShareBudget> ShareReport::budgets() const {
+  std::vector<ShareBudget> all;
+  std::set<std::pair<const Association*, std::string_view>> seen;
+  for (const ShareRow& row : rows_) {
+    for (const ShareBudget& budget : row.budgets) {
+      if (seen.emplace(budget.owner, budget.tres).second) all.push_back(budget);
+    }
+  }
+  std::stable_sort(all.begin(), all.end(),
+                   [](const ShareBudget& a, const ShareBudget& b) { return a.owner < b.owner; });
+  return all;
+}
+
+void ShareReport::add_caveats(Caveats& caveats) const {
+  const LiveView& view = comparison_.view();
+  if (view.hidden.associations) {
+    caveats.add_unseen("the budgets of accounts that you do not coordinate (PrivateData)");
+  }
+  if (!view.enforces_limits && !budgets().empty()) {
+    caveats.add_note("the budgets stop no job, since AccountingStorageEnforce lacks 'limits'");
+  }
+  add_fairshare_caveats(comparison_, caveats);
 }
 
 }  // namespace priority

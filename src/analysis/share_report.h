@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,16 @@
 #include "analysis/live_comparison.h"
 
 namespace priority {
+
+/// A GrpTRESMins limit on one TRES, in hours of it. Memory is in MB-hours.
+struct ShareBudget {
+  const Association* owner = nullptr;
+  std::string_view tres;
+  double granted = 0;
+  double used = 0;  ///< decayed, as Slurm counts it against the limit
+
+  [[nodiscard]] double left() const { return std::max(granted - used, 0.0); }
+};
 
 /// An association in `spolicy shares`. A number that is unknown is missing.
 struct ShareRow {
@@ -17,7 +28,9 @@ struct ShareRow {
   std::size_t depth = 0;
   double raw_usage = 0;
   Standing standing;
-  std::vector<double> values;  ///< by ShareReport::columns()
+  std::vector<double> values;        ///< by ShareReport::columns()
+  double counted_shares = kMissing;  ///< those that the policy uses
+  std::vector<ShareBudget> budgets;  ///< its own, then those above it
 };
 
 /// The share tree under the wanted settings, parents first. It points into `comparison`.
@@ -30,8 +43,13 @@ class ShareReport {
   [[nodiscard]] const std::vector<ShareRow>& rows() const { return rows_; }
   /// The tables' columns that hold values, such as `account.end_date`.
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
+  /// Each budget that applies to any of the rows, once, parents first.
+  [[nodiscard]] std::vector<ShareBudget> budgets() const;
+  /// Says what the budgets leave out, or that they stop no job.
+  void add_caveats(Caveats& caveats) const;
 
  private:
+  [[nodiscard]] std::vector<ShareBudget> budgets_over(std::uint32_t at) const;
   void list_table_columns();
   [[nodiscard]] std::vector<double> saved_raw_usage() const;
   void add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved);

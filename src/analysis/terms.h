@@ -28,8 +28,4 @@ struct Term {
 std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& queue,
                            std::uint32_t row);
 
-/// Sentences on the row's state and place, and on whatever outranks priority.
-std::vector<std::string> remarks_on(const LiveComparison& comparison, const RankedQueue& queue,
-                                    std::uint32_t row);
-
 }  // namespace priority

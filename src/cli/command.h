@@ -62,6 +62,8 @@ class Command {
 
 // One file each; main.cpp lists them.
 std::unique_ptr<Command> make_check();
+std::unique_ptr<Command> make_status();
+std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_explain();
 std::unique_ptr<Command> make_shares();
 std::unique_ptr<Command> make_whatif();

@@ -19,6 +19,8 @@ namespace {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(make_check());
+  commands.push_back(make_status());
+  commands.push_back(make_verify());
   commands.push_back(make_explain());
   commands.push_back(make_shares());
   commands.push_back(make_whatif());

@@ -1,9 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/open_cluster.h"
 
+#include <chrono>
+#include <thread>
+
 namespace priority {
 
-std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail) {
+std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail,
+                                             ConfChange change) {
+  if (!change) {
+    change = [&](const SlurmConf& running) {
+      return read_slurm_conf(call.conf, call.overrides, running);
+    };
+  }
   auto view = read_live(detail);
   if (view && view->conf.priority_type == "priority/basic") {
     view = failure("this cluster runs priority/basic: first come, first served, with no factors");
@@ -12,18 +21,29 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
     static_cast<void>(call.fail(view.error()));
     return nullptr;
   }
-  auto comparison =
-      std::make_unique<LiveComparison>(std::move(*view), [&](const SlurmConf& running) {
-        return read_slurm_conf(call.conf, call.overrides, running);
-      });
-  if (const auto& errors = comparison->wanted().conf.errors; !errors.empty()) {
-    static_cast<void>(call.fail(errors));
+  auto comparison = std::make_unique<LiveComparison>(std::move(*view), change);
+  const Setup& wanted = comparison->wanted();
+  if (!wanted.conf.errors.empty()) {
+    static_cast<void>(call.fail(wanted.conf.errors));
     return nullptr;
   }
-  for (const Finding& warning : comparison->wanted().conf.warnings) {
-    comparison->add_note(warning.text());
+  if (detail < Detail::kJobs && wanted.policy().needs().any(Need::kRunning)) {
+    // --conf may be a pipe, which gives its text once.
+    return open_cluster(call, Detail::kJobs, [&](const SlurmConf&) { return wanted.conf; });
   }
+  for (const Finding& warning : wanted.conf.warnings) comparison->add_note(warning.text());
   return comparison;
+}
+
+Result<LiveView> read_again() {
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  return read_live(Detail::kPriorities);
+}
+
+void alert_if_changed(const LiveComparison& comparison, Caveats& caveats) {
+  if (comparison.changes().empty()) return;
+  caveats.add_alert("this is under changed settings, which are not in force: " +
+                    describe_changes(comparison.changes(), "here"));
 }
 
 }  // namespace priority

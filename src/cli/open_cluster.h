@@ -8,7 +8,18 @@
 
 namespace priority {
 
-/// The running cluster, with --conf and --set as the wanted settings. Null after it has said why.
-std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail);
+/// Gives the wanted settings, from those that the controller runs with.
+using ConfChange = std::function<SlurmConf(const SlurmConf& running)>;
+
+/// The running cluster, with `change`, or else --conf and --set, as the wanted settings. It reads
+/// the jobs too if a policy needs those that run. Null after it has said why.
+std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail,
+                                             ConfChange change = {});
+
+/// For a second reading: waits a moment, so that a recalculation under way can end.
+Result<LiveView> read_again();
+
+/// Adds an alert if --conf or --set change anything.
+void alert_if_changed(const LiveComparison& comparison, Caveats& caveats);
 
 }  // namespace priority

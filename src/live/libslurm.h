@@ -72,6 +72,41 @@ std::uint32_t job_id_of(const auto& record) {
   }
 }
 
+/// In 22.05, whose rows of sprio are flat, the job size factor divides by every slot of the node
+/// table, up to MaxNodeCount.
+template <class Row>
+inline constexpr bool kCountsBlankNodes = !requires(Row row) {
+  row.prio_factors;
+};
+
+/// A QOS's MaxTRESRunMinsPerUser and PerAccount count for nothing before 24.05.
+template <class Used>
+inline constexpr bool kCountsRunSeconds = requires(Used used) {
+  used.tres_run_secs;
+};
+
+template <class Used>
+const std::uint64_t* run_seconds_of([[maybe_unused]] const Used& used) {
+  if constexpr (kCountsRunSeconds<Used>) {
+    return used.tres_run_secs;
+  } else {
+    return nullptr;
+  }
+}
+
+// The bits of AccountingStorageEnforce, which no public header names.
+inline constexpr std::uint16_t kEnforceLimits = 1U << 1U;
+inline constexpr std::uint16_t kEnforceSafe = 1U << 4U;
+
+/// From Slurm's pairs of first and last, which end with -1.
+inline std::vector<std::size_t> node_positions(const std::int32_t* ranges) {
+  std::vector<std::size_t> positions;
+  for (; ranges != nullptr && ranges[0] >= 0; ranges += 2) {
+    for (auto node = ranges[0]; node <= ranges[1]; ++node) positions.push_back(node);
+  }
+  return positions;
+}
+
 #ifdef PRIORITY_FLAGS_MAX_TRES_GRES
 inline constexpr std::uint32_t kMaxTresGresFlag = PRIORITY_FLAGS_MAX_TRES_GRES;
 #else
@@ -90,7 +125,13 @@ inline std::string_view name_of_code(const char* function, const char* older, st
 Result<void> connect(unsigned patience);
 
 Result<void> read_jobs(LiveView& view);
+Result<void> read_nodes(LiveView& view);
 Result<void> read_priorities(LiveView& view);
+Result<void> read_reservations(LiveView& view);
+
+/// Null if the association has none.
+std::shared_ptr<const LiveLimits> limits_of(const slurmdb_assoc_rec_t& record);
+LiveLimits limits_of(const slurmdb_qos_rec_t& record);
 
 template <class Conf>
 void free_conf(Conf* conf) {

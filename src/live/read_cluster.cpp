@@ -57,6 +57,10 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   view.conf_folder = path.substr(0, path.rfind('/') + 1);
   const std::string_view preempt = text(from.preempt_type);
   view.preempts = !preempt.empty() && !preempt.ends_with("none");
+  view.enforces_limits = (from.accounting_storage_enforce & kEnforceLimits) != 0;
+  view.safe_limits = (from.accounting_storage_enforce & kEnforceSafe) != 0;
+  view.booted = from.boot_time;
+  view.now = from.last_update;
 }
 
 double unless_unset(long double value) {
@@ -75,6 +79,7 @@ LiveAssociation copy_association(const slurmdb_assoc_rec_t& record) {
   association.use_parent = record.shares_raw == SLURMDB_FS_USE_PARENT;
   association.priority = record.priority < NO_VAL ? record.priority : 0;
   copy.is_default = record.is_def == 1;
+  copy.limits = limits_of(record);
   if (const slurmdb_assoc_usage_t* usage = record.usage) {
     copy.raw_usage = static_cast<double>(usage->usage_raw);
     if (usage->usage_tres_raw != nullptr) {
@@ -91,10 +96,11 @@ LiveAssociation copy_association(const slurmdb_assoc_rec_t& record) {
 }
 
 // Slurm hides without a word, so what is hidden follows from the settings and who asks.
-Result<void> read_accounts(const slurm_conf_t& conf, LiveView& view) {
+Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& view) {
   bool privileged = conf.private_data == 0 || getuid() == 0 || getuid() == conf.slurm_user_id;
   assoc_mgr_info_request_msg_t request{};
-  request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
+  if (detail > Detail::kSettings)
+    request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
   if (!privileged) request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
   assoc_mgr_info_msg_t* info = nullptr;
   const bool database = view.conf.has_database();
@@ -114,7 +120,9 @@ Result<void> read_accounts(const slurm_conf_t& conf, LiveView& view) {
     });
     for_each<slurmdb_qos_rec_t>(info->qos_list, [&](const slurmdb_qos_rec_t& record) {
       view.cluster.qos.push_back({record.id, std::string(text(record.name)), record.priority,
-                                  record.usage_factor >= 0 ? record.usage_factor : 1});
+                                  record.usage_factor >= 0 ? record.usage_factor : 1,
+                                  (record.flags & QOS_FLAG_NO_DECAY) != 0});
+      view.qos_limits.push_back(limits_of(record));
     });
     for_each<slurmdb_user_rec_t>(info->user_list, [&](const slurmdb_user_rec_t& user) {
       privileged |= user.uid == getuid() && user.admin_level >= SLURMDB_ADMIN_OPERATOR;
@@ -125,7 +133,8 @@ Result<void> read_accounts(const slurm_conf_t& conf, LiveView& view) {
   };
   view.hidden = {hides(PRIVATE_DATA_JOBS),
                  database && (hides(PRIVATE_DATA_USAGE) || view.associations.empty()),
-                 hides(PRIVATE_DATA_PARTITIONS), hides(PRIVATE_DATA_NODES)};
+                 hides(PRIVATE_DATA_PARTITIONS), hides(PRIVATE_DATA_NODES),
+                 hides(PRIVATE_DATA_RESERVATIONS)};
   return {};
 }
 
@@ -142,29 +151,17 @@ Result<void> read_partitions(LiveView& view) {
     written.tier = record.priority_tier;
     if (record.max_time < NO_VAL) written.max_time = 60.0 * record.max_time;
     written.billing_weights = text(record.billing_weights_str);
-    for (const auto* range = record.node_inx; range != nullptr && range[0] >= 0; range += 2) {
-      for (auto node = range[0]; node <= range[1]; ++node) written.nodes.push_back(node);
-    }
+    written.qos = text(record.qos_char);
+    written.node_list = text(record.nodes);
+    written.nodes = node_positions(record.node_inx);
     view.cluster.partitions.push_back({written.name, written.job_factor, written.tier,
                                        written.max_time,
                                        parse_tres_counts(text(record.tres_fmt_str), view.conf.tres),
                                        parse_tres_weights(written.billing_weights, view.conf.tres)
                                            .value_or(std::vector<double>())});
-  }
-  return {};
-}
-
-Result<void> read_nodes(LiveView& view) {
-  if (view.hidden.nodes) return {};
-  node_info_msg_t* info = nullptr;
-  if (slurm_load_node(0, &info, kShowFlags | SHOW_FUTURE) != SLURM_SUCCESS) {
-    return refused("its nodes");
-  }
-  const Reply<node_info_msg_t> reply(info, slurm_free_node_info_msg);
-  for (const node_info_t& node : std::span(info->node_array, info->record_count)) {
-    if (node.name == nullptr) continue;
-    ++view.cluster.nodes;
-    view.cluster.cpus += node.cpus_efctv;
+    for (const Qos& qos : view.cluster.qos) {
+      if (equals_ignoring_case(qos.name, written.qos)) view.cluster.partitions.back().qos = qos.id;
+    }
   }
   return {};
 }
@@ -183,16 +180,19 @@ Result<LiveView> read_live(Detail detail, unsigned patience) {
   const live::Reply<slurm_conf_t> reply(conf, live::free_conf);
   LiveView view;
   live::copy_settings(*conf, view);
-  Result<void> done = live::read_accounts(*conf, view);
+  view.plugin = read_plugin_record(view.conf.state_save_location, view.booted);
+  Result<void> done = live::read_accounts(*conf, detail, view);
   view.cluster.tres = view.conf.tres;
   if (done) done = live::read_partitions(view);
-  view.now = std::time(nullptr);
+  const Time asked = std::time(nullptr);
   if (done && detail >= Detail::kJobs) done = live::read_jobs(view);
   if (done && detail >= Detail::kPriorities && view.conf.priority_type != "priority/basic") {
     done = live::read_nodes(view);
     if (done) done = live::read_priorities(view);
   }
+  if (done && detail >= Detail::kReservations) done = live::read_reservations(view);
   if (!done) return failure(done.error());
+  view.reading_took = std::time(nullptr) - asked + 1;
   view.cluster.normalize();
   return view;
 }

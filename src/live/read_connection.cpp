@@ -25,6 +25,8 @@ int try_to_connect() {
 }  // namespace
 
 Result<void> connect(unsigned patience) {
+  static bool connected = false;
+  if (connected) return {};
   if (const char* named = std::getenv("SLURM_CONF")) {
     // libslurm would wait a minute for the file to appear.
     const auto there = read_file(named, kMaxConfBytes);
@@ -36,7 +38,7 @@ Result<void> connect(unsigned patience) {
   const bool late = trial->late;
   if (late || (trial->status == kNoAnswer && !lines.empty())) {
     return failure(
-        "cannot reach the Slurm controller: " +
+        std::string(kUnreachable) +
         (late ? "no answer in " + std::to_string(patience) + " s" : printable(lines.back())) +
         "; try 'scontrol ping'");
   }
@@ -47,6 +49,7 @@ Result<void> connect(unsigned patience) {
   // Otherwise a long list of array tasks is cut short.
   setenv("SLURM_BITSTR_LEN", "0", 1);
   slurm_init(nullptr);
+  connected = true;
   return {};
 }
 

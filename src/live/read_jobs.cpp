@@ -40,7 +40,12 @@ class JobCopier {
     live.index = live.het_id != 0 ? record.het_job_offset : record.array_task_id;
     live.tasks = text(record.array_task_str);
     live.begin = record.eligible_time;
+    live.start = record.start_time;
     live.end = record.end_time;
+    if (record.time_min < NO_VAL) live.time_min = 60.0 * record.time_min;
+    live.required_nodes = node_positions(record.req_node_inx);
+    live.reason_detail = text(record.state_desc);
+    live.wckey = wckey_name(text(record.wckey));
     live.billing = record.billable_tres >= 0 && record.billable_tres < NO_VAL ? record.billable_tres
                                                                               : record.num_cpus;
     live.account = text(record.account);

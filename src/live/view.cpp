@@ -48,6 +48,15 @@ bool LiveJob::answers_to(std::string_view name) const {
   return tasks.empty() ? wanted == index : has_task(tasks, wanted);
 }
 
+Result<const LiveJob*> LiveView::find_job(const std::string& name) const {
+  auto found = std::find_if(jobs.begin(), jobs.end(),
+                            [&](const LiveJob& job) { return job.answers_to(name); });
+  if (found != jobs.end() && found->rows > 0) return &*found;
+  return failure("there is no job " + name +
+                 (hidden.jobs ? " that you may see: PrivateData hides other people's"
+                              : "; if it has ended, sacct may know it"));
+}
+
 std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNames& tres) {
   std::vector<std::uint64_t> counts(tres.size());
   for (const std::string_view item : split(text, ',')) {
@@ -66,6 +75,14 @@ std::string user_name(std::uint32_t uid) {
   passwd* found = nullptr;
   getpwuid_r(uid, &entry, buffer.data(), buffer.size(), &found);
   return found != nullptr ? found->pw_name : std::to_string(uid);
+}
+
+bool is_user_name(const std::string& name) {
+  std::vector<char> buffer(16384);
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr;
 }
 
 #ifndef PRIORITY_WITH_SLURM

@@ -3,12 +3,16 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "io/conf/slurm_conf.h"
+#include "live/limits.h"
+#include "live/plugin_record.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
 
@@ -38,17 +42,26 @@ struct LiveJob {
   std::uint32_t het_id = 0;    ///< 0 if it is no component of a heterogeneous job
   std::uint32_t index = 0;     ///< its task or offset
   Time begin = 0;
-  Time end = 0;        ///< of a running job, by its time limit
-  double billing = 0;  ///< of a running job
+  Time start = 0;       ///< of a pending job, Slurm's estimate; 0 if it has none
+  Time end = 0;         ///< of a running job, by its time limit
+  double time_min = 0;  ///< seconds that its time limit may be cut to; 0 if it may not
+  double billing = 0;   ///< of a running job
   std::string user;
   std::string account;
   std::string tasks;  ///< of an array's pending record: `4-9%2`
   std::string slurm_state;
   std::string reason;
+  std::string reason_detail;  ///< such as `ReqNodeNotAvail, UnavailableNodes:n1`; often empty
   std::string dependency;
   std::string reservation;
+  std::string wckey;
+  std::vector<std::size_t> required_nodes;  ///< positions in the view
 
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
+  /// As in `squeue --start`.
+  [[nodiscard]] std::optional<Time> expected_start() const {
+    return pending() && start != 0 ? std::optional(start) : std::nullopt;
+  }
   /// As squeue writes it: `7`, `7_3`, `7_[4-9]` or `7+1`.
   [[nodiscard]] std::string label() const;
   /// Whether a user could mean this job by `name`, as an array's pending record by one of its
@@ -63,6 +76,24 @@ struct LiveAssociation {
   std::vector<double> tres_usage;
   /// As the controller has it, with fractions of usage and LevelFS cut to six decimals.
   Standing standing;
+  std::shared_ptr<const LiveLimits> limits;  ///< null if it has none
+};
+
+struct LiveNode {
+  std::string name;  ///< empty for a powered-down cloud node in 22.05, or an unused position
+  std::uint32_t cpus = 0;
+  bool out_of_service = false;
+  std::string reason;  ///< the admin's
+};
+
+struct LiveReservation {
+  std::string name;
+  Time start = 0;
+  Time end = 0;
+  bool maintenance = false;
+  /// It has whole nodes, and lets in no job that does not name it.
+  bool exclusive = true;
+  std::vector<std::size_t> nodes;  ///< positions in the view
 };
 
 /// What PrivateData keeps from the caller.
@@ -71,6 +102,8 @@ struct Hidden {
   bool associations = false;
   bool partitions = false;
   bool nodes = false;
+  bool reservations = false;
+  bool cloud_nodes = false;  ///< the CPUs of those that are powered down could not be counted
 };
 
 /// It can be moved but not copied, since its jobs point into it.
@@ -79,25 +112,39 @@ struct LiveView {
   LiveView(LiveView&&) = default;
   LiveView& operator=(LiveView&&) = default;
 
-  Time now = 0;
+  Time now = 0;           ///< by the controller's clock
+  Time reading_took = 0;  ///< seconds from `now` until the last answer
+  Time booted = 0;        ///< when this run of the controller began
+  /// From before the priorities were asked for, so none of them is older than it says.
+  PluginRecord plugin;
   SlurmConf conf;           ///< what the controller runs with; it has no nodes
   std::string conf_folder;  ///< where a table's relative path starts
   bool preempts = false;
+  bool enforces_limits = false;
+  bool safe_limits = false;  ///< a job starts only if it can finish within every budget
   Hidden hidden;
   Cluster cluster;  ///< its partitions are in the order of `conf`'s, which have node positions
   std::vector<LiveAssociation> associations;
+  std::vector<LiveLimits> qos_limits;  ///< in the order of `cluster.qos`, less its stand-ins
+  std::vector<LiveNode> nodes;
+  std::vector<LiveReservation> reservations;  ///< by start
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
 
   [[nodiscard]] const LiveJob& job_of(std::uint32_t row) const { return jobs[rows[row].job]; }
+  /// The job that a user means by `name`; see LiveJob::answers_to().
+  [[nodiscard]] Result<const LiveJob*> find_job(const std::string& name) const;
 };
 
 /// Each costs the controller more than the one before.
-enum class Detail : std::uint8_t { kShares, kJobs, kPriorities };
+enum class Detail : std::uint8_t { kSettings, kShares, kJobs, kPriorities, kReservations };
+
+/// How read_live()'s error begins if no controller answers.
+inline constexpr std::string_view kUnreachable = "cannot reach the Slurm controller: ";
 
 /// Asks the controller that Slurm's commands would ask, unless it takes over `patience` seconds
-/// to answer at all. It changes nothing there. Call it once.
+/// to answer at all. It changes nothing there.
 Result<LiveView> read_live(Detail detail, unsigned patience = 30);
 
 /// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
@@ -108,5 +155,7 @@ std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNa
 
 /// The number if the user has no name here.
 std::string user_name(std::uint32_t uid);
+/// Whether this host knows such a user.
+bool is_user_name(const std::string& name);
 
 }  // namespace priority

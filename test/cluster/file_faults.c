@@ -3,6 +3,7 @@
 //   DENIED_FILE  cannot be opened
 //   OUTAGE_FILE  while it exists, the plugin's threads hang on any .csv file, on a folder
 //                named published and on looking up a user, as with a dead file or directory server
+//   STALL_FILE   while it exists, they hang on opening any file
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,8 +17,8 @@
 
 #define REAL(f) ((__typeof__(f)*)dlsym(RTLD_NEXT, #f))
 
-static void wait_out_outage(void) {
-  const char* outage = getenv("OUTAGE_FILE");
+static void wait_out(const char* variable) {
+  const char* outage = getenv(variable);
   char thread[16] = "";
   prctl(PR_GET_NAME, thread);
   while (outage != NULL && strcmp(thread, "priority") == 0 && access(outage, F_OK) == 0) {
@@ -35,12 +36,13 @@ int open(const char* file, int oflag, ...) {
     errno = EACCES;
     return -1;
   }
-  if (strstr(file, ".csv") != NULL || strstr(file, "/published") != NULL) wait_out_outage();
+  if (strstr(file, ".csv") != NULL || strstr(file, "/published") != NULL) wait_out("OUTAGE_FILE");
+  wait_out("STALL_FILE");
   return REAL(open)(file, oflag, mode);
 }
 
 int getpwuid_r(uid_t uid, struct passwd* resultbuf, char* buffer, size_t buflen,
                struct passwd** result) {
-  wait_out_outage();
+  wait_out("OUTAGE_FILE");
   return REAL(getpwuid_r)(uid, resultbuf, buffer, buflen, result);
 }

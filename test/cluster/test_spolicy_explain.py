@@ -183,6 +183,13 @@ def test_check_uses_the_running_cluster(make_cluster):
     assert "did you mean 'short'?" in cluster.run(
         "spolicy check --set \"PriorityParameters=age=partition=='shrot'\"")
 
+    assert "only has sub-accounts" in cluster.run(
+        "spolicy check --set \"PriorityParameters=age=account=='science'\"")
+    # With slurmdbd the shares are sacctmgr's, so the plugin does not read this column.
+    cluster.write("users.csv", "user,shares,boost\nann,plenty,1\n")
+    answer = spolicy(cluster, "check --set PriorityParameters=user_data=users.csv,age=user.boost")
+    assert answer["valid"] and answer["live"] and not answer["partial"]
+
     shown = cluster.write("shown.txt", cluster.run("scontrol show config"))
     assert spolicy(cluster, f"check --conf {shown}")["settings"] == (
         spolicy(cluster, "check")["settings"])

@@ -121,6 +121,20 @@ def test_forecast_states_its_assumption(cluster):
     assert cluster.call("spolicy forecast nobody").returncode == 1
 
 
+def test_forecast_answers_for_each_partition_of_a_user(cluster):
+    cluster.add_accounts({"physics": ["bob"]})
+    cluster.sacctmgr("add user ann account=physics partition=short,long")
+    cluster.set_usage({("physics", "ann", "short"): 600, ("physics", "ann", "long"): 100,
+                       ("physics", "bob"): 300})
+    cluster.start("PriorityWeightFairshare=1000\nPriorityParameters=fairshare=1-user_usage\n"
+                  + site.PARTITIONS, slurmd=False)
+    answers = spolicy(cluster, "forecast ann")["associations"]
+    assert {each["partition"]: each["points"][0]["fairshare"] for each in answers} == (
+        pytest.approx({"short": 0.4, "long": 0.9}))
+    words = cluster.run("spolicy forecast ann")
+    assert "partition short, is 0.4" in words and "partition long, is 0.9" in words
+
+
 @pytest.mark.parametrize("policy", site.POLICIES)
 def test_private_data_stays_private(make_cluster, policy):
     cluster = site.start(make_cluster, policy, "PrivateData=jobs,usage,users\nPriorityWeightAge=0")

@@ -8,6 +8,7 @@
 #include "analysis/plugin_file.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
+#include "control/table_source.h"
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
@@ -28,18 +29,15 @@ void check_type(SlurmConf& conf) {
       .push_back(conf.about("PriorityType", quote(type) + " is not a plugin that we know" + hint));
 }
 
-void check_tables(const Policy& policy, const std::string& folder, bool on_controller,
-                  SlurmConf& conf, Caveats& caveats) {
-  for (const bool of_users : {false, true}) {
-    const std::string key = of_users ? "user_data" : "account_data";
-    const std::string path = table_path(policy, of_users, folder);
-    const auto table =
-        load_table(path, of_users ? policy.user_columns() : policy.account_columns(), of_users);
+void check_tables(const std::vector<TableSource>& sources, bool on_controller, SlurmConf& conf,
+                  Caveats& caveats) {
+  for (const TableSource& source : sources) {
+    const auto table = source.load();
     if (table) continue;
-    if (access(path.c_str(), R_OK) == 0 || on_controller) {
-      conf.errors.push_back(conf.about("PriorityParameters", key + ": " + table.error()));
+    if (access(source.path.c_str(), R_OK) == 0 || on_controller) {
+      conf.errors.push_back(conf.about("PriorityParameters", source.key + ": " + table.error()));
     } else {
-      caveats.add_unseen("the table " + key + " (" + table.error() + ")");
+      caveats.add_unseen("the table " + source.key + " (" + table.error() + ")");
     }
   }
 }
@@ -114,8 +112,11 @@ class Check : public Command {
     if (const auto policy = compile_policy(conf_)) {
       const bool on_controller =
           view && access((view->conf.state_save_location + "/job_state").c_str(), R_OK) == 0;
-      check_tables(*policy, view ? view->conf_folder : path.substr(0, path.rfind('/') + 1),
-                   on_controller, conf_, caveats_);
+      // A fragment that stands alone does not say whether there is a slurmdbd.
+      const bool database =
+          conf_.has_database() || (!conf_.whole && (!view || view->conf.has_database()));
+      const std::string folder = view ? view->conf_folder : path.substr(0, path.rfind('/') + 1);
+      check_tables(table_sources(*policy, folder, database), on_controller, conf_, caveats_);
       tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);
       if (view && conf_.errors.empty()) consult(std::move(*view));

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/forecast.h"
+#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
@@ -76,6 +77,8 @@ class Forecast : public Command {
                                  (account_.empty() ? "" : " in account " + quote(account_)));
     }
     if (courses.empty()) courses.emplace_back().account = account_;
+    alert_if_changed(*comparison, caveats);
+    alert_unless_sshare_agrees(*comparison, user_, caveats);
     call.json ? write(courses, caveats) : print(courses, caveats, call);
     return Status::kFine;
   }
@@ -165,6 +168,7 @@ class Forecast : public Command {
   }
 
   void print(const std::vector<Course>& courses, Caveats& caveats, const Invocation& call) const {
+    print_alerts(caveats, call);
     if (call.prose()) {
       for (const Course& course : courses) {
         if (&course != courses.data()) print_line();

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/share_report.h"
+#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/metrics.h"
@@ -21,11 +22,13 @@ struct Measure {
   double (*of)(const ShareRow&);
 };
 
-constexpr std::array<Measure, 8> kMeasures{{
+constexpr std::array<Measure, 9> kMeasures{{
     {"raw_shares", "Shares as assigned.",
      [](const ShareRow& row) {
        return row.association->use_parent ? kMissing : row.association->shares;
      }},
+    {"counted_shares", "Shares as the policy counts them.",
+     [](const ShareRow& row) { return row.counted_shares; }},
     {"norm_shares", "Fraction of the shares.",
      [](const ShareRow& row) { return row.standing.norm_shares; }},
     {"raw_usage", "Decayed billing-seconds.", [](const ShareRow& row) { return row.raw_usage; }},
@@ -54,6 +57,13 @@ void write_shares(const ShareReport& report, JsonWriter& json) {
     for (std::size_t i = 0; i < row.values.size(); ++i) {
       json.field(report.columns()[i], row.values[i]);
     }
+    json.end().array("budgets");
+    for (const ShareBudget& budget : row.budgets) {
+      json.object().field("account", budget.owner->account).field("user", budget.owner->user);
+      json.field("partition", budget.owner->partition).field("tres", budget.tres);
+      json.field("granted", budget.granted).field("used", budget.used);
+      json.field("left", budget.left()).end();
+    }
     json.end().end();
   }
   json.end();
@@ -75,12 +85,27 @@ void print_share_metrics(const ShareReport& report, const std::string& cluster, 
       metrics.add(measure.of(report.rows()[i]), labels[i]);
     }
   }
+  const std::vector<ShareBudget> budgets = report.budgets();
+  const auto add_budgets = [&](std::string_view name, std::string_view help, auto hours) {
+    metrics.gauge(name, help);
+    for (const ShareBudget& budget : budgets) {
+      metrics.add(std::invoke(hours, budget),
+                  PrometheusText::labels({{"account", budget.owner->account},
+                                          {"user", budget.owner->user},
+                                          {"partition", budget.owner->partition},
+                                          {"tres", budget.tres}}));
+    }
+  };
+  add_budgets("budget_granted_hours", "GrpTRESMins, in hours.", &ShareBudget::granted);
+  add_budgets("budget_used_hours", "Decayed usage against it.", &ShareBudget::used);
+  add_budgets("budget_left_hours", "What is left of it.", &ShareBudget::left);
   metrics.gauge("partial", "1 if some of the share tree could not be seen.").add(partial ? 1 : 0);
   write_output(metrics.text());
 }
 
 // One user's rows stand alone, so they have no indent, and room for the tables' values.
-void print_shares(const ShareReport& report, bool of_one_user, const Invocation& call) {
+void print_shares(const ShareReport& report, bool of_one_user, bool counted,
+                  const Invocation& call) {
   const auto& rows = report.rows();
   const auto& columns = report.columns();
   const bool partitions = !call.prose() || std::any_of(rows.begin(), rows.end(), [](auto& row) {
@@ -89,6 +114,7 @@ void print_shares(const ShareReport& report, bool of_one_user, const Invocation&
   std::vector<std::string> headings{"<ACCOUNT",   "<USER",       "<PARTITION",
                                     "RAW_SHARES", "NORM_SHARES", "RAW_USAGE",
                                     "NORM_USAGE", "LEVEL_FS",    "FAIRSHARE"};
+  if (counted) headings.insert(headings.begin() + 4, "COUNTED_SHARES");
   if (!partitions) headings.erase(headings.begin() + 2);
   if (of_one_user) headings.insert(headings.end(), columns.begin(), columns.end());
   TextTable table(headings);
@@ -106,11 +132,27 @@ void print_shares(const ShareReport& report, bool of_one_user, const Invocation&
         format_fraction(standing.norm_usage),
         format_fraction(standing.level_fs),
         format_fraction(standing.fairshare)};
+    if (counted) {
+      cells.insert(cells.begin() + 4,
+                   std::isnan(row.counted_shares) ? "" : format_number(row.counted_shares));
+    }
     if (!partitions) cells.erase(cells.begin() + 2);
     for (const double value : row.values) {
       cells.push_back(std::isnan(value) ? "" : format_date_or_number(value));
     }
     table.add(cells);
+  }
+  table.print(call);
+}
+
+void print_budgets(const std::vector<ShareBudget>& budgets, const Invocation& call) {
+  TextTable table(
+      {"<ACCOUNT", "<USER", "<PARTITION", "<TRES", "GRANTED_HOURS", "USED_HOURS", "LEFT_HOURS"});
+  const auto hours = [](double value) { return fmt::format("{:.1f}", value); };
+  for (const ShareBudget& budget : budgets) {
+    table.add({budget.owner->account, budget.owner->user, budget.owner->partition,
+               std::string(budget.tres), hours(budget.granted), hours(budget.used),
+               hours(budget.left())});
   }
   table.print(call);
 }
@@ -123,6 +165,7 @@ class Shares : public Command {
             {{"--me", "", "Only your projects, with their values from the tables", &me_},
              {"-u,--user", "NAME", "The same for another user", &user_},
              {"-A,--account", "NAME", "Only this account and what is below it", &account_},
+             {"--budgets", "", "Print only the table of budgets", &budgets_},
              {"--prometheus", "", "Print Prometheus text", &prometheus_}},
             "  spolicy shares\n"
             "  spolicy shares --me\n"
@@ -136,18 +179,24 @@ class Shares : public Command {
     }
     if (me_ && !user_.empty()) return call.fail("give either --me or --user", Status::kBadCall);
     if (me_) user_ = user_name(getuid());
-    // A formula may read what is running, and changed settings are computed here.
+    // With no slurmdbd, other settings rank the users that have jobs now too.
     const bool changed = !call.conf.empty() || !call.overrides.empty();
     const auto comparison = open_cluster(call, changed ? Detail::kJobs : Detail::kShares);
     if (!comparison) return Status::kBadInput;
     Caveats caveats = comparison->caveats(false);
+    if (comparison->view().hidden.jobs &&
+        comparison->wanted().policy().needs(kFairshare).any(Need::kRunning)) {
+      caveats.add_unseen("other people's jobs (PrivateData=jobs)");
+    }
     const ShareReport report(*comparison, user_, account_);
     if (report.rows().empty() && caveats.unseen.empty()) {
       return call.fail("the share tree has no " + (user_.empty() ? "" : "user " + quote(user_)) +
                        (user_.empty() || account_.empty() ? "" : " in ") +
                        (account_.empty() ? "" : "account " + quote(account_)));
     }
-    add_fairshare_caveats(*comparison, caveats);
+    report.add_caveats(caveats);
+    alert_if_changed(*comparison, caveats);
+    alert_unless_sshare_agrees(*comparison, user_, caveats);
     if (call.json) {
       JsonWriter json;
       write_shares(report, json.object().field("time", comparison->view().now));
@@ -157,16 +206,29 @@ class Shares : public Command {
       print_share_metrics(report, comparison->view().conf.cluster_name, !caveats.unseen.empty());
       Invocation plain;
       plain.parsable = true;
+      print_alerts(caveats, plain);
       print_caveats(caveats, plain);
     } else {
-      print_shares(report, !user_.empty(), call);
+      print_alerts(caveats, call);
+      print(report, comparison->wanted().tree().source(), call);
       print_caveats(caveats, call);
     }
     return Status::kFine;
   }
 
  private:
+  void print(const ShareReport& report, ShareSource source, const Invocation& call) const {
+    const std::vector<ShareBudget> budgets = report.budgets();
+    if (budgets_) return print_budgets(budgets, call);
+    print_shares(report, !user_.empty(), call.prose() && source == ShareSource::kUsers, call);
+    if (budgets.empty() || !call.prose()) return;
+    print_line();
+    print_line("Budgets (GrpTRESMins). Each covers everything below its account.");
+    print_budgets(budgets, call);
+  }
+
   bool me_ = false;
+  bool budgets_ = false;
   bool prometheus_ = false;
   std::string user_;
   std::string account_;

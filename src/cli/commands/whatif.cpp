@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analysis/projection.h"
 #include "analysis/queue_moves.h"
+#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
@@ -13,11 +14,6 @@
 
 namespace priority {
 namespace {
-
-std::string with_sign(const std::optional<std::int64_t>& change) {
-  if (!change) return "";
-  return (*change > 0 ? "+" : "") + std::to_string(*change);
-}
 
 std::optional<std::size_t> if_ranked(const QueueMoves& moves, std::size_t count) {
   return moves.ranked() ? std::optional(count) : std::nullopt;
@@ -81,7 +77,7 @@ void print_moved_jobs(const LiveView& view, const QueueMoves& moves, std::size_t
     table.add({job.label(), moves.old().placement(row).partition->name, job.user, job.account,
                format_optional(old.priority), format_optional(fresh.priority),
                format_optional(old.rank), format_optional(fresh.rank),
-               with_sign(moves.of(row).places)});
+               format_change(moves.of(row).places)});
   });
 }
 
@@ -93,8 +89,8 @@ void print_moved_groups(const QueueMoves& moves, bool users, std::size_t top,
     const Movement& sum = entry.second;
     table.add({std::string(entry.first), std::to_string(sum.jobs),
                format_optional(if_ranked(moves, sum.up)),
-               format_optional(if_ranked(moves, sum.down)), with_sign(sum.places),
-               with_sign(sum.points)});
+               format_optional(if_ranked(moves, sum.down)), format_change(sum.places),
+               format_change(sum.points)});
   });
 }
 
@@ -134,6 +130,7 @@ class Whatif : public Command {
     } else if (comparison->changes().empty()) {
       caveats.add_note("no setting differs from the controller's; give --set, --conf or --after");
     }
+    alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
     const QueueMoves moves(*comparison, *later);
     if (call.json) {
       JsonWriter json;
@@ -146,6 +143,7 @@ class Whatif : public Command {
       write_caveats(caveats, json);
       json.print();
     } else {
+      print_alerts(caveats, call);
       print(*comparison, moves, call);
       print_caveats(caveats, call);
     }

@@ -6,9 +6,18 @@
 namespace priority {
 
 void write_caveats(const Caveats& caveats, JsonWriter& json) {
-  json.field("partial", !caveats.unseen.empty())
-      .field("unseen", caveats.unseen)
-      .field("notes", caveats.notes);
+  std::vector<std::string> notes = caveats.alerts;
+  notes.insert(notes.end(), caveats.notes.begin(), caveats.notes.end());
+  json.field("partial", !caveats.unseen.empty()).field("unseen", caveats.unseen);
+  json.field("alerts", caveats.alerts).field("notes", notes);
+}
+
+void print_alerts(const Caveats& caveats, const Invocation& call) {
+  for (const std::string& alert : caveats.alerts) {
+    call.prose() ? print_line("Warning: " + alert + ".", Style::kWarning)
+                 : print_notice("warning", alert);
+  }
+  if (call.prose() && !caveats.alerts.empty()) print_line();
 }
 
 void print_caveats(const Caveats& caveats, const Invocation& call) {

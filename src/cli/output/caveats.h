@@ -7,10 +7,13 @@
 
 namespace priority {
 
-/// Adds `partial`, `unseen` and `notes` to the open object.
+/// Adds `partial`, `unseen`, `alerts` and `notes`, which begin with the alerts, to the open object.
 void write_caveats(const Caveats& caveats, JsonWriter& json);
 
-/// After the answer, or on standard error if that is not prose.
+/// Before the answer, or on standard error if that is not prose.
+void print_alerts(const Caveats& caveats, const Invocation& call);
+
+/// The rest: after the answer, or on standard error if that is not prose.
 void print_caveats(const Caveats& caveats, const Invocation& call);
 
 }  // namespace priority

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -96,5 +96,10 @@ std::string TextTable::render(const Invocation& call) const {
 }
 
 void TextTable::print(const Invocation& call) const { write_output(render(call)); }
+
+std::string format_change(const std::optional<std::int64_t>& change) {
+  if (!change) return "";
+  return (*change > 0 ? "+" : "") + std::to_string(*change);
+}
 
 }  // namespace priority

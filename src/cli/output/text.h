@@ -41,4 +41,7 @@ class TextTable {
   std::vector<std::string> cells_;  // the headings, then each row
 };
 
+/// `+3`, `0` or `-3`; empty if it is unknown.
+std::string format_change(const std::optional<std::int64_t>& change);
+
 }  // namespace priority

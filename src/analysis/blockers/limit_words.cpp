@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/blockers/limit_words.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "io/format.h"
+
+namespace priority {
+namespace {
+
+// "16 CPUs", "1000 CPU-hours", "2 jobs", "4h".
+std::string limit_amount(const LiveLimit& limit, const std::string& tres, double amount) {
+  if (std::isinf(amount)) return "an unlimited time";
+  if (limit.measure == LiveLimit::Measure::kWall) return format_span(60 * amount);
+  if (!limit.counts_tres()) return count_of(static_cast<std::size_t>(amount), "job");
+  std::string unit = tres;
+  if (tres == "cpu") unit = "CPU";
+  if (tres == "gres/gpu") unit = "GPU";
+  const bool countable = unit != tres || tres == "node";
+  if (tres == "mem") {
+    unit = "GB";
+    amount /= 1024;
+  }
+  if (limit.measure != LiveLimit::Measure::kTres) {
+    const bool brief = amount < 120;
+    return fmt::format("{} {}-{}", format_number(std::round(brief ? amount * 10 : amount / 6) / 10),
+                       unit, brief ? "minutes" : "hours");
+  }
+  if (countable) return count_of(static_cast<std::size_t>(amount), unit);
+  return format_number(amount) + (tres == "mem" ? " GB of memory" : " of " + tres);
+}
+
+std::string limit_owner(const AppliedLimit& applied) {
+  if (applied.qos != nullptr) {
+    return (applied.of_partition ? "the partition's QOS " : "QOS ") + applied.qos->name;
+  }
+  const Association& owner = *applied.association;
+  return (owner.is_user() ? "user " + owner.user + " in " : "") + "account " + owner.account;
+}
+
+// "Each user in QOS high may use 16 CPUs at once"
+std::string limit_rule(const AppliedLimit& applied, const std::string& value) {
+  using Reach = LiveLimit::Reach;
+  const LiveLimit& limit = *applied.limit;
+  const std::string owner = limit_owner(applied);
+  const bool of_user = applied.association != nullptr && applied.association->is_user();
+  if (limit.is_budget()) {
+    return fmt::format("The budget of {} is {}{}", owner, value,
+                       limit.measure == LiveLimit::Measure::kWall ? " of run time" : "");
+  }
+  const std::string job = (of_user ? "A job of " : "A job in ") + owner;
+  if (limit.reach == Reach::kJobMinimum) return job + " must ask for at least " + value;
+  if (limit.reach == Reach::kNode) return job + " may ask for at most " + value + " on each node";
+  if (limit.reach == Reach::kJob) return job + " may ask for at most " + value;
+  std::string who = "Everyone in " + owner + " together";
+  if (limit.reach == Reach::kUser) who = "Each user in " + owner;
+  if (limit.reach == Reach::kAccount) who = "Each account in " + owner;
+  if (of_user) who = "U" + owner.substr(1);
+  if (limit.measure == LiveLimit::Measure::kRunMinutes) {
+    return who + " may have " + value + " left to run in running jobs";
+  }
+  return who + (limit.counts_tres() ? " may use " : " may run ") + value + " at once";
+}
+
+std::string limit_fillers(const LiveView& view, const std::vector<Blocker::OtherJob>& jobs) {
+  constexpr std::size_t kMostNamed = 5;
+  std::vector<std::string> named;
+  for (const Blocker::OtherJob& job : std::span(jobs).first(std::min(jobs.size(), kMostNamed))) {
+    const bool endless = job.end - view.now > 360 * kDay;
+    named.push_back(fmt::format("job {} ({})", job.id,
+                                endless ? "no time limit" : "ends by " + format_time(job.end)));
+  }
+  return "Running under this limit: " + join(named) +
+         (jobs.size() > named.size() ? fmt::format(" and {} more.", jobs.size() - named.size())
+                                     : ".");
+}
+
+std::string limit_room(const LiveView& view, const LiveLimit& limit, const LimitOutlook& outlook) {
+  if (!outlook.room && limit.is_budget()) {
+    return "The budget does not refill by itself: ask an admin to raise it, or use another "
+           "account.";
+  }
+  if (!outlook.room) return "It can start once enough of the running jobs have ended.";
+  const std::string when = fmt::format("{} (in {})", format_time(*outlook.room),
+                                       format_span(static_cast<double>(*outlook.room - view.now)));
+  if (limit.is_budget()) {
+    return "Old usage stops counting over time, so there is room again at about " + when +
+           " if nothing else uses the budget. An admin can raise it.";
+  }
+  return "There is room by " + when + ", or sooner if jobs end early, unless another job takes it.";
+}
+
+}  // namespace
+
+std::string limit_title(const AppliedLimit& applied) {
+  return limit_name(*applied.limit, applied.qos != nullptr) + " of " + limit_owner(applied);
+}
+
+Blocker describe_limit(const LiveComparison& comparison, const AppliedLimit& applied,
+                       const LimitOutlook& outlook) {
+  const LiveView& view = comparison.view();
+  const LiveLimit& limit = *applied.limit;
+  Blocker blocker;
+  blocker.limit = limit_name(limit, applied.qos != nullptr);
+  if (limit.counts_tres()) blocker.tres = view.conf.tres[limit.tres];
+  if (applied.qos != nullptr) {
+    blocker.owner = applied.qos->name;
+    blocker.owner_kind = applied.of_partition ? "partition_qos" : "qos";
+  } else {
+    const Association& owner = *applied.association;
+    blocker.owner = owner.is_user() ? owner.user : owner.account;
+    blocker.owner_kind = owner.is_user() ? "user" : "account";
+  }
+  blocker.value = applied.value;
+  blocker.needed = applied.needed;
+  blocker.jobs = outlook.jobs;
+
+  const auto amount = [&](double count) { return limit_amount(limit, blocker.tres, count); };
+  const bool per_job = limit.reach >= LiveLimit::Reach::kJob;
+  // Slurm tells a QOS's counts to anyone, but they are other people's usage.
+  const bool hidden = view.hidden.associations && applied.qos != nullptr && !per_job &&
+                      limit.reach != LiveLimit::Reach::kUser;
+  std::string first = limit_rule(applied, amount(applied.value)) + " (" + blocker.limit + ")";
+  if (!per_job && !hidden) {
+    blocker.used = applied.used;
+    blocker.until = outlook.room;
+    first += (limit.is_budget() ? "; used so far: " : "; in use now: ") + amount(applied.used);
+    if (applied.promised > 0) first += "; set aside for running jobs: " + amount(applied.promised);
+  }
+  if (applied.covers_whole_job && limit.measure != LiveLimit::Measure::kJobs) {
+    first += "; this job needs " + amount(applied.needed);
+  }
+  auto& sentences = blocker.sentences;
+  const bool never = applied.stops_at(0);
+  sentences.push_back(first + (never ? ", so it cannot start as it is." : "."));
+
+  if (!applied.stops()) {
+    sentences.emplace_back(
+        "Slurm stopped it there when it last tried. Either there is room by now, or the job would "
+        "be given more than it asks for, such as whole nodes.");
+  } else if (never) {
+    sentences.emplace_back(
+        "Waiting will not help: change the request, use another QOS or account, or ask an admin to "
+        "change the limit.");
+    return blocker;
+  }
+  if (!outlook.jobs.empty()) sentences.push_back(limit_fillers(view, outlook.jobs));
+  if (!applied.stops() || hidden) return blocker;
+  sentences.push_back(limit_room(view, limit, outlook));
+  const double left = applied.value - std::floor(applied.used + applied.promised);
+  if (left >= 1 && applied.covers_whole_job) {
+    sentences.push_back("A job that needs at most " + amount(left) + " fits now.");
+  }
+  return blocker;
+}
+
+Blocker describe_unseen_limit(const LiveView& view, const LiveJob& job, const LimitReason& reason) {
+  Blocker blocker;
+  blocker.limit = limit_name(reason.limit, reason.of_qos);
+  const bool hidden = view.hidden.associations && !reason.of_qos;
+  blocker.sentences = {
+      fmt::format("Slurm stopped it at a {} limit of {} ({}).", blocker.limit,
+                  reason.of_qos ? "a QOS" : "its account or one above", job.reason),
+      hidden
+          ? "PrivateData hides whose limit that is and how full; the account's coordinator can see."
+          : "No such limit applies to it now, so Slurm may start it when it next tries."};
+  return blocker;
+}
+
+}  // namespace priority

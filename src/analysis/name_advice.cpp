@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/name_advice.h"
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "io/format.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+// Why no job can have a name, as the end of a sentence; nothing if one can.
+using NameObjection = std::function<std::optional<std::string>(const std::string& name)>;
+using NameObjections = std::map<Text::Kind, NameObjection>;
+
+// With no names at all they are probably out of sight, and it objects to nothing.
+NameObjection unless_among(const std::vector<std::string>& all) {
+  std::set<std::string> lowered;
+  std::vector<std::string> names;
+  for (const std::string& name : all) {
+    if (!name.empty() && lowered.insert(lower(name)).second) names.push_back(name);
+  }
+  return [=](const std::string& name) -> std::optional<std::string> {
+    if (names.empty() || lowered.contains(lower(name))) return std::nullopt;
+    return suggestion(name, names);
+  };
+}
+
+NameObjection unless_partition(const SlurmConf& conf) {
+  std::vector<std::string> names;
+  names.reserve(conf.partitions.size());
+  for (const ConfPartition& partition : conf.partitions) names.push_back(partition.name);
+  return unless_among(names);
+}
+
+// Who is in each account, by its name in lower case.
+class AccountMembers {
+ public:
+  explicit AccountMembers(const Tree& tree)
+      : tree_(tree), own_users_(tree.size()), any_users_(tree.size()) {
+    for (std::uint32_t at = tree.size(); at-- > 0;) {
+      const Tree::Node& node = tree.node(at);
+      if (!node.is_user()) positions_[lower(tree[at].account)] = at;
+      if (at == 0) break;
+      if (node.is_user()) own_users_[node.parent] = true;
+      if (node.is_user() || any_users_[at]) any_users_[node.parent] = true;
+    }
+  }
+
+  // A table's row passes down to sub-accounts, while `account==` is the job's own account.
+  [[nodiscard]] std::optional<std::string> objection(const std::string& name,
+                                                     bool inherited) const {
+    const auto found = positions_.find(lower(name));
+    if (found == positions_.end() || own_users_[found->second]) return std::nullopt;
+    if (!any_users_[found->second]) return ": no user is in " + quote(name) + " or below it";
+    if (inherited) return std::nullopt;
+    constexpr std::size_t kMostNamed = 8;
+    std::vector<std::string> below;
+    std::vector<bool> inside(tree_.size());
+    inside[found->second] = true;
+    for (std::uint32_t at = found->second + 1; at < tree_.size() && below.size() <= kMostNamed;
+         ++at) {
+      inside[at] = inside[tree_.node(at).parent];
+      if (inside[at] && own_users_[at]) below.push_back(quote(tree_[at].account));
+    }
+    if (below.size() > kMostNamed) below.back() = "...";
+    return fmt::format(
+        ": {} only has sub-accounts, and a job's account is the one that its user is "
+        "in; write in(account,{})",
+        quote(name), join(below, ","));
+  }
+
+ private:
+  const Tree& tree_;
+  std::vector<bool> own_users_;
+  std::vector<bool> any_users_;
+  std::map<std::string, std::uint32_t> positions_;
+};
+
+void warn_of_name(SlurmConf& conf, std::string message) {
+  conf.warnings.push_back(conf.about("PriorityParameters", std::move(message)));
+}
+
+void advise_on_literals(const Formula& formula, const NameObjections& objections, SlurmConf& conf) {
+  for (const Input& input : formula.inputs()) {
+    if (input.argument) advise_on_literals(*input.argument, objections, conf);
+    if (input.variable != Variable::kNameIs && input.variable != Variable::kRowNameIs) continue;
+    for (const std::size_t side : {0, 1}) {
+      const Text& text = input.sides[side];
+      const auto objection = objections.find(input.sides[1 - side].kind);
+      if (text.kind != Text::Kind::kLiteral || objection == objections.end()) continue;
+      if (const auto why = objection->second(text.literal)) {
+        warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
+      }
+    }
+  }
+}
+
+void advise_on_literals(const Policy& policy, const NameObjections& objections, SlurmConf& conf) {
+  for (const auto& formula : policy.parameters().formulas) {
+    if (formula) advise_on_literals(*formula, objections, conf);
+  }
+}
+
+void advise_on_rows(const Table* table, const std::string& kind, const NameObjection& objection,
+                    SlurmConf& conf) {
+  if (table == nullptr) return;
+  constexpr std::size_t kMostNamed = 10;
+  std::size_t strays = 0;
+  for (const std::string& name : table->names()) {
+    const auto why = objection(name);
+    if (!why || ++strays > kMostNamed) continue;
+    warn_of_name(conf, fmt::format("{}_data: the row {} matches no {}{}", kind, quote(name),
+                                   why->starts_with(':') ? "job" : kind, *why));
+  }
+  if (strays > kMostNamed) {
+    warn_of_name(conf,
+                 fmt::format("{0}_data: {1} more rows match no {0}", kind, strays - kMostNamed));
+  }
+}
+
+}  // namespace
+
+void advise_on_partition_names(const Policy& policy, SlurmConf& conf) {
+  if (conf.whole)
+    advise_on_literals(policy, {{Text::Kind::kPartition, unless_partition(conf)}}, conf);
+}
+
+void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
+  using Kind = Text::Kind;
+  const Setup& setup = comparison.wanted();
+  const LiveView& view = comparison.view();
+  std::vector<std::string> accounts;
+  std::vector<std::string> users;
+  std::vector<std::string> qos;
+  for (const LiveAssociation& each : view.associations) {
+    if (view.hidden.associations) break;
+    accounts.push_back(each.association.account);
+    users.push_back(each.association.user);
+  }
+  qos.reserve(view.cluster.qos.size());
+  for (const Qos& each : view.cluster.qos) qos.push_back(each.name);
+
+  const AccountMembers members(setup.tree());
+  const NameObjection unless_known = unless_among(accounts);
+  const auto unless_account = [&](bool inherited) -> NameObjection {
+    return [&, inherited](const std::string& name) {
+      const auto unknown = unless_known(name);
+      return unknown || accounts.empty() ? unknown : members.objection(name, inherited);
+    };
+  };
+  NameObjections objections{{Kind::kAccount, unless_account(false)},
+                            {Kind::kUser, unless_among(users)},
+                            {Kind::kQos, unless_among(qos)}};
+  if (!conf.whole && !view.hidden.partitions)
+    objections[Kind::kPartition] = unless_partition(setup.conf);
+  if (!view.conf.has_database()) {
+    objections[Kind::kQos] = [](const std::string& name) {
+      return name.empty() ? std::nullopt
+                          : std::optional<std::string>(": with no slurmdbd a job has no QOS");
+    };
+    objections[Kind::kUser] = [](const std::string& name) {
+      const bool known = is_user_name(name) || is_user_name(lower(name)) || parse_number(name);
+      return known ? std::nullopt : std::optional<std::string>("");
+    };
+  }
+  advise_on_rows(setup.context.tables.accounts.get(), "account", unless_account(true), conf);
+  advise_on_rows(setup.context.tables.users.get(), "user", objections[Kind::kUser], conf);
+  advise_on_literals(setup.policy(), objections, conf);
+}
+
+}  // namespace priority

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "analysis/live_comparison.h"
+
+// Names in a policy's formulas and tables that no job can have. Both add to `conf.warnings`.
+namespace priority {
+
+/// Against the partitions in `conf`, if that is a whole configuration.
+void advise_on_partition_names(const Policy& policy, SlurmConf& conf);
+
+/// The rest, for the wanted settings, against the running cluster.
+void advise_on_names(const LiveComparison& comparison, SlurmConf& conf);
+
+}  // namespace priority

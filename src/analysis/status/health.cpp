@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/status/health.h"
+
+#include <fmt/format.h>
+
+#include "analysis/live_comparison.h"
+#include "control/accepted_policy.h"
+#include "io/format.h"
+
+namespace priority {
+namespace {
+
+using AilmentKind = Ailment::Kind;
+using SeenPlugin = PluginRecord::Plugin;
+
+void copy_pulse_times(const Pulse& pulse, Health& health) {
+  if (pulse.last_recalculation != 0) health.last_recalculation = pulse.last_recalculation;
+  if (pulse.last_save != 0) health.last_save = pulse.last_save;
+}
+
+void judge_lateness(Time since, Time period, Health& health) {
+  // Both times are cut to whole seconds.
+  if (health.time - since <= 3 * period + 1) return;
+  health.problems.push_back(
+      {AilmentKind::kLate,
+       fmt::format(
+           "no recalculation has ended for {}, though one is due every {}; see slurmctld's log",
+           format_span(static_cast<double>(health.time - since)),
+           format_span(static_cast<double>(period)))});
+}
+
+void judge_silence(const HealthEvidence& evidence, Health& health) {
+  const std::string& why = evidence.view.error();
+  const bool bad_file =
+      !why.starts_with(kUnreachable) && evidence.written && !evidence.written->errors.empty();
+  if (bad_file) {
+    health.problems.push_back({AilmentKind::kNotApplied, "Slurm cannot read slurm.conf (" +
+                                                             evidence.written->errors[0].text() +
+                                                             "); mend it before any restart"});
+    health.caveats.add_unseen("the controller");
+  } else {
+    health.problems.push_back({AilmentKind::kDown, why});
+  }
+  if (!evidence.last_pulse) return;
+  const Pulse& pulse = *evidence.last_pulse;
+  copy_pulse_times(pulse, health);
+  if (evidence.process_alive && !pulse.stopped) {
+    judge_lateness(std::max(pulse.last_recalculation, pulse.run.boot_time), pulse.period, health);
+  }
+}
+
+void judge_loading(const HealthEvidence& evidence, Health& health) {
+  const LiveView& view = *evidence.view;
+  const SeenPlugin seen = view.plugin.plugin;
+  const std::string& named = view.conf.priority_type;
+  const bool has_type = evidence.written && !evidence.written->priority_type.empty();
+  const bool wanted =
+      evidence.written ? evidence.written->priority_type == kCustomType : named == kCustomType;
+  if (seen == SeenPlugin::kOurs || (seen == SeenPlugin::kEarlierRelease && named == kCustomType)) {
+    health.loaded = true;
+  } else if (named != kCustomType ||
+             (seen != SeenPlugin::kOutOfSight && evidence.unwritable.empty())) {
+    health.loaded = false;
+  }
+  health.settling = named == kCustomType && seen == SeenPlugin::kSilent;
+
+  if (wanted && health.loaded == false) {
+    health.problems.push_back(
+        {AilmentKind::kNotLoaded,
+         "slurm.conf names priority/custom, but the controller runs " +
+             (named == kCustomType ? "another plugin, whatever 'scontrol show config' says"
+                                   : named) +
+             "; restart slurmctld"});
+  } else if (!wanted && (health.loaded == true || named == kCustomType ||
+                         (has_type && evidence.written->priority_type != named))) {
+    health.problems.push_back(
+        {AilmentKind::kNotApplied, "the controller runs " +
+                                       (health.loaded == true ? std::string(kCustomType) : named) +
+                                       ", which slurm.conf no longer names; restart slurmctld"});
+  } else if (!wanted) {
+    health.caveats.add_note("this cluster runs " + named + ", as slurm.conf says");
+  }
+  if (!health.loaded && seen == SeenPlugin::kOutOfSight) {
+    health.caveats.add_unseen(
+        "what the plugin says of itself; run this on the controller, as root or SlurmUser");
+  } else if (health.loaded == true && seen == SeenPlugin::kEarlierRelease) {
+    health.caveats.add_unseen(
+        "the plugin's status: the release that is loaded keeps none, so restart slurmctld");
+  }
+}
+
+void judge_settings(const HealthEvidence& evidence, Health& health) {
+  const LiveView& view = *evidence.view;
+  const auto& status = view.plugin.status;
+  SlurmConf read = view.conf;
+  if (status) read.settings = status->given;
+  const bool taken_up = changed_settings(read, view.conf).empty();
+  health.settling |= !taken_up;
+
+  // A configless host has only the controller's word.
+  SlurmConf written = evidence.written.value_or(view.conf);
+  written.priority_type = read.priority_type;
+  std::vector<SettingChange> changes = changed_settings(read, written);
+  for (SettingChange& change : changed_partitions(read, written)) {
+    if (!change.setting.ends_with("MaxTime")) changes.push_back(std::move(change));
+  }
+  if (!changes.empty()) {
+    health.problems.push_back(
+        {AilmentKind::kNotApplied, "slurm.conf differs from what the controller has read: " +
+                                       describe_changes(changes, "written") +
+                                       "; run 'spolicy check', then 'scontrol reconfigure'"});
+  }
+  if (health.loaded == false) return;
+  const std::string rejection =
+      status ? status->rejection
+             : join_problems(accept_policy(view.conf.settings, view.conf.tres, {}).problems);
+  if (!rejection.empty()) {
+    health.problems.push_back({AilmentKind::kPolicyRejected,
+                               "the last reconfigure was refused, and an earlier policy stays: " +
+                                   rejection + "; as it is, slurmctld would not start again"});
+  }
+}
+
+void warn_of_values(const Pulse& pulse, Health& health) {
+  for (std::size_t column = 0; column < kColumns; ++column) {
+    if (pulse.no_value[column] == 0) continue;
+    health.warnings.push_back(
+        {AilmentKind::kNoValue,
+         fmt::format("the {} formula had no value, and counted as 0, in {} of sprio",
+                     kColumnNames[column], count_of(pulse.no_value[column], "row"))});
+  }
+  if (pulse.capped > 0) {
+    health.warnings.push_back(
+        {AilmentKind::kNoValue,
+         fmt::format("the priority was capped at {} in {} of sprio; lower the weights",
+                     kMaxPriority, count_of(pulse.capped, "row"))});
+  }
+}
+
+void judge_work(const HealthEvidence& evidence, Health& health) {
+  const LiveView& view = *evidence.view;
+  const auto& status = view.plugin.status;
+  const auto& pulse = view.plugin.pulse;
+  const bool told_of_tables = status && !status->table_faults.empty();
+  for (const std::string& fault : told_of_tables ? status->table_faults : evidence.table_faults) {
+    health.problems.push_back({AilmentKind::kTable, fault});
+  }
+  if (pulse && !pulse->save_fault.empty()) {
+    health.problems.push_back({AilmentKind::kCannotSave, pulse->save_fault});
+  } else if (!evidence.unwritable.empty()) {
+    health.problems.push_back(
+        {AilmentKind::kCannotSave,
+         "cannot write in " + view.conf.state_save_location + ": " + evidence.unwritable});
+  }
+  if (view.plugin.plugin != SeenPlugin::kOurs) return;
+  health.settling |= !status || !pulse || pulse->last_recalculation == 0;
+  if (status) {
+    health.plugin_version = status->plugin_version;
+    health.in_force = status->in_force;
+  }
+  if (pulse) {
+    copy_pulse_times(*pulse, health);
+    if (pulse->last_recalculation != 0) health.longest_lock_hold = pulse->longest_lock_hold;
+    warn_of_values(*pulse, health);
+  }
+  // In a folder that takes no writes the heartbeat stands still, however well the plugin works.
+  if (!evidence.unwritable.empty()) return;
+  const Time period =
+      pulse ? pulse->period
+            : accept_policy(status->in_force, view.conf.tres, {}).policy->calc_period();
+  judge_lateness(health.last_recalculation.value_or(view.booted), period, health);
+}
+
+}  // namespace
+
+Health judge_health(const HealthEvidence& evidence) {
+  Health health;
+  health.time = evidence.view ? evidence.view->now : evidence.now;
+  if (evidence.written) health.cluster = evidence.written->cluster_name;
+  if (!evidence.view) {
+    judge_silence(evidence, health);
+    return health;
+  }
+  health.cluster = evidence.view->conf.cluster_name;
+  judge_loading(evidence, health);
+  judge_settings(evidence, health);
+  if (health.loaded != false) judge_work(evidence, health);
+  return health;
+}
+
+}  // namespace priority

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/caveats.h"
+#include "live/view.h"
+
+namespace priority {
+
+/// What `spolicy status` goes by.
+struct HealthEvidence {
+  Result<LiveView> view = failure("");  ///< of Detail::kSettings
+  std::optional<SlurmConf> written;     ///< this host's slurm.conf
+  // Seen by looking, on the controller.
+  std::string unwritable;  ///< why StateSaveLocation is
+  std::vector<std::string> table_faults;
+  // With no answer from the controller.
+  std::optional<Pulse> last_pulse;
+  bool process_alive = false;
+  Time now = 0;
+};
+
+struct Ailment {
+  enum class Kind : std::uint8_t {
+    kDown,
+    kNotLoaded,
+    kNotApplied,
+    kPolicyRejected,
+    kTable,
+    kCannotSave,
+    kLate,
+    kNoValue,  ///< only ever a warning
+  };
+  static constexpr std::array<std::string_view, 8> kNames{
+      "down",  "not_loaded",  "not_applied", "policy_rejected",
+      "table", "cannot_save", "late",        "no_value"};
+
+  Kind kind = Kind::kDown;
+  std::string message;
+
+  [[nodiscard]] std::string_view name() const { return kNames.at(static_cast<std::size_t>(kind)); }
+};
+
+/// Whether the policy that was written is running, and well. What cannot be known is empty.
+struct Health {
+  std::string cluster;
+  Time time = 0;
+  std::optional<bool> loaded;
+  std::optional<std::string> plugin_version;
+  std::optional<Settings> in_force;
+  std::optional<Time> last_recalculation;
+  std::optional<Time> last_save;
+  std::optional<double> longest_lock_hold;  ///< seconds, in the last recalculation
+  std::vector<Ailment> problems;
+  std::vector<Ailment> warnings;
+  Caveats caveats;
+  /// The plugin may only be starting or reading its settings: look again in a moment.
+  bool settling = false;
+
+  /// Unknown if a partial view shows nothing wrong.
+  [[nodiscard]] std::optional<bool> healthy() const {
+    return problems.empty() && !caveats.unseen.empty() ? std::nullopt
+                                                       : std::optional(problems.empty());
+  }
+};
+
+Health judge_health(const HealthEvidence& evidence);
+
+}  // namespace priority

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/live_comparison.h"
+#include "analysis/verify/difference.h"
+
+namespace priority {
+
+/// Reads the cluster once more, a moment later.
+using ReadAgain = std::function<Result<LiveView>()>;
+
+struct Verification {
+  std::size_t compared = 0;             ///< jobs
+  std::size_t differing = 0;            ///< jobs with a difference that counts
+  std::size_t unexplained = 0;          ///< those of them with one of no known cause
+  std::vector<Difference> differences;  ///< in the order of the first reading's rows
+  std::vector<std::string> skipped_columns;
+};
+
+/// Compares sprio's columns with those of `setup`, which is one of `first`'s two. It reads again
+/// only for a difference with no known cause, which counts if it stands then too. `jobs` are from
+/// `first`'s view; none means all.
+Result<Verification> verify(const LiveComparison& first, const Setup& setup, const ReadAgain& again,
+                            std::span<const LiveJob* const> jobs = {});
+
+/// Fills in Difference::places, unless ranks cannot be seen.
+void count_places(const LiveComparison& comparison, std::vector<Difference>& differences);
+
+/// What the reader of a verification of the wanted settings must know beside it.
+Caveats verification_caveats(const LiveComparison& comparison, const Verification& result);
+
+/// Adds an alert if the settings in force give any of `jobs` another column than sprio has.
+void alert_unless_sprio_agrees(const LiveComparison& comparison, const ReadAgain& again,
+                               std::span<const LiveJob* const> jobs, Caveats& caveats);
+
+/// The same for the fair share of `user`, or of every user if that is empty, against sshare.
+void alert_unless_sshare_agrees(const LiveComparison& comparison, const std::string& user,
+                                Caveats& caveats);
+
+}  // namespace priority

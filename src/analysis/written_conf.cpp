@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/written_conf.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "io/format.h"
+
+namespace priority {
+
+std::vector<SettingChange> changed_settings(const SlurmConf& from, const SlurmConf& to) {
+  std::vector<SettingChange> changes;
+  if (from.priority_type != to.priority_type) {
+    changes.push_back({"PriorityType", from.priority_type, to.priority_type});
+  }
+  const auto old = describe_settings(from.settings);
+  const auto fresh = describe_settings(to.settings);
+  for (std::size_t i = 0; i < old.size(); ++i) {
+    if (old[i].second != fresh[i].second) {
+      changes.push_back({old[i].first, old[i].second, fresh[i].second});
+    }
+  }
+  return changes;
+}
+
+std::vector<SettingChange> changed_partitions(const SlurmConf& from, const SlurmConf& to) {
+  std::vector<SettingChange> changes;
+  for (const ConfPartition& now : to.partitions) {
+    const auto was = std::find_if(from.partitions.begin(), from.partitions.end(),
+                                  [&](const ConfPartition& each) { return each.name == now.name; });
+    if (was == from.partitions.end()) continue;
+    const auto compare = [&](const char* key, const std::string& old, const std::string& fresh) {
+      if (old != fresh) changes.push_back({"PartitionName=" + now.name + " " + key, old, fresh});
+    };
+    compare("PriorityJobFactor", std::to_string(was->job_factor), std::to_string(now.job_factor));
+    compare("PriorityTier", std::to_string(was->tier), std::to_string(now.tier));
+    compare("MaxTime", format_span(was->max_time), format_span(now.max_time));
+    if (parse_tres_weights(was->billing_weights, from.tres) !=
+        parse_tres_weights(now.billing_weights, from.tres)) {
+      compare("TRESBillingWeights", was->billing_weights, now.billing_weights);
+    }
+  }
+  return changes;
+}
+
+std::string describe_changes(const std::vector<SettingChange>& changes, std::string_view where) {
+  const auto shown = [](const std::string& value) { return value.empty() ? "none" : value; };
+  std::vector<std::string> parts;
+  parts.reserve(changes.size());
+  for (const SettingChange& change : changes) {
+    parts.push_back(fmt::format("{} ({} in force, {} {})", change.setting, shown(change.from),
+                                shown(change.to), where));
+  }
+  return join(parts);
+}
+
+std::optional<SlurmConf> read_written_conf(const TresNames& tres) {
+  // libslurm sets this to the file that it has read.
+  const char* path = std::getenv("SLURM_CONF");
+  if (path == nullptr) return std::nullopt;
+  SlurmConf base;
+  base.tres = tres;
+  base.tres_known = true;
+  return read_slurm_conf(path, {}, base);
+}
+
+SlurmConf with_written_policy(SlurmConf running) {
+  const auto written = read_written_conf(running.tres);
+  if (!written || !written->whole) return running;
+  running.settings = written->settings;
+  running.origins = written->origins;
+  if (!written->priority_type.empty()) running.priority_type = written->priority_type;
+  return running;
+}
+
+}  // namespace priority
