@@ -23,7 +23,7 @@ Elsewhere it installs nothing, and needs --slurm-source for all but unit-test.
   sanitizer-test [PYTEST...] Run those marked "sanitize" under ASan with UBSan, and under TSan.
   install-test [PYTEST...]   Test the packages, and installing from a clone.
   tarball-test [PYTEST...]   Test the release tarball and its RPM, with GCC 11 and glibc 2.28.
-  fmt-test [VERSION...]      Compile against other versions of fmt (default: 6 and 12).
+  fmt-test [VERSION...]      Run those of unit-test with other versions of fmt (default: 6, 12).
   lint                       Run clang-format, clang-tidy, shellcheck, flake8 and mypy.
   fuzz [SECONDS]             Run each fuzzer for that long (default 60).
   soak [ARGUMENT...]         Run real jobs through crashes and restarts; see soak --help.

@@ -23,20 +23,19 @@ make_el8_tools() {
   sed -i 's/ %{!static:-rpath [^}]*}//' "$build"/conda/el8/lib/gcc/*/*/specs
 }
 
-# fmt_test [VERSION...]: only parses the code, since fmt is all in its headers.
+# fmt_test [VERSION...]: runs the tests too, since versions also differ in what they print.
 fmt_test() {
-  local version versions=("$@")
+  local version versions=("$@") folder=$build/fmt
   (($#)) || versions=(6 12)
   command -v micromamba >/dev/null || die "fmt-test needs micromamba"
-  prepare
+  prepare "${unit_test_packages[@]}" "${pytest_packages[@]}"
   for version in "${versions[@]}"; do
     conda_environment "fmt-$version" --no-deps "fmt=$version"
-    configure "$build/fmt" -DBUILD_TESTING=OFF \
+    say "Testing with fmt $version"
+    configure "$folder" -DCMAKE_BUILD_TYPE=Debug \
       -Dfmt_DIR="$build/conda/fmt-$version/lib/cmake/fmt"
-    say "Compiling with fmt $version"
-    "$python" -c 'import json, sys
-for unit in json.load(sys.stdin): print(unit["command"], "-fsyntax-only")' \
-      <"$build/fmt/compile_commands.json" | xargs -d '\n' -n 1 -P "$(nproc)" nice sh -c
+    compile "$folder"
+    ctest --test-dir "$folder" --output-on-failure
+    LAB_BUILD_DIR=$folder run_cli_tests
   done
-  echo "The code compiles with fmt ${versions[*]}."
 }

@@ -26,12 +26,16 @@ tidy() {
     sed '/^[0-9]* warnings\? generated/d'
 }
 
-# Up to fmt 10, format.h has it too, so no compiler here would notice.
-check_fmt_join() {
-  local files
-  files=$(grep -rlZ 'fmt::join' src plugin include test | xargs -0r grep -L '<fmt/ranges.h>')
-  [[ -z $files ]] || printf 'fmt::join needs <fmt/ranges.h>:\n%s\n' "$files"
-  [[ -z $files ]]
+# Debian's fmt lets these slips pass, and fmt 6 or 12 does not.
+check_fmt_headers() {
+  local faults
+  faults=$(
+    grep -rl '<fmt/core.h>' src plugin include test | sed 's|$|: use <fmt/format.h>, not core.h|'
+    grep -rlZ 'fmt::join' src plugin include test | xargs -0r grep -L '<fmt/ranges.h>' |
+      sed 's|$|: fmt::join needs <fmt/ranges.h>|'
+  ) || true
+  [[ -z $faults ]] || echo "$faults"
+  [[ -z $faults ]]
 }
 
 lint() {
@@ -45,7 +49,7 @@ lint() {
   each_file '*.py' -- flake8 || failed+=(flake8)
   MYPYPATH=test/cluster each_file '*.py' ':!*/test_*.py' ':!*/conftest.py' -- \
     mypy --strict --scripts-are-modules --cache-dir "$build/mypy" || failed+=(mypy)
-  check_fmt_join || failed+=(fmt::join)
+  check_fmt_headers || failed+=(fmt-headers)
   tidy || failed+=(clang-tidy)
   ((${#failed[@]} == 0)) || die "findings from ${failed[*]}"
   echo "The linters found nothing."

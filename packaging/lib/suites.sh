@@ -50,6 +50,7 @@ unit_test() {
     local own=${XDG_CACHE_HOME:-${HOME-}/.cache}/slurm-priority-custom/build-${top//\//-}
     [[ $own != "$build" ]] && mkdir -p "$own" 2>/dev/null || own=$(mktemp -d)
     say "You may not write to $build, so building in $own"
+    [[ $CCACHE_DIR != "$build/ccache" ]] || unset CCACHE_DIR
     exec "${invocation[@]:0:${#invocation[@]}-$#-1}" --build-dir "$own" unit-test "$@"
   fi
   local packages=("${build_packages[@]}" "${unit_test_packages[@]}" "${pytest_packages[@]}")
