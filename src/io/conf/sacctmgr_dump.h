@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "io/conf/account_records.h"
 #include "io/line_reader.h"
 #include "priority/trace.h"
 
@@ -8,5 +9,9 @@ namespace priority {
 
 /// Reads the share tree, and any QOS, that `sacctmgr dump` wrote. An error names the line.
 Result<Accounting> read_sacctmgr_dump(ByteSource source);
+
+/// Adds a dump to `records`: `line`, which was the last one taken from `lines`, and the rest.
+Result<void> read_dump_lines(std::optional<std::string_view> line, LineReader& lines,
+                             AccountRecords& records);
 
 }  // namespace priority

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string_view>
+
+#include "io/conf/account_records.h"
+#include "io/line_reader.h"
+
+namespace priority {
+
+/// Adds a file to `records`. It may be from `sacctmgr dump`, `sacctmgr -P show qos`,
+/// `sacctmgr -P show assoc` or `sshare -aP`; the last three need their header, and may have any
+/// columns. Of a file that covers several clusters, it takes the rows of `cluster`.
+Result<void> read_account_file(ByteSource source, std::string_view cluster,
+                               AccountRecords& records);
+
+}  // namespace priority
