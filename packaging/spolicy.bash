@@ -23,6 +23,8 @@ _spolicy() {
       FairShareDampeningFactor PartitionName)
   elif [[ $before == --by ]]; then
     choices=$'job\nuser\naccount'
+  elif [[ $before == --scheduler ]]; then
+    choices=$'slurm\neasy'
   elif [[ $before == --others ]]; then
     choices=$'steady\nrunning\nidle'
   elif [[ $before == --conf ]]; then

@@ -16,6 +16,7 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 *spolicy shares* [_options_]++
 *spolicy whatif* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
+*spolicy collect* _FOLDER_ [_options_]++
 *spolicy simulate* _TRACE_ [_options_]++
 *spolicy tune* _TRACE_ [_options_]
 
@@ -165,10 +166,23 @@ answer for each.
 *--steps* _N_
 	How many steps to take. The default is 60.
 
+# COLLECT
+
+Saves this cluster's jobs, settings, shares, QOS and limits in _FOLDER_, for
+*simulate* and *tune* on any machine. It only reads from the cluster. The folder
+must be new, empty or an earlier collection.
+
+*--days* _N_
+	How far back to go. The default is 90.
+
+*--from* _DATE_, *--to* _DATE_
+	Another period, as in *--from 2026-01-31*.
+
 # SIMULATE AND TUNE
 
-Both replay past jobs. _TRACE_ is the output of *sacct -P* or a file in the
-Standard Workload Format; it may be gzipped, or *-*.
+Both replay past jobs. _TRACE_ is a folder from *collect*. Or it is the output of
+*sacct -P* or a file in the Standard Workload Format, which may be gzipped, or
+*-*.
 
 *--columns* _LIST_
 	sacct's columns, for a trace with no header.
@@ -180,7 +194,9 @@ Standard Workload Format; it may be gzipped, or *-*.
 	Take only this cluster's jobs.
 
 *--shares* _FILE_
-	Accounts and shares from *sacctmgr dump*. By default shares are equal.
+	Accounts, shares, QOS and limits from *sacctmgr dump*, *sacctmgr -P show qos*,
+	*sacctmgr -P show assoc* or *sshare -aP*. May be repeated. By default shares
+	are equal.
 
 *--qos* _NAME_=_PRIORITY_[:_FACTOR_]
 	A QOS's priority and usage factor. May be repeated.
@@ -188,6 +204,21 @@ Standard Workload Format; it may be gzipped, or *-*.
 *--cpus* _N_
 	One machine of _N_ CPUs, in place of slurm.conf's nodes. *--nodes* _N_,
 	*--gpus* _N_ and *--memory* _SIZE_ describe it further.
+
+*--scheduler* *slurm*|*easy*
+	Imitate slurmctld on slurm.conf's nodes, or use EASY backfill over pooled
+	resources. The default is *slurm* for an sacct trace on slurm.conf's nodes.
+
+*--runs* _N_
+	Seeded replays of each policy, whose means and spreads are reported. The
+	default is 8, or 1 under *easy*.
+
+*--seed* _N_
+	Another number gives other replays, and in *tune* other trials.
+
+*--warm-up* _DURATION_
+	Leave the first jobs out of the figures, as in *--warm-up 2d*. By default that
+	is done only if the trace begins on a busy machine.
 
 ## simulate
 
@@ -206,7 +237,7 @@ policies.
 ## tune
 
 Searches for the settings that serve an objective best on the earlier jobs, and
-reports how they do on the later ones.
+advises them only if their gain on the later ones is beyond the noise.
 
 *--vary* _KEY_=_LOW_.._HIGH_
 	A weight, *PriorityDecayHalfLife* or *PriorityMaxAge* to search. May be
@@ -224,11 +255,8 @@ reports how they do on the later ones.
 *--train* _FRACTION_
 	The earlier part of the jobs, to search on. The default is 0.7.
 
-*--seed* _N_
-	Another number gives other trials.
-
 *--threads* _N_
-	Trials to run at once. The default is one for each core.
+	Replays to run at once. The default is one for each core.
 
 *--state* _FOLDER_
 	Keep finished trials here, so that a search can be resumed.

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/replay_options.h"
 
-#include <fmt/format.h>
+#include "cli/output/progress.h"
+#include "replay/inputs/confs.h"
 
 namespace priority {
 
 std::vector<Option> replay_options(ReplayRequest& request) {
   return {
-      {"TRACE", "FILE", "Output of sacct -P, or Standard Workload Format; may be gzipped or -",
+      {"TRACE", "FILE",
+       "A folder from 'spolicy collect'; or output of sacct -P, or Standard Workload Format, which "
+       "may be gzipped or -",
        &request.trace},
       {"--columns", "LIST", "sacct's columns, for a trace with no header",
        &request.reading.columns},
       {"--delimiter", "TEXT", "What separates sacct's values, if it is not found",
        &request.reading.delimiter},
       {"--cluster", "NAME", "Take only this cluster's jobs", &request.reading.cluster},
-      {"--shares", "FILE", "Accounts and shares from 'sacctmgr dump'; default: equal shares",
+      {"--shares", "FILE",
+       "Accounts, QOS and limits from 'sacctmgr dump', 'sacctmgr -P show qos', 'sacctmgr -P show "
+       "assoc' or 'sshare -aP'; may be repeated. Default: equal shares",
        &request.shares},
       {"--qos", "NAME=PRIORITY[:FACTOR]", "A QOS's priority and usage factor; may be repeated",
        &request.qos},
@@ -23,18 +28,29 @@ std::vector<Option> replay_options(ReplayRequest& request) {
       {"--gpus", "N", "With --cpus: its GPUs; default: no limit", &request.gpus},
       {"--memory", "SIZE", "With --cpus: its memory, such as 4T; default: no limit",
        &request.memory},
+      {"--scheduler", "MODEL",
+       "slurm or easy; default: slurm for an sacct trace on slurm.conf's nodes",
+       &request.scheduler},
+      {"--runs", "N", "Seeded replays of each policy; default: 8, or 1 under easy", &request.runs},
+      {"--seed", "N", "Another number gives other replays, and in tune other trials; default: 1",
+       &request.seed},
+      {"--warm-up", "DURATION",
+       "Leave the first jobs out of the figures, as in 2d; default: only if the trace begins on a "
+       "busy machine",
+       &request.warm_up},
   };
 }
 
 tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,
                                                   const Invocation& call) {
-  return load_inputs(request).map_error([&](const LoadFailure& why) {
-    return call.fail(why.errors, why.bad_call ? Status::kBadCall : Status::kBadInput);
-  });
-}
-
-std::string trace_help() {
-  return fmt::format("  {} > trace.txt\n  sacctmgr dump CLUSTER file=shares.cfg\n", kSacctCommand);
+  auto inputs = [&] {
+    Progress progress;
+    progress.begin("reading " + last_part_of(request.trace));
+    return load_inputs(request);
+  }();
+  if (inputs) return std::move(*inputs);
+  const LoadFailure& why = inputs.error();
+  return tl::unexpected(call.fail(why.errors, why.bad_call ? Status::kBadCall : Status::kBadInput));
 }
 
 }  // namespace priority

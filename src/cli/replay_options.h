@@ -16,7 +16,4 @@ std::vector<Option> replay_options(ReplayRequest& request);
 tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,
                                                   const Invocation& call);
 
-/// The lines for --help that say how to get a trace.
-std::string trace_help();
-
 }  // namespace priority

@@ -10,7 +10,7 @@ History::History(const Workload& workload) {
   const auto [first, last] =
       std::minmax_element(workload.jobs.begin(), workload.jobs.end(),
                           [](const auto& a, const auto& b) { return a.eligible < b.eligible; });
-  begin_ = first->eligible;
+  begin_ = std::max(first->eligible, workload.counted_from);
   step_ = (last->eligible - begin_) / static_cast<Time>(kSteps) + 1;
   has_jobs_.resize(tree.size());
   for (const Workload::Payer& payer : workload.payers) has_jobs_[tree.find(payer.association)] = 1;
@@ -18,7 +18,7 @@ History::History(const Workload& workload) {
 }
 
 void History::observe(const Snapshot& snapshot) {
-  const std::size_t step = step_of(snapshot.time());
+  const std::size_t step = step_of(std::max(snapshot.time(), begin_));
   if (step < factors_.size() || step >= kSteps) return;
   std::vector<double> own(has_jobs_.size());
   for (std::uint32_t at = 0; at < own.size(); ++at) {
@@ -31,13 +31,14 @@ void History::observe(const Snapshot& snapshot) {
 void History::add_usage(const Workload& workload, const Schedule& schedule) {
   const Tree& tree = *workload.context.tree;
   billed_.assign(kSteps, std::vector<double>(tree.size()));
-  for (std::size_t i = 0; i < schedule.size(); ++i) {
+  for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
     const Workload::Entry& job = workload.jobs[i];
     const double rate = workload.billing(job) * workload.payers[job.payer].usage_factor;
-    const Time end = schedule[i] + job.run;
-    for (std::size_t step = step_of(schedule[i]); step < kSteps && start_of(step) < end; ++step) {
-      const Time seconds =
-          std::min(end, start_of(step + 1)) - std::max(schedule[i], start_of(step));
+    const Passage passage = schedule.of(workload, i);
+    const Time end = passage.end;
+    const Time start = std::max(end - passage.run, begin_);
+    for (std::size_t step = step_of(start); step < kSteps && start_of(step) < end; ++step) {
+      const Time seconds = std::min(end, start_of(step + 1)) - std::max(start, start_of(step));
       billed_[step][tree.find(job.association)] += rate * static_cast<double>(seconds);
     }
   }

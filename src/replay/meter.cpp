@@ -5,7 +5,7 @@
 
 namespace priority {
 
-Meter::Meter(const Workload& workload, const Policy& policy) : workload_(workload) {
+Meter::Meter(const Workload& workload, const Policy& policy, Time begin) : workload_(workload) {
   ledger_.configure(policy);
   ledger_.set_tree(*workload.context.tree);
   for (const Workload::Payer& payer : workload.payers) {
@@ -14,6 +14,10 @@ Meter::Meter(const Workload& workload, const Policy& policy) : workload_(workloa
     run.rate.holder = {Holder::kAssociation, payer.association};
     run.rate.usage_factor = payer.usage_factor;
     run.rate.tres.resize(policy.tres().size());
+  }
+  if (!workload.usage_held.empty()) ledger_.advance({}, begin);
+  for (const auto& [association, usage] : workload.usage_held) {
+    ledger_.overwrite({Holder::kAssociation, association}, {&usage, 1});
   }
 }
 

@@ -14,7 +14,8 @@ namespace priority {
 /// one of them starts or ends. A recalculation then costs a sighting for each payer, not each job.
 class Meter {
  public:
-  Meter(const Workload& workload, const Policy& policy);
+  /// At `begin` the ledger holds Workload::usage_held.
+  Meter(const Workload& workload, const Policy& policy, Time begin);
 
   void start(const Workload::Entry& job, Time now) { resize(job, 1, now); }
   void finish(const Workload::Entry& job, Time now) { resize(job, -1, now); }

@@ -8,6 +8,8 @@
 #include <map>
 #include <numeric>
 
+#include "replay/fairness.h"
+
 namespace priority {
 namespace {
 
@@ -31,12 +33,12 @@ struct Sample {
   Time begin = std::numeric_limits<Time>::max();
   Time end = 0;
 
-  void add(const Workload& workload, const Workload::Entry& job, Time start) {
-    waits.push_back(static_cast<double>(start - job.eligible));
-    slowdowns += bounded_slowdown(start - job.eligible, job.run);
-    cpu_seconds += static_cast<double>(workload.need(job).cpus) * job.run;
-    begin = std::min(begin, job.eligible);
-    end = std::max(end, start + job.run);
+  void add(const Passage& passage, std::int64_t cpus) {
+    waits.push_back(static_cast<double>(passage.wait()));
+    slowdowns += bounded_slowdown(passage);
+    cpu_seconds += static_cast<double>(cpus) * (passage.run + passage.lost);
+    begin = std::min(begin, passage.eligible);
+    end = std::max(end, passage.end);
   }
 
   [[nodiscard]] double capacity(const Workload& workload) const {
@@ -60,6 +62,21 @@ std::int64_t top_of_size_class(std::int64_t cpus) {
   return std::int64_t{1} << (bits + bits % 2);
 }
 
+// What the jobs outside the period used of [begin, end).
+double cpu_seconds_of_others(const Workload& workload, const Schedule& schedule,
+                             const Period& period, Time begin, Time end) {
+  double sum = 0;
+  for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
+    const Workload::Entry& job = workload.jobs[at];
+    if (schedule.starts[at] == 0 || period.takes(workload, job)) continue;
+    const Passage passage = schedule.of(workload, at);
+    const Time inside = std::min(end, passage.end) - std::max(begin, passage.end - passage.run);
+    sum += static_cast<double>(workload.need(job).cpus) *
+           static_cast<double>(std::max<Time>(inside, 0));
+  }
+  return sum;
+}
+
 double pearson(const std::vector<double>& a, const std::vector<double>& b) {
   const double mean_a = mean(a);
   const double mean_b = mean(b);
@@ -74,10 +91,16 @@ double pearson(const std::vector<double>& a, const std::vector<double>& b) {
 
 }  // namespace
 
-double bounded_slowdown(Time wait, Time run) {
-  constexpr Time kShortestRun = 10;
-  return std::max(
-      1.0, static_cast<double>(wait + run) / static_cast<double>(std::max(run, kShortestRun)));
+const AccountSummary* Metrics::account(std::string_view name) const {
+  const auto found = std::find_if(accounts.begin(), accounts.end(),
+                                  [&](const AccountSummary& each) { return each.name == name; });
+  return found == accounts.end() ? nullptr : &*found;
+}
+
+double bounded_slowdown(const Passage& passage) {
+  constexpr std::uint32_t kShortestRun = 10;
+  return std::max(1.0, static_cast<double>(passage.end - passage.eligible) /
+                           std::max(passage.run, kShortestRun));
 }
 
 std::uint32_t reported_under(const Workload& workload, const Workload::Entry& job) {
@@ -86,24 +109,34 @@ std::uint32_t reported_under(const Workload& workload, const Workload::Entry& jo
   return workload.has_accounts ? tree.account_of(at) : at;
 }
 
-Metrics measure(const Workload& workload, const Schedule& schedule) {
-  if (workload.jobs.empty()) return {};
+Metrics measure(const Workload& workload, const Schedule& schedule, const Period& period) {
   const Tree& tree = *workload.context.tree;
+  Metrics result;
+  result.fairness = measure_fairness(workload, schedule, period);
   Sample all;
   std::vector<Sample> accounts(tree.size());
   std::map<std::int64_t, Sample> sizes;
   std::vector<double> billed(tree.size());
-  for (std::size_t i = 0; i < schedule.size(); ++i) {
+  for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
     const Workload::Entry& job = workload.jobs[i];
+    if (schedule.starts[i] == 0 || !period.takes(workload, job)) continue;
+    const Passage passage = schedule.of(workload, i);
+    const std::int64_t cpus = workload.need(job).cpus;
     const std::uint32_t at = reported_under(workload, job);
-    all.add(workload, job, schedule[i]);
-    accounts[at].add(workload, job, schedule[i]);
-    sizes[top_of_size_class(workload.need(job).cpus)].add(workload, job, schedule[i]);
-    billed[at] += workload.billing(job) * workload.payers[job.payer].usage_factor * job.run;
+    all.add(passage, cpus);
+    accounts[at].add(passage, cpus);
+    sizes[top_of_size_class(cpus)].add(passage, cpus);
+    billed[at] += workload.billing(job) * workload.payers[job.payer].usage_factor *
+                  (passage.run + passage.lost);
+    result.preemptions += passage.preemptions;
   }
+  if (all.waits.empty()) return result;
 
   const double capacity = all.capacity(workload);
-  Metrics result{all.summarize(capacity), all.begin, all.end, 0, {}, {}};
+  all.cpu_seconds += cpu_seconds_of_others(workload, schedule, period, all.begin, all.end);
+  result.overall = all.summarize(capacity);
+  result.begin = all.begin;
+  result.end = all.end;
   const std::vector<double> totals = subtree_totals(tree, billed);
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
     if (accounts[at].waits.empty()) continue;
@@ -122,23 +155,19 @@ Metrics measure(const Workload& workload, const Schedule& schedule) {
   return result;
 }
 
-std::optional<Agreement> compare_with_record(const Trace& trace, const Workload& workload,
-                                             const Schedule& schedule) {
-  Sample recorded;
-  std::vector<double> simulated;
-  std::vector<double> errors;
-  for (std::size_t i = 0; i < schedule.size(); ++i) {
-    const Workload::Entry& job = workload.jobs[i];
-    const Time start = trace.jobs[job.source].start;
-    if (start == 0) continue;
-    recorded.add(workload, job, start);
-    simulated.push_back(static_cast<double>(schedule[i] - job.eligible));
-    errors.push_back(std::abs(static_cast<double>(schedule[i] - start)));
+Agreement compare_with_record(const Workload& workload, const Schedule& schedule,
+                              const Schedule& record, const Period& period) {
+  std::vector<double> recorded;
+  std::vector<double> replayed;
+  for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
+    if (record.starts[at] == 0 || !period.takes(workload, workload.jobs[at])) continue;
+    recorded.push_back(static_cast<double>(record.of(workload, at).wait()));
+    replayed.push_back(static_cast<double>(schedule.of(workload, at).wait()));
   }
-  if (errors.empty()) return std::nullopt;
-  const double correlation = pearson(recorded.waits, simulated);  // while they are still in order
-  return Agreement{recorded.summarize(recorded.capacity(workload)), mean(errors),
-                   quantile(errors, 0.5), correlation};
+  const double correlation = pearson(recorded, replayed);
+  std::vector<double>& errors = replayed;
+  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = std::abs(errors[i] - recorded[i]);
+  return {mean(errors), quantile(errors, 0.5), correlation};
 }
 
 }  // namespace priority

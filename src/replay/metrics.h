@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "replay/replay.h"
 
 namespace priority {
 
-/// How some jobs fared. A wait is the seconds from becoming eligible to starting.
+/// The jobs that became eligible in [from, until), and that the workload counts.
+struct Period {
+  Time from = 0;
+  Time until = kEndOfTime;
+
+  [[nodiscard]] bool takes(const Workload& workload, const Workload::Entry& job) const {
+    return workload.counts(job) && job.eligible >= from && job.eligible < until;
+  }
+};
+
+/// How some jobs fared. A wait is the seconds from becoming eligible to first starting.
 struct Summary {
   std::size_t jobs = 0;
   double mean_wait = 0;
@@ -19,6 +31,16 @@ struct Summary {
   double mean_bounded_slowdown = 0;
   double utilization = 0;  ///< their part of all CPU time from the first arrival to the last end
 };
+
+/// Each figure of a Summary, with its name in JSON.
+inline constexpr std::array<std::pair<std::string_view, double Summary::*>, 6> kSummaryFigures{{
+    {"mean_wait", &Summary::mean_wait},
+    {"median_wait", &Summary::median_wait},
+    {"p95_wait", &Summary::p95_wait},
+    {"max_wait", &Summary::max_wait},
+    {"mean_bounded_slowdown", &Summary::mean_bounded_slowdown},
+    {"utilization", &Summary::utilization},
+}};
 
 struct AccountSummary {
   std::string name;
@@ -35,31 +57,37 @@ struct SizeSummary {
 };
 
 struct Metrics {
-  Summary overall;
+  Summary overall;  ///< its utilization includes what other jobs ran in the same time
   Time begin = 0;
   Time end = 0;
-  double worst_account_wait = 0;         ///< the highest of the accounts' mean waits
+  double worst_account_wait = 0;  ///< the highest of the accounts' mean waits
+  double fairness = 1;            ///< as measure_fairness() gives it
+  double preemptions = 0;
   std::vector<AccountSummary> accounts;  ///< the heaviest first; users, if there are no accounts
   std::vector<SizeSummary> sizes;        ///< the smallest first
+
+  /// Null if it has no job here.
+  [[nodiscard]] const AccountSummary* account(std::string_view name) const;
 };
 
 /// How close a schedule is to what the trace recorded, over the jobs that have a record.
 struct Agreement {
-  Summary recorded;
   double mean_absolute_error = 0;  ///< of a job's wait
   double median_absolute_error = 0;
   double correlation = 0;  ///< Pearson's, of the waits; missing if either side has no spread
 };
 
-/// max(1, (wait + run) / max(run, 10 s))
-double bounded_slowdown(Time wait, Time run);
+/// max(1, (wait + run) / max(run, 10 s)). All that a preempted job lost counts as wait.
+double bounded_slowdown(const Passage& passage);
 
 /// The tree position that a job is reported under: its account, or its user if there are none.
 std::uint32_t reported_under(const Workload& workload, const Workload::Entry& job);
 
-Metrics measure(const Workload& workload, const Schedule& schedule);
+/// Leaves out jobs whose start is unknown.
+Metrics measure(const Workload& workload, const Schedule& schedule, const Period& period = {});
 
-std::optional<Agreement> compare_with_record(const Trace& trace, const Workload& workload,
-                                             const Schedule& schedule);
+/// `record` must have a start for some job of the period.
+Agreement compare_with_record(const Workload& workload, const Schedule& schedule,
+                              const Schedule& record, const Period& period = {});
 
 }  // namespace priority

@@ -2,16 +2,15 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "replay/workload.h"
 
 namespace priority {
-
-/// When each job of a workload starts.
-using Schedule = std::vector<Time>;
 
 /// Sees each recalculation. Those that could change nothing are left out.
 using Observer = std::function<void(const Snapshot&)>;
@@ -19,11 +18,33 @@ using Observer = std::function<void(const Snapshot&)>;
 /// By Column: the jobs for which its formula had no value when they arrived.
 using Gaps = std::array<std::size_t, kColumns>;
 
-/// Runs a workload on an empty machine with no usage. As in the plugin, a job is scored when it
-/// arrives and at each recalculation; the first of those is at the first arrival.
+/// What became of each job of a workload.
+struct Schedule {
+  std::vector<Time> starts;  ///< of each job's first run; 0 if unknown
+  /// The jobs that did not simply arrive and run once, as their Entry says.
+  std::unordered_map<std::uint32_t, Passage> detours;
+  Gaps gaps{};
+
+  [[nodiscard]] Passage of(const Workload& workload, std::uint32_t job) const;
+};
+
+struct ReplayOptions {
+  std::uint64_t seed = 0;  ///< for the phases of slurmctld's timers; the easy model has none
+  Observer observe{};
+  std::atomic<std::uint64_t>* started = nullptr;  ///< counts jobs as they start
+};
+
+/// Runs a workload under the model that it was fitted for. As in the plugin, a job is scored when
+/// it arrives and at each recalculation.
 ///
 /// `policy` may differ from the workload's own in its weights and durations only.
 Schedule replay(const Workload& workload, std::shared_ptr<const Policy> policy,
-                const Observer& observe = {}, Gaps* gaps = nullptr);
+                const ReplayOptions& options = {});
+
+/// What the trace says really happened.
+Schedule as_recorded(const Workload& workload);
+
+/// The workload's jobs in the order that they become eligible.
+std::vector<std::uint32_t> order_of_arrival(const Workload& workload);
 
 }  // namespace priority

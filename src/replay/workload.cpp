@@ -4,10 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "priority/text.h"
 #include "replay/share_tree.h"
+#include "replay/slurm/fit/fit.h"
 
 namespace priority {
 namespace {
@@ -49,18 +51,20 @@ class Fitter {
     fit_qos();
     fit_shapes();
     cluster_->normalize();
-    result_.jobs.reserve(trace_.jobs.size());
-    for (std::uint32_t at = 0; at < trace_.jobs.size(); ++at) fit_job(at);
+    result_.jobs.reserve(trace_.jobs.size() + trace_.running.size());
+    for (std::uint32_t at = 0; at < trace_.jobs.size(); ++at) fit_job(trace_.jobs[at], at);
     if (result_.jobs.empty()) {
       const Tally::Entry& last = result_.skipped.entries.back();
       return failure(fmt::format("no job can run on this machine: {} ({}); see --conf and --cpus",
                                  last.reason, last.first));
     }
+    if (site_.slurm) add_unfinished();
     const auto tree = std::make_shared<const Tree>(
         tree_.build(site_.policy->parameters().shares, site_.tables.users.get()));
     result_.context = {site_.policy, cluster_, tree, site_.tables};
     result_.has_accounts = tree_.has_accounts();
     write_notes();
+    site_.slurm ? fit_to_slurm(*site_.slurm) : sort_into_kinds();
     return std::move(result_);
   }
 
@@ -138,12 +142,14 @@ class Fitter {
     return std::max({static_cast<std::uint32_t>(limit), job.run, 1U});
   }
 
-  void fit_job(std::uint32_t at) {
-    const TraceJob& job = trace_.jobs[at];
+  void fit_job(const TraceJob& job, std::uint32_t at) {
+    const bool unfinished = at >= trace_.jobs.size();
     const auto skip = [&](std::string_view reason) {
+      if (unfinished) return;  // the reader has counted it
       result_.skipped.add(reason, [&] {
         const std::string& name = trace_.partitions[job.partition];
-        return "job " + quote(job.id) + (name.empty() ? "" : " in " + quote(name));
+        return fmt::format("line {}: job {}{}", job.line, quote(job.id),
+                           name.empty() ? "" : " in " + quote(name));
       });
     };
     const std::size_t where = partition_of_[job.partition];
@@ -179,7 +185,51 @@ class Fitter {
         .requested = job.requested,
         .allocated = job.allocated,
         .traits = traits_of(job),
+        .unfinished = unfinished,
     });
+    result_.jobs.back().set_recorded_start(job.start);
+  }
+
+  // A job that still ran when the trace was written held its nodes at least until then.
+  void add_unfinished() {
+    auto& jobs = result_.jobs;
+    const auto finished = static_cast<std::ptrdiff_t>(jobs.size());
+    auto at = static_cast<std::uint32_t>(trace_.jobs.size());
+    for (const TraceJob& job : trace_.running) fit_job(job, at++);
+    std::inplace_merge(jobs.begin(), jobs.begin() + finished, jobs.end(),
+                       [&](const Workload::Entry& a, const Workload::Entry& b) {
+                         return std::pair(a.submit, source_of(trace_, a).number) <
+                                std::pair(b.submit, source_of(trace_, b).number);
+                       });
+  }
+
+  void sort_into_kinds() {
+    const bool reads_limit = site_.policy->needs().any(Need::kTimes) ||
+                             site_.policy->settings().flags.small_relative_to_time;
+    std::map<std::array<std::uint32_t, 9>, std::uint32_t> numbers;
+    for (Workload::Entry& job : result_.jobs) {
+      const TraceJob& source = source_of(trace_, job);
+      const auto [found, added] = numbers.try_emplace(
+          {job.association, job.allocated, job.requested, job.placement, job.user, job.traits,
+           reads_limit ? job.limit : 0, source.constraints, source.exclusive},
+          numbers.size());
+      job.kind = found->second;
+      if (added) result_.kinds.push_back(job);
+    }
+  }
+
+  void fit_to_slurm(const SlurmSite& site) {
+    const auto model = std::make_shared<SlurmModel>();
+    model->settings = SchedulerSettings::read(site.conf);
+    if (site.preempted_in_trace) {
+      model->clearing = rejoin_preempted(trace_, result_).value_or(model->clearing);
+    }
+    gather_arrays(trace_, result_);
+    sort_into_kinds();
+    fit_standings(site, result_, *model);
+    fit_demands(trace_, site, result_, *model);
+    fit_limits(trace_, site, result_, *model);
+    result_.slurm = model;
   }
 
   std::uint32_t traits_of(const TraceJob& job) {
@@ -243,10 +293,15 @@ double Workload::billing(const Entry& job) const {
                            context.policy->tres(), context.policy->settings().flags);
 }
 
+void Workload::leave_out(const std::string& what) {
+  if (std::count(not_modelled.begin(), not_modelled.end(), what) == 0) not_modelled.push_back(what);
+}
+
 Workload Workload::between(Time from, Time until) const {
   Workload part = *this;
   std::erase_if(part.jobs,
                 [&](const Entry& job) { return job.eligible < from || job.eligible >= until; });
+  part.jobs.shrink_to_fit();
   return part;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "priority/snapshot.h"
@@ -11,6 +12,11 @@
 #include "replay/machine.h"
 
 namespace priority {
+
+struct SlurmModel;
+struct SlurmSite;
+
+inline constexpr Time kEndOfTime = INT64_MAX;
 
 inline constexpr const char* kQosWeightInVain =
     "PriorityWeightQOS has no effect until --qos gives QOS priorities";
@@ -27,6 +33,20 @@ struct Site {
   /// Each partition's nodes. If empty, `nodes[0]` is the whole machine and every partition has it,
   /// those that only the trace names too; Cluster::nodes is then 0 if unknown.
   std::vector<std::vector<std::size_t>> members;
+  /// With this the workload is for the model of slurmctld, and without it for EASY backfill.
+  std::shared_ptr<const SlurmSite> slurm;
+};
+
+/// One job's way through the queue and the machine.
+struct Passage {
+  Time eligible = 0;
+  Time start = 0;          ///< of its first run
+  Time end = 0;            ///< of its last run
+  std::uint32_t run = 0;   ///< the length of its last run
+  std::uint32_t lost = 0;  ///< the length of its earlier runs together
+  std::uint32_t preemptions = 0;
+
+  [[nodiscard]] Time wait() const { return start - eligible; }
 };
 
 /// A trace fitted to a site: all that replays under different weights have in common.
@@ -55,10 +75,10 @@ struct Workload {
       job.in_array = in_array;
     }
   };
-  struct alignas(64) Entry {  // one cache line
+  struct Entry {
     Time submit = 0;
     Time eligible = 0;
-    std::uint32_t source = 0;  ///< position in the trace
+    std::uint32_t source = 0;  ///< for source_of()
     std::uint32_t run = 0;
     std::uint32_t limit = 0;  ///< for formulas; 0 takes the partition's
     std::uint32_t plan = 0;   ///< how long the scheduler expects it to run; at least `run`
@@ -70,6 +90,17 @@ struct Workload {
     std::uint32_t requested = 0;  ///< positions in `shapes`
     std::uint32_t allocated = 0;
     std::uint32_t traits = 0;
+    std::uint32_t kind = 0;
+    std::uint32_t array = kNoIndex;   ///< position in `throttles`
+    std::uint32_t waited = kNoIndex;  ///< as the trace recorded it, if it did
+    bool unfinished = false;          ///< it holds its nodes, but counts in no figure
+
+    /// 0 if unknown.
+    [[nodiscard]] Time recorded_start() const { return waited == kNoIndex ? 0 : eligible + waited; }
+    void set_recorded_start(Time start) {
+      waited = start == 0 ? kNoIndex
+                          : static_cast<std::uint32_t>(std::min<Time>(start - eligible, kNoIndex));
+    }
   };
 
   Context context;
@@ -80,8 +111,29 @@ struct Workload {
   std::vector<Placement> placements;
   std::vector<Payer> payers;
   std::vector<Traits> traits;
+  /// A job of each kind. Those of one kind differ only in their times, as far as the scheduler and
+  /// the policy can tell.
+  std::vector<Entry> kinds;
+  /// For each array that has a throttle or many tasks: how many may run at once, or 0 for all.
+  std::vector<std::uint32_t> throttles;
+  std::shared_ptr<const SlurmModel> slurm;  ///< null under the easy model
+
+  /// By Entry::source: the jobs that the trace shows preempted, or held back by a throttle.
+  std::unordered_map<std::uint32_t, Passage> recorded_detours;
+  /// Jobs that became eligible before this are the warm-up, and count in no figure. Under the model
+  /// of slurmctld the replay begins here, with the jobs that were really running.
+  Time counted_from = 0;
+  std::vector<std::pair<std::uint32_t, double>> usage_held;  ///< at the start, by association id
+
   Tally skipped;  ///< by the reader too
   std::vector<std::string> notes;
+  std::vector<std::string> not_modelled;  ///< what the site uses and the replay leaves out
+
+  /// Adds to `not_modelled`, once.
+  void leave_out(const std::string& what);
+  [[nodiscard]] bool counts(const Entry& job) const {
+    return job.eligible >= counted_from && !job.unfinished;
+  }
 
   [[nodiscard]] const Amount& need(const Entry& job) const { return shapes[job.allocated].amount; }
   /// What each second of the job costs, before its QOS's usage factor.
@@ -90,6 +142,11 @@ struct Workload {
   /// The same, with only the jobs that became eligible in [from, until).
   [[nodiscard]] Workload between(Time from, Time until) const;
 };
+
+inline const TraceJob& source_of(const Trace& trace, const Workload::Entry& job) {
+  const std::size_t finished = trace.jobs.size();
+  return job.source < finished ? trace.jobs[job.source] : trace.running[job.source - finished];
+}
 
 /// Fails if no job can run on the site.
 Result<Workload> fit(const Trace& trace, const Site& site);

@@ -30,8 +30,8 @@ Result<double> parse_bound(std::string_view text, std::size_t figure) {
   const auto number = parse_number(text.substr(0, text.size() - (percent ? 1 : 0)));
   if (!number || *number < 0) return failure(quote(text) + " is not a number, nor `baseline`");
   const double bound = *number / (percent ? 100 : 1);
-  if (kFigureNames[figure] == "utilization" && bound > 1) {
-    return failure("utilization is at most 1, or 100%");
+  if (is_fraction(figure) && bound > 1) {
+    return failure(fmt::format("{} is at most 1, or 100%", kFigureNames[figure]));
   }
   return bound;
 }
@@ -69,7 +69,8 @@ Figures figures_of(const Metrics& metrics) {
           all.max_wait,
           metrics.worst_account_wait,
           all.mean_bounded_slowdown,
-          all.utilization};
+          all.utilization,
+          metrics.fairness};
 }
 
 double Constraint::excess(const Figures& figures, const Figures& baseline) const {
@@ -94,6 +95,12 @@ std::pair<double, double> Goal::cost(const Figures& figures, const Figures& base
   double excess = 0;
   for (const Constraint& each : constraints) excess += each.excess(figures, baseline);
   return {excess, maximizes() ? -figures[objective] : figures[objective]};
+}
+
+bool Goal::uses(std::string_view figure) const {
+  return kFigureNames[objective] == figure ||
+         std::any_of(constraints.begin(), constraints.end(),
+                     [&](const Constraint& each) { return kFigureNames[each.figure] == figure; });
 }
 
 bool Goal::improves(const Figures& figures, const Figures& baseline) const {

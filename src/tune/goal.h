@@ -11,14 +11,19 @@
 
 namespace priority {
 
-/// What a search can aim at or hold within bounds. Only utilization is better when higher.
-inline constexpr std::array<std::string_view, 7> kFigureNames{
-    "mean_wait",          "median_wait",           "p95_wait",   "max_wait",
-    "worst_account_wait", "mean_bounded_slowdown", "utilization"};
+/// What a search can aim at or hold within bounds. The last two are better when higher.
+inline constexpr std::array<std::string_view, 8> kFigureNames{
+    "mean_wait",          "median_wait",           "p95_wait",    "max_wait",
+    "worst_account_wait", "mean_bounded_slowdown", "utilization", "fairness"};
 using Figures = std::array<double, kFigureNames.size()>;
 
 /// Whether that figure is in seconds.
 constexpr bool is_wait(std::size_t figure) { return kFigureNames[figure].ends_with("_wait"); }
+
+/// Whether that figure is a fraction, and best at 1.
+constexpr bool is_fraction(std::size_t figure) {
+  return kFigureNames[figure] == "utilization" || kFigureNames[figure] == "fairness";
+}
 
 Figures figures_of(const Metrics& metrics);
 
@@ -48,7 +53,9 @@ struct Goal {
   /// Whether `figures` keep every constraint, and either beat the baseline or it breaks one.
   [[nodiscard]] bool improves(const Figures& figures, const Figures& baseline) const;
 
-  [[nodiscard]] bool maximizes() const { return kFigureNames[objective] == "utilization"; }
+  [[nodiscard]] bool maximizes() const { return is_fraction(objective); }
+  /// As its objective or in a constraint.
+  [[nodiscard]] bool uses(std::string_view figure) const;
 };
 
 }  // namespace priority

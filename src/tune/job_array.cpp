@@ -9,13 +9,13 @@
 #include <array>
 #include <chrono>
 #include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
 #include "io/file.h"
 #include "io/format.h"
 #include "io/output_file.h"
+#include "io/shell.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -25,20 +25,9 @@ namespace {
 constexpr const char* kTrialsVariable = "SPOLICY_TUNE_TRIALS";
 constexpr std::size_t kLargestText = std::size_t{1} << 20U;
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? "'\\''" : std::string_view(&c, 1);
-  return word + "'";
-}
-
 // All that a shell command prints; that is the error if it fails.
 Result<std::string> capture(const std::string& command) {
-  std::FILE* pipe = popen(("exec 2>&1 </dev/null; " + command).c_str(), "re");
-  if (pipe == nullptr) return failure("no shell could be started");
-  std::string output;
-  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) output += static_cast<char>(c);
-  if (pclose(pipe) == 0) return output;
-  return failure(fmt::format("{}", fmt::join(split(output, '\n'), "; ")));
+  return run_shell(command, Errors::kInOutput);
 }
 
 std::string link_target(const char* path) {

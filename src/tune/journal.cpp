@@ -14,9 +14,7 @@
 #include <cstring>
 #include <utility>
 
-#include "io/conf/slurm_conf.h"
 #include "io/file.h"
-#include "priority/calendar.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -24,78 +22,7 @@ namespace {
 
 constexpr std::string_view kTrialsSuffix = ".trials";
 
-// Release 1.0.0 had only this model, and put its own number here.
-constexpr std::string_view kEasyModel = "1.0.0";
-
-// FNV-1a over the values as text.
-class Digest {
- public:
-  template <class... Values>
-  void add(const Values&... values) {
-    text_.clear();
-    (fmt::format_to(std::back_inserter(text_), "{}\n", values), ...);
-    for (const char c : text_) hash_ = (hash_ ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  }
-  template <class Number>
-  void add_all(const std::vector<Number>& numbers) {
-    add(numbers.size());
-    for (const Number number : numbers) add(number);
-  }
-  void add_table(const Table* table) {
-    if (table == nullptr) return;
-    for (const std::string& name : table->names()) {
-      for (const std::string& column : table->columns())
-        add(name, column, table->value(name, column));
-    }
-  }
-  [[nodiscard]] std::string text() const { return fmt::format("{:016x}", hash_); }
-
- private:
-  std::string text_;
-  std::uint64_t hash_ = 0xcbf29ce484222325;
-};
-
 }  // namespace
-
-std::string fingerprint(const Workload& workload, std::span<const Range> ranges) {
-  const Context& context = workload.context;
-  Digest digest;
-  // Midnight stands for the time zone.
-  digest.add(kEasyModel, midnight(workload.jobs[0].submit), context.cluster->cpus,
-             context.cluster->nodes);
-  Settings settings = context.policy->settings();
-  for (const Range& range : ranges) {
-    digest.add(range.key());
-    range.set(settings, 0);
-  }
-  for (const auto& [key, value] : describe_settings(settings)) digest.add(key, value);
-  for (const std::string& name : context.cluster->tres) digest.add(name);
-  digest.add_table(context.tables.accounts.get());
-  digest.add_table(context.tables.users.get());
-  for (const Association& each : context.tree->associations()) {
-    digest.add(each.id, each.parent, each.account, each.user, each.shares, each.use_parent,
-               each.priority);
-  }
-  for (const auto& [partition, qos] : workload.placements) {
-    digest.add(partition->name, partition->job_factor, partition->normalized, partition->tier,
-               partition->max_time, qos->name, qos->priority, qos->normalized, qos->usage_factor);
-    digest.add_all(partition->tres);
-    digest.add_all(partition->billing_weights);
-  }
-  for (const Pool& pool : workload.machine.pools) {
-    digest.add(pool.capacity.cpus, pool.capacity.gpus, pool.capacity.memory);
-    digest.add_all(pool.draws_on);
-  }
-  for (const Workload::Shape& shape : workload.shapes) {
-    digest.add(shape.amount.gpus, shape.size_nodes);
-    digest.add_all(shape.tres);
-  }
-  for (const Workload::Entry& job : workload.jobs) {
-    digest.add(job.submit, job.eligible, job.run, job.limit, job.plan, job.user, job.association,
-               job.placement, job.pool, job.requested, job.allocated);
-  }
-  return digest.text();
-}
 
 std::string format_candidate(const Candidate& candidate) {
   return fmt::format("{}", fmt::join(candidate, ","));
@@ -111,8 +38,10 @@ std::optional<Candidate> parse_candidate(std::string_view text) {
   return candidate;
 }
 
-Journal::Journal(std::string folder, std::string fingerprint)
-    : folder_(std::move(folder)), fingerprint_(std::move(fingerprint)) {}
+Journal::Journal(std::string folder, std::string fingerprint, bool needs_fairness)
+    : folder_(std::move(folder)),
+      fingerprint_(std::move(fingerprint)),
+      needs_fairness_(needs_fairness) {}
 
 Journal::~Journal() {
   if (file_ >= 0) close(file_);
@@ -149,13 +78,17 @@ void Journal::refresh() {
     for (const std::string_view line : split(text, '\n')) {
       const auto words = split(line, ' ');
       const auto candidate = parse_candidate(words[0]);
+      // Release 1.0.0 did not measure fairness, which is the last figure.
       Figures figures{};
-      if (!candidate || words.size() != 1 + figures.size()) continue;
+      figures.back() = kMissing;
+      const bool is_old = words.size() == figures.size() && !needs_fairness_;
+      if (!candidate || (words.size() != 1 + figures.size() && !is_old)) continue;
       std::transform(words.begin() + 1, words.end(), figures.begin(),
                      [](std::string_view word) { return parse_number(word).value_or(-1); });
       const std::lock_guard lock(mutex_);
-      if (*std::min_element(figures.begin(), figures.end()) >= 0)
+      if (std::none_of(figures.begin(), figures.end(), [](double each) { return each < 0; })) {
         trials_.emplace(*candidate, figures);
+      }
     }
   }
 }

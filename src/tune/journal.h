@@ -10,9 +10,6 @@
 
 namespace priority {
 
-/// Names everything, but the values of `ranges`, that a trial's figures depend on.
-std::string fingerprint(const Workload& workload, std::span<const Range> ranges);
-
 /// `12,0,604800`, and back.
 std::string format_candidate(const Candidate& candidate);
 std::optional<Candidate> parse_candidate(std::string_view text);
@@ -21,7 +18,8 @@ std::optional<Candidate> parse_candidate(std::string_view text);
 /// which is safe on NFS too, and reads them all. Files of another fingerprint are left alone.
 class Journal {
  public:
-  Journal(std::string folder, std::string fingerprint);
+  /// With `needs_fairness`, a trial that was saved without that figure counts as not done.
+  Journal(std::string folder, std::string fingerprint, bool needs_fairness);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
@@ -49,6 +47,7 @@ class Journal {
  private:
   std::string folder_;
   std::string fingerprint_;
+  bool needs_fairness_;
   int file_ = -1;
   mutable std::mutex mutex_;
   std::map<Candidate, Figures> trials_;

@@ -12,6 +12,8 @@ class TuneListener {
   virtual ~TuneListener() = default;
   virtual void notice(std::string_view text) = 0;
   virtual void warning(std::string_view text) = 0;
+  /// A step other than the trials begins.
+  virtual void step(std::string_view what) = 0;
   /// Called several times a second. `resumed` of the `done` were in the journal already.
   virtual void progress(std::size_t done, std::size_t resumed, std::size_t total) = 0;
 };

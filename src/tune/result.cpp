@@ -10,8 +10,8 @@
 namespace priority {
 namespace {
 
-std::string figure_text(const Figures& figures, std::size_t figure) {
-  return is_wait(figure) ? format_span(figures[figure]) : fmt::format("{:.4g}", figures[figure]);
+std::string figure_text(double value, std::size_t figure) {
+  return is_wait(figure) ? format_span(value) : fmt::format("{:.4g}", value);
 }
 
 std::string broken_constraints(const Goal& goal, const Figures& figures, const Figures& baseline) {
@@ -26,35 +26,50 @@ std::string broken_constraints(const Goal& goal, const Figures& figures, const F
 
 std::string TuneResult::conclusion() const {
   const Goal& goal = search.goal;
-  const std::string_view objective = kFigureNames[goal.objective];
-  if (outcomes.size() == 1) {
-    const Figures& base = trials[0].figures;
-    const std::string broken = broken_constraints(goal, base, base);
-    return "Found nothing better: " +
-           (broken.empty()
-                ? fmt::format("no trial improved {}{}. Keep the current settings.", objective,
-                              goal.constraints.empty() ? "" : " within the constraints")
-                : "no trial kept the constraints, and the current settings break " + broken +
-                      " too.");
+  const auto keep = [](const std::string& why) {
+    return "Found nothing better: " + why + ". Keep your settings.";
+  };
+  if (trials == 0 && !left_alone.empty()) return keep("this trace can judge none of the settings");
+  if (!evidence) {
+    const std::string broken = broken_constraints(goal, training.first, training.first);
+    if (!broken.empty()) {
+      return keep("no trial kept the constraints, and the current settings break " + broken +
+                  " too");
+    }
+    return keep(fmt::format("no trial improved {}{}", kFigureNames[goal.objective],
+                            goal.constraints.empty() ? "" : " within the constraints"));
   }
-  const Figures before = figures_of(outcomes[0].metrics);
-  const Figures after = figures_of(outcomes[1].metrics);
+  const Figures before = figures_of(outcomes[0].metrics.mean);
+  const Figures after = figures_of(outcomes[1].metrics.mean);
+  const std::size_t figure = evidence->figure;
   const std::string change =
-      fmt::format("{} goes from {} to {}", objective, figure_text(before, goal.objective),
-                  figure_text(after, goal.objective));
-  if (improved()) return "On the later jobs, " + change + ". For slurm.conf:";
+      fmt::format("{} goes from {} to {}", kFigureNames[figure],
+                  figure_text(before[figure], figure), figure_text(after[figure], figure));
+  if (improved())
+    return "On the later jobs, " + change + ", which is beyond the noise. For slurm.conf:";
+  const std::string start = "the best trial won on the earlier jobs, but on the later ones ";
   const std::string broken = broken_constraints(goal, after, before);
-  return "Found nothing better: the best trial won on the earlier jobs, but on the later ones " +
-         (broken.empty() ? change : "it breaks " + broken) + ". Keep the current settings.";
+  if (!broken.empty()) return keep(start + "it breaks " + broken);
+  if (evidence->gain <= 0) return keep(start + change);
+  if (evidence->gain <= evidence->noise) {
+    return keep(fmt::format("{}{}, which is within the noise of {}", start, change,
+                            figure_text(evidence->noise, figure)));
+  }
+  return keep(fmt::format(
+      "{}{}, which is within the noise: it gains in {} of {} stretches of time, too few or too "
+      "unevenly to rule out chance",
+      start, change, evidence->stretches_won, outcomes[0].parts.size()));
 }
 
 bool TuneResult::improved() const {
-  return outcomes.size() > 1 &&
-         search.goal.improves(figures_of(outcomes[1].metrics), figures_of(outcomes[0].metrics));
+  return evidence && evidence->convinces() &&
+         search.goal.improves(figures_of(outcomes[1].metrics.mean),
+                              figures_of(outcomes[0].metrics.mean));
 }
 
 std::vector<std::string> TuneResult::warnings() const {
   std::vector<std::string> sentences = outcomes[0].warnings();
+  sentences.insert(sentences.end(), notes.begin(), notes.end());
   const auto fairshare = [&](std::size_t i) {
     return outcomes[i].policy->settings().weights[kFairshare];
   };

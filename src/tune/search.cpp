@@ -202,7 +202,9 @@ Result<std::vector<Trial>> Search::run(const Candidate& baseline, const Evaluate
 Result<Time> split_time(const Workload& workload, double fraction) {
   std::vector<Time> times;
   times.reserve(workload.jobs.size());
-  for (const Workload::Entry& job : workload.jobs) times.push_back(job.eligible);
+  for (const Workload::Entry& job : workload.jobs) {
+    if (workload.counts(job)) times.push_back(job.eligible);
+  }
   std::sort(times.begin(), times.end());
   const auto second = std::upper_bound(times.begin(), times.end(), times.front());
   if (second == times.end()) {

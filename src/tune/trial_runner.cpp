@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <utility>
 
 #include "replay/parallel.h"
 
@@ -26,23 +27,31 @@ std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search
 
 Result<void> run_trials(const Workload& workload, const Search& search,
                         std::span<const Candidate> candidates, Journal& journal,
-                        std::size_t threads, const std::function<void()>& tick) {
+                        const ReplayPlan& plan, const std::function<void()>& tick) {
+  const std::size_t runs = plan.distinct_runs(workload);
   std::vector<Result<void>> saved(candidates.size());
-  const auto work = [&](std::size_t i) {
-    const Schedule schedule = replay(workload, policy_with(workload, search, candidates[i]));
-    saved[i] = journal.add({candidates[i], figures_of(measure(workload, schedule))});
+  std::vector<std::vector<Metrics>> measured(candidates.size(), std::vector<Metrics>(runs));
+  std::vector<std::atomic<std::size_t>> finished(candidates.size());
+  const auto work = [&](std::size_t task) {
+    const std::size_t i = task / runs;
+    const auto policy = policy_with(workload, search, candidates[i]);
+    measured[i][task % runs] =
+        measure(workload, replay(workload, policy, {plan.seed_of(task % runs)}));
+    if (++finished[i] < runs) return;
+    saved[i] =
+        journal.add({candidates[i], figures_of(average(std::exchange(measured[i], {})).mean)});
   };
-  run_in_parallel(candidates.size(), threads, work, tick);
+  run_in_parallel(candidates.size() * runs, threads_for(workload, plan.threads), work, tick);
   const auto failed = std::find_if(saved.begin(), saved.end(), [](auto& each) { return !each; });
   return failed == saved.end() ? Result<void>() : *failed;
 }
 
 TrialRunner::TrialRunner(const Workload& workload, const Search& search, Journal& journal,
-                         std::size_t threads, JobArray* array, TuneListener& listener)
+                         const ReplayPlan& plan, JobArray* array, TuneListener& listener)
     : workload_(workload),
       search_(search),
       journal_(journal),
-      threads_(threads),
+      plan_(plan),
       array_(array),
       listener_(listener) {
   for (const int number : kStopSignals) std::signal(number, note_stop_signal);
@@ -73,7 +82,7 @@ Result<std::vector<Figures>> TrialRunner::evaluate(std::span<const Candidate> ca
   asked_.insert(asked_.end(), candidates.begin(), candidates.end());
   const auto on_tick = [this] { tick(); };
   if (array_ == nullptr) {
-    const auto saved = run_trials(workload_, search_, missing, journal_, threads_, on_tick);
+    const auto saved = run_trials(workload_, search_, missing, journal_, plan_, on_tick);
     if (!saved) listener_.warning(saved.error() + "; later trials cannot be resumed");
   } else if (!missing.empty()) {
     if (const auto done = array_->run(missing, on_tick); !done) return failure(done.error());

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "replay/outcome.h"
 #include "tune/job_array.h"
 
 namespace priority {
@@ -14,8 +15,8 @@ std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search
 class TrialRunner {
  public:
   /// With no `array`, it uses threads. Its arguments must outlive it.
-  TrialRunner(const Workload& workload, const Search& search, Journal& journal, std::size_t threads,
-              JobArray* array, TuneListener& listener);
+  TrialRunner(const Workload& workload, const Search& search, Journal& journal,
+              const ReplayPlan& plan, JobArray* array, TuneListener& listener);
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
   ~TrialRunner();
@@ -32,16 +33,17 @@ class TrialRunner {
   const Workload& workload_;
   const Search& search_;
   Journal& journal_;
-  std::size_t threads_;
+  const ReplayPlan& plan_;
   JobArray* array_;
   TuneListener& listener_;
   std::vector<Candidate> asked_;
   std::size_t resumed_ = 0;
 };
 
-/// Replays each candidate and adds it to the journal. An error is the journal's.
+/// Replays each candidate, and adds the means of its runs to the journal. An error is the
+/// journal's.
 Result<void> run_trials(const Workload& workload, const Search& search,
                         std::span<const Candidate> candidates, Journal& journal,
-                        std::size_t threads, const std::function<void()>& tick = {});
+                        const ReplayPlan& plan, const std::function<void()>& tick = {});
 
 }  // namespace priority

@@ -9,7 +9,8 @@ import pytest
 
 from replay_folder import TOP, Folder
 
-INPUT = ["trace.txt", "--conf=slurm.conf", "--shares=shares.cfg", "--qos=high=10"]
+INPUT = ["trace.txt", "--conf=slurm.conf", "--shares=shares.cfg", "--qos=high=10",
+         "--scheduler=easy"]
 
 
 @pytest.fixture

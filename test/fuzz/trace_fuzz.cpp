@@ -23,8 +23,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       continue;
     }
     const Schedule schedule = replay(*workload, site.policy);
-    for (std::size_t i = 0; i < schedule.size(); ++i) {
-      if (schedule[i] < workload->jobs[i].eligible) std::abort();
+    for (std::size_t i = 0; i < schedule.starts.size(); ++i) {
+      if (schedule.starts[i] < workload->jobs[i].eligible) std::abort();
     }
     if (!(measure(*workload, schedule).overall.utilization <= 1)) std::abort();
   }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fmt/format.h>
 
+#include "cli/output/progress.h"
 #include "cli/output/replay/exports.h"
 #include "cli/output/replay/outcome_json.h"
 #include "cli/output/replay/outcome_text.h"
 #include "cli/output/text.h"
 #include "cli/replay_options.h"
 #include "io/output_file.h"
+#include "replay/inputs/site_folder.h"
 #include "replay/parallel.h"
 
 namespace priority {
@@ -23,11 +25,10 @@ class Simulate : public Command {
                      &print_command_},
                     {"--conf", "FILE", "A slurm.conf or a fragment; repeat it to compare policies",
                      &request_.confs}});
-    return {
-        "simulate", "Replay past jobs under one or more policies", options,
-        trace_help() +
-            "  spolicy simulate trace.txt --shares shares.cfg\n"
-            "  spolicy simulate trace.txt --conf slurm.conf --conf new.conf --report report.html"};
+    return {"simulate", "Replay past jobs under one or more policies", options,
+            "  spolicy collect site\n"
+            "  spolicy simulate site --conf site/slurm.conf --conf new.conf --report report.html\n"
+            "  spolicy simulate trace.txt --shares shares.cfg --shares qos.txt"};
   }
 
   Status run(const Invocation& call) override {
@@ -41,31 +42,57 @@ class Simulate : public Command {
     auto study = load_or_report(request_, call);
     if (!study) return study.error();
 
-    std::vector<ReplayOutcome> outcomes(study->contenders.size());
-    run_in_parallel(outcomes.size(), usable_cores(), [&](std::size_t i) {
-      const Contender& contender = study->contenders[i];
-      outcomes[i].name = contender.name;
-      outcomes[i].workload = &contender.workload;
-      outcomes[i].policy = contender.workload.context.policy;
-      if (!report_.empty()) outcomes[i].history.emplace(contender.workload);
-      outcomes[i].run(study->trace);
-    });
+    const std::vector<ReplayOutcome> outcomes = replay_all(*study);
+    const auto match = study->own ? match_with_record(outcomes[*study->own]) : std::nullopt;
     for (const ReplayOutcome& outcome : outcomes) {
       for (const std::string& warning : outcome.warnings()) study->warn(warning);
     }
-    Result<void> written;
-    if (!jobs_.empty()) written = write_jobs_csv(jobs_, study->trace, outcomes);
-    if (written && !report_.empty()) written = write_report(report_, *study, outcomes);
-    if (!written) return call.fail(written.error());
-    call.json ? print_json(*study, outcomes) : print_text(*study, outcomes, call);
+    if (const auto written = write_files(*study, outcomes, match); !written) {
+      return call.fail(written.error());
+    }
+    print_trust(*study, match, outcomes[0], call);
+    call.json ? print_json(*study, outcomes, match) : print_text(*study, outcomes, call);
     print_caveats(*study);
     return Status::kFine;
   }
 
  private:
+  [[nodiscard]] std::vector<ReplayOutcome> replay_all(const ReplayInputs& study) const {
+    Progress progress;
+    const ReplayPlan plan{.runs = study.runs,
+                          .seed = study.seed,
+                          .threads = usable_cores(),
+                          .keeps_history = !report_.empty(),
+                          .started = &progress.done};
+    std::vector<ReplayOutcome> outcomes;
+    std::uint64_t starts = 0;
+    for (const auto& [name, workload] : study.contenders) {
+      outcomes.push_back({name, &workload, workload.context.policy});
+      starts += workload.jobs.size() * plan.distinct_runs(workload);
+    }
+    progress.begin("replaying", starts);
+    run_outcomes(outcomes, plan);
+    return outcomes;
+  }
+
+  Result<void> write_files(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
+                           const std::optional<Match>& match) const {
+    Progress progress;
+    progress.begin("writing");
+    Result<void> written;
+    if (!jobs_.empty()) written = write_jobs_csv(jobs_, study.trace, outcomes);
+    if (written && !report_.empty()) written = write_report(report_, study, outcomes, match);
+    return written;
+  }
+
   [[nodiscard]] Result<void> check_outputs() const {
     std::vector<std::string> taken = request_.confs;
-    taken.insert(taken.end(), {request_.trace, request_.shares, find_slurm_conf().value_or("")});
+    taken.insert(taken.end(), request_.shares.begin(), request_.shares.end());
+    taken.insert(taken.end(), {request_.trace, find_slurm_conf().value_or("")});
+    if (const auto folder = SiteFolder::open(request_.trace)) {
+      taken.insert(taken.end(), folder->accounts.begin(), folder->accounts.end());
+      taken.insert(taken.end(), {folder->trace, folder->conf});
+    }
     for (const std::string& path : {jobs_, report_}) {
       if (path.empty()) continue;
       if (path == "-") return failure("for standard output, write /dev/stdout");
@@ -75,14 +102,17 @@ class Simulate : public Command {
     return {};
   }
 
-  static void print_json(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes) {
+  static void print_json(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
+                         const std::optional<Match>& match) {
     JsonWriter json;
     write_outcome(outcomes[0], json.object());
+    write_trust(study, match, json);
     json.field("steps", study.trace.steps).array("warnings");
     for (const std::string& warning : study.warnings) json.object().field("message", warning).end();
     json.end().array("policies");
     for (const ReplayOutcome& outcome : outcomes) {
-      write_outcome(outcome, json.object());
+      write_outcome(outcome, json.object(),
+                    &outcome == outcomes.data() ? nullptr : outcomes.data());
       json.end();
     }
     json.print();
@@ -91,15 +121,20 @@ class Simulate : public Command {
   static void print_text(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
                          const Invocation& call) {
     if (call.prose()) {
-      const ReplayOutcome& first = outcomes[0];
-      print_line(
-          fmt::format("{}: {} ({} skipped) from {}, over {}, on {}", study.trace_name,
-                      count_of(first.schedule.size(), "job"), first.workload->skipped.total(),
-                      format_time(first.metrics.begin),
-                      format_span(static_cast<double>(first.metrics.end - first.metrics.begin)),
-                      count_of(first.workload->machine.total.cpus, "CPU")));
+      const Workload& workload = *outcomes[0].workload;
+      const Metrics& first = outcomes[0].metrics.mean;
+      print_line(fmt::format("{}: {} ({} skipped) from {}, over {}, on {}", study.trace_name,
+                             count_of(first.overall.jobs, "job"), workload.skipped.total(),
+                             format_time(first.begin),
+                             format_span(static_cast<double>(first.end - first.begin)),
+                             count_of(workload.machine.total.cpus, "CPU")));
+      print_line(describe_runs(outcomes[0]));
       print_line();
       print_overview(outcomes, true, call);
+      if (outcomes.size() > 1) print_line();
+      for (const ReplayOutcome& other : outcomes.subspan(1)) {
+        print_paragraph(describe_difference(outcomes[0], other));
+      }
     }
     print_breakdown(outcomes, call);
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <limits>
 
 #include "cli/output/replay/outcome_text.h"
 #include "cli/output/replay/tune_progress.h"
@@ -13,8 +12,8 @@
 #include "cli/replay_options.h"
 #include "priority/text.h"
 #include "replay/parallel.h"
-#include "tune/result.h"
-#include "tune/trial_runner.h"
+#include "tune/job_array.h"
+#include "tune/tuner.h"
 
 namespace priority {
 namespace {
@@ -45,7 +44,6 @@ class Tune : public Command {
          {"--trials", "N", "How many settings to try; default: 100", &trials_},
          {"--train", "FRACTION", "The earlier part of the jobs, to search on; default: 0.7",
           &train_},
-         {"--seed", "N", "Another number gives other trials; default: 1", &seed_},
          {"--threads", "N", "Trials to run at once; default: one for each core", &threads_},
          {"--state", "FOLDER", "Keep finished trials here; default: ./spolicy-tune-ID, until done",
           &state_},
@@ -54,45 +52,42 @@ class Tune : public Command {
          {"--sbatch-option", "OPTION",
           "Passed to sbatch, as in --sbatch-option=--time=60; may be repeated", &sbatch_options_}});
     return {"tune", "Search for the weights that serve past jobs best", options,
-            trace_help() +
-                "  spolicy tune trace.txt --shares shares.cfg --constraint 'max_wait<=baseline'\n"
-                "  spolicy tune trace.txt --vary PriorityWeightAge=0..50000 --objective p95_wait\n"
-                "  spolicy tune trace.txt --trials 2000 --sbatch --tasks 100"};
+            "  spolicy collect site\n"
+            "  spolicy tune site --constraint 'max_wait<=baseline'\n"
+            "  spolicy tune site --objective fairness\n"
+            "  spolicy tune trace.txt --vary PriorityWeightAge=0..50000 --objective p95_wait\n"
+            "  spolicy tune trace.txt --trials 2000 --sbatch --tasks 100"};
   }
 
   Status run(const Invocation& call) override {
-    const auto search = read_search(call);
-    if (!search) return call.fail(search.error(), Status::kBadCall);
     if (!call.conf.empty()) request_.confs = {call.conf};
     request_.overrides = call.overrides;
-    auto study = load_or_report(request_, call);
-    if (!study) return study.error();
-    const Workload& whole = study->contenders[0].workload;
-    const auto split = split_time(whole, train_);
-    if (!split) return call.fail(split.error());
-    const Workload earlier = whole.between(0, *split);
-
-    const std::string id = fingerprint(earlier, search->ranges);
-    Journal journal(state_.empty() ? "spolicy-tune-" + id : state_, id);
+    auto search = read_search();
+    if (!search) return call.fail(search.error(), Status::kBadCall);
+    auto inputs = load_or_report(request_, call);
+    if (!inputs) return inputs.error();
+    constexpr std::int64_t kUsualTasks = 10;
+    const auto tasks = static_cast<std::size_t>(tasks_ > 0 ? tasks_ : kUsualTasks);
+    const TuneOptions options{std::move(*search),  train_,         threads(), state_,
+                              sbatch_ ? tasks : 0, sbatch_options_};
     if (JobArray::is_task()) {
-      const auto done = run_task(earlier, *search, journal);
+      const auto done = run_array_task(*inputs, options);
       return done ? Status::kFine : call.fail(done.error());
     }
-    if (varies_qos_in_vain(*search, whole)) {
-      study->warn(kQosWeightInVain);
+    if (varies_qos_in_vain(options.search, inputs->contenders[0].workload)) {
+      inputs->warn(kQosWeightInVain);
     }
-    print_caveats(*study);
-    TuneResult verdict{*study, *search, {}, 0, earlier.jobs.size(), *split, {}};
-    if (const auto done = run_search(earlier, journal, verdict); !done)
-      return call.fail(done.error());
-    const Workload later = whole.between(*split, std::numeric_limits<Time>::max());
-    check_on(later, verdict);
-    for (const std::string& warning : verdict.warnings()) {
-      study->warn(warning);
+    print_caveats(*inputs);
+    const auto result = [&] {
+      TuneProgress progress;
+      return tune(*inputs, options, progress);
+    }();
+    if (!result) return call.fail(result.error());
+    for (const std::string& warning : result->warnings()) {
+      inputs->warn(warning);
       print_notice("note", warning);
     }
-    print_tune_result(verdict, call);
-    if (state_.empty()) journal.remove();
+    print_tune_result(*inputs, *result, call);
     return Status::kFine;
   }
 
@@ -100,7 +95,7 @@ class Tune : public Command {
   static constexpr std::int64_t kMostTrials = 100'000;
   static constexpr std::int64_t kNotGiven = ReplayRequest::kNotGiven;
 
-  Result<Search> read_search(const Invocation& call) {
+  Result<Search> read_search() {
     for (const auto& [name, value] :
          {std::pair{"--trials", trials_}, {"--threads", threads_}, {"--tasks", tasks_}}) {
       if (value != kNotGiven && (value < 1 || value > kMostTrials)) {
@@ -111,7 +106,7 @@ class Tune : public Command {
     if (!sbatch_ && (tasks_ != kNotGiven || !sbatch_options_.empty())) {
       return failure("--tasks and --sbatch-option go with --sbatch");
     }
-    if (sbatch_ && (request_.trace == "-" || request_.shares == "-" || call.conf == "-")) {
+    if (sbatch_ && request_.files_from_input() > 0) {
       return failure("with --sbatch the input must be in files that the nodes can read");
     }
     auto goal = Goal::parse(objective_, constraints_);
@@ -119,7 +114,7 @@ class Tune : public Command {
     Search search{{},
                   std::move(*goal),
                   static_cast<std::size_t>(trials_ > 0 ? trials_ : 100),
-                  static_cast<std::uint64_t>(seed_)};
+                  static_cast<std::uint64_t>(request_.seed)};
     if (ranges_.empty()) {
       ranges_ = {"PriorityWeightAge=0..100000", "PriorityWeightFairshare=0..100000",
                  "PriorityWeightJobSize=0..100000", "PriorityDecayHalfLife=1d..28d"};
@@ -146,59 +141,12 @@ class Tune : public Command {
                            static_cast<double>(usable_cores())));
   }
 
-  Result<void> run_task(const Workload& earlier, const Search& search, Journal& journal) const {
-    const auto candidates = JobArray::assigned_trials(journal);
-    if (!candidates) return failure(candidates.error());
-    for (const Candidate& each : *candidates) {
-      if (each.size() != search.ranges.size()) return failure("the list of trials is damaged");
-    }
-    if (auto opened = journal.open(); !opened) return opened;
-    journal.refresh();  // it may have been requeued
-    return run_trials(earlier, search, journal.missing(*candidates), journal, threads());
-  }
-
-  Result<void> run_search(const Workload& earlier, Journal& journal, TuneResult& verdict) const {
-    if (auto opened = journal.open(); !opened) {
-      if (sbatch_ || !state_.empty()) return opened;
-      print_notice("warning", opened.error() + "; to be able to resume, give --state");
-    }
-    journal.refresh();
-    constexpr std::int64_t kUsualTasks = 10;
-    TuneProgress progress;
-    JobArray array(journal, static_cast<std::size_t>(tasks_ > 0 ? tasks_ : kUsualTasks),
-                   sbatch_options_, progress);
-    const Search& search = verdict.search;
-    TrialRunner runner(earlier, search, journal, threads(), sbatch_ ? &array : nullptr, progress);
-    auto trials = search.run(search.candidate_of(earlier.context.policy->settings()),
-                             [&](auto candidates) { return runner.evaluate(candidates); });
-    if (!trials) return failure(trials.error());
-    verdict.trials = std::move(*trials);
-    verdict.resumed = runner.resumed();
-    return {};
-  }
-
-  // Only the winner is checked: to choose among several here would be to tune on these jobs too.
-  void check_on(const Workload& later, TuneResult& verdict) const {
-    const auto& trials = verdict.trials;
-    const bool won =
-        trials.size() > 1 && verdict.search.goal.improves(trials[1].figures, trials[0].figures);
-    verdict.outcomes.resize(won ? 2 : 1);
-    run_in_parallel(verdict.outcomes.size(), threads(), [&](std::size_t i) {
-      ReplayOutcome& outcome = verdict.outcomes[i];
-      outcome.name = i == 0 ? "current" : "best trial";
-      outcome.workload = &later;
-      outcome.policy = policy_with(later, verdict.search, trials[i].candidate);
-      outcome.run(verdict.study.trace);
-    });
-  }
-
   ReplayRequest request_;
   std::vector<std::string> ranges_;
   std::string objective_ = "mean_bounded_slowdown";
   std::vector<std::string> constraints_;
   std::int64_t trials_ = kNotGiven;
   double train_ = 0.7;
-  std::int64_t seed_ = 1;
   std::int64_t threads_ = kNotGiven;
   std::string state_;
   bool sbatch_ = false;

@@ -18,68 +18,93 @@ void inherit_default_billing(const SlurmConf& base, SlurmConf& conf) {
   }
 }
 
-}  // namespace
-
-std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
-                                  const std::vector<std::string>& overrides) {
-  const std::string own = find_slurm_conf().value_or("");
-  if (paths.empty()) return {read_slurm_conf(own, overrides)};
-  SlurmConf base = read_slurm_conf(own);
-  const std::vector<Finding> unread = std::exchange(base.errors, {});
-  std::vector<SlurmConf> confs;
-  for (const std::string& path : paths) {
-    confs.push_back(read_slurm_conf(path, overrides, base));
-    inherit_default_billing(base, confs.back());
-    if (confs.size() > 1) continue;
-    SlurmConf& first = confs[0];
-    if (first.whole) {
-      base = first;
-      base.errors.clear();
-      continue;
-    }
-    if (first.nodes.size() > base.nodes.size() ||
-        first.partitions.size() > base.partitions.size()) {
-      base.nodes = first.nodes;
-      base.partitions = first.partitions;
-      base.future_nodes = first.future_nodes;
-      base.select_parameters = first.select_parameters;
-      base.values.set("SelectType", std::string(first.value("SelectType")));
-      base.tres = first.tres;
-      base.tres_known = first.tres_known;
-    }
-    first.warnings.insert(first.warnings.end(), unread.begin(), unread.end());
+void lend_machine(const SlurmConf& first, SlurmConf& base) {
+  base.nodes = first.nodes;
+  base.partitions = first.partitions;
+  base.future_nodes = first.future_nodes;
+  base.select_parameters = first.select_parameters;
+  base.tres = first.tres;
+  base.tres_known = first.tres_known;
+  for (const char* key : {"SelectType", "SchedulerType", "SchedulerParameters", "PreemptType",
+                          "PreemptMode", "PreemptExemptTime", "JobRequeue", "TopologyPlugin",
+                          "AccountingStorageEnforce", "AuthInfo", "Epilog", "Licenses"}) {
+    base.values.set(key, std::string(first.value(key)));
   }
-  return confs;
 }
 
-std::string table_folder(const std::vector<std::string>& paths, const std::vector<SlurmConf>& confs,
-                         std::size_t at) {
-  std::string path = find_slurm_conf().value_or("");
-  if (!paths.empty() && (confs[at].whole || confs[0].whole)) {
-    path = paths[confs[at].whole ? at : 0];
-  } else if (!paths.empty() && !read_slurm_conf(path).whole) {
-    path = paths[at];
+std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
+std::string name_among(const std::vector<std::string>& paths, const std::vector<NamedConf>& named) {
+  const std::string& path = paths[named.size()];
+  const auto same = [&](const auto& other) { return last_part_of(other) == last_part_of(path); };
+  std::string name =
+      std::count_if(paths.begin(), paths.end(), same) > 1 ? path : last_part_of(path);
+  if (std::any_of(named.begin(), named.end(),
+                  [&](const auto& each) { return each.name == name; })) {
+    name += fmt::format(" ({})", named.size() + 1);
   }
-  return path.substr(0, path.rfind('/') + 1);
+  return name;
+}
+
+bool schedule_alike(const SlurmConf& a, const SlurmConf& b) {
+  const auto same = [&](const char* key) { return a.value(key) == b.value(key); };
+  return a.settings == b.settings && a.cluster() == b.cluster() && same("SchedulerParameters") &&
+         same("PreemptType");
+}
+
+// The site's own is the one that matches the cluster's slurm.conf. Where that is not at hand, a
+// first file that --set leaves alone stands for it, unless it is a fragment on top of other nodes.
+void mark_own(const SlurmConf& site, bool overridden, std::vector<NamedConf>& confs) {
+  for (NamedConf& each : confs) {
+    if (each.is_own = !site.nodes.empty() && schedule_alike(each.conf, site); each.is_own) return;
+  }
+  const SlurmConf& first = confs[0].conf;
+  if (!site.nodes.empty() && !first.whole && first.nodes.size() == site.nodes.size()) return;
+  confs[0].is_own = !overridden;
+}
+
+}  // namespace
+
+std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std::string>& paths,
+                                  const std::vector<std::string>& overrides) {
+  const SlurmConf site = read_slurm_conf(own);
+  std::vector<NamedConf> confs;
+  if (paths.empty()) {
+    SlurmConf conf = overrides.empty() ? site : read_slurm_conf(own, overrides);
+    const bool is_own = !conf.nodes.empty() && schedule_alike(conf, site);
+    return {{own.empty() ? "defaults" : "slurm.conf", std::move(conf), folder_of(own),
+             folder_of(own), is_own}};
+  }
+  SlurmConf base = site;
+  std::string base_path = own;
+  std::string machine_path = own;
+  const std::vector<Finding> unread = std::exchange(base.errors, {});
+  for (const std::string& path : paths) {
+    SlurmConf conf = read_slurm_conf(path, overrides, base);
+    inherit_default_billing(base, conf);
+    const bool has_machine = conf.whole || conf.nodes.size() > base.nodes.size() ||
+                             conf.partitions.size() > base.partitions.size();
+    const bool beside_base = !conf.whole && base.whole;
+    confs.push_back({name_among(paths, confs), conf, folder_of(beside_base ? base_path : path),
+                     folder_of(has_machine ? path : machine_path)});
+    if (confs.size() > 1) continue;
+    if (has_machine) machine_path = path;
+    if (conf.whole) {
+      base = std::move(conf);
+      base.errors.clear();
+      base_path = path;
+      continue;
+    }
+    if (has_machine) lend_machine(conf, base);
+    auto& warnings = confs[0].conf.warnings;
+    warnings.insert(warnings.end(), unread.begin(), unread.end());
+  }
+  mark_own(site, !overrides.empty(), confs);
+  return confs;
 }
 
 std::string last_part_of(const std::string& path) {
   return path == "-" ? "standard input" : path.substr(path.rfind('/') + 1);
-}
-
-std::vector<std::string> contender_names(const std::vector<std::string>& paths) {
-  std::vector<std::string> names;
-  for (const std::string& path : paths) {
-    const auto same = [&](const auto& other) { return last_part_of(other) == last_part_of(path); };
-    std::string name =
-        std::count_if(paths.begin(), paths.end(), same) > 1 ? path : last_part_of(path);
-    if (std::find(names.begin(), names.end(), name) != names.end()) {
-      name += fmt::format(" ({})", names.size() + 1);
-    }
-    names.push_back(name);
-  }
-  if (paths.empty()) names.emplace_back(find_slurm_conf() ? "slurm.conf" : "defaults");
-  return names;
 }
 
 }  // namespace priority

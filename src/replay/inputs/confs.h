@@ -8,19 +8,22 @@
 
 namespace priority {
 
-/// The settings of each of `paths`, or with none those of the cluster's own slurm.conf.
+/// One policy's settings, and where they came from.
+struct NamedConf {
+  std::string name;  ///< its file's, with the folder only where that tells two apart
+  SlurmConf conf;
+  /// Where a table's relative path starts: as in the plugin, beside the whole slurm.conf, if any.
+  std::string table_folder;
+  std::string machine_folder;  ///< of the file that has its nodes
+  bool is_own = false;         ///< it is taken to be what the site ran under
+};
+
+/// The settings of each of `paths`, or with none those of `own`, the cluster's slurm.conf.
 ///
-/// A fragment goes on top of the first file if that is whole, else of the cluster's slurm.conf.
-/// Fragments do not pass their settings on to each other, but the first lends its machine.
-std::vector<SlurmConf> read_confs(const std::vector<std::string>& paths,
+/// A fragment goes on top of the first file if that is whole, else of `own`. Fragments do not pass
+/// their priority settings on to each other, but the first lends its machine and its scheduler.
+std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std::string>& paths,
                                   const std::vector<std::string>& overrides);
-
-/// Where a table's relative path starts: as in the plugin, beside the whole slurm.conf, if any.
-std::string table_folder(const std::vector<std::string>& paths, const std::vector<SlurmConf>& confs,
-                         std::size_t at);
-
-/// File names, with their folders only where those tell them apart.
-std::vector<std::string> contender_names(const std::vector<std::string>& paths);
 
 std::string last_part_of(const std::string& path);
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/inputs/hardware.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "priority/text.h"
@@ -65,6 +68,32 @@ Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, con
   site.nodes = {{cpus, std::max<std::int64_t>(options.gpus, 0),
                  static_cast<std::int64_t>(parse_memory_option(options.memory).value_or(0))}};
   site.cluster.nodes = static_cast<std::uint32_t>(std::max<std::int64_t>(options.nodes, 0));
+  return {};
+}
+
+Result<void> divide_into_nodes(const ReplayRequest& options, const Site& site, SlurmConf& conf) {
+  constexpr std::int64_t kMostNodes = 500'000;
+  if (!site.members.empty()) return {};
+  if (options.cpus > 0 || conf.nodes.empty()) {
+    const Amount& all = site.nodes[0];
+    const std::int64_t nodes = options.nodes;
+    if (nodes < 1) {
+      return failure(
+          "--scheduler slurm needs nodes: give a --conf that has them, or --cpus with --nodes");
+    }
+    if (nodes > kMostNodes || all.cpus % nodes != 0 || all.gpus % nodes != 0) {
+      return failure(fmt::format(
+          "with --scheduler slurm, --nodes must be at most {} and divide --cpus and --gpus evenly",
+          kMostNodes));
+    }
+    const auto each = [&](std::int64_t total) { return static_cast<std::uint64_t>(total / nodes); };
+    conf.nodes.assign(static_cast<std::size_t>(nodes),
+                      {"", each(all.cpus), each(all.memory), {{"gres/gpu", each(all.gpus)}}});
+  }
+  for (ConfPartition& partition : conf.partitions) {
+    partition.nodes.resize(conf.nodes.size());
+    std::iota(partition.nodes.begin(), partition.nodes.end(), 0);
+  }
   return {};
 }
 

@@ -12,4 +12,8 @@ namespace priority {
 Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, const Trace& trace,
                               Site& site);
 
+/// After describe_machine(): gives `conf` the nodes and memberships that the model of slurmctld
+/// needs, where `site` is one machine that all partitions share.
+Result<void> divide_into_nodes(const ReplayRequest& options, const Site& site, SlurmConf& conf);
+
 }  // namespace priority

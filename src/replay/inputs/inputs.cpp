@@ -2,42 +2,24 @@
 #include "replay/inputs/inputs.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "control/table_source.h"
+#include "io/conf/account_files.h"
 #include "io/conf/load_policy.h"
-#include "io/conf/sacctmgr_dump.h"
 #include "io/conf/values.h"
 #include "priority/text.h"
+#include "replay/inputs/beginning.h"
 #include "replay/inputs/confs.h"
 #include "replay/inputs/hardware.h"
+#include "replay/inputs/unmodelled.h"
+#include "replay/slurm/scheduler_settings.h"
 
 namespace priority {
 namespace {
-
-Result<Accounting> load_accounting(const ReplayRequest& options) {
-  Result<Accounting> accounting = Accounting{};
-  if (!options.shares.empty()) accounting = open_bytes(options.shares).and_then(read_sacctmgr_dump);
-  if (!accounting) return failure(options.shares + ": " + accounting.error());
-  auto& known = accounting->qos;
-  for (const std::string& text : options.qos) {
-    const Qos given = parse_qos_option(text).value();
-    std::erase_if(known,
-                  [&](const Qos& qos) { return equals_ignoring_case(qos.name, given.name); });
-    known.push_back(given);
-  }
-  for (std::uint32_t i = 0; i < known.size(); ++i) known[i].id = i + 1;
-  return accounting;
-}
-
-Result<Tables> load_replay_tables(const Policy& policy, const std::string& folder) {
-  const auto accounts =
-      load_table(table_path(policy, false, folder), policy.account_columns(), false);
-  const auto users = load_table(table_path(policy, true, folder), policy.user_columns(), true);
-  if (!accounts || !users) return failure(accounts ? users.error() : accounts.error());
-  return Tables{*accounts, *users};
-}
 
 // Where the replay would differ from what these settings do, or seem to do, in Slurm.
 void warn_of_settings(const SlurmConf& conf, const Policy& policy, ReplayInputs& inputs) {
@@ -68,59 +50,198 @@ void warn_of_unused_qos(const std::vector<std::string>& options, ReplayInputs& i
   }
 }
 
+using Loaded = tl::expected<void, LoadFailure>;
+
+tl::unexpected<LoadFailure> refuse(const std::string& why, bool bad_call = false) {
+  return tl::unexpected(LoadFailure{{{{}, "", why}}, bad_call});
+}
+
+class InputLoader {
+ public:
+  explicit InputLoader(const ReplayRequest& request) : request_(request) {}
+
+  // What is quick to read comes first, so that a typo does not wait for a long trace.
+  tl::expected<ReplayInputs, LoadFailure> load() && {
+    for (const auto step :
+         {&InputLoader::open_folder, &InputLoader::read_settings, &InputLoader::read_accounts,
+          &InputLoader::read_jobs, &InputLoader::fit_contenders, &InputLoader::begin}) {
+      if (const Loaded done = (this->*step)(); !done) return tl::unexpected(done.error());
+    }
+    const std::int64_t usual_runs = inputs_.contenders[0].workload.slurm ? 8 : 1;
+    inputs_.runs = static_cast<std::size_t>(request_.runs > 0 ? request_.runs : usual_runs);
+    inputs_.seed = static_cast<std::uint64_t>(request_.seed);
+    return std::move(inputs_);
+  }
+
+ private:
+  Loaded open_folder() {
+    if (const auto checked = request_.check(); !checked) return refuse(checked.error(), true);
+    folder_.trace = request_.trace;
+    if (!SiteFolder::is_folder(request_.trace)) return {};
+    auto opened = SiteFolder::open(request_.trace);
+    if (!opened) return refuse(opened.error());
+    folder_ = std::move(*opened);
+    return {};
+  }
+
+  Loaded read_settings() {
+    const std::string own = folder_.conf.empty() ? find_slurm_conf().value_or("") : folder_.conf;
+    confs_ = read_confs(own, request_.confs, request_.overrides);
+    for (NamedConf& each : confs_) {
+      SlurmConf& conf = each.conf;
+      Site& site = sites_.emplace_back();
+      site.policy = compile_policy(conf);
+      if (!site.policy) return tl::unexpected(LoadFailure{conf.errors});
+      const auto weights = parse_tres_weights(conf.partition_defaults.billing_weights, conf.tres);
+      if (!weights) return refuse("PartitionName=DEFAULT: TRESBillingWeights: " + weights.error());
+      warn_of_settings(conf, *site.policy, inputs_);
+      if (each.is_own) inputs_.own = sites_.size() - 1;
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::size_t own_or_first() const { return inputs_.own.value_or(0); }
+
+  Loaded read_accounts() {
+    const std::string& named = request_.reading.cluster;
+    const std::string& cluster = named.empty() ? confs_[0].conf.cluster_name : named;
+    std::vector<std::string> paths = folder_.accounts;
+    paths.insert(paths.end(), request_.shares.begin(), request_.shares.end());
+    AccountRecords records;
+    for (const std::string& path : paths) {
+      const auto read = open_bytes(path).and_then(
+          [&](auto bytes) { return read_account_file(std::move(bytes), cluster, records); });
+      if (!read) return refuse(path + ": " + read.error());
+    }
+    for (const std::string& text : request_.qos) {
+      const Qos given = parse_qos_option(text).value();
+      records.qos.push_back({given.name,
+                             {{"priority", std::to_string(given.priority)},
+                              {"usagefactor", fmt::format("{}", given.usage_factor)}}});
+    }
+    accounts_ = records.build();
+    return {};
+  }
+
+  Loaded read_jobs() {
+    const std::string& path = folder_.trace;
+    inputs_.trace_name = folder_.path.empty() ? last_part_of(path) : request_.trace;
+    auto trace = open_bytes(path).and_then(
+        [&](auto bytes) { return read_trace(std::move(bytes), request_.reading); });
+    if (!trace) return refuse((path == "-" ? inputs_.trace_name : path) + ": " + trace.error());
+    inputs_.trace = std::move(*trace);
+    warn_of_unused_qos(request_.qos, inputs_);
+    return {};
+  }
+
+  // A folder's copy of a table serves the folder's own paths, and any other that leads nowhere.
+  Loaded load_tables(const NamedConf& named, Site& site) const {
+    const bool has_accounts =
+        inputs_.trace.accounts.size() > 1 || !accounts_.accounting.associations.empty();
+    for (TableSource source : table_sources(*site.policy, named.table_folder, has_accounts)) {
+      if (!folder_.path.empty() && (named.is_own || access(source.path.c_str(), F_OK) != 0)) {
+        source.path = folder_.copy_of(source.path).value_or(source.path);
+      }
+      const auto table = source.load();
+      if (!table) return refuse(table.error());
+      site.tables.*source.slot = *table;
+    }
+    return {};
+  }
+
+  static Result<LeafSwitches> load_topology(const NamedConf& named) {
+    const std::string path = named.machine_folder + std::string(SiteFolder::kTopology);
+    if (!mentions(named.conf.value("TopologyPlugin"), "tree") || access(path.c_str(), F_OK) != 0) {
+      return LeafSwitches{};
+    }
+    return open_bytes(path).and_then(read_topology_conf).map_error([&](const std::string& why) {
+      return path + ": " + why;
+    });
+  }
+
+  [[nodiscard]] bool models_slurm() const {
+    if (!request_.scheduler.empty()) return request_.scheduler == "slurm";
+    return !inputs_.trace.from_swf && request_.cpus < 1 &&
+           std::none_of(confs_.begin(), confs_.end(),
+                        [](const NamedConf& each) { return each.conf.nodes.empty(); });
+  }
+
+  Loaded fit_contender(NamedConf& named, Site& site, bool with_slurm) {
+    if (auto loaded = load_tables(named, site); !loaded) return loaded;
+    site.accounting = accounts_.accounting;
+    auto known = describe_machine(request_, named.conf, inputs_.trace, site);
+    if (known && with_slurm) known = divide_into_nodes(request_, site, named.conf);
+    if (!known) return refuse(known.error(), true);
+    const auto leaves = with_slurm ? load_topology(named) : LeafSwitches{};
+    if (!leaves) return refuse(leaves.error());
+    const auto more = std::make_shared<const SlurmSite>(
+        SlurmSite{named.conf, *leaves, accounts_.association_rules, accounts_.qos_rules,
+                  has_preemption(confs_[own_or_first()].conf)});
+    if (with_slurm) site.slurm = more;
+    auto workload = fit(inputs_.trace, site);
+    if (!workload) return refuse(named.name + ": " + workload.error());
+    list_unmodelled(inputs_.trace, *more, folder_.facts, *workload);
+    for (const std::string& note : workload->notes) inputs_.warn(note);
+    inputs_.contenders.push_back({named.name, std::move(*workload)});
+    return {};
+  }
+
+  Loaded fit_contenders() {
+    const bool with_slurm = models_slurm();
+    for (std::size_t i = 0; i < sites_.size(); ++i) {
+      if (auto fitted = fit_contender(confs_[i], sites_[i], with_slurm); !fitted) return fitted;
+      const auto& all = inputs_.contenders;
+      if (all[i].workload.jobs.size() != all[0].workload.jobs.size()) {
+        inputs_.warn("the policies do not run the same jobs, since their machines differ");
+      }
+    }
+    return {};
+  }
+
+  Loaded begin() {
+    const auto beginning = choose_beginning(
+        inputs_.contenders[own_or_first()].workload,
+        {folder_.facts, accounts_.usage, parse_warm_up_option(request_.warm_up).value()});
+    if (!beginning) return refuse(beginning.error());
+    for (Contender& contender : inputs_.contenders) {
+      Workload& workload = contender.workload;
+      workload.counted_from = beginning->counted_from;
+      workload.usage_held = beginning->usage_held;
+      if (std::none_of(workload.jobs.begin(), workload.jobs.end(),
+                       [&](const auto& job) { return workload.counts(job); })) {
+        return refuse(contender.name + ": no job that has ended is left after the warm-up");
+      }
+    }
+    for (const std::string& note : beginning->notes) inputs_.warn(note);
+    return {};
+  }
+
+  const ReplayRequest& request_;
+  SiteFolder folder_;  // for a trace that is a file, it has only that
+  std::vector<NamedConf> confs_;
+  std::vector<Site> sites_;
+  Accounts accounts_;
+  ReplayInputs inputs_;
+};
+
 }  // namespace
 
 void ReplayInputs::warn(const std::string& text) {
   if (std::find(warnings.begin(), warnings.end(), text) == warnings.end()) warnings.push_back(text);
 }
 
-tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request) {
-  const auto refuse = [](const std::string& why, bool bad_call = false) {
-    return tl::unexpected(LoadFailure{{{{}, "", why}}, bad_call});
-  };
-  if (const auto checked = request.check(); !checked) return refuse(checked.error(), true);
-  const auto& confs = request.confs;
-  const std::string& trace = request.trace;
-  // What is quick to read comes first, so that a typo does not wait for a long trace.
-  const auto accounting = load_accounting(request);
-  if (!accounting) return refuse(accounting.error());
-  ReplayInputs inputs;
-  std::vector<SlurmConf> read = read_confs(confs, request.overrides);
-  std::vector<Site> sites;
-  for (SlurmConf& conf : read) {
-    Site& site = sites.emplace_back();
-    site.policy = compile_policy(conf);
-    if (!site.policy) return tl::unexpected(LoadFailure{conf.errors});
-    const auto tables =
-        load_replay_tables(*site.policy, table_folder(confs, read, sites.size() - 1));
-    if (!tables) return refuse(tables.error());
-    const auto weights = parse_tres_weights(conf.partition_defaults.billing_weights, conf.tres);
-    if (!weights) return refuse("PartitionName=DEFAULT: TRESBillingWeights: " + weights.error());
-    site.tables = *tables;
-    site.accounting = *accounting;
-    warn_of_settings(conf, *site.policy, inputs);
+std::vector<std::string> ReplayInputs::not_modelled() const {
+  std::vector<std::string> all;
+  for (const Contender& contender : contenders) {
+    for (const std::string& what : contender.workload.not_modelled) {
+      if (std::find(all.begin(), all.end(), what) == all.end()) all.push_back(what);
+    }
   }
+  return all;
+}
 
-  inputs.trace_name = last_part_of(trace);
-  auto jobs = open_bytes(trace).and_then(
-      [&](auto bytes) { return read_trace(std::move(bytes), request.reading); });
-  if (!jobs) return refuse((trace == "-" ? inputs.trace_name : trace) + ": " + jobs.error());
-  inputs.trace = std::move(*jobs);
-  warn_of_unused_qos(request.qos, inputs);
-  const std::vector<std::string> names = contender_names(confs);
-  for (std::size_t i = 0; i < sites.size(); ++i) {
-    if (const auto known = describe_machine(request, read[i], inputs.trace, sites[i]); !known) {
-      return refuse(known.error(), true);
-    }
-    auto workload = fit(inputs.trace, sites[i]);
-    if (!workload) return refuse(names[i] + ": " + workload.error());
-    for (const std::string& note : workload->notes) inputs.warn(note);
-    inputs.contenders.push_back({names[i], std::move(*workload)});
-    if (inputs.contenders[i].workload.jobs.size() != inputs.contenders[0].workload.jobs.size()) {
-      inputs.warn("the policies do not run the same jobs, since their machines differ");
-    }
-  }
-  return inputs;
+tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request) {
+  return InputLoader(request).load();
 }
 
 }  // namespace priority

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,17 @@ struct ReplayInputs {
   std::string trace_name;
   Trace trace;
   std::vector<Contender> contenders;
+  std::optional<std::size_t> own;  ///< the contender that the site is taken to have run under
+  std::size_t runs = 1;
+  std::uint64_t seed = 1;
   std::vector<std::string> warnings;  ///< each once
 
   void warn(const std::string& text);
+  [[nodiscard]] std::string_view scheduler() const {
+    return contenders[0].workload.slurm ? "slurm" : "easy";
+  }
+  /// Of all the contenders, each once.
+  [[nodiscard]] std::vector<std::string> not_modelled() const;
 };
 
 struct LoadFailure {
@@ -33,6 +42,8 @@ struct LoadFailure {
   bool bad_call = false;  ///< the fault is in the options, not in a file
 };
 
+/// Reads and fits all that the request names. With a folder, its slurm.conf stands for the
+/// cluster's, and its accounts come before those of --shares.
 tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request);
 
 }  // namespace priority

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "io/trace/sacct_values.h"
+#include "priority/calendar.h"
 #include "priority/job.h"
 #include "priority/text.h"
 
@@ -32,13 +33,33 @@ std::optional<std::uint64_t> parse_memory_option(const std::string& text) {
   return parse_count(amount, true);
 }
 
+Result<std::optional<Time>> parse_warm_up_option(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const auto seconds = text == "0" || text == "none" ? Result<Time>(0) : parse_duration(text);
+  if (!seconds) return failure("--warm-up: " + seconds.error());
+  return std::optional(*seconds);
+}
+
+std::size_t ReplayRequest::files_from_input() const {
+  return std::count(confs.begin(), confs.end(), "-") +
+         std::count(shares.begin(), shares.end(), "-") + (trace == "-" ? 1 : 0);
+}
+
 Result<void> ReplayRequest::check() const {
   if (trace.empty()) {
-    return failure(fmt::format("no TRACE given; to write one, run: {} > trace.txt", kSacctCommand));
+    return failure(
+        fmt::format("no TRACE given; run `spolicy collect FOLDER` and give the folder, or write a "
+                    "trace with: {} > trace.txt",
+                    kSacctCommand));
   }
-  const auto from_input = std::count(confs.begin(), confs.end(), "-") + (trace == "-" ? 1 : 0) +
-                          (shares == "-" ? 1 : 0);
-  if (from_input > 1) return failure("only one file can be standard input");
+  if (files_from_input() > 1) return failure("only one file can be standard input");
+  if (!scheduler.empty() && scheduler != "slurm" && scheduler != "easy") {
+    return failure("--scheduler " + quote(scheduler) + " is not slurm or easy");
+  }
+  if (runs != kNotGiven && (runs < 1 || runs > kMostRuns)) {
+    return failure(fmt::format("--runs must be from 1 to {}", kMostRuns));
+  }
+  if (const auto given = parse_warm_up_option(warm_up); !given) return failure(given.error());
   for (const auto& [name, value] :
        {std::pair{"--cpus", cpus}, {"--nodes", nodes}, {"--gpus", gpus}}) {
     if (value != kNotGiven && (value < 1 || value > kLargestMachine)) {

@@ -15,16 +15,24 @@ struct ReplayRequest {
   static constexpr std::int64_t kNotGiven = INT64_MIN;
   static constexpr std::int64_t kLargestMachine = 1'000'000'000;
 
-  std::string trace;
+  static constexpr std::int64_t kMostRuns = 1000;
+
+  std::string trace;  ///< a file, or a folder from `spolicy collect`
   TraceOptions reading;
   std::vector<std::string> confs;  ///< with none, the cluster's own slurm.conf
   std::vector<std::string> overrides;
-  std::string shares;
+  std::vector<std::string> shares;
   std::vector<std::string> qos;
   std::int64_t cpus = kNotGiven;
   std::int64_t nodes = kNotGiven;
   std::int64_t gpus = kNotGiven;
   std::string memory;
+  std::string scheduler;  ///< `slurm`, `easy`, or empty for the one that suits the input
+  std::string warm_up;
+  std::int64_t runs = kNotGiven;
+  std::int64_t seed = 1;
+
+  [[nodiscard]] std::size_t files_from_input() const;
 
   /// Names the first option that is wrong in itself or beside another. It reads no file.
   [[nodiscard]] Result<void> check() const;
@@ -32,6 +40,9 @@ struct ReplayRequest {
 
 /// `NAME=PRIORITY` or `NAME=PRIORITY:USAGE_FACTOR`.
 Result<Qos> parse_qos_option(std::string_view text);
+
+/// A duration, `0` or `none`. Nothing for an empty text.
+Result<std::optional<Time>> parse_warm_up_option(const std::string& text);
 
 /// In MB. 4T, 4TB and 4TiB are the same, as Slurm counts in powers of two.
 std::optional<std::uint64_t> parse_memory_option(const std::string& text);

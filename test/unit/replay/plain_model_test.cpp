@@ -25,7 +25,7 @@ class PlainModel {
     ledger_.set_tree(*workload.context.tree);
   }
 
-  Schedule run() {
+  std::vector<Time> run() {
     const Time first = jobs_[0].eligible;
     for (now_ = first; std::count(starts_.begin(), starts_.end(), 0) > 0; ++now_) {
       if ((now_ - first) % policy().calc_period() == 0) recalculate();
@@ -125,7 +125,7 @@ class PlainModel {
   Ledger ledger_;
   std::unique_ptr<Snapshot> snapshot_;
   std::vector<std::uint32_t> queue_;
-  Schedule starts_;
+  std::vector<Time> starts_;
   std::vector<std::uint32_t> priorities_;
   Time now_ = 0;
 };
@@ -162,7 +162,7 @@ Scene random_scene(unsigned seed) {
 TEST(PlainModel, GivesTheSameSchedule) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     const Workload workload = random_scene(seed).workload();
-    ASSERT_EQ(replay(workload, workload.context.policy), PlainModel(workload).run()) << seed;
+    ASSERT_EQ(replay(workload, workload.context.policy).starts, PlainModel(workload).run()) << seed;
   }
 }
 
@@ -178,7 +178,7 @@ TEST(PlainModel, OverlappingPartitionsAreNeverOverfull) {
       scene.lines[i].submit /= 4;
     }
     const Workload workload = scene.workload();
-    const Schedule starts = replay(workload, workload.context.policy);
+    const std::vector<Time> starts = replay(workload, workload.context.policy).starts;
     for (const Time now : starts) {
       std::array<Amount, 3> held{};
       for (std::size_t i = 0; i < starts.size(); ++i) {

@@ -79,7 +79,7 @@ TEST(Partitions, JobsThatCannotRunAreCounted) {
   EXPECT_EQ(workload.jobs.size(), 1);
   ASSERT_EQ(workload.skipped.entries.size(), 2);
   EXPECT_EQ(workload.skipped.entries[0].reason, "more CPUs than its partition has");
-  EXPECT_EQ(workload.skipped.entries[1].first, "job '3' in 'gone'");
+  EXPECT_EQ(workload.skipped.entries[1].first, "line 4: job '3' in 'gone'");
 }
 
 // Ann has the machine for 1000 s. Then either she or Bob, who came later, gets it.

@@ -56,7 +56,7 @@ struct Scene {
 
   std::vector<Time> starts() {
     const Workload fitted = workload();
-    Schedule schedule = replay(fitted, site.policy);
+    std::vector<Time> schedule = replay(fitted, site.policy).starts;
     for (Time& start : schedule) start -= kBegin;
     return schedule;
   }

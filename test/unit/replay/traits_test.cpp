@@ -28,7 +28,7 @@ struct ThreeJobs {
 
   [[nodiscard]] bool third_goes_first(const std::string& parameters) const {
     const Workload workload = under(parameters);
-    const Schedule starts = replay(workload, workload.context.policy);
+    const std::vector<Time> starts = replay(workload, workload.context.policy).starts;
     return starts[2] < starts[1];
   }
 };

@@ -5,16 +5,18 @@
 #include <string>
 
 #include "replay/inputs/inputs.h"
-#include "replay/outcome.h"
+#include "replay/trust.h"
 
 namespace priority {
 
-/// A CSV row for each job under each policy. No name in it can act as a spreadsheet's formula.
+/// A CSV row for each job in the first run of each policy. No name in it can act as a spreadsheet's
+/// formula.
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
                             std::span<const ReplayOutcome> outcomes);
 
 /// One page that needs no network. The outcomes must have histories.
 Result<void> write_report(const std::string& path, const ReplayInputs& study,
-                          std::span<const ReplayOutcome> outcomes);
+                          std::span<const ReplayOutcome> outcomes,
+                          const std::optional<Match>& match);
 
 }  // namespace priority

@@ -34,18 +34,25 @@ Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
   for (const ReplayOutcome& outcome : outcomes) {
     const Workload& workload = *outcome.workload;
     const std::string policy = csv_text(outcome.name);
-    for (std::size_t i = 0; i < workload.jobs.size(); ++i) {
+    const Schedule record = as_recorded(workload);
+    for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
       const Workload::Entry& job = workload.jobs[i];
-      const TraceJob& source = trace.jobs[job.source];
-      const Time start = outcome.schedule[i];
+      if (!workload.counts(job)) continue;
+      const TraceJob& source = source_of(trace, job);
+      const Passage passage = outcome.schedule.of(workload, i);
+      // A job that names no account was given its user's default one.
+      const Tree& tree = *workload.context.tree;
+      const std::string& account = source.account == 0 && workload.has_accounts
+                                       ? tree[tree.find(job.association)].account
+                                       : trace.accounts[source.account];
       file.write(fmt::format(
           "{},{},{},{},{},{},{},{},{},{},{},{},{},{:.4f},{}\n", policy, csv_text(source.id),
-          csv_text(trace.users[source.user]), csv_text(trace.accounts[source.account]),
+          csv_text(trace.users[source.user]), csv_text(account),
           csv_text(workload.placements[job.placement].partition->name),
           csv_text(trace.qos[source.qos]), workload.need(job).cpus, format_time(job.submit),
-          format_time(job.eligible), format_time(start), format_time(start + job.run),
-          start - job.eligible, job.run, bounded_slowdown(start - job.eligible, job.run),
-          source.start == 0 ? "" : std::to_string(source.start - job.eligible)));
+          format_time(passage.eligible), format_time(passage.start), format_time(passage.end),
+          passage.wait(), passage.run, bounded_slowdown(passage),
+          record.starts[i] == 0 ? "" : std::to_string(record.of(workload, i).wait())));
     }
   }
   return file.commit();

@@ -1,57 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/replay/outcome_json.h"
 
+#include <cmath>
+
 namespace priority {
 namespace {
 
 void write_summary(const Summary& summary, JsonWriter& json) {
-  json.field("jobs", summary.jobs)
-      .field("mean_wait", summary.mean_wait)
-      .field("median_wait", summary.median_wait)
-      .field("p95_wait", summary.p95_wait)
-      .field("max_wait", summary.max_wait)
-      .field("mean_bounded_slowdown", summary.mean_bounded_slowdown)
-      .field("utilization", summary.utilization);
+  for (const auto& [name, figure] : kSummaryFigures) json.field(name, summary.*figure);
+}
+
+void write_with_spread(const Summary& mean, const Summary& spread, JsonWriter& json) {
+  write_summary(mean, json.field("jobs", mean.jobs));
+  write_summary(spread, json.object("spread"));
+  json.end();
+}
+
+void write_overall(const Metrics& metrics, JsonWriter& json) {
+  write_summary(metrics.overall, json);
+  json.field("worst_account_wait", metrics.worst_account_wait).field("fairness", metrics.fairness);
+}
+
+void write_agreement(const Agreement& agreement, JsonWriter& json) {
+  json.field("mean_absolute_error", agreement.mean_absolute_error)
+      .field("median_absolute_error", agreement.median_absolute_error)
+      .field("correlation", agreement.correlation);
+}
+
+void write_groups(const ReplayOutcome& outcome, JsonWriter& json) {
+  const auto& [mean, spread] = outcome.metrics;
+  json.array("accounts");
+  for (std::size_t i = 0; i < mean.accounts.size(); ++i) {
+    const AccountSummary& account = mean.accounts[i];
+    json.object().field(outcome.workload->has_accounts ? "account" : "user", account.name);
+    write_with_spread(account.summary, spread.accounts[i].summary, json);
+    json.field("usage", account.usage).field("shares", account.shares).end();
+  }
+  json.end().array("sizes");
+  for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
+    const SizeSummary& size = mean.sizes[i];
+    json.object().field("min_cpus", size.min_cpus).field("max_cpus", size.max_cpus);
+    write_with_spread(size.summary, spread.sizes[i].summary, json);
+    json.end();
+  }
+  json.end();
+}
+
+void write_differences(const ReplayOutcome& base, const ReplayOutcome& outcome, JsonWriter& json) {
+  json.field("comparison", describe_difference(base, outcome)).object("beyond_spread");
+  for (const auto& [name, figure] : kSummaryFigures) {
+    json.field(name,
+               differ_beyond_noise(base.figure(figure), outcome.figure(figure), outcome.runs));
+  }
+  json.end();
 }
 
 }  // namespace
 
-void write_outcome(const ReplayOutcome& outcome, JsonWriter& json) {
+void write_outcome(const ReplayOutcome& outcome, JsonWriter& json, const ReplayOutcome* base) {
   const Workload& workload = *outcome.workload;
-  const Metrics& metrics = outcome.metrics;
-  json.field("name", outcome.name);
-  write_summary(metrics.overall, json);
-  json.field("worst_account_wait", metrics.worst_account_wait);
+  const auto& [mean, spread] = outcome.metrics;
+  json.field("name", outcome.name).field("jobs", mean.overall.jobs);
+  write_overall(mean, json);
+  write_overall(spread, json.object("spread"));
+  json.end().field("preemptions", std::llround(mean.preemptions));
+  if (base != nullptr) write_differences(*base, outcome, json);
   json.field("cpus", workload.machine.total.cpus);
-  json.field("begin", metrics.begin).field("end", metrics.end);
+  json.field("begin", mean.begin).field("end", mean.end);
   json.field("skipped", workload.skipped.total()).object("skipped_by_reason");
   for (const Tally::Entry& entry : workload.skipped.entries) json.field(entry.reason, entry.count);
   json.end().object("settings");
   for (const auto& [key, value] : describe_settings(outcome.policy->settings())) {
     json.field(key, value);
   }
-  json.end().array("accounts");
-  for (const AccountSummary& account : metrics.accounts) {
-    json.object().field(workload.has_accounts ? "account" : "user", account.name);
-    write_summary(account.summary, json);
-    json.field("usage", account.usage).field("shares", account.shares).end();
-  }
-  json.end().array("sizes");
-  for (const SizeSummary& size : metrics.sizes) {
-    json.object().field("min_cpus", size.min_cpus).field("max_cpus", size.max_cpus);
-    write_summary(size.summary, json);
-    json.end();
-  }
-  json.end().key("recorded");
-  if (!outcome.agreement) {
+  write_groups(outcome, json.end());
+  json.key("recorded");
+  if (!outcome.recorded) {
     json.null();
     return;
   }
-  write_summary(outcome.agreement->recorded, json.object());
-  json.field("mean_absolute_error", outcome.agreement->mean_absolute_error)
-      .field("median_absolute_error", outcome.agreement->median_absolute_error)
-      .field("correlation", outcome.agreement->correlation)
-      .end();
+  write_overall(*outcome.recorded, json.object().field("jobs", outcome.recorded->overall.jobs));
+  json.field("preemptions", std::llround(outcome.recorded->preemptions));
+  write_agreement(outcome.agreement.mean, json);
+  write_agreement(outcome.agreement.spread, json.object("spread"));
+  json.end().end();
+}
+
+void write_trust(const ReplayInputs& inputs, const std::optional<Match>& match, JsonWriter& json) {
+  const Workload& workload = inputs.contenders[0].workload;
+  json.field("scheduler", inputs.scheduler()).field("runs", inputs.runs);
+  json.field("seed", static_cast<std::int64_t>(inputs.seed));
+  json.field("not_modelled", inputs.not_modelled()).key("match");
+  if (match) {
+    json.object().field("policy", match->outcome->name).field("grade", match->grade_name());
+    json.field("message", match->text).end();
+  } else {
+    json.null();
+  }
+  json.key("warm_up");
+  if (workload.counted_from == 0) {
+    json.null();
+    return;
+  }
+  json.object().field("until", workload.counted_from).field("jobs", warm_up_jobs(workload));
+  json.field("message", describe_warm_up(workload)).end();
 }
 
 }  // namespace priority

@@ -2,6 +2,7 @@
 #include "cli/output/replay/outcome_text.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <map>
 #include <set>
@@ -45,68 +46,145 @@ std::string size_name(const SizeSummary& size) {
   return size.max_cpus == 1 ? "1" : fmt::format("{}-{}", size.min_cpus, size.max_cpus);
 }
 
+// For people: the spread of the mean wait, beside it.
+Cells with_spread(Cells cells, std::size_t names, std::string spread) {
+  cells.insert(cells.begin() + static_cast<std::ptrdiff_t>(names) + 2, std::move(spread));
+  return cells;
+}
+
+Cells spread_cells(Cells cells, const Summary& spread, const Invocation& call) {
+  const std::size_t names = cells.size();
+  cells = summary_cells(std::move(cells), spread, call);
+  cells[names].clear();
+  return cells;
+}
+
 void print_one_table(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
   TextTable table(summary_headings({"<POLICY", "<GROUP", "<NAME"}, {"USAGE", "SHARES"}));
   for (const ReplayOutcome& outcome : outcomes) {
-    table.add(summary_cells({outcome.name, "all", "all"}, outcome.metrics.overall, call));
+    const auto& [mean, spread] = outcome.metrics;
+    table.add(summary_cells({outcome.name, "all", "all"}, mean.overall, call));
+    if (outcome.runs > 1)
+      table.add(summary_cells({outcome.name, "spread", "all"}, spread.overall, call));
     const char* group = outcome.workload->has_accounts ? "account" : "user";
-    for (const AccountSummary& account : outcome.metrics.accounts) {
+    for (const AccountSummary& account : mean.accounts) {
       table.add(account_cells({outcome.name, group, account.name}, account, call));
     }
-    for (const SizeSummary& size : outcome.metrics.sizes) {
+    for (const SizeSummary& size : mean.sizes) {
       table.add(summary_cells({outcome.name, "cpus", size_name(size)}, size.summary, call));
     }
   }
   table.print(call);
 }
 
+void print_accounts(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+  constexpr std::size_t kMostAccounts = 12;
+  const bool spreads = outcomes[0].runs > 1;
+  const auto& heaviest = outcomes[0].metrics.mean.accounts;
+  const Cells headings = summary_headings(
+      {outcomes[0].workload->has_accounts ? "<ACCOUNT" : "<USER", "<POLICY"}, {"USAGE", "SHARES"});
+  TextTable table(spreads ? with_spread(headings, 2, "SPREAD") : headings);
+  for (std::size_t i = 0; i < std::min(heaviest.size(), kMostAccounts); ++i) {
+    for (const ReplayOutcome& outcome : outcomes) {
+      const auto& [mean, spread] = outcome.metrics;
+      const AccountSummary* account = mean.account(heaviest[i].name);
+      if (account == nullptr) continue;
+      const Cells cells = account_cells({account->name, outcome.name}, *account, call);
+      const double wait = spread.accounts[account - mean.accounts.data()].summary.mean_wait;
+      table.add(spreads ? with_spread(cells, 2, format_span(wait)) : cells);
+    }
+  }
+  table.print(call);
+  if (heaviest.size() > kMostAccounts) {
+    print_line(fmt::format("and {} with less usage, which --parsable2 and --json list",
+                           heaviest.size() - kMostAccounts));
+  }
+}
+
+void print_sizes(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+  const bool spreads = outcomes[0].runs > 1;
+  std::multimap<std::int64_t, Cells> rows;
+  for (const ReplayOutcome& outcome : outcomes) {
+    const auto& [mean, spread] = outcome.metrics;
+    for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
+      const SizeSummary& size = mean.sizes[i];
+      const Cells cells = summary_cells({size_name(size), outcome.name}, size.summary, call);
+      const std::string wait = format_span(spread.sizes[i].summary.mean_wait);
+      rows.emplace(size.max_cpus, spreads ? with_spread(cells, 2, wait) : cells);
+    }
+  }
+  const Cells headings = summary_headings({"<CPUS", "<POLICY"});
+  TextTable table(spreads ? with_spread(headings, 2, "SPREAD") : headings);
+  for (const auto& [cpus, cells] : rows) table.add(cells);
+  table.print(call);
+}
+
 }  // namespace
+
+void print_paragraph(std::string_view text, Style style) {
+  constexpr std::size_t kWidth = 100;
+  for (std::size_t cut = 0; isatty(STDOUT_FILENO) != 0 && text.size() > kWidth &&
+                            (cut = text.rfind(' ', kWidth)) != std::string_view::npos;) {
+    print_line(text.substr(0, cut), style);
+    text.remove_prefix(cut + 1);
+  }
+  print_line(text, style);
+}
+
+void print_trust(const ReplayInputs& inputs, const std::optional<Match>& match,
+                 const ReplayOutcome& first, const Invocation& call) {
+  const bool warms_up = first.workload->counted_from != 0;
+  if (!call.prose()) {
+    if (match && match->grade != Match::Grade::kClose) print_notice("note", match->text);
+    if (warms_up) print_notice("note", describe_warm_up(*first.workload));
+    for (const std::string& what : inputs.not_modelled()) print_notice("not modelled", what);
+    return;
+  }
+  if (match) {
+    print_paragraph(match->text,
+                    match->grade == Match::Grade::kClose ? Style::kGood : Style::kWarning);
+  } else {
+    print_paragraph(why_no_match(first));
+  }
+  if (warms_up) print_paragraph(describe_warm_up(*first.workload));
+  if (!inputs.not_modelled().empty()) print_line("Not modelled, though this cluster uses it:");
+  for (const std::string& what : inputs.not_modelled()) print_line("  - " + what);
+  print_line();
+}
+
+std::string describe_runs(const ReplayOutcome& outcome) {
+  if (!outcome.workload->slurm) return "One replay with EASY backfill over pooled resources.";
+  if (outcome.runs == 1) return "One replay with the model of Slurm's schedulers.";
+  return fmt::format(
+      "Means of {} replays with the model of Slurm's schedulers; a spread is their standard "
+      "deviation.",
+      outcome.runs);
+}
 
 void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded,
                     const Invocation& call) {
-  TextTable table(summary_headings({"<POLICY"}));
+  TextTable table(summary_headings({"<POLICY"}, {"FAIRNESS"}));
+  const auto add = [&](Cells cells, const Metrics& metrics) {
+    cells.push_back(fmt::format("{:.3f}", metrics.fairness));
+    table.add(cells);
+  };
   for (const ReplayOutcome& each : outcomes) {
-    table.add(summary_cells({each.name}, each.metrics.overall, call));
+    const auto& [mean, spread] = each.metrics;
+    add(summary_cells({each.name}, mean.overall, call), mean);
+    if (each.runs > 1) add(spread_cells({"  spread"}, spread.overall, call), spread);
   }
-  if (const auto& agreement = outcomes[0].agreement; recorded && agreement) {
-    table.add(summary_cells({"(as recorded)"}, agreement->recorded, call));
+  if (const auto& record = outcomes[0].recorded; recorded && record) {
+    add(summary_cells({"(as recorded)"}, record->overall, call), *record);
   }
   table.print(call);
 }
 
 void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
   if (!call.prose()) return print_one_table(outcomes, call);
-  constexpr std::size_t kMostAccounts = 12;
-  const auto& heaviest = outcomes[0].metrics.accounts;
-  const bool has_accounts = outcomes[0].workload->has_accounts;
-  TextTable accounts(
-      summary_headings({has_accounts ? "<ACCOUNT" : "<USER", "<POLICY"}, {"USAGE", "SHARES"}));
-  for (std::size_t i = 0; i < std::min(heaviest.size(), kMostAccounts); ++i) {
-    for (const ReplayOutcome& outcome : outcomes) {
-      for (const AccountSummary& account : outcome.metrics.accounts) {
-        if (account.name != heaviest[i].name) continue;
-        accounts.add(account_cells({account.name, outcome.name}, account, call));
-      }
-    }
-  }
   print_line();
-  accounts.print(call);
-  if (heaviest.size() > kMostAccounts) {
-    print_line(fmt::format("and {} with less usage, which --parsable2 and --json list",
-                           heaviest.size() - kMostAccounts));
-  }
-
-  std::multimap<std::int64_t, Cells> rows;
-  for (const ReplayOutcome& outcome : outcomes) {
-    for (const SizeSummary& size : outcome.metrics.sizes) {
-      rows.emplace(size.max_cpus,
-                   summary_cells({size_name(size), outcome.name}, size.summary, call));
-    }
-  }
-  TextTable sizes(summary_headings({"<CPUS", "<POLICY"}));
-  for (const auto& [cpus, cells] : rows) sizes.add(cells);
+  print_accounts(outcomes, call);
   print_line();
-  sizes.print(call);
+  print_sizes(outcomes, call);
 }
 
 void print_caveats(const ReplayInputs& study) {
@@ -120,7 +198,8 @@ void print_caveats(const ReplayInputs& study) {
   }
   if (study.trace.steps > 0) {
     print_notice("note",
-                 count_of(study.trace.steps, "job step") + " left out: a job includes its steps");
+                 fmt::format("{} left out: a job includes its steps (first: line {})",
+                             count_of(study.trace.steps, "job step"), study.trace.first_step_line));
   }
   for (const std::string& warning : study.warnings) print_notice("note", warning);
 }

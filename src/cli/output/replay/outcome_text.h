@@ -4,10 +4,21 @@
 #include <span>
 
 #include "cli/command.h"
+#include "cli/output/text.h"
 #include "replay/inputs/inputs.h"
-#include "replay/outcome.h"
+#include "replay/trust.h"
 
 namespace priority {
+
+/// print_line(), folded at spaces on a terminal.
+void print_paragraph(std::string_view text, Style style = Style::kPlain);
+
+/// The match with what happened, the warm-up and what is not modelled. For programs, on standard
+/// error.
+void print_trust(const ReplayInputs& inputs, const std::optional<Match>& match,
+                 const ReplayOutcome& first, const Invocation& call);
+/// Which model made the figures, and from how many runs.
+std::string describe_runs(const ReplayOutcome& outcome);
 
 /// The outcomes side by side; with `recorded`, what the trace says really happened too.
 void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded, const Invocation& call);

@@ -3,7 +3,7 @@
 
 #include "cli/output/replay/exports.h"
 #include "cli/output/replay/outcome_json.h"
-#include "cli/output/text.h"
+#include "cli/output/replay/outcome_text.h"
 #include "io/output_file.h"
 
 namespace priority {
@@ -23,7 +23,7 @@ void write_history(const ReplayOutcome& outcome, const History& history, JsonWri
     json.value(format_time(history.start_of(step)));
   }
   json.end().array("accounts");
-  const auto& accounts = outcome.metrics.accounts;
+  const auto& accounts = outcome.metrics.mean.accounts;
   for (const auto& account :
        std::span(accounts).first(std::min(accounts.size(), kChartedAccounts))) {
     json.object()
@@ -35,17 +35,43 @@ void write_history(const ReplayOutcome& outcome, const History& history, JsonWri
   json.end().end();
 }
 
+// What the charts of the match show: each account's recorded wait, and a sample of the jobs.
+void write_record(const Match& match, JsonWriter& json) {
+  constexpr std::size_t kChartedJobs = 1500;
+  const Workload& workload = *match.outcome->workload;
+  json.object("record").array("accounts");
+  for (const AccountSummary& account : match.recorded->accounts) {
+    json.object().field("name", account.name).field("mean_wait", account.summary.mean_wait).end();
+  }
+  json.end().array("waits");
+  const Schedule record = as_recorded(workload);
+  const std::size_t stride = match.recorded->overall.jobs / kChartedJobs + 1;
+  for (std::uint32_t at = 0; at < workload.jobs.size(); at += stride) {
+    if (record.starts[at] == 0 || !workload.counts(workload.jobs[at])) continue;
+    json.array().value(record.of(workload, at).wait());
+    json.value(match.outcome->schedule.of(workload, at).wait()).end();
+  }
+  json.end().end();
+}
+
 }  // namespace
 
 Result<void> write_report(const std::string& path, const ReplayInputs& study,
-                          std::span<const ReplayOutcome> outcomes) {
+                          std::span<const ReplayOutcome> outcomes,
+                          const std::optional<Match>& match) {
   JsonWriter json;
-  json.object()
-      .field("trace", study.trace_name)
-      .field("warnings", study.warnings)
-      .array("policies");
+  json.object().field("trace", study.trace_name).field("warnings", study.warnings);
+  write_trust(study, match, json);
+  json.field("method", describe_runs(outcomes[0]));
+  json.field("noise_factor", noise_between(1, 0, outcomes[0].runs));
+  if (match) {
+    write_record(*match, json);
+  } else {
+    json.field("unchecked", why_no_match(outcomes[0]));
+  }
+  json.array("policies");
   for (const ReplayOutcome& outcome : outcomes) {
-    write_outcome(outcome, json.object());
+    write_outcome(outcome, json.object(), &outcome == outcomes.data() ? nullptr : outcomes.data());
     if (outcome.history) write_history(outcome, *outcome.history, json);
     json.end();
   }

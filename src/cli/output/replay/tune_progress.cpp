@@ -28,11 +28,15 @@ void TuneProgress::warning(std::string_view text) {
   print_notice("warning", text);
 }
 
+void TuneProgress::step(std::string_view what) {
+  clear_line();
+  step_.emplace().begin(fmt::format("tune: {}", what));
+}
+
 void TuneProgress::progress(std::size_t done, std::size_t resumed, std::size_t total) {
   constexpr std::size_t kLinesInLog = 10;
-  if (terminal_ ? done == shown_ : done * kLinesInLog / total == shown_ * kLinesInLog / total) {
-    return;
-  }
+  step_.reset();
+  if (!terminal_ && done * kLinesInLog / total == shown_ * kLinesInLog / total) return;
   shown_ = done;
   std::string text = fmt::format("{} of {}", done, count_of(total, "trial"));
   if (done > resumed && done < total) {

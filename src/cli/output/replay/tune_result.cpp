@@ -29,59 +29,128 @@ void write_figures(std::string_view name, const Figures& figures, JsonWriter& js
   json.end();
 }
 
-void print_verdict_json(const TuneResult& verdict) {
-  const ReplayOutcome& best = verdict.outcomes[verdict.improved() ? 1 : 0];
+std::vector<WaitChange> losers_of(const TuneResult& result) {
+  return who_loses(result.outcomes[0], result.outcomes.back());
+}
+
+void write_reasons(const TuneResult& result, JsonWriter& json) {
+  json.array("left_alone");
+  for (const auto& [setting, reason] : result.left_alone) {
+    json.object().field("setting", setting).field("reason", reason).end();
+  }
+  json.end().array("losers");
+  for (const WaitChange& loser : losers_of(result)) {
+    json.object().field(result.outcomes[0].workload->has_accounts ? "account" : "user", loser.name);
+    json.field("jobs", loser.jobs).field("before", loser.before).field("after", loser.after);
+    json.field("beyond_spread", loser.beyond_spread).end();
+  }
+  json.end().key("evidence");
+  if (!result.evidence) {
+    json.null();
+    return;
+  }
+  const Evidence& evidence = *result.evidence;
+  json.object().field("figure", kFigureNames[evidence.figure]).field("gain", evidence.gain);
+  json.field("noise", evidence.noise).field("stretches", result.outcomes[0].parts.size());
+  json.field("stretches_won", evidence.stretches_won).end();
+}
+
+void print_tune_json(const ReplayInputs& inputs, const TuneResult& result,
+                     const std::optional<Match>& match) {
+  const ReplayOutcome& best = result.advised();
   JsonWriter json;
   json.object()
-      .field("improved", verdict.improved())
-      .field("message", verdict.conclusion())
-      .field("objective", kFigureNames[verdict.search.goal.objective])
-      .field("trials", verdict.trials.size() - 1)
-      .field("resumed", verdict.resumed)
-      .field("split", verdict.split)
+      .field("improved", result.improved())
+      .field("message", result.conclusion())
+      .field("objective", kFigureNames[result.search.goal.objective])
+      .field("trials", result.trials)
+      .field("resumed", result.resumed)
+      .field("split", result.split)
       .object("settings");
-  for (const auto& [key, value] : varied_settings(verdict.search, best)) json.field(key, value);
-  write_outcome(verdict.outcomes[0], json.end().object("baseline"));
+  for (const auto& [key, value] : varied_settings(result.search, best)) json.field(key, value);
+  write_reasons(result, json.end());
+  write_trust(inputs, match, json);
+  write_outcome(result.outcomes[0], json.object("baseline"));
   write_outcome(best, json.end().object("best"));
   json.end();
-  if (&best != &verdict.outcomes.back()) {
-    write_outcome(verdict.outcomes.back(), json.object("rejected"));
+  if (&best != &result.outcomes.back()) {
+    write_outcome(result.outcomes.back(), json.object("rejected"));
     json.end();
   }
-  json.object("training").field("jobs", verdict.earlier_jobs);
-  write_figures("baseline", verdict.trials[0].figures, json);
-  write_figures("best", verdict.trials[verdict.outcomes.size() - 1].figures, json);
+  json.object("training").field("jobs", result.earlier_jobs);
+  write_figures("baseline", result.training.first, json);
+  write_figures("best", result.training.second, json);
   json.end().array("warnings");
-  for (const auto& warning : verdict.study.warnings) json.object().field("message", warning).end();
+  for (const auto& warning : inputs.warnings) json.object().field("message", warning).end();
   json.print();
+}
+
+void print_tune_table(const TuneResult& result, const Invocation& call) {
+  TextTable table({"<SETTING", "<CURRENT", "<BEST"});
+  const auto current = varied_settings(result.search, result.outcomes[0]);
+  const auto best = varied_settings(result.search, result.advised());
+  for (std::size_t i = 0; i < best.size(); ++i) {
+    table.add({best[i].first, current[i].second, best[i].second});
+  }
+  table.print(call);
+  if (!result.improved()) print_notice("tune", result.conclusion());
+  for (const auto& [setting, reason] : result.left_alone)
+    print_notice("left alone", setting + ": " + reason);
+  for (const WaitChange& loser :
+       result.improved() ? losers_of(result) : std::vector<WaitChange>()) {
+    print_notice("loses", fmt::format("{}: mean wait from {} to {}", loser.name,
+                                      format_span(loser.before), format_span(loser.after)));
+  }
+}
+
+void print_losers(const TuneResult& result, const Invocation& call) {
+  constexpr std::size_t kMostLosers = 12;
+  const bool has_accounts = result.outcomes[0].workload->has_accounts;
+  const std::vector<WaitChange> losers = losers_of(result);
+  print_line();
+  if (losers.empty()) {
+    return print_line(fmt::format("Who loses under the best trial: no {}'s mean wait rises.",
+                                  has_accounts ? "account" : "user"));
+  }
+  print_line("Who loses under the best trial:");
+  TextTable table({has_accounts ? "<ACCOUNT" : "<USER", "JOBS", "MEAN_WAIT", "BECOMES", "<"});
+  for (const WaitChange& loser : std::span(losers).first(std::min(losers.size(), kMostLosers))) {
+    table.add({loser.name, std::to_string(loser.jobs), format_span(loser.before),
+               format_span(loser.after), loser.beyond_spread ? "" : "(within the spread)"});
+  }
+  table.print(call);
+  if (losers.size() > kMostLosers) {
+    print_line(
+        fmt::format("and {} who lose less, which --json lists", losers.size() - kMostLosers));
+  }
 }
 
 }  // namespace
 
-void print_tune_result(const TuneResult& result, const Invocation& call) {
-  if (call.json) return print_verdict_json(result);
-  if (!call.prose()) {
-    TextTable table({"<SETTING", "<CURRENT", "<BEST"});
-    const auto current = varied_settings(result.search, result.outcomes[0]);
-    const auto best = varied_settings(result.search, result.outcomes[result.improved() ? 1 : 0]);
-    for (std::size_t i = 0; i < best.size(); ++i) {
-      table.add({best[i].first, current[i].second, best[i].second});
-    }
-    table.print(call);
-    if (!result.improved()) print_notice("tune", result.conclusion());
-    return;
-  }
-  print_line(fmt::format(
-      "Made {} on the {} before {}. On the {} since:", count_of(result.trials.size() - 1, "trial"),
-      count_of(result.earlier_jobs, "job"), format_time(result.split),
-      count_of(result.outcomes[0].schedule.size(), "job")));
+void print_tune_result(const ReplayInputs& inputs, const TuneResult& result,
+                       const Invocation& call) {
+  const ReplayOutcome& current = result.outcomes[0];
+  const auto match = inputs.own ? match_with_record(current) : std::nullopt;
+  print_trust(inputs, match, current, call);
+  if (call.json) return print_tune_json(inputs, result, match);
+  if (!call.prose()) return print_tune_table(result, call);
+  print_line(fmt::format("Made {} on the {} before {}. The figures are for the {} since.",
+                         count_of(result.trials, "trial"), count_of(result.earlier_jobs, "job"),
+                         format_time(result.split),
+                         count_of(current.metrics.mean.overall.jobs, "job")));
+  print_line(describe_runs(current));
   print_line();
   print_overview(result.outcomes, false, call);
+  if (result.outcomes.size() > 1) print_losers(result, call);
+  if (!result.left_alone.empty()) print_line();
+  for (const auto& [setting, reason] : result.left_alone) {
+    print_paragraph(fmt::format("Left alone, {}: {}.", setting, reason));
+  }
   print_line();
-  print_line(result.conclusion(), result.improved() ? Style::kGood : Style::kWarning);
+  print_paragraph(result.conclusion(), result.improved() ? Style::kGood : Style::kWarning);
   if (!result.improved()) return;
   print_line();
-  for (const auto& [key, value] : varied_settings(result.search, result.outcomes[1])) {
+  for (const auto& [key, value] : varied_settings(result.search, result.advised())) {
     print_line(fmt::format("{}={}", key, value));
   }
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "cli/command.h"
+#include "replay/inputs/inputs.h"
 #include "tune/result.h"
 
 namespace priority {
 
-void print_tune_result(const TuneResult& result, const Invocation& call);
+void print_tune_result(const ReplayInputs& inputs, const TuneResult& result,
+                       const Invocation& call);
 
 }  // namespace priority

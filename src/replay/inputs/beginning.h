@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "replay/inputs/site_folder.h"
+#include "replay/workload.h"
+
+namespace priority {
+
+/// What is known of the time before a trace.
+struct Prehistory {
+  SiteFolder::Facts facts;
+  std::span<const double> usage;  ///< sshare's RawUsage, by association id less one
+  std::optional<Time> warm_up;    ///< as the user gave it
+};
+
+/// How all the replays of a trace begin.
+struct Beginning {
+  Time counted_from = 0;
+  std::vector<std::pair<std::uint32_t, double>> usage_held;
+  std::vector<std::string> notes;
+};
+
+/// `workload` should be of the policy that was in force. Fails if a warm-up leaves no job.
+Result<Beginning> choose_beginning(const Workload& workload, const Prehistory& known);
+
+}  // namespace priority

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/inputs/unmodelled.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/format.h"
+#include "priority/text.h"
+#include "replay/slurm/model.h"
+
+namespace priority {
+namespace {
+
+class UnmodelledLister {
+ public:
+  UnmodelledLister(const Trace& trace, const SlurmSite& site, Workload& workload)
+      : trace_(trace), site_(site), conf_(site.conf), workload_(workload) {}
+
+  void list_for_both(const SiteFolder::Facts& facts) {
+    of_jobs("reservations", [](const TraceJob& job, const auto&) { return job.reservation != 0; });
+    if (facts.reservations > 0) {
+      add(fmt::format("the nodes that reservations set aside ({} in the period)",
+                      facts.reservations));
+    }
+    if (facts.node_outages > 0) {
+      add(fmt::format("nodes that were down or drained ({} in the period)",
+                      count_of(static_cast<std::size_t>(facts.node_outages), "outage")));
+    }
+    // An array becomes eligible a moment after it is submitted.
+    constexpr Time kMoment = 60;
+    of_jobs("dependencies, holds and begin times: a job becomes eligible when it really did",
+            [](const TraceJob&, const auto& job) { return job.eligible > job.submit + kMoment; });
+    of_jobs("heterogeneous jobs: their components do not wait for each other",
+            [](const TraceJob& job, const auto&) { return job.id.find('+') != std::string::npos; });
+    of_jobs("jobs sent to several partitions: each waits only in the one that ran it",
+            [](const TraceJob& job, const auto&) { return job.several_partitions; });
+    of_jobs("nice values", [](const TraceJob& job, const auto&) { return job.nice; });
+    const bool has_licenses =
+        std::any_of(trace_.tres.begin(), trace_.tres.end(),
+                    [](const auto& name) { return name.starts_with("license/"); });
+    if (has_licenses || !conf_.value("Licenses").empty()) add("licenses");
+    if (!conf_.site_factor_plugin.empty() && !mentions(conf_.site_factor_plugin, "none")) {
+      add("the site factor plugin");
+    }
+    if (mentions(conf_.value("PreemptMode"), "gang")) add("gang scheduling");
+    if (is_set(conf_.value("SuspendTime")) && !conf_.value("SuspendProgram").empty()) {
+      add("power saving: nodes are always ready");
+    }
+    if (!conf_.value("Epilog").empty()) add("the time that the Epilog takes");
+    for (const char* key : {"CompleteWait", "PreemptExemptTime"}) {
+      if (is_set(conf_.value(key))) add(key);
+    }
+    for (const ConfPartition& partition : conf_.partitions) list_partition(partition);
+  }
+
+  void list_for_slurm() {
+    for (const std::string& name : workload_.slurm->settings.others) {
+      add("SchedulerParameters=" + name);
+    }
+    const std::string_view topology = conf_.value("TopologyPlugin");
+    if (mentions(topology, "tree")) {
+      if (site_.leaves.empty()) add("topology/tree: there is no topology.conf beside slurm.conf");
+    } else if (has_topology()) {
+      add(printable(topology));
+    }
+    if (mentions(conf_.select_parameters, "socket")) add("allocation by socket");
+    const bool limited = !conf_.value("AccountingStorageEnforce").empty() && enforces_limits(conf_);
+    if (limited && site_.association_rules.empty()) {
+      add("limits of associations, if there are any: give --shares the output of `sacctmgr dump`");
+    }
+    if (limited && site_.qos_rules.empty()) {
+      add("limits of QOS, if there are any: give --shares the output of `sacctmgr -P show qos`");
+    }
+    if (!enforces_limits(conf_) && has_caps()) {
+      workload_.notes.emplace_back(
+          "limits are not applied, as in Slurm, since AccountingStorageEnforce does not say "
+          "limits");
+    }
+    if (!site_.preempted_in_trace) list_preempted("preemption: slurm.conf has no PreemptType");
+  }
+
+  void list_for_easy() {
+    if (conf_.nodes.size() > 1) add("the boundaries of nodes, and which nodes a job gets");
+    if (!conf_.nodes.empty() || !conf_.value("SchedulerParameters").empty()) {
+      add("Slurm's backfill, which reserves nodes for many jobs and runs at intervals");
+    }
+    if (has_caps()) add("limits of associations and QOS");
+    has_preemption(conf_) ? add("preemption") : list_preempted("preemption");
+    if (has_topology()) add("topology");
+    of_jobs("constraints", [](const TraceJob& job, const auto&) { return job.constraints != 0; });
+    of_jobs("exclusive jobs", [](const TraceJob& job, const auto&) { return job.exclusive; });
+    of_jobs("array throttles", [](const TraceJob& job, const auto&) { return job.throttle > 0; });
+  }
+
+ private:
+  static bool is_set(std::string_view value) {
+    return value.find_first_of("123456789") != std::string_view::npos && !value.starts_with('-');
+  }
+  void add(const std::string& what) { workload_.leave_out(what); }
+
+  template <class Uses>
+  void of_jobs(std::string_view what, const Uses& uses) {
+    const auto count =
+        std::count_if(workload_.jobs.begin(), workload_.jobs.end(),
+                      [&](const auto& job) { return uses(source_of(trace_, job), job); });
+    if (count > 0)
+      add(fmt::format("{} ({})", what, count_of(static_cast<std::size_t>(count), "job")));
+  }
+
+  void list_preempted(std::string_view what) {
+    of_jobs(what, [](const TraceJob& job, const auto&) {
+      return job.ending == TraceJob::Ending::kPreempted;
+    });
+  }
+
+  void list_partition(const ConfPartition& partition) {
+    const std::string_view sharing = partition.value("OverSubscribe");
+    if (mentions(sharing, "yes") || (mentions(sharing, "force") && !sharing.ends_with(":1"))) {
+      add("OverSubscribe: jobs never share a CPU");
+    }
+    for (const char* key : {"ExclusiveUser", "ExclusiveTopo"}) {
+      if (mentions(partition.value(key), "y")) add(key);
+    }
+    for (const char* key : {"MaxCPUsPerNode", "MaxCPUsPerSocket"}) {
+      if (is_set(partition.value(key))) add(key);
+    }
+  }
+
+  [[nodiscard]] bool has_topology() const {
+    const std::string_view name = conf_.value("TopologyPlugin");
+    return !name.empty() && !mentions(name, "none") && !mentions(name, "default") &&
+           !mentions(name, "flat");
+  }
+
+  [[nodiscard]] bool has_caps() const {
+    const auto capped = [](const AccountRules& rules) { return !rules.caps.empty(); };
+    return std::any_of(site_.association_rules.begin(), site_.association_rules.end(), capped) ||
+           std::any_of(site_.qos_rules.begin(), site_.qos_rules.end(), capped);
+  }
+
+  const Trace& trace_;
+  const SlurmSite& site_;
+  const SlurmConf& conf_;
+  Workload& workload_;
+};
+
+}  // namespace
+
+void list_unmodelled(const Trace& trace, const SlurmSite& site, const SiteFolder::Facts& facts,
+                     Workload& workload) {
+  UnmodelledLister lister(trace, site, workload);
+  workload.slurm ? lister.list_for_slurm() : lister.list_for_easy();
+  lister.list_for_both(facts);
+}
+
+}  // namespace priority

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/priorities.h"
+
+#include "priority/rules.h"
+
+namespace priority {
+namespace {
+
+bool keeps_order_under(const Policy& policy) {
+  for (std::size_t column = 0; column < kColumns; ++column) {
+    const Formula* formula = policy.formula(static_cast<Column>(column));
+    if (formula != nullptr && formula->needs().any(Need::kWait | Need::kQueue)) return false;
+  }
+  return !policy.settings().flags.incr_only;
+}
+
+}  // namespace
+
+Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> policy,
+                       const Observer& observe, Time begin)
+    : workload_(workload),
+      context_{std::move(policy), workload.context.cluster, workload.context.tree,
+               workload.context.tables},
+      flags_(context_.policy->settings().flags),
+      keeps_order_(keeps_order_under(*context_.policy)),
+      observe_(observe),
+      meter_(workload, *context_.policy, begin) {}
+
+Job Priorities::view(std::uint32_t at, Time now) const {
+  const Workload::Entry& entry = workload_.jobs[at];
+  const Workload::Shape& shape = workload_.shapes[entry.requested];
+  Job job;
+  job.id = at + 1;
+  job.uid = entry.user;
+  job.association = entry.association;
+  job.size_cpus = static_cast<std::uint32_t>(shape.amount.cpus);
+  job.size_nodes = shape.size_nodes;
+  job.submit = entry.submit;
+  job.accrue = accrual_start(entry.submit, entry.eligible, flags_.accrue_always);
+  job.time_limit = entry.limit;
+  job.tres = shape.tres;
+  workload_.traits[entry.traits].copy_to(job);
+  job.placements = {&workload_.placements[entry.placement], 1};
+  if (renewed_.empty()) return job;
+  if (const auto found = renewed_.find(at); found != renewed_.end()) {
+    job.submit = found->second.submit;
+    job.accrue = found->second.accrue <= now ? found->second.accrue : 0;
+    job.restarts = found->second.restarts;
+  }
+  return job;
+}
+
+Priorities::Renewed& Priorities::renewed(std::uint32_t job) {
+  return renewed_.try_emplace(job, Renewed{workload_.jobs[job].submit}).first->second;
+}
+
+void Priorities::requeue(std::uint32_t job, Time submit, Time eligible, std::uint32_t restarts) {
+  renewed(job) = {submit, accrual_start(submit, eligible, flags_.accrue_always), restarts};
+}
+
+void Priorities::start(std::uint32_t job, Time now) {
+  if (!renewed_.empty()) renewed_.erase(job);
+  meter_.start(workload_.jobs[job], now);
+}
+
+std::uint32_t Priorities::admit(std::uint32_t job, Time now) {
+  const Job seen = view(job, now);
+  snapshot_->admit(seen, now);
+  const Score score = snapshot_->score(seen, seen.placements[0], now);
+  for (std::size_t i = 0; i < kColumns && seen.restarts == 0; ++i) {
+    gaps_[i] += score.missing >> i & 1U;
+  }
+  return score.priority;
+}
+
+std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, Meter& meter,
+                                                  std::span<const std::uint32_t> waiting) const {
+  auto snapshot = std::make_unique<Snapshot>(context_, meter.usage_at(now), now);
+  if (policy().reads_queue()) {
+    snapshot->reserve(waiting.size());
+    for (const std::uint32_t job : waiting) snapshot->admit(view(job, now), now);
+  }
+  snapshot->seal();
+  return snapshot;
+}
+
+void Priorities::recalculate(Time now, std::span<const std::uint32_t> waiting) {
+  snapshot_ = snapshot_at(now, meter_, waiting);
+  if (observe_) observe_(*snapshot_);
+}
+
+std::uint32_t Priorities::rescore(const Snapshot& snapshot, std::uint32_t at,
+                                  std::uint32_t old) const {
+  const Job job = view(at, snapshot.time());
+  return stored_priority(snapshot.score(job, job.placements[0]).priority, old, flags_);
+}
+
+void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
+                         std::span<std::uint32_t> priorities) const {
+  Meter copy = meter_;
+  const auto snapshot = snapshot_at(time, copy, waiting);
+  for (std::size_t i = 0; i < waiting.size(); ++i) {
+    priorities[i] = rescore(*snapshot, waiting[i], priorities[i]);
+  }
+}
+
+}  // namespace priority

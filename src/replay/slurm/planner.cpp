@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/slurm/planner.h"
+
+#include <algorithm>
+
+namespace priority {
+
+Planner::Planner(const SlurmModel& model, Controller& controller)
+    : model_(model),
+      occupancy_(controller.occupancy()),
+      chooser_(controller.chooser()),
+      map_(model.nodes.size()) {}
+
+void Planner::begin(Time now) {
+  now_ = now;
+  map_.reset(round_down(now), round_down(now + 60 * model_.settings.bf_window));
+}
+
+bool Planner::can_start(const SlurmModel::Demand& demand, Time plan, NodeSet& scope) {
+  const NodeSet& usable = model_.node_sets[demand.usable];
+  const NodeSet& ready = occupancy_.readiness(demand.need_by_force).now;
+  if (!usable.shares(ready, demand.nodes)) return false;
+  scope = usable;
+  return map_.keep_free(scope &= ready, now_, now_ + plan, demand.nodes);
+}
+
+// Slurm takes running jobs away in order of their limits, and tests the waiting job only after each
+// batch. The batches end ever further from the first job's end.
+Time Planner::end_of_batch(Time first_end, Time needed) const {
+  constexpr Time kFirstBatch = 30;
+  const Time origin = first_end - first_end % kFirstBatch + kFirstBatch;
+  const Time step = model_.settings.bf_window_linear;
+  Time reach = kFirstBatch;
+  if (step > 0 && origin + reach < needed)
+    reach += (needed - origin - reach + step - 1) / step * step;
+  while (origin + reach < needed) reach *= 2;
+  return origin + reach;
+}
+
+std::optional<Time> Planner::earliest(const SlurmModel::Demand& demand, Time deadline) {
+  for (const std::uint32_t need : {demand.need, demand.need_by_force}) {
+    const NodeSet& ready = occupancy_.readiness(need).now;
+    if (!scope_.shares(ready, demand.nodes)) continue;
+    (scope_ &= ready).for_each([&](std::uint32_t node) {
+      chooser_.offers.push_back({node, occupancy_.free(node).cpus()});
+    });
+    return now_;
+  }
+  const std::vector<Time>& ready_at = occupancy_.readiness(demand.need_by_force).at;
+  times_.clear();
+  scope_.for_each([&](std::uint32_t node) {
+    if (deadline == 0 || ready_at[node] <= deadline) times_.push_back(ready_at[node]);
+  });
+  if (times_.size() < demand.nodes) return std::nullopt;
+  const auto needed = times_.begin() + demand.nodes - 1;
+  std::nth_element(times_.begin(), needed, times_.end());
+
+  Time first_end = *needed;
+  scope_.for_each([&](std::uint32_t node) {
+    const auto tenants = occupancy_.tenants(node);
+    if (!tenants.empty()) first_end = std::min(first_end, tenants[0].until);
+  });
+  const Time batch = end_of_batch(first_end, *needed);
+  Time start = now_ + 1;
+  scope_.for_each([&](std::uint32_t node) {
+    std::int32_t cpus = occupancy_.free(node).cpus();
+    for (const Occupancy::Tenant& tenant : occupancy_.tenants(node)) {
+      if (tenant.until > batch) break;
+      cpus += tenant.held.cpus();
+      start = std::max(start, tenant.until);
+    }
+    if (ready_at[node] <= batch) chooser_.offers.push_back({node, cpus});
+  });
+  if (deadline == 0 || start <= deadline) return start;
+  chooser_.offers.clear();
+  return std::nullopt;
+}
+
+bool Planner::reserve(const SlurmModel::Demand& demand, Time plan) {
+  const NodeSet& partition = model_.partitions[demand.partition].nodes;
+  for (Time from = now_; from != 0;) {
+    const Time later = map_.next_opening(partition, from, from + plan);
+    scope_ = model_.node_sets[demand.usable];
+    const auto found = map_.keep_free(scope_, from, from + plan, demand.nodes)
+                           ? earliest(demand, later)
+                           : std::nullopt;
+    if (!found) {
+      from = later;
+      continue;
+    }
+    const auto& nodes = chooser_.choose(demand);
+    const Time start = std::max(from, *found);
+    if (start > now_ + 60 * model_.settings.bf_window) return false;
+    const Time begin = round_down(start);
+    const Time end = round_down(start + plan);
+    if (start > from && map_.overlaps(nodes, begin, end)) {
+      from = start;
+      continue;
+    }
+    map_.reserve(nodes, begin, std::max(end, begin + model_.settings.bf_resolution));
+    return true;
+  }
+  return false;
+}
+
+}  // namespace priority

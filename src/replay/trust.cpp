@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "replay/trust.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/format.h"
+
+namespace priority {
+namespace {
+
+// Waits of a few seconds are the scheduler's own delays, and no percentage of them means much.
+constexpr double kTrivialWait = 5;
+
+Match::Grade grade_of(double replayed, double recorded, const Agreement& agreement) {
+  const double miss = std::abs(replayed - recorded);
+  const auto within = [&](double part, double correlation) {
+    return miss <= std::max(part * recorded, kTrivialWait) &&
+           (agreement.correlation >= correlation || agreement.mean_absolute_error <= kTrivialWait);
+  };
+  if (within(0.15, 0.7)) return Match::Grade::kClose;
+  return within(0.35, 0.5) ? Match::Grade::kRough : Match::Grade::kPoor;
+}
+
+std::string_view advice_for(Match::Grade grade) {
+  switch (grade) {
+    case Match::Grade::kClose:
+      return "That is a close match.";
+    case Match::Grade::kRough:
+      return "That is a rough match: trust the direction of a change more than its size.";
+    case Match::Grade::kPoor:
+      return "That is a poor match, so do not change a policy on this replay alone. Was this "
+             "policy "
+             "in force, on these nodes and with these limits?";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string_view Match::grade_name() const {
+  return grade == Grade::kClose ? "close" : (grade == Grade::kRough ? "rough" : "poor");
+}
+
+std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
+  if (!outcome.recorded) return std::nullopt;
+  const double recorded = outcome.recorded->overall.mean_wait;
+  const double replayed = outcome.metrics.mean.overall.mean_wait;
+  const Agreement& agreement = outcome.agreement.mean;
+  const Match::Grade grade = grade_of(replayed, recorded, agreement);
+  return Match{
+      &outcome, &*outcome.recorded, grade,
+      fmt::format(
+          "Match with what happened: under {} the replay's mean wait is {}, against a recorded "
+          "{}{}. A job's wait is off by {} on average{}. {}",
+          outcome.name, format_span(replayed), format_span(recorded),
+          recorded > kTrivialWait ? fmt::format(" ({:+.0f}%)", 100 * (replayed / recorded - 1))
+                                  : "",
+          format_span(agreement.mean_absolute_error),
+          std::isnan(agreement.correlation)
+              ? ""
+              : fmt::format(", and the waits' correlation is {:.2f}", agreement.correlation),
+          advice_for(grade))};
+}
+
+std::string why_no_match(const ReplayOutcome& outcome) {
+  return outcome.recorded
+             ? "No policy here is known to be the site's own, so the replay was not checked "
+               "against "
+               "what happened. To check it, give the site's slurm.conf as the first --conf."
+             : "The trace has no start times, so the replay cannot be checked against what "
+               "happened.";
+}
+
+std::size_t warm_up_jobs(const Workload& workload) {
+  return std::count_if(workload.jobs.begin(), workload.jobs.end(),
+                       [&](const auto& job) { return !job.unfinished && !workload.counts(job); });
+}
+
+std::string describe_warm_up(const Workload& workload) {
+  return fmt::format("The warm-up, left out of the figures, has the {} from before {}.{}",
+                     count_of(warm_up_jobs(workload), "job"), format_time(workload.counted_from),
+                     workload.slurm ? " The replay begins then, with the jobs that were really "
+                                      "running and waiting."
+                                    : "");
+}
+
+std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other) {
+  constexpr std::array<std::pair<std::string_view, double Summary::*>, 4> kTold{{
+      {"mean wait", &Summary::mean_wait},
+      {"95th percentile", &Summary::p95_wait},
+      {"worst wait", &Summary::max_wait},
+      {"slowdown", &Summary::mean_bounded_slowdown},
+  }};
+  const std::size_t runs = std::min(base.runs, other.runs);
+  std::vector<std::string> changed;
+  std::vector<std::string> same;
+  for (const auto& [name, figure] : kTold) {
+    const Averaged<double> before = base.figure(figure);
+    const Averaged<double> after = other.figure(figure);
+    if (!differ_beyond_noise(before, after, runs)) {
+      same.emplace_back(name);
+      continue;
+    }
+    const bool is_time = figure != &Summary::mean_bounded_slowdown;
+    const auto text = [&](double value) {
+      return is_time ? format_span(value) : fmt::format("{:.2f}", value);
+    };
+    changed.push_back(fmt::format("the {} {} from {} to {}", name,
+                                  after.mean > before.mean ? "rises" : "falls", text(before.mean),
+                                  text(after.mean)));
+  }
+  std::string text = fmt::format("{} against {}: ", other.name, base.name);
+  const char* none = runs > 1 ? "no difference beyond the spread in " : "no difference in ";
+  if (changed.empty()) return text + none + join(same) + ".";
+  text += join(changed, "; ");
+  if (!same.empty()) text += std::string("; ") + none + join(same);
+  return text + (runs > 1 ? "." : ". A single replay has no spread, so this may be chance.");
+}
+
+std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other) {
+  std::vector<WaitChange> losers;
+  for (std::size_t i = 0; i < base.metrics.mean.accounts.size(); ++i) {
+    const AccountSummary& before = base.metrics.mean.accounts[i];
+    const AccountSummary* after = other.metrics.mean.account(before.name);
+    if (after == nullptr || after->summary.mean_wait <= before.summary.mean_wait) continue;
+    const auto at = static_cast<std::size_t>(after - other.metrics.mean.accounts.data());
+    losers.push_back(
+        {before.name, before.summary.jobs, before.summary.mean_wait, after->summary.mean_wait,
+         differ_beyond_noise(
+             {before.summary.mean_wait, base.metrics.spread.accounts[i].summary.mean_wait},
+             {after->summary.mean_wait, other.metrics.spread.accounts[at].summary.mean_wait},
+             std::min(base.runs, other.runs))});
+  }
+  std::stable_sort(losers.begin(), losers.end(), [](const WaitChange& a, const WaitChange& b) {
+    return a.after - a.before > b.after - b.before;
+  });
+  return losers;
+}
+
+}  // namespace priority

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "replay/outcome.h"
+
+namespace priority {
+
+/// How well the replay of the site's own policy matches what happened.
+struct Match {
+  enum class Grade : std::uint8_t { kClose, kRough, kPoor };
+
+  const ReplayOutcome* outcome = nullptr;
+  const Metrics* recorded = nullptr;
+  Grade grade = Grade::kPoor;
+  std::string text;  ///< some sentences
+
+  [[nodiscard]] std::string_view grade_name() const;
+};
+
+/// Nothing unless the trace has start times. `outcome` must be of the site's own policy.
+std::optional<Match> match_with_record(const ReplayOutcome& outcome);
+
+/// Why there is no Match, in a sentence.
+std::string why_no_match(const ReplayOutcome& outcome);
+
+/// The finished jobs that the warm-up leaves out of the figures.
+std::size_t warm_up_jobs(const Workload& workload);
+/// Says so in a sentence, for a workload that has a warm-up.
+std::string describe_warm_up(const Workload& workload);
+
+/// What differs between two policies beyond the spread, in a sentence or two.
+std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other);
+
+/// An account's mean wait under two policies.
+struct WaitChange {
+  std::string name;
+  std::size_t jobs = 0;
+  double before = 0;
+  double after = 0;
+  bool beyond_spread = false;
+};
+
+/// The accounts that wait longer under `other`, the greatest loss first.
+std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other);
+
+}  // namespace priority

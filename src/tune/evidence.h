@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <vector>
+
+#include "replay/outcome.h"
+#include "tune/goal.h"
+
+namespace priority {
+
+/// Up to twelve periods from `from` on, with about as many jobs each.
+std::vector<Period> cut_into_stretches(const Workload& workload, Time from);
+
+/// Whether a gain on the later jobs is more than chance. There are two kinds of chance: the
+/// scheduler's, which seeds show, and that of which jobs happened to come, which stretches of time
+/// show.
+struct Evidence {
+  /// The objective; or where the current settings break a constraint, that one's figure.
+  std::size_t figure = 0;
+  double gain = 0;
+  double noise = 0;           ///< what the gain must exceed
+  std::size_t stretches = 0;  ///< those in which the two differ
+  std::size_t stretches_won = 0;
+  bool steady = false;  ///< it is much the same from stretch to stretch, or else very large
+
+  /// The outcomes must have the stretches as their parts. `training` is the baseline's figures and
+  /// the trial's, on the earlier jobs.
+  static Evidence weigh(const Goal& goal, const ReplayOutcome& current, const ReplayOutcome& trial,
+                        const std::pair<Figures, Figures>& training);
+
+  [[nodiscard]] bool convinces() const { return gain > noise && steady; }
+};
+
+}  // namespace priority
