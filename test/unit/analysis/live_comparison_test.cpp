@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/scene.h"
+#include "analysis/share_report.h"
+
+namespace priority {
+namespace {
+
+using enum LiveScene::Id;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(LiveComparison, ListsWhatChangesAndWhatWouldRewriteHistory) {
+  const auto comparison =
+      LiveScene().compare({"PriorityWeightAge=5", "PartitionName=long PriorityTier=2"});
+  ASSERT_EQ(comparison->changes().size(), 2);
+  EXPECT_EQ(describe_changes(comparison->changes(), "here"),
+            "PriorityWeightAge (0 in force, 5 here), PartitionName=long PriorityTier (1 in force, "
+            "2 here)");
+  EXPECT_EQ(comparison->rewrites_history(), std::nullopt);
+  EXPECT_EQ(LiveScene().compare({"PriorityDecayHalfLife=1-0"})->rewrites_history(),
+            "PriorityDecayHalfLife");
+}
+
+TEST(LiveComparison, AfterARefusedReconfigureItWorksFromThePolicyInForce) {
+  LiveScene scene;
+  scene.settings().parameters = "age=wiat";
+  scene.view.plugin.status.emplace().in_force.parameters = "age=0.5";
+  const auto comparison = scene.compare();
+  EXPECT_EQ(comparison->wanted().policy().settings().parameters, "age=0.5");
+  EXPECT_THAT(comparison->caveats(true).alerts, ElementsAre(HasSubstr("not in force")));
+}
+
+TEST(LiveComparison, ComputesNothingIfThePolicyInForceIsOutOfSight) {
+  LiveScene scene;
+  scene.settings().parameters = "age=wiat";
+  scene.settings().weights[kAge] = 1;
+  EXPECT_FALSE(scene.compare()->wanted().can_compute(kAge));
+}
+
+TEST(LiveComparison, GoesByThePluginThatIsLoadedNotTheOneThatIsNamed) {
+  LiveScene scene;
+  scene.settings().parameters = "age=0.5";
+  scene.view.plugin.plugin = PluginRecord::Plugin::kOther;
+  const auto comparison = scene.compare();
+  EXPECT_EQ(comparison->wanted().policy().formula(kAge), nullptr);
+  EXPECT_THAT(comparison->caveats(true).alerts, ElementsAre(HasSubstr("until slurmctld restarts")));
+}
+
+TEST(LiveComparison, HiddenJobsHideOtherPeoplesTotalsOnly) {
+  LiveScene scene;
+  scene.view.hidden.jobs = true;
+  scene.settings().weights.fill(1);
+  scene.settings().parameters = "age=1/user_count(),qos=1/account_count()";
+  const auto comparison = scene.compare();
+  EXPECT_TRUE(comparison->wanted().can_compute(kAge));
+  EXPECT_FALSE(comparison->wanted().can_compute(kQos));
+}
+
+TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {
+  LiveScene scene;
+  scene.settings().parameters = "shares=users";
+  LiveLimits limits;
+  limits.set = {{LiveLimit::Measure::kTresMinutes, LiveLimit::Reach::kGroup, kCpu, 6000},
+                {LiveLimit::Measure::kTres, LiveLimit::Reach::kGroup, kCpu, 8}};
+  limits.group.tres_minutes = {6600};
+  scene.association(kScience).limits = std::make_shared<LiveLimits>(limits);
+  const auto comparison = scene.compare();
+  const ShareReport report(*comparison, "", "physics");
+  ASSERT_EQ(report.rows().size(), 3);
+  EXPECT_EQ(report.rows()[0].counted_shares, 2);
+  ASSERT_EQ(report.budgets().size(), 1);
+  const ShareBudget budget = report.rows()[2].budgets.at(0);
+  EXPECT_EQ(budget.owner->account, "science");
+  EXPECT_THAT((std::array{budget.granted, budget.used, budget.left()}), ElementsAre(100, 110, 0));
+}
+
+}  // namespace
+}  // namespace priority
