@@ -14,7 +14,8 @@ FOLDERS["plugin"] = [TOP / "plugin"]
 def may_call():
     """Each layer, with itself and all that its arrows lead to."""
     arrows = {}
-    for caller, called in re.findall(r"(\w+) --> (\w+)", (TOP / "docs/architecture.md").read_text()):
+    page = (TOP / "docs/architecture.md").read_text()
+    for caller, called in re.findall(r"(\w+) --> (\w+)", page):
         arrows.setdefault(caller, set()).add(called)
     reach = {}
     for layer in graphlib.TopologicalSorter(arrows).static_order():
