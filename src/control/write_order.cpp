@@ -6,18 +6,26 @@
 namespace priority {
 namespace {
 
-// A stable sort by the high half, which is at most `highest`. With std::sort, ordering a large
-// queue would cost as much as scoring it.
-void radix_sort(std::vector<std::uint64_t>& keys, std::vector<std::uint64_t>& spare,
-                std::uint64_t highest) {
+// A stable sort by the high half. With std::sort, ordering a large queue would cost as much as
+// scoring it.
+void radix_sort(std::vector<std::uint64_t>& keys, std::vector<std::uint64_t>& spare) {
   constexpr unsigned kBits = 11;
   constexpr std::uint64_t kMask = (1U << kBits) - 1;
+  if (keys.empty()) return;
+  std::uint32_t least = 0xffffffff;
+  std::uint32_t most = 0;
+  for (const std::uint64_t key : keys) {
+    least = std::min<std::uint32_t>(least, key >> 32U);
+    most = std::max<std::uint32_t>(most, key >> 32U);
+  }
+  spare.reserve(keys.capacity());
   spare.resize(keys.size());
-  for (unsigned shift = 32; highest != 0; shift += kBits, highest >>= kBits) {
+  for (unsigned shift = 0; std::uint64_t{most - least} >> shift != 0; shift += kBits) {
+    const auto digit = [&](std::uint64_t key) { return ((key >> 32U) - least) >> shift & kMask; };
     std::array<std::uint32_t, kMask + 1> places{};
-    for (const std::uint64_t key : keys) ++places[key >> shift & kMask];
+    for (const std::uint64_t key : keys) ++places[digit(key)];
     std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
-    for (const std::uint64_t key : keys) spare[places[key >> shift & kMask]++] = key;
+    for (const std::uint64_t key : keys) spare[places[digit(key)]++] = key;
     keys.swap(spare);
   }
 }
@@ -28,6 +36,7 @@ void WriteOrder::clear() {
   for (Direction& direction : directions_) {
     direction.planned.clear();
     direction.order.clear();
+    direction.ties_in_order = true;
     direction.next = 0;
     direction.arrived.clear();
     direction.last.reset();
@@ -40,6 +49,7 @@ void WriteOrder::reserve(std::size_t jobs) {
   // Room that is never used is never touched, and costs no memory.
   for (Direction& direction : directions_) {
     if (direction.planned.capacity() < 2 * jobs) direction.planned.reserve(4 * jobs);
+    direction.order.reserve(direction.planned.capacity());
   }
 }
 
@@ -51,27 +61,12 @@ void WriteOrder::sort() {
 void WriteOrder::sort(Way way) {
   const std::vector<RowWrite>& planned = directions_[way].planned;
   std::vector<std::uint64_t>& order = directions_[way].order;
-  std::uint32_t top = 0;
-  std::uint32_t bottom = 0xffffffff;
-  bool ties_in_order = true;  // as they most often are, since jobs come in order of id
-  for (std::size_t at = 0; at < planned.size(); ++at) {
-    const RowWrite& write = planned[at];
-    const RowWrite& earlier = planned[at > 0 ? at - 1 : 0];
-    top = std::max(top, write.priority);
-    bottom = std::min(bottom, write.priority);
-    ties_in_order &= std::tie(earlier.submit, earlier.lead, earlier.task) <=
-                     std::tie(write.submit, write.lead, write.task);
-  }
-  order.resize(planned.size());
-  for (std::size_t at = 0; at < planned.size(); ++at) {
-    order[at] = std::uint64_t{top - planned[at].priority} << 32U | at;
-  }
-  if (!order.empty()) radix_sort(order, spare_, top - bottom);
+  radix_sort(order, spare_);
 
   const auto before = [&](std::uint64_t a, std::uint64_t b) {
     return planned[static_cast<std::uint32_t>(a)].before(planned[static_cast<std::uint32_t>(b)]);
   };
-  for (auto run = order.begin(); !ties_in_order && run != order.end();) {
+  for (auto run = order.begin(); !directions_[way].ties_in_order && run != order.end();) {
     const auto end =
         std::find_if(run, order.end(), [&](std::uint64_t key) { return (key ^ *run) >> 32U != 0; });
     if (!std::is_sorted(run, end, before)) std::sort(run, end, before);
@@ -99,28 +94,30 @@ std::uint32_t WriteOrder::arrive(RowWrite write) {
   return write.old;
 }
 
-const RowWrite& WriteOrder::take_one(Way way) {
+void WriteOrder::take_one(Way way, std::vector<RowWrite>& writes) {
   Direction& direction = directions_[way];
   std::vector<RowWrite>& arrived = direction.arrived;
   if (arrived.empty() || (direction.next < direction.order.size() &&
-                          sooner(way, direction.at(direction.next), arrived.front()))) {
-    return direction.last.emplace(direction.at(direction.next++));
+                          sooner(way, direction.at(direction.next), arrived.front()))) [[likely]] {
+    writes.push_back(direction.at(direction.next++));
+    return;
   }
   std::pop_heap(arrived.begin(), arrived.end(),
                 [way](const RowWrite& a, const RowWrite& b) { return sooner(way, b, a); });
-  direction.last = arrived.back();
+  writes.push_back(arrived.back());
   arrived.pop_back();
-  return *direction.last;
 }
 
-bool WriteOrder::take(std::size_t most, std::vector<RowWrite>& writes) {
+[[gnu::flatten]] bool WriteOrder::take(std::size_t most, std::vector<RowWrite>& writes) {
   writes.clear();
   for (const Way way : {kRising, kFalling}) {
-    for (; most > 0 && !directions_[way].done(); --most) {
-      const RowWrite& write = take_one(way);
-      if (revisions_.empty() || write.revision == revision_of(write.job_id))
-        writes.push_back(write);
-    }
+    const std::size_t first = writes.size();
+    while (writes.size() < most && !directions_[way].done()) take_one(way, writes);
+    if (writes.size() > first) directions_[way].last = writes.back();
+  }
+  if (!revisions_.empty()) {
+    std::erase_if(writes,
+                  [&](const RowWrite& each) { return each.revision != revision_of(each.job_id); });
   }
   return !directions_[kRising].done() || !directions_[kFalling].done();
 }

@@ -56,7 +56,14 @@ class WriteOrder {
 
   /// Adds a write that changes a priority. Call sort() after the last.
   void plan(const RowWrite& write) {
-    directions_[write.priority > write.old ? kRising : kFalling].planned.push_back(write);
+    Direction& direction = directions_[write.priority > write.old ? kRising : kFalling];
+    if (!direction.planned.empty()) {
+      const RowWrite& earlier = direction.planned.back();
+      direction.ties_in_order &= std::tie(earlier.submit, earlier.lead, earlier.task) <=
+                                 std::tie(write.submit, write.lead, write.task);
+    }
+    direction.order.push_back(std::uint64_t{~write.priority} << 32U | direction.planned.size());
+    direction.planned.push_back(write);
   }
   void sort();
 
@@ -87,6 +94,7 @@ class WriteOrder {
   struct Direction {
     std::vector<RowWrite> planned;
     std::vector<std::uint64_t> order;  // a sort key, and in the low half a place in `planned`
+    bool ties_in_order = true;         // as they most often are, since jobs come in order of id
     std::size_t next = 0;
     std::vector<RowWrite> arrived;  // a heap, with the first to write on top
     std::optional<RowWrite> last;   // that was taken
@@ -101,7 +109,7 @@ class WriteOrder {
     return way == kRising ? a.before(b) : b.before(a);
   }
   void sort(Way way);
-  const RowWrite& take_one(Way way);
+  void take_one(Way way, std::vector<RowWrite>& writes);
   [[nodiscard]] std::uint32_t revision_of(std::uint32_t job_id) const {
     const std::uint32_t at = revised_.find(job_id);
     return at == kNoIndex ? 0 : revisions_[at];
