@@ -12,7 +12,7 @@ namespace priority::plugin {
 namespace {
 
 // A slice ends after about this much work: a pending job is 1, and any other costs far more.
-constexpr std::size_t kSweepSlice = 4096;
+constexpr std::size_t kSweepSlice = 768;
 constexpr std::size_t kStartedCost = 16;
 constexpr std::size_t kUnhintedCost = 4;
 constexpr std::size_t kPassedOverPerWork = 16;
@@ -40,7 +40,7 @@ class JobIndex::Observer {
   void spend(std::size_t work) { work_ += work; }
 
   void see(Entry& entry, const job_record_t& job) {
-    entry.footprint.record = &job;
+    entry.hints.record = &job;
     ++work_;
     if (wanted_.uids) {
       const auto next = static_cast<std::uint32_t>(sweep_.uids.size());
@@ -150,8 +150,8 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
         const auto step = entries().subspan(next, count);
         approach(step);
         for (const Entry& entry : step) {
-          prefetch(entry.footprint.record, offsetof(job_record_t, job_state));
-          if (wanted.uids) prefetch(entry.footprint.record, offsetof(job_record_t, user_id));
+          prefetch(entry.hints.record, offsetof(job_record_t, job_state));
+          if (wanted.uids) prefetch(entry.hints.record, offsetof(job_record_t, user_id));
         }
         for (Entry& entry : step) {
           if (const job_record_t* job = find_job_record(entry.id)) {

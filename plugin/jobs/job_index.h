@@ -25,8 +25,8 @@ class JobIndex {
     std::uint32_t id = 0;
     Phase phase = Phase::kUnknown;
     std::uint16_t start = 0;        ///< low bits, to tell a settled run from a later one
-    std::uint32_t association = 0;  ///< when it was last scored; only a hint, like the footprint
-    PrefetchHints footprint{};
+    std::uint32_t association = 0;  ///< when it was last scored; only a hint, like the hints
+    PrefetchHints hints{};
   };
 
   /// New jobs, and tasks split from an array, nearly always take an id this close to the last.
@@ -94,18 +94,14 @@ class JobIndex {
   /// The first touch of a page holds the processor up until its address is translated. Only a loop
   /// this short has several translations under way at once, so it comes before any other prefetch.
   static void approach(std::span<const Entry> entries) {
-    for (const Entry& entry : entries)
-      prefetch(entry.footprint.record, offsetof(job_record_t, job_id));
+    for (const Entry& entry : entries) prefetch(entry.hints.record, offsetof(job_record_t, job_id));
   }
 
-  /// For a walk that is at the first of `rest`: starts loading the jobs a few steps on. Each is
-  /// asked for twice, since a busy processor drops some prefetches.
+  /// For a walk that is at the first of `rest`: starts loading the job a few steps on.
   [[gnu::always_inline]] static void prefetch_ahead(std::span<const Entry> rest,
                                                     const JobReader& reader) {
-    constexpr std::size_t kNear = 3;
-    if (rest.size() <= kLookAhead) return;
-    reader.prefetch_job(rest[kNear].footprint);
-    reader.prefetch_job(rest[kLookAhead].footprint);
+    constexpr std::size_t kAhead = 12;
+    if (rest.size() > kAhead) reader.prefetch_job(rest[kAhead].hints);
   }
 
  private:

@@ -99,7 +99,7 @@ class JobReader {
 
   /// Starts loading all that it reads of a job, and where the scores are kept.
   [[gnu::always_inline]] void prefetch_job(const PrefetchHints& job) const {
-    constexpr Cache kInto = Cache::kFirst;
+    constexpr Cache kInto = Cache::kSecond;
     using Record = job_record_t;
     prefetch_fields<kInto, offsetof(Record, assoc_id), offsetof(Record, details),
                     offsetof(Record, job_id), offsetof(Record, job_state),

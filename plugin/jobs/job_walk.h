@@ -29,7 +29,7 @@ class JobWalk {
     }
     JobIndex::prefetch_ahead(entries.subspan(at_), reader);
     if (at_ + kLookAhead < entries.size()) {
-      prefetch(entries[at_ + kLookAhead].footprint.record, offsetof(job_record_t, user_id));
+      prefetch(entries[at_ + kLookAhead].hints.record, offsetof(job_record_t, user_id));
     }
     return look_up(entries[at_++].id);
   }

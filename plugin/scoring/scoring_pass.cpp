@@ -109,7 +109,7 @@ class Scoring::Pass {
       } else if (record->details != nullptr) {
         visit(*record);
         if (!to_write) continue;
-        entry.footprint = PrefetchHints::of(*record);
+        entry.hints = PrefetchHints::of(*record);
         entry.association = reader.association_of(*record);
       }
     }

@@ -54,8 +54,6 @@ void Scoring::Writer::write_all() {
     // The rows come in no order of memory, so their waits are got over before the lock is taken.
     const std::size_t size = slices_.size(512);
     scoring_.order_.preview(size, [](const RowWrite& write) { prefetch(&write.hint); });
-    scoring_.order_.preview(
-        size, [](const RowWrite& write) { prefetch(write.hint, offsetof(job_record_t, job_id)); });
     scoring_.order_.preview(size, [](const RowWrite& write) { prefetch_for_write(write.hint); });
     slices_.hold(WRITE_LOCK, [&] {
       Lock lock(scoring_.mutex_);
