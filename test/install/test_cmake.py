@@ -95,6 +95,17 @@ def test_the_plugin_goes_by_default_where_slurm_keeps_its_own(configure, cache):
     assert f"installs into {slurm.stock_plugin_dir} " in said
 
 
+def test_with_only_libslurm_dev_the_deb_is_still_for_debians_slurm(configure, cache, tmp_path):
+    slurm, prefix = lab.installation(), tmp_path / "usr"
+    plugins = slurm.stock_plugin_dir.relative_to(slurm.slurm_prefix)
+    (prefix / plugins.parent).mkdir(parents=True)
+    for file in ("include", plugins.parent / "libslurm.so"):
+        (prefix / file).symlink_to(slurm.slurm_prefix / file)
+    said = configure(f"-DSLURM_SOURCE_DIR={cache['SLURM_SOURCE_DIR']}", f"-DSLURM_PREFIX={prefix}")
+    assert f"installs into {prefix / plugins} " in said
+    assert "slurm-wlm-basic-plugins (>=" in (tmp_path / "build/CPackConfig.cmake").read_text()
+
+
 def test_install_honours_prefix_and_destdir(run, build, tmp_path):
     run("cmake", "--install", build, "--prefix", "/opt/site",
         env=os.environ | {"DESTDIR": str(tmp_path)})
