@@ -12,6 +12,7 @@ const charted = typeof Chart !== 'undefined';  // spolicy can be built without C
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS = ['#7b8794', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00', '#56b4e9'];
+const RECORDED = {name: 'as recorded', colour: '#c9ced4'};
 const PANELS = 6;
 const MOST_BARS = 10;
 
@@ -49,17 +50,39 @@ function label(policy) {
   return [swatch, policy.name];
 }
 
-// A figure, with its change from the first policy's.
-function compared(value, before, format, higherIsBetter = false) {
-  if (value === undefined) return '–';
-  const change = Math.round(100 * (value / before - 1));
-  if (!Number.isFinite(change) || change === 0) return format(value);
+// Whether `key` differs between two sets of figures by more than their spreads.
+const differs = (one, other, key) =>
+  Math.abs(one[key] - other[key]) > data.noise_factor * (one.spread[key] + other.spread[key]);
+
+// A figure with its spread, and its change from the first policy's if that is beyond the spread.
+function compared(figures, before, key, format, higherIsBetter = false) {
+  if (figures === undefined) return '–';
+  const cell = [format(figures[key])];
+  if (data.noise_factor > 0) {
+    cell.push(element('br', []), element('small', `±\u00a0${format(figures.spread[key])}`));
+  }
+  const change = Math.round(100 * (figures[key] / before[key] - 1));
+  if (figures === before || !Number.isFinite(change)) return cell;
+  if (change === 0 || !differs(figures, before, key)) return [...cell, element('small', '≈')];
   const verdict = (change > 0) === higherIsBetter ? 'better' : 'worse';
-  return [format(value), element('small', `${change > 0 ? '+' : '−'}${Math.abs(change)}%`, verdict)];
+  return [...cell, element('small', `${change > 0 ? '+' : '−'}${Math.abs(change)}%`, verdict)];
 }
 
 const waitOf = (policy, name) => policy.byName.get(name)?.mean_wait;
+const spreadOf = (policy, name) => policy.byName.get(name)?.spread.mean_wait ?? 0;
 const changeOf = (policy, name) => waitOf(policy, name) - waitOf(base, name) || 0;
+const noiseOf = (policy, name) => data.noise_factor * (spreadOf(policy, name) + spreadOf(base, name));
+
+function writeTrust() {
+  const box = byId('trust');
+  box.className = data.match?.grade ?? '';
+  box.append(element('p', data.match?.message ?? data.unchecked));
+  if (data.warm_up) box.append(element('p', data.warm_up.message));
+  if (data.not_modelled.length === 0) return;
+  const list = element('ul', data.not_modelled.map((what) => element('li', what)));
+  list.id = 'unmodelled';
+  box.append(element('p', 'Not modelled, though this cluster uses it:'), list);
+}
 
 function writeFindings() {
   const times = base.history.times;
@@ -67,13 +90,12 @@ function writeFindings() {
       `${times[0].slice(0, 10)} and spanning ${span(base.end - base.begin)}, on ` +
       `${count(base.cpus)} CPUs.`;
   for (const policy of others) {
-    const moved = (sign) => base.accounts.filter(
-        (each) => sign * changeOf(policy, each[noun]) > Math.max(1, 0.05 * each.mean_wait)).length;
+    const moved = (sign) => base.accounts.filter(({[noun]: name, mean_wait: wait}) =>
+      sign * changeOf(policy, name) > Math.max(1, 0.05 * wait, noiseOf(policy, name))).length;
     byId('findings').append(element('p', [
-      element('strong', policy.name), ` against ${base.name}: the mean wait goes from `,
-      `${span(base.mean_wait)} to ${span(policy.mean_wait)}, and the worst from `,
-      `${span(base.max_wait)} to ${span(policy.max_wait)}. Of ${base.accounts.length} ${noun}s, `,
-      `the wait falls by over 5% for ${moved(-1)} and rises by over 5% for ${moved(1)}.`]));
+      element('strong', policy.name), policy.comparison.slice(policy.name.length),
+      ` Of ${base.accounts.length} ${noun}s, the mean wait clearly falls for ${moved(-1)} and `,
+      `clearly rises for ${moved(1)}.`]));
   }
 }
 
@@ -82,29 +104,90 @@ function writeOverview() {
     ['Mean wait', 'mean_wait', span], ['Median', 'median_wait', span],
     ['95th percentile', 'p95_wait', span], ['Worst', 'max_wait', span],
     ['Slowdown', 'mean_bounded_slowdown', (value) => value.toFixed(1)],
-    ['Utilisation', 'utilization', percent, true]];
-  fillTable('overview', ['Policy', ...figures.map(([heading]) => heading)],
-      policies.map((policy) => [label(policy),
-        ...figures.map(([, key, ...how]) => compared(policy[key], base[key], ...how))]));
+    ['Utilisation', 'utilization', percent, true],
+    ['Fairness', 'fairness', (value) => value.toFixed(2), true]];
+  const rows = policies.map((policy) => [label(policy),
+    ...figures.map(([, ...how]) => compared(policy, base, ...how))]);
+  if (base.recorded) {
+    rows.push([label(RECORDED), ...figures.map(([, key, format]) => format(base.recorded[key]))]);
+  }
+  fillTable('overview', ['Policy', ...figures.map(([heading]) => heading)], rows);
+  byId('method').textContent = data.method + (data.noise_factor > 0 ?
+    ' Spreads follow ± here, and are whiskers in the charts. ≈ means no clear change.' : '');
 }
 
-// `series` pairs each policy with its seconds.
+// Draws each dataset's `spreads` as whiskers on its bars.
+const WHISKERS = {
+  id: 'whiskers',
+  afterDatasetsDraw(chart) {
+    const across = chart.options.indexAxis === 'y';
+    const scale = chart.scales[across ? 'x' : 'y'];
+    const {ctx} = chart;
+    ctx.strokeStyle = '#1c2530';
+    ctx.lineWidth = 1.5;
+    chart.data.datasets.forEach(({data: values, spreads}, set) => {
+      if (!chart.isDatasetVisible(set)) return;
+      chart.getDatasetMeta(set).data.forEach((bar, i) => {
+        if (!(spreads[i] > 0)) return;
+        ctx.beginPath();
+        for (const end of [values[i] - spreads[i], values[i] + spreads[i]]) {
+          const pixel = scale.getPixelForValue(end);
+          ctx.lineTo(...across ? [pixel, bar.y] : [bar.x, pixel]);
+        }
+        ctx.stroke();
+      });
+    });
+  },
+};
+
+// Each of `series` is a policy, its seconds and their spreads.
 function drawWaits(id, labels, series, horizontal, title) {
   const largest = Math.max(...series.flatMap(([, values]) => values.map((v) => Math.abs(v ?? 0))));
   const [length, unit] = unitFor(largest);
+  const ends = (sign) => series.flatMap(([, values, spreads = []]) =>
+    values.map((value, i) => value ? (value + sign * (spreads[i] ?? 0)) / length : 0));
   new Chart(byId(id), {
     type: 'bar',
-    data: {labels, datasets: series.map(([policy, values]) => ({
+    plugins: [WHISKERS],
+    data: {labels, datasets: series.map(([policy, values, spreads = []]) => ({
       label: brief(policy.name), backgroundColor: policy.colour,
+      spreads: spreads.map((spread) => spread / length),
       data: values.map((value) => value === undefined ? null : value / length)}))},
     options: {
       indexAxis: horizontal ? 'y' : 'x',
       scales: {
-        [horizontal ? 'x' : 'y']: {title: {display: true, text: `${title} (${unit})`}},
+        [horizontal ? 'x' : 'y']: {title: {display: true, text: `${title} (${unit})`},
+          suggestedMin: Math.min(0, ...ends(-1)), suggestedMax: Math.max(0, ...ends(1))},
         [horizontal ? 'y' : 'x']: {grid: {display: false}, ticks: {autoSkip: false}}},
       plugins: {tooltip: {callbacks: {
         label: (item) => `${item.dataset.label}: ${span(item.raw * length)}`}}}},
   });
+}
+
+function drawMatch() {
+  if (!data.match) return byId('match').remove();
+  const own = policies.find((policy) => policy.name === data.match.policy);
+  const {waits, accounts} = data.record;
+  const largest = Math.max(1, ...waits.flat());
+  const [length, unit] = unitFor(largest);
+  const axis = (text) => ({min: 0, title: {display: true, text: `${text} wait (${unit})`}});
+  byId('jobs-note').textContent = `${count(waits.length)} jobs of the first run under ` +
+      `${brief(own.name)}. A perfect replay would put all on the line.`;
+  new Chart(byId('jobs'), {
+    type: 'scatter',
+    data: {datasets: [
+      {data: [0, largest / length].map((x) => ({x, y: x})), showLine: true, pointRadius: 0,
+        borderColor: '#1c2530', borderWidth: 1},
+      {data: waits.map(([x, y]) => ({x: x / length, y: y / length})), pointRadius: 2.5,
+        backgroundColor: '#0072b266', borderWidth: 0}]},
+    options: {plugins: {legend: {display: false}}, scales: {x: axis('Recorded'), y: axis('Replayed')}},
+  });
+  const shownHere = accounts.slice(0, MOST_BARS);
+  const of = (figure) => shownHere.map(({name}) => figure(own, name));
+  byId('real-title').textContent = `The match, by ${noun}`;
+  drawWaits('real', shownHere.map(({name}) => brief(name)),
+      [[RECORDED, shownHere.map((each) => each.mean_wait)], [own, of(waitOf), of(spreadOf)]], true,
+      'Mean wait');
 }
 
 function drawWinners() {
@@ -118,27 +201,29 @@ function drawWinners() {
   const labels = groups.map(
       (group) => group.length > 1 ? `the other ${group.length}` : brief(group[0][noun]));
   const total = (group, value) => group.reduce((sum, each) => sum + each.jobs * value(each), 0);
-  const means = (policy, figure) => [policy, groups.map(
-      (group) => total(group, (each) => figure(policy, each[noun])) / total(group, () => 1))];
+  const means = (policy, ...figures) => [policy, ...figures.map((figure) => groups.map(
+      (group) => total(group, (each) => figure(policy, each[noun])) / total(group, () => 1)))];
   if (others.length === 0) {
     byId('who-title').textContent = 'Who waits';
     byId('who-note').textContent = `The ${noun}s with the most usage.`;
-    drawWaits('who', labels, [means(base, waitOf)], true, 'Mean wait');
+    drawWaits('who', labels, [means(base, waitOf, spreadOf)], true, 'Mean wait');
     return;
   }
-  byId('who-note').textContent = `Against ${brief(base.name)}. Left gains, right loses.`;
-  drawWaits('who', labels, others.map((policy) => means(policy, changeOf)), true,
+  byId('who-note').textContent = `Against ${brief(base.name)}. Left gains, right loses.` +
+      (data.noise_factor > 0 ? ' A whisker that crosses 0 means no clear change.' : '');
+  drawWaits('who', labels, others.map((policy) => means(policy, changeOf, noiseOf)), true,
       'Change in mean wait');
 }
 
 function drawSizes() {
-  const waits = (policy) => base.sizes.map(
-      (size) => policy.sizes.find((each) => each.max_cpus === size.max_cpus)?.mean_wait);
-  const series = policies.map((policy) => [policy, waits(policy)]);
+  const sized = (policy, size) => policy.sizes.find((each) => each.max_cpus === size.max_cpus);
+  const series = policies.map((policy) => [policy,
+    base.sizes.map((size) => sized(policy, size)?.mean_wait),
+    base.sizes.map((size) => sized(policy, size)?.spread.mean_wait)]);
   if (charted) drawWaits('sizes', base.sizes.map(sizeName), series, false, 'Mean wait');
-  fillTable('by-size', ['CPUs', 'Jobs', ...policies.map(label)], base.sizes.map((size, i) => [
+  fillTable('by-size', ['CPUs', 'Jobs', ...policies.map(label)], base.sizes.map((size) => [
     sizeName(size), count(size.jobs),
-    ...series.map(([, values]) => compared(values[i], size.mean_wait, span))]));
+    ...policies.map((policy) => compared(sized(policy, size), size, 'mean_wait', span))]));
 }
 
 let panels = [];
@@ -194,18 +279,14 @@ function writeDetails() {
   fillTable('accounts', [noun, 'Jobs', 'Usage', 'Shares', ...policies.map(label)],
       base.accounts.map((each) => [
         each[noun], count(each.jobs), percent(each.usage), percent(each.shares),
-        ...policies.map((policy) => compared(waitOf(policy, each[noun]), each.mean_wait, span))]));
+        ...policies.map((policy) => compared(
+            policy.byName.get(each[noun]), each, 'mean_wait', span))]));
   fillTable('settings', ['Setting', ...policies.map(label)],
       Object.keys(base.settings).filter((key) => policies.some((policy) => policy.settings[key]))
           .map((key) => [key, ...policies.map(({settings}) => settings[key] === base.settings[key] ?
               settings[key] : element('strong', settings[key] || 'none'))]));
 
   const notes = new Set(data.warnings.map((text) => `Note: ${text}.`));
-  if (base.recorded) {
-    notes.add(`The trace recorded a mean wait of ${span(base.recorded.mean_wait)}. Under ` +
-        `${base.name} the replay gives ${span(base.mean_wait)}, and a job's wait is off by ` +
-        `${span(base.recorded.mean_absolute_error)} on average.`);
-  }
   for (const policy of policies) {
     for (const [reason, jobs] of Object.entries(policy.skipped_by_reason)) {
       notes.add(`Jobs skipped, ${reason}: ${count(jobs)}.`);
@@ -218,11 +299,13 @@ policies.forEach((policy, i) => {
   policy.colour = COLOURS[(others.length === 0 ? 1 : i) % COLOURS.length];
   policy.byName = new Map(policy.accounts.map((each) => [each[noun], each]));
 });
+writeTrust();
 writeFindings();
 writeOverview();
 if (charted) {
   Object.assign(Chart.defaults, {animation: false, maintainAspectRatio: false, locale: 'en'});
   Chart.defaults.plugins.legend.labels.boxWidth = 12;
+  drawMatch();
   drawWinners();
   offerHistory();
 } else {
