@@ -20,28 +20,44 @@ bool is_above_zero(const std::vector<double>& values) {
   return mean > kStudent99.at(values.size() - 2) * spread / std::sqrt(values.size());
 }
 
-}  // namespace
-
-std::vector<Period> cut_into_stretches(const Workload& workload, Time from) {
+// Cuts `times`, the sorted arrivals, at the first of `allowed` from each quantile on.
+std::vector<Period> cut_at(const std::vector<Time>& allowed, const std::vector<Time>& times,
+                           Time from) {
   constexpr std::size_t kFewestJobs = 3;
-  std::vector<Time> times;
-  for (const Workload::Entry& job : workload.jobs) {
-    if (Period{from}.takes(workload, job)) times.push_back(job.eligible);
-  }
-  std::sort(times.begin(), times.end());
   const std::size_t count = std::min(times.size() / kFewestJobs, kMostStretches);
   std::vector<Period> stretches{{from}};
   for (std::size_t i = 1; i < count; ++i) {
-    const Time cut = times[i * times.size() / count];
-    if (cut <= std::max(stretches.back().from, times[0])) continue;
-    stretches.back().until = cut;
-    stretches.push_back({cut});
+    const auto cut =
+        std::lower_bound(allowed.begin(), allowed.end(), times[i * times.size() / count]);
+    if (cut == allowed.end() || *cut <= std::max(stretches.back().from, times[0])) continue;
+    stretches.back().until = *cut;
+    stretches.push_back({*cut});
   }
   return stretches;
 }
 
+}  // namespace
+
+Stretches::Stretches(const Workload& workload, const Schedule& schedule, Time from) {
+  std::vector<Time> times;
+  std::vector<Time> with_no_queue;
+  Time last_start = 0;
+  for (const std::uint32_t at : order_of_arrival(workload)) {
+    const Workload::Entry& job = workload.jobs[at];
+    if (Period{from}.takes(workload, job)) {
+      times.push_back(job.eligible);
+      if (last_start < job.eligible) with_no_queue.push_back(job.eligible);
+    }
+    last_start = std::max(last_start, schedule.starts[at]);
+  }
+  all = cut_at(times, times, from);
+  even = all.size();
+  const std::vector<Period> between_queues = cut_at(with_no_queue, times, from);
+  all.insert(all.end(), between_queues.begin(), between_queues.end());
+}
+
 Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const ReplayOutcome& trial,
-                         const std::pair<Figures, Figures>& training) {
+                         const Stretches& cut, const std::pair<Figures, Figures>& training) {
   const Figures before = figures_of(current.metrics.mean);
   const Figures after = figures_of(trial.metrics.mean);
   std::size_t figure = goal.objective;
@@ -64,17 +80,23 @@ Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const R
   evidence.noise = std::max(noise_between(figures_of(current.metrics.spread)[figure],
                                           figures_of(trial.metrics.spread)[figure], current.runs),
                             kSmallestGain * room_in(before));
-  // As parts of their own size, so that one crowded stretch does not drown the rest.
-  std::vector<double> gains;
-  for (std::size_t i = 0; i < current.parts.size(); ++i) {
-    const Figures from = figures_of(current.parts[i]);
-    const Figures to = figures_of(trial.parts[i]);
-    const double size = room_in(from) + room_in(to);
-    if (from[figure] == to[figure] || size <= 0) continue;
-    gains.push_back(gain_of(from, to) / size);
-    evidence.stretches_won += gains.back() > 0 ? 1 : 0;
-  }
-  evidence.stretches = gains.size();
+  const auto weigh_stretches = [&](std::size_t first, std::size_t end) {
+    // As parts of their own size, so that one crowded stretch does not drown the rest. One with
+    // next to nothing to gain says nothing.
+    std::vector<double> gains;
+    for (std::size_t i = first; i < end; ++i) {
+      const Figures from = figures_of(current.parts[i]);
+      const Figures to = figures_of(trial.parts[i]);
+      const double size = room_in(from) + room_in(to);
+      if (from[figure] == to[figure] || size <= kSmallestGain * room_in(before)) continue;
+      gains.push_back(gain_of(from, to) / size);
+    }
+    evidence.stretches = end - first;
+    evidence.stretches_won =
+        std::count_if(gains.begin(), gains.end(), [](double each) { return each > 0; });
+    return is_above_zero(gains);
+  };
+  const bool even_gain = weigh_stretches(cut.even, cut.all.size()) || weigh_stretches(0, cut.even);
 
   // In one long queue, early jobs lose what later ones gain, however good the policy.
   constexpr double kLargeGain = 0.3;
@@ -83,7 +105,7 @@ Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const R
       current.metrics.mean.overall.jobs >= kJobsForLargeGain &&
       evidence.gain >= kLargeGain * room_in(before) &&
       gain_of(training.first, training.second) >= kLargeGain * room_in(training.first);
-  evidence.steady = large || is_above_zero(gains);
+  evidence.steady = large || even_gain;
   return evidence;
 }
 

@@ -8,8 +8,16 @@
 
 namespace priority {
 
-/// Up to twelve periods from `from` on, with about as many jobs each.
-std::vector<Period> cut_into_stretches(const Workload& workload, Time from);
+/// The later jobs, cut into up to twelve stretches of time in each of two ways.
+struct Stretches {
+  /// First those with about as many jobs each. A cut through a queue parts the jobs that lose from
+  /// those that gain, so the rest are cut only where no job was waiting.
+  std::vector<Period> all;
+  std::size_t even = 0;  ///< how many are of the first sort
+
+  /// `schedule` is a replay of the current settings.
+  Stretches(const Workload& workload, const Schedule& schedule, Time from);
+};
 
 /// Whether a gain on the later jobs is more than chance. There are two kinds of chance: the
 /// scheduler's, which seeds show, and that of which jobs happened to come, which stretches of time
@@ -19,14 +27,14 @@ struct Evidence {
   std::size_t figure = 0;
   double gain = 0;
   double noise = 0;           ///< what the gain must exceed
-  std::size_t stretches = 0;  ///< those in which the two differ
+  std::size_t stretches = 0;  ///< of the cutting that says most
   std::size_t stretches_won = 0;
   bool steady = false;  ///< it is much the same from stretch to stretch, or else very large
 
   /// The outcomes must have the stretches as their parts. `training` is the baseline's figures and
   /// the trial's, on the earlier jobs.
   static Evidence weigh(const Goal& goal, const ReplayOutcome& current, const ReplayOutcome& trial,
-                        const std::pair<Figures, Figures>& training);
+                        const Stretches& cut, const std::pair<Figures, Figures>& training);
 
   [[nodiscard]] bool convinces() const { return gain > noise && steady; }
 };

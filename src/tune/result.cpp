@@ -58,7 +58,7 @@ std::string TuneResult::conclusion() const {
   return keep(fmt::format(
       "{}{}, which is within the noise: it gains in {} of {} stretches of time, too few or too "
       "unevenly to rule out chance",
-      start, change, evidence->stretches_won, outcomes[0].parts.size()));
+      start, change, evidence->stretches_won, evidence->stretches));
 }
 
 bool TuneResult::improved() const {

@@ -154,14 +154,14 @@ class Tuner {
     plan.compares_with_record = true;
     plan.period = {result_.split};
     auto& outcomes = result_.outcomes = {outcome_of(whole, current_)};
-    if (winner) {
-      outcomes.push_back(outcome_of(whole, *winner));
-      plan.parts = cut_into_stretches(whole, result_.split);
-    }
+    if (!winner) return run_outcomes(outcomes, plan);
+    outcomes.push_back(outcome_of(whole, *winner));
+    const Stretches stretches(whole, replay(whole, outcomes[0].policy, {plan.seed_of(0)}),
+                              result_.split);
+    plan.parts = stretches.all;
     run_outcomes(outcomes, plan);
-    if (!winner) return;
     result_.evidence =
-        Evidence::weigh(result_.search.goal, outcomes[0], outcomes[1], result_.training);
+        Evidence::weigh(result_.search.goal, outcomes[0], outcomes[1], stretches, result_.training);
   }
 
   const ReplayInputs& inputs_;

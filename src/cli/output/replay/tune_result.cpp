@@ -51,7 +51,7 @@ void write_reasons(const TuneResult& result, JsonWriter& json) {
   }
   const Evidence& evidence = *result.evidence;
   json.object().field("figure", kFigureNames[evidence.figure]).field("gain", evidence.gain);
-  json.field("noise", evidence.noise).field("stretches", result.outcomes[0].parts.size());
+  json.field("noise", evidence.noise).field("stretches", evidence.stretches);
   json.field("stretches_won", evidence.stretches_won).end();
 }
 
