@@ -8,23 +8,23 @@
 namespace priority {
 
 Machine::Machine(std::span<const Amount> nodes, std::span<const std::vector<std::size_t>> members) {
-  using NodeSet = std::vector<std::size_t>;
-  std::map<NodeSet, std::uint32_t> sets;
-  const auto pool_for = [&](NodeSet set) {
+  using NodeList = std::vector<std::size_t>;
+  std::map<NodeList, std::uint32_t> sets;
+  const auto pool_for = [&](NodeList set) {
     std::sort(set.begin(), set.end());
     set.erase(std::unique(set.begin(), set.end()), set.end());
     return sets.try_emplace(std::move(set), sets.size()).first->second;
   };
 
   // Union-find: nodes that share a partition are on one island.
-  NodeSet leader(nodes.size());
+  NodeList leader(nodes.size());
   std::iota(leader.begin(), leader.end(), 0);
   const auto find = [&](std::size_t node) {
     while (leader[node] != node) node = leader[node] = leader[leader[node]];
     return node;
   };
   std::vector<bool> used(nodes.size());
-  for (const NodeSet& set : members) {
+  for (const NodeList& set : members) {
     pool_of.push_back(pool_for(set));
     for (const std::size_t node : set) {
       used[node] = true;
@@ -32,7 +32,7 @@ Machine::Machine(std::span<const Amount> nodes, std::span<const std::vector<std:
       leader[find(node)] = first;
     }
   }
-  std::map<std::size_t, NodeSet> islands;
+  std::map<std::size_t, NodeList> islands;
   for (std::size_t node = 0; node < nodes.size(); ++node) {
     if (!used[node]) continue;
     total += nodes[node];

@@ -1,46 +1,35 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The figures in docs/simulate.md: how fast `spolicy simulate` is, and how close to the truth.
+"""The figures in docs/replay-model.md: how fast `spolicy simulate` is, and how close to the truth.
 
-`speed` and `accuracy` read the public traces in ../shared/data. `controller` starts a private
-cluster, so it needs root and takes about five minutes.
+`speed` and `accuracy` read public traces and recorded runs in ../shared/data. `scaling` needs
+nothing. `controller` runs busy little sites on private clusters, so it needs root and takes about
+ten minutes.
 """
 
 import argparse
+import contextlib
 import csv
 import gzip
+import itertools
 import json
 import os
 import random
+import shutil
 import subprocess
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Sequence
 
 TOP = Path(__file__).resolve().parents[2]
 DATA = TOP.parent / "shared/data"
 SPOLICY = Path(os.environ.get("LAB_BUILD_DIR", TOP / "build")) / "spolicy"
-
-MICRO_MACHINE = """\
-SelectTypeParameters=CR_Core_Memory
-NodeName=DEFAULT CPUs=12 RealMemory=48000
-NodeName=n[1-4],m[1-4]
-NodeName=g1 Gres=gpu:2
-NodeName=b1 RealMemory=512000
-PartitionName=normal Nodes=ALL
-"""
-
-CONTROLLER_POLICY = """\
-PriorityWeightFairshare=10000
-PriorityWeightAge=2000
-PriorityWeightJobSize=1000
-PriorityMaxAge=5
-PriorityDecayHalfLife=2
-PriorityParameters=calc_period=2s
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_resolution=1
-"""
+FULL_MODEL = ("--scheduler=slurm", "--runs=1")
+RICC = DATA / "swf/RICC-2010-2.swf.gz"
+WEIGHTS = ("--set=PriorityWeightAge=1000", "--set=PriorityWeightFairshare=10000",
+           "--set=PriorityWeightJobSize=1000")
 
 
 def simulate(*arguments: str | Path) -> tuple[dict[str, Any], float, float]:
@@ -70,78 +59,131 @@ def repeat_trace(source: Path, copies: int, period: int, target: Path) -> None:
                     output.write(f"{number} {int(submit) + copy * period} {rest}")
 
 
+def report_speed(name: str, *arguments: str | Path) -> int:
+    """Returns the seconds that the replay spans."""
+    result, seconds, megabytes = simulate(*arguments)
+    span: int = result["end"] - result["begin"]
+    print(f"{name}: {result['jobs']} jobs, {seconds:.2f} s of CPU, {megabytes:.0f} MB, "
+          f"{span / seconds:,.0f} times real time", flush=True)
+    return span
+
+
 def speed(folder: Path) -> None:
-    def report(name: str, trace: Path, *options: str | Path) -> int:
-        result, seconds, megabytes = simulate(trace, "--cpus=8192", *options)
-        span: int = result["end"] - result["begin"]
-        print(f"{name}: {result['jobs']} jobs, {seconds:.1f} s of CPU, {megabytes:.0f} MB, "
-              f"{span / seconds:,.0f} times real time", flush=True)
-        return span
+    policy = ("--cpus=8192", "--nodes=1024", f"--conf={DATA}/settings/15.conf")
+    first = folder / "first.swf"
+    with gzip.open(RICC, "rt") as lines:
+        first.write_text("".join(itertools.islice(lines, 50000)))
+    report_speed("slurm, RICC's first 50,000", first, *policy, *FULL_MODEL)
+    report_speed("slurm, RICC", RICC, *policy, *FULL_MODEL)
+    span = report_speed("easy, RICC", RICC, *policy)
+    report_speed("easy, RICC, etc/gpu-lab.conf", RICC, "--cpus=8192",
+                 f"--conf={TOP}/etc/gpu-lab.conf")
+    repeat_trace(RICC, 11, span, folder / "long.swf.gz")
+    report_speed("easy, RICC eleven times", folder / "long.swf.gz", *policy)
+    report_speed("slurm, RICC eleven times", folder / "long.swf.gz", *policy, *FULL_MODEL)
 
-    ricc, conf = DATA / "swf/RICC-2010-2.swf.gz", DATA / "settings/15.conf"
-    span = report("RICC, 15.conf", ricc, "--conf", conf)
-    report("RICC, etc/gpu-lab.conf", ricc, "--conf", TOP / "etc/gpu-lab.conf")
-    repeat_trace(ricc, 10, span, folder / "ten.swf.gz")
-    report("RICC ten times, 15.conf", folder / "ten.swf.gz", "--conf", conf)
+
+def write_swf(path: Path, jobs: Sequence[tuple[int, int, int, int]]) -> Path:
+    """Each job is its submit time, run time, CPUs and user."""
+    path.write_text("".join(
+        f"{number} {submit} -1 {run} {cpus} -1 -1 {cpus} {run + run // 8} -1 1 {user} {user % 5} "
+        "-1 -1 -1 -1 -1\n" for number, (submit, run, cpus, user) in enumerate(jobs, 1)))
+    return path
 
 
-def report_agreement(name: str, result: dict[str, Any]) -> None:
-    real = result["recorded"]
-    print(f"{name}: {result['jobs']} jobs; replayed / recorded:")
-    for key in ("mean_wait", "p95_wait", "max_wait", "mean_bounded_slowdown", "utilization"):
-        print(f"  {key} {result[key]:.2f} / {real[key]:.2f}")
-    print(f"  error of a job's wait: mean {real['mean_absolute_error']:.1f} s, median "
-          f"{real['median_absolute_error']:.1f} s; correlation {real['correlation']:.3f}")
+def scaling(folder: Path) -> None:
+    draw = random.Random(1)
+    year = 360 * 86400
+    calm = write_swf(folder / "calm.swf", [(0, year, 32, 1), (1, year // 2, 64, 1),
+                                           (2, year // 2, 64, 2), (3, year, 8, 1)])
+    for name, model in ("easy", ()), ("slurm", FULL_MODEL):
+        options = ("--cpus=64", "--nodes=8", *WEIGHTS, *model)
+        report_speed(f"{name}, four jobs with calc_period=1s", calm, *options,
+                     "--set=PriorityParameters=calc_period=1s")
+        for count in 10000, 100000:
+            deep = write_swf(folder / "deep.swf", [
+                (job // 100, draw.randint(60, 3600), draw.choice([1, 2, 4, 8, 16]),
+                 draw.randint(1, 20)) for job in range(count)])
+            report_speed(f"{name}, all waiting at once", deep, *options)
+
+
+def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
+    def error(key: str) -> float:
+        return fmean(each[key] / each["recorded"][key] - 1 for each in results)
+
+    def mean(key: str) -> float:
+        return fmean(each["recorded"][key] for each in results)
+
+    print(f"{name}: recorded mean wait {mean('mean_wait'):.0f} s; mean wait "
+          f"{error('mean_wait'):+.1%}, 95th percentile {error('p95_wait'):+.1%}, a job's error "
+          f"{mean('mean_absolute_error'):.1f} s, correlation {mean('correlation'):.3f}", flush=True)
+
+
+def recorded_waits(run: Path) -> dict[str, float]:
+    """The mean of each account."""
+    with (run / "trace.txt").open() as file:
+        rows = list(csv.DictReader(file, delimiter="|"))
+    return {account: fmean(int(row["Start"]) - int(row["Eligible"]) for row in rows
+                           if row["Account"] == account)
+            for account in {row["Account"] for row in rows}}
+
+
+def effect_of_a_change(*options: str) -> float:
+    """The jobs of a run under `fair` also ran under `size`. By how much does the replay miss an
+    account's change in mean wait, on average?"""
+    misses = []
+    for fair in sorted(DATA.glob("runs/lab-*-fair")):
+        size = fair.with_name(fair.name.replace("fair", "size"))
+        before, after = ({each["account"]: each["mean_wait"] for each in
+                          simulate(fair / "trace.txt", f"--conf={run}/slurm.conf",
+                                   f"--shares={fair}/shares.cfg", f"--shares={fair}/qos.txt",
+                                   *options)[0]["accounts"]} for run in (fair, size))
+        real = [recorded_waits(run) for run in (fair, size)]
+        misses += [abs(after[name] - before[name] - real[1][name] + real[0][name])
+                   for name in before]
+    return fmean(misses)
 
 
 def accuracy(folder: Path) -> None:
+    for model in "--scheduler=slurm", "--scheduler=easy":
+        for name in "micro", "lab":
+            report_agreement(f"{name}, {model}", [simulate(run, model)[0] for run in
+                                                  sorted(DATA.glob(f"runs/{name}*"))])
+        print(f"  an account's change under size is off by {effect_of_a_change(model):.1f} s")
     # This file's recorded waits are the published EASY schedule.
     jobs = folder / "jobs.csv"
-    report_agreement("KTH-SP2", simulate(DATA / "swf/KTH-SP2.easy.swf.gz", "--jobs", jobs)[0])
+    report_agreement("KTH-SP2", [simulate(DATA / "swf/KTH-SP2.easy.swf.gz", "--jobs", jobs)[0]])
     with jobs.open() as file:
         same = [row["wait"] == row["recorded_wait"] for row in csv.DictReader(file)]
     print(f"  {sum(same) / len(same):.1%} of the jobs start in the same second")
 
-    conf = folder / "micro.conf"
-    conf.write_text((DATA / "settings/04.conf").read_text() + MICRO_MACHINE)
-    report_agreement("micro", simulate(DATA / "sacct/micro-real-run.txt", "--conf", conf,
-                                       "--qos", "supporters=100", "--jobs", jobs)[0])
-    with jobs.open() as file:
-        rows = list(csv.DictReader(file))
-    for name, whole in (("a node or more", True), ("part of a node", False)):
-        some = [row for row in rows if (int(row["cpus"]) >= 12) == whole]
-        waits = [fmean(int(row[key]) for row in some) for key in ("wait", "recorded_wait")]
-        print(f"  {len(some)} jobs of {name}: mean_wait {waits[0]:.0f} / {waits[1]:.0f}")
-
 
 def controller(folder: Path) -> None:
     import lab
+    import replay_sites
     lab.isolate()
-    draw = random.Random(1)
-    with lab.Cluster(nodes={"n1": "CPUs=16 RealMemory=65536"}) as cluster:
-        cluster.add_accounts({"physics": ["ann", "bob"], "biology": ["cy"]})
-        cluster.start(CONTROLLER_POLICY)
-        for _ in range(60):
-            seconds = draw.randint(4, 20)
-            cluster.submit(draw.choice(["ann", "ann", "bob", "cy"]),
-                           f"-c {draw.choice([1, 1, 2, 4, 4, 8, 12])} -t {seconds // 4}",
-                           f"sleep {seconds}")
-            time.sleep(draw.expovariate(1 / 2))
-        lab.until(lambda: cluster.run("sacct -aXnP -o State").split() == ["COMPLETED"] * 60, 900)
-        trace = folder / "trace.txt"
-        trace.write_text(cluster.run(cluster.run("spolicy simulate --sacct-command")))
-        cluster.run(f"sacctmgr dump lab file={cluster.dir}/shares.cfg")
-        report_agreement("test cluster", simulate(trace, "--conf", cluster.dir / "slurm.conf",
-                                                  "--shares", cluster.dir / "shares.cfg")[0])
+
+    def record(name: str, cluster: lab.Cluster) -> None:
+        replay_sites.run(cluster, replay_sites.SITES[name], seed=1)
+        cluster.run("spolicy collect site --days 1")
+        site = Path(shutil.copytree(cluster.dir / "work/site", folder / name))
+        for model in "--scheduler=slurm", "--scheduler=easy":
+            report_agreement(f"{name}, {model}", [simulate(site, model)[0]])
+
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(len(replay_sites.SITES)) as pool:
+        clusters = [stack.enter_context(lab.Cluster(nodes=replay_sites.NODES))
+                    for _ in replay_sites.SITES]
+        clusters[0].add_users(*itertools.chain(*replay_sites.ACCOUNTS.values()))
+        list(pool.map(record, replay_sites.SITES, clusters))
 
 
 def main() -> None:
-    parts = {"speed": speed, "accuracy": accuracy, "controller": controller}
+    parts = {"speed": speed, "scaling": scaling, "accuracy": accuracy, "controller": controller}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=list(parts), help="default: all")
     chosen = parser.parse_args().part
     for name in [chosen] if chosen else parts:
-        if name != "controller" and not DATA.is_dir():
+        if name in ("speed", "accuracy") and not DATA.is_dir():
             print(f"{name}: skipped, since the public traces are not in {DATA}")
             continue
         with tempfile.TemporaryDirectory() as folder:

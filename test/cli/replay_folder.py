@@ -5,6 +5,7 @@ import csv
 import json
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 from typing import Any, Sequence
@@ -50,6 +51,18 @@ class Folder:
 
     def json(self, *words: str | Path, stdin: bytes = b"") -> Any:
         return json.loads(self.run(*words, "--json", stdin=stdin)[0])
+
+    def render(self, name: str) -> "subprocess.CompletedProcess[str]":
+        """The page once its scripts have run without a complaint."""
+        # In a network namespace of its own, the browser can reach nothing.
+        browser = subprocess.run(
+            ["unshare", "--map-root-user", "--net", "chromium", "--headless", "--no-sandbox",
+             "--disable-gpu", "--disable-dev-shm-usage", "--enable-logging=stderr",
+             f"--user-data-dir={self.path}/profile", "--dump-dom", (self.path / name).as_uri()],
+            capture_output=True, text=True, timeout=300)
+        # The browser's own pages write to the console too.
+        assert not re.search("CONSOLE(?!.*source: chrome)", browser.stderr)
+        return browser
 
     def csv(self, name: str) -> list[dict[str, str]]:
         with open(self.path / name, newline="") as file:

@@ -5,7 +5,6 @@ import gzip
 import html
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -163,14 +162,7 @@ def test_the_report_draws_offline_and_names_stay_text(folder, confs):
     assert "Chart.js Contributors" in source and "MIT License" in source
     assert "default-src 'none'" in source
 
-    # In a network namespace of its own, the browser can reach nothing.
-    browser = subprocess.run(
-        ["unshare", "--map-root-user", "--net", "chromium", "--headless", "--no-sandbox",
-         "--disable-gpu", "--disable-dev-shm-usage", "--enable-logging=stderr",
-         f"--user-data-dir={folder.path}/profile", "--dump-dom",
-         (folder.path / "page.html").as_uri()], capture_output=True, text=True, timeout=300)
-    # The browser's own pages write to the console too.
-    assert not re.search("CONSOLE(?!.*source: chrome)", browser.stderr)
+    browser = folder.render("page.html")
     assert '<body data-charts="8">' in browser.stdout, browser.stderr
     assert "<title>Priority policies, replayed</title>" in browser.stdout
     page, scripts = re.subn(r"<script\b[^>]*>(/\*!|\s|\{).*?</script>", "", browser.stdout,

@@ -4,7 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
+
+#include "io/conf/syntax.h"
+#include "priority/text.h"
 
 namespace priority {
 namespace {
@@ -30,6 +34,13 @@ void lend_machine(const SlurmConf& first, SlurmConf& base) {
                           "AccountingStorageEnforce", "AuthInfo", "Epilog", "Licenses"}) {
     base.values.set(key, std::string(first.value(key)));
   }
+}
+
+bool defines_nodes(const SlurmConf& conf) {
+  return conf.text &&
+         std::any_of(conf.text->lines.begin(), conf.text->lines.end(), [](const ConfLine& line) {
+           return equals_ignoring_case(line.pairs[0].key, "NodeName");
+         });
 }
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
@@ -81,7 +92,13 @@ std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std:
   const std::vector<Finding> unread = std::exchange(base.errors, {});
   for (const std::string& path : paths) {
     SlurmConf conf = read_slurm_conf(path, overrides, base);
-    inherit_default_billing(base, conf);
+    // Where neither names a controller, a file with nodes of its own is another site, not a change.
+    if (!base.whole && !site.nodes.empty() && defines_nodes(conf) &&
+        std::filesystem::is_regular_file(path)) {
+      conf = read_slurm_conf(path, overrides);
+    } else {
+      inherit_default_billing(base, conf);
+    }
     const bool has_machine = conf.whole || conf.nodes.size() > base.nodes.size() ||
                              conf.partitions.size() > base.partitions.size();
     const bool beside_base = !conf.whole && base.whole;

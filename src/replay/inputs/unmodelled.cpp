@@ -30,7 +30,9 @@ class UnmodelledLister {
     // An array becomes eligible a moment after it is submitted.
     constexpr Time kMoment = 60;
     of_jobs("dependencies, holds and begin times: a job becomes eligible when it really did",
-            [](const TraceJob&, const auto& job) { return job.eligible > job.submit + kMoment; });
+            [&](const TraceJob&, const auto& job) {
+              return job.eligible > job.submit + kMoment && !looks_requeued(job);
+            });
     of_jobs("heterogeneous jobs: their components do not wait for each other",
             [](const TraceJob& job, const auto&) { return job.id.find('+') != std::string::npos; });
     of_jobs("jobs sent to several partitions: each waits only in the one that ran it",
@@ -78,6 +80,8 @@ class UnmodelledLister {
           "limits");
     }
     if (!site_.preempted_in_trace) list_preempted("preemption: slurm.conf has no PreemptType");
+    of_jobs("earlier runs of requeued jobs, which sacct gives only with --duplicates",
+            [&](const TraceJob&, const auto& job) { return looks_requeued(job); });
   }
 
   void list_for_easy() {
@@ -98,6 +102,11 @@ class UnmodelledLister {
     return value.find_first_of("123456789") != std::string_view::npos && !value.starts_with('-');
   }
   void add(const std::string& what) { workload_.leave_out(what); }
+
+  [[nodiscard]] bool looks_requeued(const Workload::Entry& job) const {
+    return workload_.slurm && site_.preempted_in_trace &&
+           job.eligible == job.submit + workload_.slurm->settings.requeue_delay;
+  }
 
   template <class Uses>
   void of_jobs(std::string_view what, const Uses& uses) {

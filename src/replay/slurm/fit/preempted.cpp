@@ -64,8 +64,13 @@ std::optional<Time> rejoin_preempted(const Trace& trace, Workload& workload) {
     passage.lost += passage.run;
     passage.preemptions += cut_short ? 1 : 0;
     passage.end = run.start + job.run;
-    passage.run = first.run = job.run;
-    first.plan = std::max(first.plan, job.plan);
+    passage.run = job.run;
+    constexpr std::uint32_t kJitter = 2;
+    // A run that ends well sooner than one that was cut short resumed from a checkpoint.
+    const bool resumed = !cut_short && job.run + kJitter < first.run * 0.9;
+    first.run = resumed ? std::min(passage.lost + job.run, TraceJob::kLongestRun)
+                        : std::max(first.run, job.run);
+    first.plan = std::max({first.plan, job.plan, first.run});
     first.unfinished = job.unfinished;
     if (!cut_short) interrupted.erase(earlier);
   }
