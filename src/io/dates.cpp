@@ -2,7 +2,9 @@
 #include "io/dates.h"
 
 #include <algorithm>
+#include <array>
 #include <ctime>
+#include <span>
 #include <string>
 
 #include "priority/text.h"
@@ -13,10 +15,15 @@ namespace {
 constexpr std::string_view kDateDigits = "0123456789";
 constexpr std::string_view kDateLetters = "abcdefghijklmnopqrstuvwxyz";
 
-bool abbreviates(std::string_view word, std::string_view names) {
-  const auto all = split(names, ' ');
+constexpr std::array<std::string_view, 7> kWeekdayNames{
+    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+constexpr std::array<std::string_view, 12> kMonthNames{
+    "january", "february", "march",     "april",   "may",      "june",
+    "july",    "august",   "september", "october", "november", "december"};
+
+bool abbreviates(std::string_view word, std::span<const std::string_view> names) {
   return word.size() >= 3 &&
-         std::any_of(all.begin(), all.end(), [&](auto name) { return name.starts_with(word); });
+         std::any_of(names.begin(), names.end(), [&](auto name) { return name.starts_with(word); });
 }
 
 // `tue, sept. 1st, 2026` as `sep-1-2026`; empty if it holds anything else.
@@ -29,16 +36,10 @@ std::string joined_by_dashes(std::string_view text) {
     if (word.empty() && text.find_first_of(" ,./-") != 0) return {};
     text.remove_prefix(std::max<std::size_t>(word.size(), 1));
     if (word.empty() || word == "st" || word == "nd" || word == "rd" || word == "th" ||
-        word == "of" ||
-        (!digits &&
-         abbreviates(word, "monday tuesday wednesday thursday friday saturday sunday"))) {
+        word == "of" || abbreviates(word, kWeekdayNames)) {
       continue;
     }
-    if (!digits && !abbreviates(word,
-                                "january february march april may june july august september "
-                                "october november december")) {
-      return {};
-    }
+    if (!digits && !abbreviates(word, kMonthNames)) return {};
     joined.append(joined.empty() ? "" : "-").append(digits ? word : word.substr(0, 3));
   }
   return joined;
@@ -62,7 +63,11 @@ std::optional<Date> in_any_format(const std::string& text,
 }  // namespace
 
 DateReadings read_date_text(std::string_view text) {
+  // Most texts that come here are no dates, and the shortest, `1 mar 26`, has three digits.
+  if (std::count_if(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; }) < 3)
+    return {};
   const std::string date = joined_by_dashes(lower(text));
+  if (std::count(date.begin(), date.end(), '-') != 2) return {};
   if (const auto plain = in_any_format(date, {"%Y-%m-%d", "%Y-%b-%d", "%Y-%d-%b", "%d-%b-%Y",
                                               "%b-%d-%Y", "%d-%b-%y", "%b-%d-%y"})) {
     return {plain, plain};

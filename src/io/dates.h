@@ -29,6 +29,9 @@ struct DateReadings {
   }
 };
 
+/// Whether `number` could be a spreadsheet's count of days for a date of our times.
+inline bool is_day_number(double number) { return number > 20000 && number < 100000; }
+
 /// `text` has no time of day. A day of the week is passed over.
 DateReadings read_date_text(std::string_view text);
 

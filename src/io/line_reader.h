@@ -47,7 +47,7 @@ class LineReader {
   /// How far a text may go, so that a small gzip file cannot keep a reader busy for ever.
   struct Limits {
     std::uint64_t lines = 2'000'000;
-    std::uint64_t bytes = std::uint64_t{512} << 20U;
+    std::uint64_t bytes = std::uint64_t{256} << 20U;
   };
   Limits limits;  ///< a reader may raise them as it finds what it reads for
 

@@ -104,6 +104,17 @@ std::string too_many_pairs() {
   return "there are too many settings: the limit is " + std::to_string(kMaxPairs);
 }
 
+// With the line ends and spaces of a terminal, whatever a web page or an editor made of them.
+std::string as_printed(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool no_break = text.substr(at, 2) == "\xc2\xa0";
+    if (no_break || text.substr(at, 2) == "\r\n") ++at;
+    plain += no_break ? ' ' : (text[at] == '\r' ? '\n' : text[at]);
+  }
+  return plain;
+}
+
 bool is_scontrol_output(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = trim(take_line(text));
@@ -273,8 +284,9 @@ ConfText split_conf(std::string_view text, const std::string& path, const Includ
   conf.bytes = text;
   std::string storage;
   // Slurm never reads its own output, so that may be saved in any way.
-  if (const auto decoded = decode_text(text, storage); decoded && is_scontrol_output(*decoded)) {
-    split_scontrol_output(*decoded, path, conf);
+  const std::string printed = as_printed(decode_text(text, storage).value_or(""));
+  if (is_scontrol_output(printed)) {
+    split_scontrol_output(printed, path, conf);
   } else {
     ConfSplitter(path, include, conf).split(text, path);
   }

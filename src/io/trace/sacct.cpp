@@ -14,6 +14,7 @@ namespace {
 using Rigour = SurplusReader::Rigour;
 
 constexpr std::string_view kUnreadable = "unreadable";
+constexpr std::size_t kMostSurplus = 1000;
 
 bool all_empty(std::span<const std::string_view> values) {
   return std::all_of(values.begin(), values.end(), [](auto value) { return value.empty(); });
@@ -83,7 +84,14 @@ bool SacctReader::take_header(std::string_view line) {
 }
 
 void SacctReader::read(std::string_view line, std::size_t number) {
-  layout_.split(line, values_);
+  const std::size_t most = layout_.columns().size() + kMostSurplus;
+  layout_.split(line, values_, most + 1);
+  if (values_.size() > most && !all_empty(std::span(values_).subspan(layout_.columns().size()))) {
+    drop_unfinished();
+    return builder_.skip(
+        kUnreadable, number,
+        fmt::format("its values are over the limit of {} more than its columns", kMostSurplus));
+  }
   if (all_empty(values_) && (unfinished_.text.empty() || values_.size() == 1)) return;
   if (take_header(line)) return;
   if (values_.size() >= layout_.columns().size()) {

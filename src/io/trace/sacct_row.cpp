@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/suffixes.h"
+#include "io/table/cell.h"
 #include "io/trace/sacct_values.h"
 #include "priority/text.h"
 
@@ -126,6 +127,9 @@ Time SacctRow::time(Field field) {
   if (is_unset(text(field))) return 0;
   const auto value = times_.parse(text(field));
   if (value) return *value;
+  if (is_day_number(read_numeral(text(field)).with_point.value_or(0))) {
+    complain(field, "a time, but a spreadsheet's day number; format the column as date and time");
+  }
   complain(field, times_.study(text(field))
                       ? "a time that can be read in one way: no date in the file shows whether the "
                         "day or the month comes first; save the dates as YYYY-MM-DD"

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/suffixes.h"
+#include "io/table/cell.h"
 #include "io/trace/trace_builder.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
@@ -29,6 +30,16 @@ struct Scanner {
   }
 };
 
+// `1200`, `1200.0`, `1,200` or `1.200`; but not `2.000`, which is whole in two ways.
+std::optional<double> whole_numeral(std::string_view text) {
+  if (text.ends_with('%')) return std::nullopt;
+  auto [point, comma] = read_numeral(text);
+  if (point && *point != std::floor(*point)) point.reset();
+  if (comma && *comma != std::floor(*comma)) comma.reset();
+  if (point && comma && *point != *comma) return std::nullopt;
+  return point ? point : comma;
+}
+
 }  // namespace
 
 bool is_unset(std::string_view text) {
@@ -41,12 +52,9 @@ bool is_unset(std::string_view text) {
 
 std::optional<std::uint64_t> parse_count(std::string_view text, bool memory) {
   const BaseUnit unit = memory ? BaseUnit::kMegabyte : BaseUnit::kOne;
-  // A whole number as a spreadsheet writes it where the decimal mark is a comma.
-  if (text.ends_with(",0")) text.remove_suffix(2);
-  const double value = parse_amount(text, unit).value_or(-1);
+  const bool has_suffix = !text.empty() && suffix_scale(text.back(), unit);
+  const double value = (has_suffix ? parse_amount(text, unit) : whole_numeral(text)).value_or(-1);
   if (value < 0 || value > TraceBuilder::kLargestCount) return std::nullopt;
-  // `1.234` with no suffix may be a thousand and more.
-  if (!suffix_scale(text.back(), unit) && value != std::floor(value)) return std::nullopt;
   return std::llround(value);
 }
 

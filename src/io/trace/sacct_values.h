@@ -14,7 +14,7 @@ namespace priority {
 /// Whether sacct, or a program that saved its output, means "no value".
 bool is_unset(std::string_view text);
 
-/// `12`, `12.0` or `1.50K`. For memory the result, and a bare number, is in MB.
+/// `12`, `12.0`, `1,200` or `1.50K`. For memory the result, and a bare number, is in MB.
 std::optional<std::uint64_t> parse_count(std::string_view text, bool memory = false);
 
 /// As parse_count(), for a number that sacct may have rounded up: `187.08G` is the least amount

@@ -137,7 +137,9 @@ const std::vector<RowReading>& SurplusReader::readings(std::span<const std::stri
   readings_.clear();
   const auto& columns = layout_.columns();
   const std::size_t surplus = values.size() - columns.size();
-  for (Stretch& stretch : stretches_) {
+  // The last stretch has only one place, so it is the quickest to rule a row out.
+  for (auto each = stretches_.rbegin(); each != stretches_.rend(); ++each) {
+    Stretch& stretch = *each;
     stretch.shifts.clear();
     const std::size_t least = &stretch == &stretches_.back() ? surplus : 0;
     for (std::size_t shift = least; shift <= (stretch.text ? surplus : 0); ++shift) {

@@ -61,11 +61,13 @@ std::optional<Time> within_range(double time) {
 }  // namespace
 
 const DateReadings& TimeParser::readings_of(std::string_view date) {
+  if (date == last_date_) return last_readings_;
   constexpr std::size_t kMostDates = 100000;
   if (dates_.size() > kMostDates) dates_.clear();
   const auto [found, added] = dates_.try_emplace(std::string(date));
   if (added) found->second = read_date_text(date);
-  return found->second;
+  last_date_ = date;
+  return last_readings_ = found->second;
 }
 
 bool TimeParser::study(std::string_view text) {

@@ -33,6 +33,8 @@ class TimeParser {
   Order order_ = Order::kUnknown;
   // Most rows of a trace share their date, and their hour, with others.
   std::unordered_map<std::string, DateReadings> dates_;
+  std::string last_date_;
+  DateReadings last_readings_;
   std::unordered_map<Time, Time> offsets_;
 };
 

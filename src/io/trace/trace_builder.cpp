@@ -13,6 +13,10 @@ constexpr std::size_t kMostNames = 1'000'000;
 constexpr std::size_t kMostNameBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMostResourceCounts = 32'000'000;
 
+// A slot holds a job's position + 1 in these bits, or 0. The others hold part of its hash, which
+// saves looking at most other jobs.
+constexpr std::uint32_t kPositionBits = (1U << 25U) - 1;
+
 auto record_key(const TraceJob& job) {
   return std::tie(job.submit, job.number, job.id, job.start, job.run, job.user);
 }
@@ -41,6 +45,9 @@ std::optional<std::uint32_t> NameList::find(std::string_view name) const {
   if (found == positions_.end()) return std::nullopt;
   return found->second;
 }
+
+TraceBuilder::TraceBuilder(std::size_t max_jobs)
+    : max_jobs_(std::min<std::size_t>(max_jobs, kPositionBits)) {}
 
 std::uint32_t TraceBuilder::add_resources(std::vector<std::uint64_t> counts) {
   while (!counts.empty() && counts.back() == 0) counts.pop_back();
@@ -83,14 +90,23 @@ void TraceBuilder::expect(std::uint64_t jobs) {
   trace.jobs.reserve(jobs);
 }
 
-std::uint32_t& TraceBuilder::slot_for(const TraceJob& job) {
+// False if the same record has a slot already.
+bool TraceBuilder::enter(const TraceJob& job, std::size_t position) {
   std::uint64_t hash = std::hash<std::string>()(job.id);
   for (const Time part : {job.submit, job.start, Time{job.run}, Time{job.user}}) {
     hash = (hash ^ static_cast<std::uint64_t>(part)) * 0x9e3779b97f4a7c15U;
   }
+  const std::uint32_t tag = static_cast<std::uint32_t>(hash) & ~kPositionBits;
   for (std::size_t at = hash >> 32U;; ++at) {
     std::uint32_t& slot = slots_[at & (slots_.size() - 1)];
-    if (slot == 0 || record_key(trace.jobs[slot - 1]) == record_key(job)) return slot;
+    if (slot == 0) {
+      slot = tag | static_cast<std::uint32_t>(position + 1);
+      return true;
+    }
+    if ((slot & ~kPositionBits) == tag &&
+        record_key(trace.jobs[(slot & kPositionBits) - 1]) == record_key(job)) {
+      return false;
+    }
   }
 }
 
@@ -98,13 +114,11 @@ void TraceBuilder::add(TraceJob job) {
   auto& jobs = trace.jobs;
   if (slots_.size() < 2 * (jobs.size() + 1)) {
     slots_.assign(std::max<std::size_t>(4 * slots_.size(), 1024), 0);
-    for (std::uint32_t at = 0; at < jobs.size(); ++at) slot_for(jobs[at]) = at + 1;
+    for (std::uint32_t at = 0; at < jobs.size(); ++at) enter(jobs[at], at);
   }
   // Exports of adjoining periods both list the jobs that span the boundary.
-  std::uint32_t& slot = slot_for(job);
-  if (slot != 0) return skip("repeated record", job.line, "job " + quote(job.id));
+  if (!enter(job, jobs.size())) return skip("repeated record", job.line, "job " + quote(job.id));
   jobs.push_back(std::move(job));
-  slot = static_cast<std::uint32_t>(jobs.size());
 }
 
 void TraceBuilder::add_step(std::size_t line) {

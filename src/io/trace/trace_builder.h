@@ -44,7 +44,7 @@ class TraceBuilder {
   /// As the `run` of a running job: from its start to the end of the trace.
   static constexpr std::uint32_t kRunToTheEnd = 0xffffffff;
 
-  explicit TraceBuilder(std::size_t max_jobs) : max_jobs_(max_jobs) {}
+  explicit TraceBuilder(std::size_t max_jobs);
 
   NameList users, accounts, partitions, qos, reservations, wckeys, clusters;
   NameList constraints{{""}, NameList::Case::kKept};
@@ -82,12 +82,12 @@ class TraceBuilder {
              std::uint64_t count);
   };
 
-  std::uint32_t& slot_for(const TraceJob& job);
+  bool enter(const TraceJob& job, std::size_t position);
   void refuse_jobs();
   void finish_running();
 
   std::map<std::vector<std::uint64_t>, std::uint32_t> resources_;
-  std::vector<std::uint32_t> slots_;  // a hash table of the jobs: position + 1, or 0
+  std::vector<std::uint32_t> slots_;  // a hash table of the jobs
   LineTally skipped_;
   LineTally remarks_;
   std::size_t max_jobs_;

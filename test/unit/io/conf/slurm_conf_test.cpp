@@ -86,6 +86,11 @@ TEST(SlurmConf, RefusesLinesThatEndInCrAlone) {
   EXPECT_THAT(texts_of(conf_of("# note\rPriorityWeightAge=1\r").errors), HasSubstr("CR alone"));
 }
 
+TEST(SlurmConf, TheOutputOfScontrolMayBeSavedInAnyWay) {
+  const SlurmConf conf = conf_of("Configuration data as of today\rPriorityWeightAge\xc2\xa0= 7\r");
+  EXPECT_EQ(conf.settings.weights[kAge], 7U);
+}
+
 TEST(SlurmConf, AFragmentGoesOnTopAndAWholeFileReplaces) {
   const SlurmConf base = conf_of("PriorityWeightAge=1\nPriorityWeightAssoc=2\nPartitionName=p");
   const SlurmConf conf = conf_of(

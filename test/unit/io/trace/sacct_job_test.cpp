@@ -75,6 +75,14 @@ TEST(SacctJob, ReadsDurationsAsPandasAndPythonWriteThem) {
   EXPECT_EQ(one_job("ElapsedRaw|TimelimitRaw|NCPUS", "5.0|60.0|2").jobs[0].limit, 3600U);
 }
 
+TEST(SacctJob, ACountMayHaveAThousandsMarkUnlessThatCouldBeADecimalOne) {
+  for (const std::string count : {"1,200", "1.200", "1 200", "1200,0"}) {
+    EXPECT_EQ(one_job("ElapsedRaw|NCPUS", count + "|1").jobs[0].run, 1200U) << count;
+  }
+  EXPECT_THAT(trace_error("JobID|User|Submit|ElapsedRaw|NCPUS\n1|ann|1709251200|5|2.000"),
+              HasSubstr("NCPUS '2.000' is not a whole number"));
+}
+
 TEST(SacctJob, StartAndEndStandInForAnElapsedThatCannotBeRead) {
   const Trace trace = one_job("Start|End|Elapsed|NCPUS", "1709251200|1709254800|0.041667|2");
   EXPECT_EQ(trace.jobs[0].run, 3600U);
