@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace priority {
@@ -25,6 +27,9 @@ class Table {
   /// Returns false, and changes nothing, if the name has a row already.
   bool add(std::string_view name, const std::vector<double>& values);
 
+  /// Makes room for so many rows in all, which then take no more memory than they need.
+  void reserve(std::size_t rows);
+
   /// Keeps a column's cell in the last row as text too.
   void add_text(std::size_t column, std::string_view text);
 
@@ -39,6 +44,10 @@ class Table {
   /// Empty if there is no such row or column, or add_text() gave that cell nothing.
   [[nodiscard]] std::string_view text(std::string_view name, std::string_view column) const;
 
+  /// What an admin should know of how its file was read; usually empty.
+  [[nodiscard]] const std::string& remark() const { return remark_; }
+  void set_remark(std::string remark) { remark_ = std::move(remark); }
+
  private:
   // The cells of one column, end to end.
   struct Texts {
@@ -46,10 +55,14 @@ class Table {
     std::vector<std::size_t> ends;  // by row
   };
 
+  [[nodiscard]] std::size_t slot_of(std::string_view name) const;
+  void make_slots(std::size_t rows);
+
   std::vector<std::string> columns_;
   std::vector<std::string> names_;
-  std::unordered_map<std::string, std::size_t> rows_;
-  std::vector<double> values_;
+  std::vector<std::uint32_t> slots_;         // a hash table of the names: row + 1, or 0
+  std::vector<std::vector<double>> values_;  // by column, each up to its last value
+  std::string remark_;
   std::unordered_map<std::size_t, Texts> texts_;  // by column
 };
 

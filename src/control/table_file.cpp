@@ -102,7 +102,8 @@ Result<void> TableFile::take(const std::string& bytes) {
   absent_columns_ = std::move(absent);
   table_ = std::make_shared<Table>(std::move(*table));
   environment_.log_info(source_.key + ": " + source_.path + " is in force, with " +
-                        std::to_string(table_->names().size()) + " rows");
+                        std::to_string(table_->names().size()) + " rows" +
+                        (table_->remark().empty() ? "" : "; " + table_->remark()));
   if (const auto saved = replace_file(copy_, bytes); !saved) environment_.log_error(saved.error());
   return {};
 }

@@ -35,7 +35,7 @@ Result<Table> TableSource::parse(std::string_view bytes, std::string_view file_n
     return std::find(texts.begin(), texts.end(), column) != texts.end();
   });
   numbers.insert(numbers.end(), optional.begin(), optional.end());
-  return parse_table(bytes, file_name, numbers, texts);
+  return parse_table(bytes, file_name, numbers, texts, key.substr(0, key.find('_')));
 }
 
 std::string TableSource::lacks(const Table& table, const std::string& column) const {

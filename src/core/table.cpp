@@ -1,19 +1,50 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "priority/table.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "priority/text.h"
 
 namespace priority {
 
-Table::Table(std::vector<std::string> columns) : columns_(std::move(columns)) {}
+Table::Table(std::vector<std::string> columns)
+    : columns_(std::move(columns)), slots_(1), values_(columns_.size()) {}
+
+// The slot that has `name`, or the free one where it would go.
+std::size_t Table::slot_of(std::string_view name) const {
+  std::size_t at = std::hash<std::string>()(lower(name)) % slots_.size();
+  while (slots_[at] != 0 && !equals_ignoring_case(names_[slots_[at] - 1], name)) {
+    at = at + 1 < slots_.size() ? at + 1 : 0;
+  }
+  return at;
+}
+
+void Table::make_slots(std::size_t rows) {
+  if (slots_.size() > 2 * rows) return;
+  slots_.assign(std::max(2 * rows + 1, 2 * slots_.size()), 0);
+  for (std::uint32_t row = 0; row < names_.size(); ++row) slots_[slot_of(names_[row])] = row + 1;
+}
+
+void Table::reserve(std::size_t rows) {
+  names_.reserve(rows);
+  make_slots(rows);
+}
 
 bool Table::add(std::string_view name, const std::vector<double>& values) {
-  if (!rows_.emplace(lower(name), names_.size()).second) return false;
+  make_slots(names_.size() + 1);
+  std::uint32_t& slot = slots_[slot_of(name)];
+  if (slot != 0) return false;
   names_.emplace_back(name);
-  values_.insert(values_.end(), values.begin(), values.end());
-  values_.resize(names_.size() * columns_.size(), kMissing);
+  slot = static_cast<std::uint32_t>(names_.size());
+  for (std::size_t column = 0; column < std::min(values.size(), values_.size()); ++column) {
+    if (std::isnan(values[column])) continue;
+    std::vector<double>& cells = values_[column];
+    cells.reserve(names_.capacity());
+    cells.resize(names_.size(), kMissing);
+    cells.back() = values[column];
+  }
   return true;
 }
 
@@ -40,16 +71,16 @@ std::optional<std::size_t> Table::find_column(std::string_view column) const {
 }
 
 std::optional<std::size_t> Table::find_row(std::string_view name) const {
-  const auto found = rows_.find(lower(name));
-  if (found == rows_.end()) return std::nullopt;
-  return found->second;
+  const std::uint32_t slot = slots_.empty() ? 0 : slots_[slot_of(name)];
+  if (slot == 0) return std::nullopt;
+  return slot - 1;
 }
 
 double Table::value(std::string_view name, std::string_view column) const {
   const auto row = find_row(name);
   if (!row) return kMissing;
   const auto at = find_column(column);
-  return at ? values_[*row * columns_.size() + *at] : kMissing;
+  return at && *row < values_[*at].size() ? values_[*at][*row] : kMissing;
 }
 
 }  // namespace priority

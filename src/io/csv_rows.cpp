@@ -92,7 +92,8 @@ std::optional<CsvError> read_csv_rows(std::string_view text, char delimiter,
     text.remove_prefix(length);
     if (text.empty() && !parser.finish()) return CsvError{start, "a quote is never closed"};
     if (parser.too_wide()) {
-      return CsvError{start, "over " + std::to_string(kMaxCsvColumns) + " columns"};
+      return CsvError{
+          start, "it is over the limit of " + std::to_string(kMaxCsvColumns) + " columns", true};
     }
     if (!parser.row_ended()) continue;
     if (!parser.cells().empty() && !visit({start, parser.cells()})) break;

@@ -21,6 +21,7 @@ struct CsvRow {
 struct CsvError {
   std::size_t line = 0;
   std::string message;
+  bool too_wide = false;
 };
 
 /// Calls `visit` for each row that is not empty, until it returns false.

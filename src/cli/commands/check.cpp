@@ -33,6 +33,9 @@ void check_tables(const std::vector<TableSource>& sources, bool on_controller, S
                   Caveats& caveats) {
   for (const TableSource& source : sources) {
     const auto table = source.load();
+    if (table && *table && !(*table)->remark().empty()) {
+      caveats.add_note(source.key + ": " + (*table)->remark());
+    }
     if (table) continue;
     if (access(source.path.c_str(), R_OK) == 0 || on_controller) {
       conf.errors.push_back(conf.about("PriorityParameters", source.key + ": " + table.error()));

@@ -5,7 +5,6 @@
 #include <array>
 #include <tuple>
 
-#include "io/csv_rows.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -53,6 +52,57 @@ std::size_t find_name_column(const std::vector<std::string>& headers,
   return at > 0 ? at - 1 : 0;
 }
 
+bool heads_kind(const std::string& header, std::string_view kind) {
+  const std::string word(kind);
+  return header == word || header == word + "_name" || header == word + "name" ||
+         header == "slurm_" + word || (kind == "user" && header == "login");
+}
+
+// Whether the first rows of the name column show that it cannot hold Slurm's names.
+bool holds_no_names(std::string_view text, const TableLayout& layout) {
+  constexpr std::array<std::string_view, 8> kCounterHeaders{"no",  "no.",   "nr",  "nr.",
+                                                            "row", "index", "s/n", "unnamed:_0"};
+  const std::string& header = layout.headers[layout.name_column];
+  const bool headed_as_counter =
+      std::count(kCounterHeaders.begin(), kCounterHeaders.end(), header) > 0;
+  std::vector<std::string> cells;
+  read_csv_rows(text, layout.delimiter, [&](const CsvRow& row) {
+    if (row.line > layout.header_line && !is_remark(row) && layout.name_column < row.cells.size()) {
+      const std::string& cell = row.cells[layout.name_column];
+      if (!cell.empty() && column_name(cell) != header) cells.push_back(cell);
+    }
+    return cells.size() < kRowsToSample;
+  });
+  bool counts = true;
+  bool spaced = true;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    // Longer numbers may be projects, and those may be accounts.
+    const bool short_number = cells[row].size() <= 3 && parse_number(cells[row]);
+    counts &= cells[row] == std::to_string(cells[0] == "0" ? row : row + 1) ||
+              (headed_as_counter && short_number);
+    spaced &= cells[row].find(' ') != std::string::npos;
+  }
+  return counts || spaced;
+}
+
+// `No.,account,boost` means its second column. `project,account,boost` may mean either, and keeps
+// the first.
+void weigh_name_columns(std::string_view text, std::span<const std::string> required,
+                        std::string_view kind, TableLayout& layout) {
+  const auto& headers = layout.headers;
+  if (kind.empty() || headers.empty() || heads_kind(headers[layout.name_column], kind)) return;
+  const auto named = std::find_if(headers.begin(), headers.end(), [&](const std::string& header) {
+    return heads_kind(header, kind) && !is_among(required, header);
+  });
+  if (named == headers.end()) return;
+  const auto at = static_cast<std::size_t>(named - headers.begin());
+  if (holds_no_names(text, layout)) {
+    layout.name_column = at;
+  } else {
+    layout.rival_name_column = at;
+  }
+}
+
 }  // namespace
 
 std::string column_name(std::string_view header) {
@@ -65,16 +115,17 @@ std::string column_name(std::string_view header) {
   return name;
 }
 
-TableLayout find_layout(std::string_view text, std::span<const std::string> required) {
+TableLayout find_layout(std::string_view text, std::span<const std::string> required,
+                        std::string_view kind) {
   // Excel's hint.
   const bool hinted = text.size() > 5 && equals_ignoring_case(text.substr(0, 4), "sep=") &&
                       (text[5] == '\r' || text[5] == '\n');
   TableLayout layout;
   Likeness best;
+  std::optional<CsvError> too_wide;
   for (const char delimiter : hinted ? text.substr(4, 1) : "\t;,|") {
     std::size_t rows = 0;
-    // An error here comes again, and is reported, when the rows are read.
-    read_csv_rows(text, delimiter, [&](const CsvRow& row) {
+    const auto error = read_csv_rows(text, delimiter, [&](const CsvRow& row) {
       if (hinted && row.line == 1) return true;
       std::vector<std::string> headers(row.cells.size());
       std::transform(row.cells.begin(), row.cells.end(), headers.begin(), column_name);
@@ -87,8 +138,12 @@ TableLayout find_layout(std::string_view text, std::span<const std::string> requ
       }
       return ++rows < kRowsToSample;
     });
+    if (error && error->too_wide) too_wide = error;
   }
+  // Any other error comes again, and is reported, when the rows are read.
+  if (std::get<0>(best) == 0 && !std::get<1>(best)) layout.error = too_wide;
   layout.name_column = find_name_column(layout.headers, required);
+  weigh_name_columns(text, required, kind, layout);
   return layout;
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/csv_rows.h"
 
 namespace priority {
 
@@ -15,12 +18,20 @@ struct TableLayout {
   std::size_t header_line = 0;       ///< 0 if the text has no rows
   std::vector<std::string> headers;  ///< from column_name()
   std::size_t name_column = 0;
+  std::optional<std::size_t> rival_name_column{};  ///< one whose header says that it has the names
+  std::optional<CsvError> error{};                 ///< that hid the header
 };
 
 /// A header as formulas spell it: `End Date` is `end_date`.
 std::string column_name(std::string_view header);
 
-/// Looks at the first rows. `required` is in lower case.
-TableLayout find_layout(std::string_view text, std::span<const std::string> required);
+/// Whether the row is a comment, or the fence of a table that was copied from a page.
+inline bool is_remark(const CsvRow& row) {
+  return row.cells[0].starts_with('#') || row.cells[0].starts_with("```");
+}
+
+/// Looks at the first rows. `required` is in lower case; `kind` is as for parse_table().
+TableLayout find_layout(std::string_view text, std::span<const std::string> required,
+                        std::string_view kind);
 
 }  // namespace priority

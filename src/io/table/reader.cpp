@@ -64,13 +64,15 @@ std::optional<double> word_value(std::string_view cell) {
 class TableReader {
  public:
   // `required` ends with the `texts` columns that hold text.
-  TableReader(std::string_view text, std::vector<std::string> required, std::size_t texts)
+  TableReader(std::string_view text, std::vector<std::string> required, std::size_t texts,
+              std::string_view kind)
       : text_(text),
         required_(std::move(required)),
         texts_(texts),
-        layout_(find_layout(text, required_)) {}
+        layout_(find_layout(text, required_, kind)) {}
 
   tl::expected<Table, CsvError> read() {
+    if (layout_.error) return tl::unexpected(*layout_.error);
     if (layout_.header_line == 0) {
       return tl::unexpected(read_csv_rows(text_, ',', [](const CsvRow&) {
                               return true;
@@ -80,8 +82,12 @@ class TableReader {
     if (!names) return tl::unexpected(CsvError{layout_.header_line, names.error()});
     Table table(std::move(*names));
     auto error = each_row([&](const CsvRow& row) { return note_marks(row); });
-    if (!error) error = each_row([&](const CsvRow& row) { return add_row(row, table); });
     if (error) return tl::unexpected(*error);
+    table.reserve(rows_);
+    lines_.reserve(rows_);
+    error = each_row([&](const CsvRow& row) { return add_row(row, table); });
+    if (error) return tl::unexpected(*error);
+    if (layout_.rival_name_column) table.set_remark(about_names());
     return table;
   }
 
@@ -115,8 +121,7 @@ class TableReader {
   std::optional<CsvError> each_row(const std::function<Result<void>(const CsvRow&)>& take) const {
     std::optional<CsvError> error;
     const auto unreadable = read_csv_rows(text_, layout_.delimiter, [&](const CsvRow& row) {
-      const bool remark = row.cells[0].starts_with('#') || row.cells[0].starts_with("```");
-      if (row.line <= layout_.header_line || remark) return true;
+      if (row.line <= layout_.header_line || is_remark(row)) return true;
       if (const auto taken = take(row); !taken) error = CsvError{row.line, taken.error()};
       return !error;
     });
@@ -128,9 +133,10 @@ class TableReader {
       return failure(quote(row.cells.back()) + " is beyond the header's last column; " +
                      "put quotes round a cell that holds the separator");
     }
-    cells_ += columns_.size();
-    if (cells_ > text_.size() + kSpareCells) {
-      return failure("too many empty cells; delete the columns that are not used");
+    ++rows_;
+    if (rows_ * columns_.size() > text_.size() + kSpareCells) {
+      return failure("too many empty cells: the limit is " + std::to_string(kSpareCells) +
+                     " more cells than bytes; delete the columns that are not used");
     }
     for (TableColumn& column : columns_) {
       if (column.cell >= row.cells.size()) break;
@@ -165,16 +171,22 @@ class TableReader {
         return failure(about() + " is in a row with no name");
     }
     if (name.empty()) return {};
-    if (const auto earlier = table.find_row(name)) {
+    if (!table.add(name, values_)) {
       return failure(quote(name) + " is repeated: it is on line " +
-                     std::to_string(lines_[*earlier]) + " too");
+                     std::to_string(lines_[table.find_row(name).value_or(0)]) + " too" +
+                     (layout_.rival_name_column ? "; " + about_names() : ""));
     }
-    table.add(name, values_);
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       if (columns_[at].text) table.add_text(at, cell_at(columns_[at].cell));
     }
-    lines_.push_back(row.line);
+    lines_.push_back(static_cast<std::uint32_t>(row.line));
     return {};
+  }
+
+  [[nodiscard]] std::string about_names() const {
+    return "the names are taken from the first column, " +
+           quote(layout_.headers[layout_.name_column]) + "; if they are in " +
+           quote(layout_.headers[layout_.rival_name_column.value_or(0)]) + ", put it first";
   }
 
   // As where two exports were joined.
@@ -198,7 +210,7 @@ class TableReader {
       const auto digits = static_cast<int>(value);
       return start_of_day({digits / 10000, digits / 100 % 100, digits % 100});
     }
-    if (column.named_date && value > 20000 && value < 100000) {
+    if (column.named_date && is_day_number(value)) {
       return failure("looks like a spreadsheet's day number; format the column as dates");
     }
     return value;
@@ -233,17 +245,17 @@ class TableReader {
   TableLayout layout_;
   std::vector<TableColumn> columns_;
   Marks marks_;
-  std::size_t cells_ = 0;
+  std::size_t rows_ = 0;
   std::vector<double> values_;
-  std::vector<std::size_t> lines_;
+  std::vector<std::uint32_t> lines_;
   std::unordered_map<std::int64_t, std::optional<Time>> days_;
 };
 
 }  // namespace
 
 Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
-                          std::span<const std::string> required,
-                          std::span<const std::string> texts) {
+                          std::span<const std::string> required, std::span<const std::string> texts,
+                          std::string_view kind) {
   const std::string file = printable(file_name);
   if (bytes.size() > kMaxTableBytes) return failure(file + ": is " + over_limit(kMaxTableBytes));
   std::string storage;
@@ -252,7 +264,7 @@ Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
   std::vector<std::string> names(required.size());
   std::transform(required.begin(), required.end(), names.begin(), lower);
   for (const std::string& name : texts) names.push_back(lower(name));
-  auto table = TableReader(*text, std::move(names), texts.size()).read();
+  auto table = TableReader(*text, std::move(names), texts.size(), kind).read();
   if (table) return std::move(*table);
   return failure(file + " line " + std::to_string(table.error().line) + ": " +
                  table.error().message);

@@ -19,8 +19,9 @@ inline constexpr std::size_t kMaxTableBytes = std::size_t{64} << 20U;
 /// `required` are the columns that formulas read. A bad cell there is an error; elsewhere it is
 /// missing, so other columns may hold free text. A required column may be absent.
 /// `texts` are those that formulas read as text: their cells are kept as they are.
+/// `kind`, such as `account`, is what the rows are of: a column of that header may hold the names.
 Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
                           std::span<const std::string> required,
-                          std::span<const std::string> texts = {});
+                          std::span<const std::string> texts = {}, std::string_view kind = {});
 
 }  // namespace priority

@@ -135,7 +135,7 @@ class InputLoader {
   }
 
   // A folder's copy of a table serves the folder's own paths, and any other that leads nowhere.
-  Loaded load_tables(const NamedConf& named, Site& site) const {
+  Loaded load_tables(const NamedConf& named, Site& site) {
     const bool has_accounts =
         inputs_.trace.accounts.size() > 1 || !accounts_.accounting.associations.empty();
     for (TableSource source : table_sources(*site.policy, named.table_folder, has_accounts)) {
@@ -145,6 +145,8 @@ class InputLoader {
       const auto table = source.load();
       if (!table) return refuse(table.error());
       site.tables.*source.slot = *table;
+      if (*table && !(*table)->remark().empty())
+        inputs_.warn(source.key + ": " + (*table)->remark());
     }
     return {};
   }

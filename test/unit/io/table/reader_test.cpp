@@ -121,6 +121,34 @@ TEST(TableReader, OtherColumnsMayHoldTextAndRequiredOnesMayBeAbsent) {
   EXPECT_FALSE(table->find_column("budget"));
 }
 
+TEST(TableReader, AFirstColumnThatCannotHoldNamesYieldsToTheOneHeadedSo) {
+  const std::vector<std::string> required{"boost"};
+  const auto accounts = [&](const std::string& text) {
+    return parse_table(text, "t.csv", required, {}, "account").value();
+  };
+  for (const std::string text :
+       {"No.,account,boost\n1,bio,0.5\n2,chem,1\n", "Nr,Account Name,boost\n7,bio,0.5\n3,chem,1\n",
+        "id,account,boost\n0,bio,0.5\n1,chem,1\n",
+        "PI,account,boost\nAnn Lee,bio,0.5\nBob Ng,chem,1\n"}) {
+    EXPECT_EQ(accounts(text).value("bio", "boost"), 0.5) << text;
+    EXPECT_EQ(accounts(text).remark(), "") << text;
+  }
+  EXPECT_THAT(
+      parse_table("school,account,boost\nsci,bio,1\nsci,law,1", "t", required, {}, "account")
+          .error(),
+      HasSubstr("if they are in 'account', put it first"));
+  const Table either = accounts("project,account,boost\n1042,bio,0.5\n");
+  EXPECT_EQ(either.value("1042", "boost"), 0.5);
+  EXPECT_FALSE(either.find_row("bio"));
+  EXPECT_THAT(either.remark(), HasSubstr("if they are in 'account', put it first"));
+}
+
+TEST(TableReader, NamesTheLimitOfColumns) {
+  std::string header = "account,budget";
+  for (int i = 0; i < 16383; ++i) header += ",c" + std::to_string(i);
+  EXPECT_EQ(table_error(header + "\na,1\n"), "t.csv line 1: it is over the limit of 16384 columns");
+}
+
 TEST(TableReader, RefusesWhatWouldNotFitInMemory) {
   EXPECT_THAT(table_error(std::string(kMaxTableBytes + 1, 'a')), HasSubstr("limit of 64 MiB"));
   std::string sparse = "account";
