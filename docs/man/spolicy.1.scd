@@ -62,15 +62,18 @@ the controller, it shows what it can and names what it could not see.
 # CHECK
 
 Says whether a policy is valid, and warns of what is legal but unwise. With no
-*--conf* it reads this host's slurm.conf. If a controller answers within three
-seconds, it also compares names with the cluster's and says which weights
-separate none of the waiting jobs.
+*--conf* it reads the slurm.conf that Slurm's commands read. What Slurm's own
+parser refuses is an error. It names the file that it checked, and the parts
+that it did not judge. If a controller answers within three seconds, it also
+compares names with the cluster's and says which weights separate none of the
+waiting jobs.
 
 It also says whether _PluginDir_ leads to a plugin that was built for the
 slurmctld in your _PATH_. Run it after upgrading Slurm, before the restart.
 
 *--offline*
-	Do not ask the controller.
+	Ask neither the controller nor Slurm's parser, and accept whatever some
+	supported release of Slurm takes.
 
 *--strict*
 	Exit with 1 for a warning too, or for a table that cannot be read.
@@ -181,11 +184,11 @@ must be new, empty or an earlier collection.
 # SIMULATE AND TUNE
 
 Both replay past jobs. _TRACE_ is a folder from *collect*. Or it is the output of
-*sacct -P* or a file in the Standard Workload Format, which may be gzipped, or
-*-*.
+*sacct -P*, the log of *jobcomp/filetxt* or a file in the Standard Workload
+Format, which may be gzipped, or *-*.
 
 *--columns* _LIST_
-	sacct's columns, for a trace with no header.
+	sacct's columns, for a trace with no header or with one in its own words.
 
 *--delimiter* _TEXT_
 	What separates sacct's values, if it is not found.
