@@ -191,7 +191,7 @@ class HardwareReader {
     for (const std::string key : {"PriorityJobFactor", "PriorityTier"}) {
       if (partition.value(key).empty() || partition.value(key) == both) continue;
       warn(line.origin, "PartitionName",
-           "Priority=" + both + " sets " + key + " too, and outranks it; remove one of them");
+           fmt::format("Priority={} sets {} too, and outranks it; remove one of them", both, key));
     }
     return set_partition_key({"Priority", both}, partition);
   }

@@ -160,7 +160,8 @@ class Judge {
       // spolicy has advice of its own on weights that overflow.
       if ((of_nodes && said.starts_with("NodeNames=")) || said.starts_with("PriorityWeight"))
         continue;
-      conf_.warnings.push_back({file, "", source + " starts, but complains: " + said});
+      conf_.warnings.push_back(
+          {file, "", fmt::format("{} starts, but complains: {}", source, said)});
     }
   }
 

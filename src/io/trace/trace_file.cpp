@@ -147,8 +147,7 @@ class TraceFile {
   // --columns renames the columns of a header, unless the two plainly describe different files.
   SacctLayout choose_layout(const SacctLayout& header, std::string_view line) {
     if (options_.columns.empty()) return header;
-    const SacctLayout named =
-        SacctLayout::from_names(options_.columns, false, line, header.delimiter());
+    SacctLayout named = SacctLayout::from_names(options_.columns, false, line, header.delimiter());
     if (named.columns() == header.columns()) return header;
     if (named.columns().size() == header.columns().size() && named.fields() != header.fields()) {
       return named;
