@@ -4,8 +4,9 @@ list(FILTER sources EXCLUDE REGEX "/main.cpp$")
 add_library(priority_cli STATIC ${sources})
 target_link_libraries(priority_cli PUBLIC priority_analysis PRIVATE nlohmann_json::nlohmann_json)
 
-# simulate and tune
-include(output/replay/Page.cmake)
+# simulate, tune and report
+include(output/page/Page.cmake)
+embed_page(${CMAKE_CURRENT_SOURCE_DIR}/output/replay/report)
 target_include_directories(priority_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(priority_cli PUBLIC priority_tune PRIVATE csv Threads::Threads)
 

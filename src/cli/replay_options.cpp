@@ -2,11 +2,13 @@
 #include "cli/replay_options.h"
 
 #include "cli/output/progress.h"
+#include "io/output_file.h"
 #include "replay/inputs/confs.h"
+#include "replay/inputs/site_folder.h"
 
 namespace priority {
 
-std::vector<Option> replay_options(ReplayRequest& request) {
+std::vector<Option> trace_options(ReplayRequest& request) {
   return {
       {"TRACE", "FILE",
        "A folder from 'spolicy collect'; or output of sacct -P, or Standard Workload Format, which "
@@ -21,6 +23,12 @@ std::vector<Option> replay_options(ReplayRequest& request) {
        "Accounts, QOS and limits from 'sacctmgr dump', 'sacctmgr -P show qos', 'sacctmgr -P show "
        "assoc' or 'sshare -aP'; may be repeated. Default: equal shares",
        &request.shares},
+  };
+}
+
+std::vector<Option> replay_options(ReplayRequest& request) {
+  std::vector<Option> options = trace_options(request);
+  const std::vector<Option> of_replay{
       {"--qos", "NAME=PRIORITY[:FACTOR]", "A QOS's priority and usage factor; may be repeated",
        &request.qos},
       {"--cpus", "N", "One machine of N CPUs, in place of slurm.conf's nodes", &request.cpus},
@@ -39,6 +47,25 @@ std::vector<Option> replay_options(ReplayRequest& request) {
        "busy machine",
        &request.warm_up},
   };
+  options.insert(options.end(), of_replay.begin(), of_replay.end());
+  return options;
+}
+
+Result<void> check_outputs(const ReplayRequest& request, const std::vector<std::string>& outputs) {
+  std::vector<std::string> taken = request.confs;
+  taken.insert(taken.end(), request.shares.begin(), request.shares.end());
+  taken.insert(taken.end(), {request.trace, find_slurm_conf().value_or("")});
+  if (const auto folder = SiteFolder::open(request.trace)) {
+    taken.insert(taken.end(), folder->accounts.begin(), folder->accounts.end());
+    taken.insert(taken.end(), {folder->trace, folder->conf});
+  }
+  for (const std::string& path : outputs) {
+    if (path.empty()) continue;
+    if (path == "-") return failure("for standard output, write /dev/stdout");
+    if (auto checked = OutputFile::check(path, taken); !checked) return checked;
+    taken.push_back(path);
+  }
+  return {};
 }
 
 tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,

@@ -9,8 +9,14 @@
 
 namespace priority {
 
-/// The options that `simulate` and `tune` share. They point into `request`.
+/// The options that name a trace and its shares. They point into `request`.
+std::vector<Option> trace_options(ReplayRequest& request);
+
+/// Those, and the others that `simulate` and `tune` share.
 std::vector<Option> replay_options(ReplayRequest& request);
+
+/// Whether each of `outputs` that is not empty could be written, and is no file that is read.
+Result<void> check_outputs(const ReplayRequest& request, const std::vector<std::string>& outputs);
 
 /// load_inputs(), which on failure tells the user why.
 tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,

@@ -2,25 +2,16 @@
 #include "replay/metrics.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <numeric>
 
 #include "replay/fairness.h"
+#include "replay/statistics.h"
 
 namespace priority {
 namespace {
-
-// Between the two nearest values, as spreadsheets do it.
-double quantile(std::vector<double>& values, double fraction) {
-  const double rank = fraction * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);
-  std::nth_element(values.begin(), below, values.end());
-  if (below + 1 == values.end()) return *below;
-  return std::lerp(*below, *std::min_element(below + 1, values.end()), rank - std::floor(rank));
-}
 
 double mean(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -55,12 +46,6 @@ struct Sample {
             available > 0 ? cpu_seconds / available : 0};
   }
 };
-
-// The classes are 1, 2-4, 5-16, 17-64 and so on.
-std::int64_t top_of_size_class(std::int64_t cpus) {
-  const auto bits = static_cast<unsigned>(std::bit_width(static_cast<std::uint64_t>(cpus - 1)));
-  return std::int64_t{1} << (bits + bits % 2);
-}
 
 // What the jobs outside the period used of [begin, end).
 double cpu_seconds_of_others(const Workload& workload, const Schedule& schedule,

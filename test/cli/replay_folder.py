@@ -15,6 +15,9 @@ SPOLICY = Path(os.environ.get("LAB_BUILD_DIR", TOP / "build")).resolve() / "spol
 ENVIRONMENT = os.environ | {"SLURM_CONF": os.devnull, "TZ": "UTC"}
 HEADER = "JobID|User|Account|Submit|ElapsedRaw|TimelimitRaw|NCPUS\n"
 BEGIN = 1709251200
+HOSTILE = ["</script><script>document.title='owned'</script>", "<img src=x onerror=alert(1)>",
+           "=1+1", '@a","=b', "a;=1+1", "__proto__", "\x1b[2J\u202eevil", "<!--<script>",
+           '"@DATA@"x', "w" * 300]
 
 
 def busy_trace(jobs: int, accounts: Sequence[str] = ("bio", "law", "art")) -> str:

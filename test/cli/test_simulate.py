@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 
-from replay_folder import BEGIN, HEADER, TOP, Folder, busy_trace
+from replay_folder import BEGIN, HEADER, HOSTILE, TOP, Folder, busy_trace
 
 DATA = TOP.parent / "shared/data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public traces are not in {DATA}")
@@ -16,9 +16,6 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"the public traces ar
 # Ann has the machine for 1000 s. Then either she or Bob, who came later, gets it.
 THREE_JOBS = HEADER + (f"1|ann|bio|{BEGIN}|1000|20|8\n2|ann|bio|{BEGIN + 1}|100|2|8\n"
                        f"3|bob|law|{BEGIN + 2}|10|1|8\n")
-HOSTILE = ["</script><script>document.title='owned'</script>", "<img src=x onerror=alert(1)>",
-           "=1+1", '@a","=b', "a;=1+1", "__proto__", "\x1b[2J\u202eevil", "<!--<script>",
-           '"@DATA@"x', "w" * 300]
 
 
 @pytest.fixture

@@ -4,12 +4,11 @@
 
 #include <ctime>
 
+#include "cli/date_option.h"
 #include "cli/output/json_writer.h"
 #include "cli/output/progress.h"
 #include "cli/output/text.h"
 #include "io/shell.h"
-#include "io/trace/times.h"
-#include "priority/text.h"
 #include "replay/collect/collect.h"
 
 namespace priority {
@@ -19,7 +18,7 @@ class Collect : public Command {
  public:
   Syntax syntax() override {
     return {"collect",
-            "Save this cluster's jobs and settings for simulate and tune",
+            "Save this cluster's jobs and settings for report, simulate and tune",
             {{"FOLDER", "", "Where to save them: a new folder, or an earlier collection", &folder_,
               true},
              {"--days", "N", "How far back to go; default: 90", &days_},
@@ -72,22 +71,18 @@ class Collect : public Command {
   Result<void> read_period(CollectRequest& request) const {
     constexpr std::int64_t kUsualDays = 90;
     constexpr std::int64_t kMostDays = 3660;
-    const auto date = [](const std::string& text) {
-      TimeParser parser;
-      const auto time = parser.parse(text);
-      return time ? time : parser.parse(text + "T00:00:00");
-    };
     // A job that ended this very second counts.
     const Time now = std::time(nullptr) + 1;
     const std::int64_t days = days_ == kDaysNotGiven ? kUsualDays : days_;
     if (days < 1 || days > kMostDays)
       return failure(fmt::format("--days must be from 1 to {}", kMostDays));
     if (days_ != kDaysNotGiven && !from_.empty()) return failure("give either --days or --from");
-    const auto until = to_.empty() ? now : date(to_);
-    if (!until) return failure("--to " + quote(to_) + " is not a date like 2026-01-31");
+    const auto until = to_.empty() ? now : parse_date_option("--to", to_);
+    if (!until) return failure(until.error());
     request.until = std::min(*until, now);
-    const auto from = from_.empty() ? request.until - days * kDay : date(from_);
-    if (!from) return failure("--from " + quote(from_) + " is not a date like 2026-01-31");
+    const auto from =
+        from_.empty() ? request.until - days * kDay : parse_date_option("--from", from_);
+    if (!from) return failure(from.error());
     request.from = *from;
     if (request.from >= request.until)
       return failure("--from must be before --to, and in the past");

@@ -7,8 +7,6 @@
 #include "cli/output/replay/outcome_text.h"
 #include "cli/output/text.h"
 #include "cli/replay_options.h"
-#include "io/output_file.h"
-#include "replay/inputs/site_folder.h"
 #include "replay/parallel.h"
 
 namespace priority {
@@ -38,7 +36,9 @@ class Simulate : public Command {
       return Status::kFine;
     }
     request_.overrides = call.overrides;
-    if (const auto checked = check_outputs(); !checked) return call.fail(checked.error());
+    if (const auto checked = check_outputs(request_, {jobs_, report_}); !checked) {
+      return call.fail(checked.error());
+    }
     auto study = load_or_report(request_, call);
     if (!study) return study.error();
 
@@ -83,23 +83,6 @@ class Simulate : public Command {
     if (!jobs_.empty()) written = write_jobs_csv(jobs_, study.trace, outcomes);
     if (written && !report_.empty()) written = write_report(report_, study, outcomes, match);
     return written;
-  }
-
-  [[nodiscard]] Result<void> check_outputs() const {
-    std::vector<std::string> taken = request_.confs;
-    taken.insert(taken.end(), request_.shares.begin(), request_.shares.end());
-    taken.insert(taken.end(), {request_.trace, find_slurm_conf().value_or("")});
-    if (const auto folder = SiteFolder::open(request_.trace)) {
-      taken.insert(taken.end(), folder->accounts.begin(), folder->accounts.end());
-      taken.insert(taken.end(), {folder->trace, folder->conf});
-    }
-    for (const std::string& path : {jobs_, report_}) {
-      if (path.empty()) continue;
-      if (path == "-") return failure("for standard output, write /dev/stdout");
-      if (auto checked = OutputFile::check(path, taken); !checked) return checked;
-      taken.push_back(path);
-    }
-    return {};
   }
 
   static void print_json(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,

@@ -147,4 +147,15 @@ Result<void> read_account_file(ByteSource source, std::string_view cluster,
   });
 }
 
+Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
+                                          std::string_view cluster) {
+  AccountRecords records;
+  for (const std::string& path : paths) {
+    const auto read = open_bytes(path).and_then(
+        [&](auto bytes) { return read_account_file(std::move(bytes), cluster, records); });
+    if (!read) return failure(path + ": " + read.error());
+  }
+  return records;
+}
+
 }  // namespace priority

@@ -14,4 +14,8 @@ namespace priority {
 Result<void> read_account_file(ByteSource source, std::string_view cluster,
                                AccountRecords& records);
 
+/// read_account_file() for each of `paths` in turn. An error starts with the path.
+Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
+                                          std::string_view cluster);
+
 }  // namespace priority

@@ -107,19 +107,15 @@ class InputLoader {
     const std::string& cluster = named.empty() ? confs_[0].conf.cluster_name : named;
     std::vector<std::string> paths = folder_.accounts;
     paths.insert(paths.end(), request_.shares.begin(), request_.shares.end());
-    AccountRecords records;
-    for (const std::string& path : paths) {
-      const auto read = open_bytes(path).and_then(
-          [&](auto bytes) { return read_account_file(std::move(bytes), cluster, records); });
-      if (!read) return refuse(path + ": " + read.error());
-    }
+    auto records = read_account_files(paths, cluster);
+    if (!records) return refuse(records.error());
     for (const std::string& text : request_.qos) {
       const Qos given = parse_qos_option(text).value();
-      records.qos.push_back({given.name,
-                             {{"priority", std::to_string(given.priority)},
-                              {"usagefactor", fmt::format("{}", given.usage_factor)}}});
+      records->qos.push_back({given.name,
+                              {{"priority", std::to_string(given.priority)},
+                               {"usagefactor", fmt::format("{}", given.usage_factor)}}});
     }
-    accounts_ = records.build();
+    accounts_ = records->build();
     return {};
   }
 

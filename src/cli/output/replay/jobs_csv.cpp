@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <csv.h>
 #include <fmt/format.h>
 
+#include "cli/output/csv_text.h"
 #include "cli/output/replay/exports.h"
 #include "cli/output/text.h"
 #include "io/output_file.h"
-#include "priority/text.h"
 
 namespace priority {
-namespace {
-
-std::string csv_text(std::string_view name) {
-  std::string text = printable(trim(name));
-  // A spreadsheet set to semicolons ignores our quotes, and starts a cell after each.
-  for (std::size_t at = 0; (at = text.find(';', at)) != std::string::npos;) {
-    text.replace(at, 1, "\\x3b");
-  }
-  if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
-  if (text.find_first_of("\",") == std::string::npos) return text;
-  std::string quoted(2 * text.size() + 2, '\0');
-  quoted.resize(csv_write(quoted.data(), quoted.size(), text.data(), text.size()));
-  return quoted;
-}
-
-}  // namespace
 
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
                             std::span<const ReplayOutcome> outcomes) {

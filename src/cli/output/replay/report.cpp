@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
 
+#include "cli/output/page/page.h"
 #include "cli/output/replay/exports.h"
 #include "cli/output/replay/outcome_json.h"
 #include "cli/output/replay/outcome_text.h"
-#include "io/output_file.h"
 
 namespace priority {
 namespace {
@@ -14,7 +14,6 @@ constexpr char kReportPage[] =
 #include "report_page.inc"
     ;
 
-constexpr std::string_view kDataSlot = "\"@DATA@\"";
 constexpr std::size_t kChartedAccounts = 60;
 
 void write_history(const ReplayOutcome& outcome, const History& history, JsonWriter& json) {
@@ -75,17 +74,7 @@ Result<void> write_report(const std::string& path, const ReplayInputs& study,
     if (outcome.history) write_history(outcome, *outcome.history, json);
     json.end();
   }
-  // With no `<`, nothing in a name can end the script element that holds the data.
-  std::string data;
-  for (const char c : json.text()) data += c == '<' ? "\\u003c" : std::string_view(&c, 1);
-
-  const std::string_view page(kReportPage, sizeof kReportPage - 1);
-  const std::size_t slot = page.find(kDataSlot);
-  OutputFile file(path);
-  file.write(page.substr(0, slot));
-  file.write(data);
-  file.write(page.substr(slot + kDataSlot.size()));
-  return file.commit();
+  return write_page(path, {kReportPage, sizeof kReportPage - 1}, json);
 }
 
 }  // namespace priority

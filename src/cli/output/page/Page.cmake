@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Puts STEM.html, STEM.js, what all pages share and Chart.js into one string literal, which is named
+# after the last part of STEM: NAME_page.inc.
+function(embed_page stem)
+  file(READ ${stem}.html page)
+  set(shared ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/page)
+  set(slots PAGE_CSS PAGE_JS REPORT_JS CHART_JS)
+  set(parts ${shared}.css ${shared}.js ${stem}.js ${CHART_JS})
+  foreach(slot part IN ZIP_LISTS slots parts)
+    set(text "")
+    if(part)
+      file(READ ${part} text)
+      set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part})
+    endif()
+    string(REPLACE "@${slot}@" "${text}" page "${page}")
+  endforeach()
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${stem}.html)
+  get_filename_component(name ${stem} NAME)
+  file(CONFIGURE OUTPUT ${name}_page.inc CONTENT "R\"report(@page@)report\"\n" @ONLY)
+endfunction()
