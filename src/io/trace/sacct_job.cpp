@@ -171,7 +171,7 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
 
   TraceJob job;
   const Span span = read_times(row, job);
-  RowResources resources = read_resources(row, builder_.tres);
+  RowResources resources = read_resources(row, builder_.tres, builder_.as_recorded);
   if (!row.complaint().empty()) return failure(row.complaint());
 
   const std::string state = lower(row.text(Field::kState));

@@ -25,7 +25,8 @@ void set_tres(TresCounts& counts, std::string_view name, std::uint64_t value, Na
   counts[at] = std::min(value, TraceBuilder::kLargestCount);
 }
 
-void read_tres_list(SacctRow& row, Field field, TresCounts& counts, NameList& tres) {
+void read_tres_list(SacctRow& row, Field field, TresCounts& counts, NameList& tres,
+                    bool with_billing) {
   if (is_unset(row.text(field))) return;
   std::uint64_t typed_gpus = 0;
   bool untyped_gpus = false;
@@ -33,7 +34,7 @@ void read_tres_list(SacctRow& row, Field field, TresCounts& counts, NameList& tr
     const auto equals = std::min(item.find('='), item.size());
     const std::string name = lower(item.substr(0, equals));
     // These measure a job; they are not what it holds.
-    if (name == "energy" || name == "billing") continue;
+    if (name == "energy" || (name == "billing" && !with_billing)) continue;
     const auto value = parse_rounded_count(item.substr(std::min(equals + 1, item.size())),
                                            base_unit_of(name) == BaseUnit::kMegabyte);
     if (!value) row.complain(field, "a list like cpu=4,mem=8G");
@@ -144,7 +145,7 @@ std::uint64_t SacctRow::count(Field field) {
   return value.value_or(0);
 }
 
-RowResources read_resources(SacctRow& row, NameList& tres) {
+RowResources read_resources(SacctRow& row, NameList& tres, bool with_billing) {
   RowResources found{TresCounts(kNode + 1), TresCounts(kNode + 1)};
   TresCounts& asked = found.requested;
   TresCounts& given = found.allocated;
@@ -152,8 +153,8 @@ RowResources read_resources(SacctRow& row, NameList& tres) {
   asked[kNode] = row.count(Field::kReqNodes);
   given[kCpu] = row.count(Field::kAllocCpus);
   given[kNode] = row.count(Field::kAllocNodes);
-  read_tres_list(row, Field::kReqTres, asked, tres);
-  read_tres_list(row, Field::kAllocTres, given, tres);
+  read_tres_list(row, Field::kReqTres, asked, tres, false);
+  read_tres_list(row, Field::kAllocTres, given, tres, with_billing);
   read_old_gpus(row, found, tres);
   // Each stands in for what the other lacks.
   const bool lists_allocation = !is_unset(row.text(Field::kAllocTres));

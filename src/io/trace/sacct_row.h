@@ -43,6 +43,6 @@ struct RowResources {
 };
 
 /// Adds to `tres` the names that it lacks.
-RowResources read_resources(SacctRow& row, NameList& tres);
+RowResources read_resources(SacctRow& row, NameList& tres, bool with_billing);
 
 }  // namespace priority

@@ -175,7 +175,7 @@ Result<Trace> TraceBuilder::finish() && {
   if (full()) return failure(refusal_);
   slots_ = std::vector<std::uint32_t>();
   trace.skipped = std::move(skipped_.tally);
-  if (trace.jobs.empty()) {
+  if (trace.jobs.empty() && (!as_recorded || trace.running.empty())) {
     std::string message = "it has no job that can be replayed";
     for (const Tally::Entry& entry : trace.skipped.entries) {
       message += fmt::format("; {} skipped as {} ({})", entry.count, entry.reason, entry.first);

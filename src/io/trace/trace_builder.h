@@ -49,7 +49,8 @@ class TraceBuilder {
   NameList users, accounts, partitions, qos, reservations, wckeys, clusters;
   NameList constraints{{""}, NameList::Case::kKept};
   NameList tres{default_tres()};
-  Trace trace;  ///< finish() fills in its lists of names
+  Trace trace;               ///< finish() fills in its lists of names
+  bool as_recorded = false;  ///< as in TraceOptions
 
   std::uint32_t add_resources(std::vector<std::uint64_t> counts);
 

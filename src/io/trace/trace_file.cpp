@@ -65,7 +65,9 @@ bool has_too_many_columns(std::string_view line) {
 class TraceFile {
  public:
   TraceFile(ByteSource source, const TraceOptions& options)
-      : source_(source), lines_(std::move(source)), options_(options), builder_(options.max_jobs) {}
+      : source_(source), lines_(std::move(source)), options_(options), builder_(options.max_jobs) {
+    builder_.as_recorded = options.as_recorded;
+  }
 
   Result<Trace> read() && {
     const auto done = read_any_format();

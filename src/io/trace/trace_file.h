@@ -20,6 +20,9 @@ struct TraceOptions {
   std::string delimiter;  ///< empty: work it out
   std::string cluster;    ///< empty: take every job
   std::size_t max_jobs = 20'000'000;
+  /// To add up what happened, not to replay it: keep the billing that Slurm recorded, and take a
+  /// file whose jobs are all still running.
+  bool as_recorded = false;
 };
 
 /// Reads `sacct -P` output, the log of jobcomp/filetxt, or Standard Workload Format. Records that
