@@ -21,6 +21,10 @@ _spolicy() {
     choices=$(printf '%s=\n' PriorityWeight{Age,Assoc,Fairshare,JobSize,Partition,QOS,TRES} \
       Priority{Parameters,Flags,DecayHalfLife,MaxAge,CalcPeriod,UsageResetPeriod,FavorSmall} \
       FairShareDampeningFactor PartitionName)
+  elif [[ $before == --by && $command == report ]]; then
+    choices=$'account\nuser\npartition\nqos'
+  elif [[ $before == --tres ]]; then
+    choices=$'billing\ncpu\nmem\nnode\ngres/gpu'
   elif [[ $before == --by ]]; then
     choices=$'job\nuser\naccount'
   elif [[ $before == --scheduler ]]; then

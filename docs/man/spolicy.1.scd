@@ -17,6 +17,7 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 *spolicy whatif* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
 *spolicy collect* _FOLDER_ [_options_]++
+*spolicy report* _TRACE_ [_options_]++
 *spolicy simulate* _TRACE_ [_options_]++
 *spolicy tune* _TRACE_ [_options_]
 
@@ -172,14 +173,37 @@ answer for each.
 # COLLECT
 
 Saves this cluster's jobs, settings, shares, QOS and limits in _FOLDER_, for
-*simulate* and *tune* on any machine. It only reads from the cluster. The folder
-must be new, empty or an earlier collection.
+*report*, *simulate* and *tune* on any machine. It only reads from the cluster.
+The folder must be new, empty or an earlier collection.
 
 *--days* _N_
 	How far back to go. The default is 90.
 
 *--from* _DATE_, *--to* _DATE_
 	Another period, as in *--from 2026-01-31*.
+
+# REPORT
+
+Says what each account was entitled to in a period, what it really got, and how
+long it waited. A job that crosses an end of the period counts for the part
+inside. The hours are those of *sreport*(1). It needs no running Slurm. _TRACE_,
+*--shares*, *--columns*, *--delimiter* and *--cluster* are as for *simulate*.
+
+*--from* _DATE_, *--to* _DATE_
+	The period. A date is the midnight that begins it, so March is *--from
+	2026-03-01 --to 2026-04-01*. The default is the whole trace.
+
+*--by* *account*|*user*|*partition*|*qos*
+	What a row is. The default is *account*, or *user* where there are none.
+
+*--tres* _NAME_
+	What to count, such as *cpu* or *gres/gpu*. The default is *billing*.
+
+*--html* _FILE_
+	Write one page with charts, which needs no network.
+
+*--csv* _FILE_
+	Write the rows as CSV; *-* prints them.
 
 # SIMULATE AND TUNE
 

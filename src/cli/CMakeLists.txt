@@ -7,6 +7,7 @@ target_link_libraries(priority_cli PUBLIC priority_analysis PRIVATE nlohmann_jso
 # simulate, tune and report
 include(output/page/Page.cmake)
 embed_page(${CMAKE_CURRENT_SOURCE_DIR}/output/replay/report)
+embed_page(${CMAKE_CURRENT_SOURCE_DIR}/output/delivery/delivery)
 target_include_directories(priority_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(priority_cli PUBLIC priority_tune PRIVATE csv Threads::Threads)
 

@@ -14,7 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 SPOLICY = Path(os.environ.get("LAB_BUILD_DIR", SOURCE / "build")).resolve() / "spolicy"
 PUBLIC = SOURCE.parent / "shared/data/settings"
 SOUND = "PriorityType=priority/custom\nPriorityWeightAge=1000\nPriorityWeightFairshare=10000\n"
-COMMANDS = ["check", "explain", "shares", "whatif", "forecast", "simulate", "tune"]
+COMMANDS = ["check", "explain", "shares", "whatif", "forecast", "report", "simulate", "tune"]
 
 
 def spolicy(*arguments, stdin=""):

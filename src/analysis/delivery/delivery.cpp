@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/delivery/delivery.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "analysis/delivery/prices.h"
+#include "io/format.h"
+#include "replay/statistics.h"
+
+namespace priority {
+namespace {
+
+constexpr double kSecondsInHour = 3600;
+
+RealWaits summarize_real_waits(std::vector<double>& waits) {
+  if (waits.empty()) return {};
+  const double sum = std::accumulate(waits.begin(), waits.end(), 0.0);
+  return {waits.size(), sum / static_cast<double>(waits.size()), quantile(waits, 0.5),
+          quantile(waits, 0.95)};
+}
+
+// What one recipient got.
+struct Receipts {
+  std::size_t jobs = 0;
+  double seconds = 0;
+  std::vector<double> waits;
+  std::vector<double> history;
+
+  void include(const Receipts& part) {
+    jobs += part.jobs;
+    seconds += part.seconds;
+    waits.insert(waits.end(), part.waits.begin(), part.waits.end());
+    history.resize(std::max(history.size(), part.history.size()));
+    for (std::size_t step = 0; step < part.history.size(); ++step) {
+      history[step] += part.history[step];
+    }
+  }
+
+  DeliveryRow as_row(const std::string& name, double all_seconds) && {
+    DeliveryRow row;
+    row.name = name;
+    row.jobs = jobs;
+    row.hours = seconds / kSecondsInHour;
+    row.usage = all_seconds > 0 ? seconds / all_seconds : 0;
+    std::vector<double> own = std::move(waits);
+    row.waits = summarize_real_waits(own);
+    row.history = std::move(history);
+    for (double& each : row.history) each /= kSecondsInHour;
+    return row;
+  }
+};
+
+class DeliveryMeter {
+ public:
+  DeliveryMeter(const SitePast& past, const PastPrices& prices, bool with_history, Delivery& result)
+      : past_(past),
+        prices_(prices),
+        with_history_(with_history),
+        result_(result),
+        recipients_(find_recipients(past, result.by)),
+        receipts_(recipients_.all.size()) {}
+
+  void run() && {
+    std::size_t at = 0;
+    for (const auto* list : {&past_.trace.jobs, &past_.trace.running}) {
+      for (const TraceJob& job : *list) add_run(job, receipts_[recipients_.of_job[at++]]);
+    }
+    list_rows(add_up());
+    for (auto& [top, waits] : waits_by_size_) {
+      result_.sizes.push_back({top / 4 + 1, top, summarize_real_waits(waits)});
+    }
+    result_.shares_assumed = recipients_.shares_assumed;
+    write_notes();
+  }
+
+ private:
+  // A job that was requeued, preempted or resized has several runs, which come in order. It counts
+  // once, and has waited until the first.
+  void add_run(const TraceJob& job, Receipts& receipts) {
+    const ReportPeriod& period = result_.period;
+    const Time start = start_of_run(job);
+    const Time begin = std::max(start, period.from);
+    const Time end = std::min(start + job.run, period.until);
+    const bool starts_inside = start >= period.from && start < period.until;
+    const bool inside = starts_inside || begin < end;
+
+    const auto earlier = interrupted_.extract(job.id);
+    const bool counted = earlier && earlier.mapped();
+    if (job.ending != TraceJob::Ending::kOther) interrupted_.emplace(job.id, counted || inside);
+    if (!inside) return;
+
+    const double rate = prices_.rate(job);
+    receipts.jobs += counted ? 0 : 1;
+    receipts.seconds += rate * static_cast<double>(end - begin);
+    if (with_history_) add_history(begin, end, rate, receipts.history);
+    unbilled_ += rate == 0 && !counted ? 1 : 0;
+    unstarted_ += job.start == 0 && !counted ? 1 : 0;
+    if (!starts_inside || earlier || job.start == 0) return;
+    const auto wait = static_cast<double>(job.start - job.eligible);
+    const auto cpus = static_cast<std::int64_t>(past_.trace.resources[job.allocated][kCpu]);
+    receipts.waits.push_back(wait);
+    waits_by_size_[top_of_size_class(cpus)].push_back(wait);
+  }
+
+  void add_history(Time begin, Time end, double rate, std::vector<double>& history) const {
+    const std::vector<Time>& edges = result_.period.edges;
+    history.resize(edges.size() - 1);
+    for (auto next = std::upper_bound(edges.begin(), edges.end(), begin); begin < end; ++next) {
+      history[next - edges.begin() - 1] += rate * static_cast<double>(std::min(end, *next) - begin);
+      begin = *next;
+    }
+  }
+
+  // A row for each recipient, in their order.
+  std::vector<DeliveryRow> add_up() {
+    double all_seconds = 0;
+    for (const Receipts& each : receipts_) all_seconds += each.seconds;
+    Receipts total;
+    std::vector<DeliveryRow> rows(receipts_.size());
+    for (std::size_t at = rows.size(); at-- > 0;) {
+      const Recipients::One& who = recipients_.all[at];
+      (who.parent == kNoIndex ? total : receipts_[who.parent]).include(receipts_[at]);
+      rows[at] = std::move(receipts_[at]).as_row(who.name, all_seconds);
+      rows[at].shares = who.shares;
+    }
+    all_seconds = total.seconds;
+    result_.total = std::move(total).as_row("total", all_seconds);
+    return rows;
+  }
+
+  void list_rows(std::vector<DeliveryRow> rows) {
+    const auto& all = recipients_.all;
+    std::vector<std::uint32_t> lightest_first(rows.size());
+    std::iota(lightest_first.begin(), lightest_first.end(), 0);
+    std::sort(lightest_first.begin(), lightest_first.end(), [&](auto a, auto b) {
+      return std::tie(rows[a].hours, all[b].name) < std::tie(rows[b].hours, all[a].name);
+    });
+    std::vector<std::vector<std::uint32_t>> below(rows.size());
+    std::vector<std::uint32_t> to_list;
+    for (const std::uint32_t at : lightest_first) {
+      if (rows[at].jobs > 0 || rows[at].hours > 0 || all[at].listed_when_idle) {
+        (all[at].parent == kNoIndex ? to_list : below[all[at].parent]).push_back(at);
+      } else if (all[at].name == "root" && all[at].shares >= 0.0005) {
+        recipients_.notes.push_back(
+            fmt::format("root ran no jobs and has no row, but holds {:.1f}% of the shares",
+                        100 * all[at].shares));
+      }
+    }
+    while (!to_list.empty()) {
+      const std::uint32_t at = to_list.back();
+      to_list.pop_back();
+      for (const std::uint32_t child : below[at]) {
+        rows[child].parent = all[at].name;
+        rows[child].depth = rows[at].depth + 1;
+        to_list.push_back(child);
+      }
+      result_.rows.push_back(std::move(rows[at]));
+    }
+  }
+
+  void write_notes() {
+    auto& notes = result_.notes;
+    if (result_.shares_assumed) {
+      notes.emplace_back("no shares were given, so equal shares are assumed; see --shares");
+    }
+    for (const auto& more : {result_.period.notes, recipients_.notes, past_.notes}) {
+      notes.insert(notes.end(), more.begin(), more.end());
+    }
+    if (prices_.from_weights()) {
+      notes.emplace_back("the trace recorded no billing, so it follows from TRESBillingWeights");
+    } else if (prices_.tres() == "billing" && unbilled_ > 0) {
+      notes.push_back(fmt::format("jobs that Slurm billed nothing for: {}", unbilled_));
+    }
+    if (unstarted_ > 0) {
+      notes.push_back(fmt::format(
+          "jobs with no recorded start, taken to start at once and left out of the waits: {}",
+          unstarted_));
+    }
+    note_skipped();
+    notes.insert(notes.end(), past_.trace.notes.begin(), past_.trace.notes.end());
+  }
+
+  // The reader counts running jobs as skipped, since they cannot be replayed.
+  void note_skipped() {
+    for (const Tally::Entry& entry : past_.trace.skipped.entries) {
+      const std::uint64_t kept = entry.reason == "still running" ? past_.trace.running.size() : 0;
+      if (entry.count <= kept) continue;
+      result_.notes.push_back(fmt::format("{} of the trace left out: {} (first: {})",
+                                          count_of(entry.count - kept, "job"), entry.reason,
+                                          entry.first));
+    }
+  }
+
+  const SitePast& past_;
+  const PastPrices& prices_;
+  bool with_history_;
+  Delivery& result_;
+  Recipients recipients_;
+  std::vector<Receipts> receipts_;
+  std::map<std::int64_t, std::vector<double>> waits_by_size_;
+  std::unordered_map<std::string_view, bool> interrupted_;  // by id: whether it has been counted
+  std::size_t unbilled_ = 0;
+  std::size_t unstarted_ = 0;
+};
+
+}  // namespace
+
+Result<Delivery> measure_delivery(const SitePast& past, const DeliveryQuestion& question) {
+  auto period = choose_period(past, question.from, question.until);
+  if (!period) return failure(period.error());
+  const auto prices = PastPrices::of(past, question.tres);
+  if (!prices) return failure(prices.error());
+  const bool has_accounts = past.trace.accounts.size() > 1 || !past.accounting.associations.empty();
+  Delivery result;
+  result.trace_name = past.name;
+  result.by = question.by.value_or(has_accounts ? ReportBy::kAccount : ReportBy::kUser);
+  result.tres = prices->tres();
+  result.period = std::move(*period);
+  DeliveryMeter(past, *prices, question.with_history, result).run();
+  return result;
+}
+
+}  // namespace priority

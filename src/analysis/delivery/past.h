@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/conf/slurm_conf.h"
+#include "priority/trace.h"
+#include "replay/inputs/request.h"
+#include "replay/inputs/site_folder.h"
+
+namespace priority {
+
+/// What a site's jobs did, and its shares. Unlike the inputs of a replay it has no machine, so no
+/// job is left out for not fitting one.
+struct SitePast {
+  std::string name;
+  Trace trace;  ///< read with TraceOptions::as_recorded
+  Accounting accounting;
+  SlurmConf conf;  ///< for billing weights, where the trace recorded no billing
+  ShareSource share_source = ShareSource::kAssigned;
+  std::shared_ptr<const Table> user_data;  ///< has the shares of a site with no accounts
+  SiteFolder::Facts facts;
+  std::vector<std::string> notes;
+};
+
+/// Reads the trace, shares and settings that `request` names. Faults in a slurm.conf that it does
+/// not name become notes.
+Result<SitePast> load_past(const ReplayRequest& request);
+
+}  // namespace priority
