@@ -8,7 +8,8 @@ import lab
 import pytest
 import spolicy_site as site
 from spolicy_site import spolicy
-from support import Clock, HOUR, eventually, policy, recalculated, running, with_base
+from support import (HOUR, TWO_PARTITIONS, Clock, eventually, policy, recalculated, running,
+                     with_base)
 
 WEIGHTS = ("PriorityWeightFairshare=100000\nPriorityWeightJobSize=10000\nPriorityWeightAge=60000\n"
            "PriorityWeightPartition=1000\nPriorityWeightTRES=CPU=6400\nPriorityMaxAge=1:00\n")
@@ -55,6 +56,16 @@ def test_tied_accounts_are_a_known_cause(cluster):
         assert "tied accounts" in cluster.run(f"spolicy {command}").splitlines()[0]
     # A wrong weight is not put down to the tie.
     assert verify(cluster, "--set PriorityWeightFairshare=2000")[0] == 1
+
+
+def test_a_deleted_partition_is_a_known_cause(bare_cluster):
+    cluster = bare_cluster
+    cluster.start(TWO_PARTITIONS, plugin="multifactor", slurmd=False)
+    cluster.run("scontrol delete PartitionName=b")
+    cluster.priority(cluster.submit("ann"))
+    code, answer = verify(cluster)
+    assert [code, *((row["live"], row["computed"], row["cause"]) for row in answer["jobs"])] == [
+        0, (250, 1000, "partitions_changed")]
 
 
 @pytest.mark.parametrize("plugin, settings", [

@@ -145,8 +145,8 @@ void Audit::compare_row(std::uint32_t row, std::vector<Difference>& differences)
     if ((formula != nullptr && changes.touch(*formula, row)) ||
         (setup_.new_users && needs.any(Need::kUsage | Need::kShares))) {
       difference.cause = Cause::kChangedWhileReading;
-    } else if (plain_share) {
-      difference.cause = causes_.of_column(at, live);
+    } else if (formula == nullptr) {
+      difference.cause = causes_.of_column(difference);
     }
     differences.push_back(difference);
   }

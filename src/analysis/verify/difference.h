@@ -19,6 +19,8 @@ enum class Cause : std::uint8_t {
   kTiedAccounts,
   kNewAssociation,
   kDepthOblivious,
+  kPartitionsChanged,
+  kQosWithoutPriority,
 };
 
 struct CauseWords {
@@ -27,7 +29,7 @@ struct CauseWords {
 };
 
 inline const CauseWords& words_for(Cause cause) {
-  static constexpr std::array<CauseWords, 5> kWords{{
+  static constexpr std::array<CauseWords, 7> kWords{{
       {"", "the cause is not known"},
       {"changed_while_reading",
        "jobs or usage changed after sprio's figure was worked out, so this does not count"},
@@ -37,6 +39,11 @@ inline const CauseWords& words_for(Cause cause) {
       {"new_association", "a user was added after the last recalculation"},
       {"depth_oblivious",
        "under DEPTH_OBLIVIOUS multifactor leaves out the siblings that have no job waiting"},
+      {"partitions_changed",
+       "multifactor does not scale partitions' factors anew when scontrol creates or deletes one"},
+      {"qos_without_priority",
+       "in a job with several QOS, multifactor gives a QOS of priority 0 the points of the "
+       "highest"},
   }};
   return kWords.at(static_cast<std::size_t>(cause));
 }

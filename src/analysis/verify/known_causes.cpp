@@ -55,7 +55,7 @@ Cause KnownCauses::of_association(std::uint32_t at) const {
   return oblivious && !running.custom ? Cause::kDepthOblivious : Cause::kUnknown;
 }
 
-Cause KnownCauses::of_column(std::uint32_t at, double points) const {
+Cause KnownCauses::of_fairshare(std::uint32_t at, double points) const {
   const Cause cause = of_association(at);
   if (cause == Cause::kUnknown) return cause;
   const LiveAssociation* told = comparison_.reported(setup_.tree()[at].id);
@@ -65,6 +65,37 @@ Cause KnownCauses::of_column(std::uint32_t at, double points) const {
       told != nullptr &&
       std::abs(told_fairshare(comparison_.running(), *told) * weight - points) <= slack;
   return follows ? cause : Cause::kUnknown;
+}
+
+// A new partition has no factor yet, and the others may still be divided by a deleted one's.
+bool KnownCauses::has_stale_scale(const Difference& difference) const {
+  const LiveView& view = comparison_.view();
+  const Partition& partition = view.cluster.partitions[view.rows[difference.row].partition];
+  const Settings& settings = setup_.policy().settings();
+  if (settings.flags.no_normal_part || difference.live > difference.computed) return false;
+  if (difference.live == 0) return true;
+  const double divisor =
+      1.0 * settings.weights[kPartition] * partition.job_factor / difference.live;
+  return std::abs(divisor - std::round(divisor)) < 1e-6;
+}
+
+Cause KnownCauses::of_column(const Difference& difference) const {
+  const LiveView& view = comparison_.view();
+  const LiveJob& job = view.job_of(difference.row);
+  if (difference.column == kFairshare) {
+    return of_fairshare(setup_.tree().find(job.job.association), difference.live);
+  }
+  if (comparison_.running().custom ||
+      (&setup_ == &comparison_.wanted() && !comparison_.changes().empty())) {
+    return Cause::kUnknown;
+  }
+  if (difference.column == kPartition && has_stale_scale(difference))
+    return Cause::kPartitionsChanged;
+  const auto rows = std::span(view.rows).subspan(job.first_row, job.rows);
+  const bool several_qos = rows.front().qos != rows.back().qos;
+  return difference.column == kQos && several_qos && difference.computed == 0
+             ? Cause::kQosWithoutPriority
+             : Cause::kUnknown;
 }
 
 }  // namespace priority

@@ -8,18 +8,20 @@
 
 namespace priority {
 
-/// The ways in which the controller's fair share is known to differ from ours.
+/// The ways in which the controller's figures are known to differ from ours.
 class KnownCauses {
  public:
   KnownCauses(const LiveComparison& comparison, const Setup& setup);
 
   /// Why the association at `at` in the tree may have another factor in sshare.
   [[nodiscard]] Cause of_association(std::uint32_t at) const;
-  /// The same for a job's fairshare column, which must then be just what sshare's factor gives.
-  [[nodiscard]] Cause of_column(std::uint32_t at, double points) const;
+  /// Why a column that has no formula may differ, if sprio's figure is just what that would give.
+  [[nodiscard]] Cause of_column(const Difference& difference) const;
 
  private:
   void mark_ties();
+  [[nodiscard]] Cause of_fairshare(std::uint32_t at, double points) const;
+  [[nodiscard]] bool has_stale_scale(const Difference& difference) const;
 
   const LiveComparison& comparison_;
   const Setup& setup_;
