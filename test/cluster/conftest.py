@@ -2,6 +2,7 @@
 """Fixtures that give each test fresh clusters. Each pytest-xdist worker has its own namespaces."""
 
 import contextlib
+import json
 import shlex
 import sys
 
@@ -9,6 +10,12 @@ import pytest
 
 import lab
 from lab import isolation
+
+# The other tests end amid a fault, a race or a change that is not yet in force.
+VERIFIED = {f"test_{name}" for name in (
+    "age", "backfill", "compare", "fair_share", "formulas", "job_kinds", "limits", "no_database",
+    "partition_changes", "recipes", "sites", "spolicy_blockers", "spolicy_explain",
+    "spolicy_predictions", "sprio", "tables")}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -38,6 +45,31 @@ def pytest_xdist_make_scheduler(config, log):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+
+
+def assert_verified(cluster):
+    """spolicy must work out the figures that sprio has for whatever queue a test leaves."""
+    output = []
+
+    def agrees():
+        output[:] = [cluster.call("spolicy verify --json").stdout]
+        return json.loads(output[0]).get("unexplained") == 0
+
+    if agrees():
+        return
+    cluster.reconfigure()  # the test's last change may be newer than the last recalculation
+    with contextlib.suppress(TimeoutError):
+        lab.until(agrees, 20)
+    assert json.loads(output[0]).get("unexplained") == 0, f"spolicy verify: {output[0][:2000]}"
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item):
+    """Runs after the test's own body, if that passed."""
+    if item.path.stem in VERIFIED:
+        for cluster in lab.Cluster.open():
+            if cluster.alive() and cluster.sprio():
+                assert_verified(cluster)
 
 
 @pytest.hookimpl(hookwrapper=True)
