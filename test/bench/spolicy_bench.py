@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What explain and whatif add to the time that Slurm takes to send 100,000 pending jobs."""
+"""What explain and whatif add to the time that Slurm takes to send 100,000 pending jobs, and how
+long verify takes beside sprio and sshare."""
 
 import os
 import resource
@@ -32,6 +33,14 @@ def measure(cluster: lab.Cluster, command: str) -> tuple[float, float]:
     return statistics.median(walls), statistics.median(cpus)
 
 
+def compare_verify(cluster: lab.Cluster, plugin: str) -> None:
+    lab.until(lambda: cluster.call("spolicy verify").returncode == 0, 120, "a recalculation")
+    print(f"Under {plugin}: {cluster.run('spolicy verify').splitlines()[0]}")
+    for command in ("sh -c 'sprio; sshare -a'", "spolicy verify"):
+        wall, cpu = measure(cluster, command)
+        print(f"{command:<55}{wall:7.2f}{cpu:7.2f}", flush=True)
+
+
 def main() -> None:
     lab.isolate()
     with lab.Cluster() as cluster:
@@ -46,6 +55,10 @@ def main() -> None:
             wall, cpu = measure(cluster, command)
             print(f"{command:<55}{wall:7.2f}{cpu:7.2f}{wall - fetch_wall:12.2f}"
                   f"{cpu - fetch_cpu:11.2f}", flush=True)
+        compare_verify(cluster, "priority/custom")
+        cluster.kill()
+        big_queue.start(cluster, "multifactor")
+        compare_verify(cluster, "multifactor")
 
 
 if __name__ == "__main__":
