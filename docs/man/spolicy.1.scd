@@ -137,6 +137,9 @@ usage counts, and is for *simulate*.
 	Look this far ahead, such as 12h or 2d. No job starts or arrives, and running
 	jobs go on to their time limits.
 
+*--shares* _FILE_
+	Try the shares, and the accounts and users, in this edited *sacctmgr dump*.
+
 *--by* job|user|account
 	Print only this table.
 

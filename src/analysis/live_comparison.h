@@ -46,6 +46,10 @@ class LiveComparison {
   /// Errors are in wanted().conf, and leave the setups unfit for use.
   LiveComparison(LiveView view, const std::function<SlurmConf(const SlurmConf& running)>& change);
 
+  /// Gives the wanted setup the share tree that `sacctmgr load` would make of `dumped`: its shares,
+  /// and the accounts and users that it moves or adds. Those that it leaves out stay as they are.
+  Result<void> try_shares(const std::vector<Association>& dumped);
+
   /// Adds to caveats().
   void add_note(std::string note) { caveats_.add_note(std::move(note)); }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What whatif and forecast say against what then happens, and what an ordinary user is shown."""
 
+import re
 import shlex
 import time
 
@@ -46,6 +47,26 @@ def test_whatif_predicts_the_controller(make_cluster, policy):
     summed, = (row for row in answer["users"] if row["user"] == "bob")
     assert summed["places"] == bob["rank"] - bob["new_rank"]
     assert sum(row["places"] for row in answer["accounts"]) == 0
+
+
+def test_whatif_predicts_other_shares(cluster):
+    site.add_people(cluster)
+    cluster.start("PriorityWeightFairshare=100000\nPriorityParameters=calc_period=1s,"
+                  f"fairshare=(classic+fair_tree)/2\n{site.PARTITIONS}")
+    site.fill_queue(cluster)
+    cluster.run("sacctmgr dump lab file=lab.cfg")
+    assert spolicy(cluster, "whatif --shares lab.cfg")["changes"] == []
+    dump = re.sub(r"(Account - 'physics'.*Fairshare=)1", r"\g<1>50",
+                  (cluster.dir / "work/lab.cfg").read_text())
+    cluster.write("work/lab.cfg", dump + "Parent - 'geology'\nUser - 'eve':Fairshare=3\n")
+    answer = spolicy(cluster, "whatif --shares lab.cfg")
+    assert [tuple(change.values()) for change in answer["changes"] if change["from"]] == [
+        ("Account=physics Fairshare", "1", "50")]
+    assert predicted(answer, "rank") != predicted(answer, "new_rank")
+    cluster.sacctmgr("modify account physics set Fairshare=50")
+    cluster.sacctmgr("add user eve account=geology Fairshare=3")
+    expected = predicted(answer, "new_priority")
+    lab.until(lambda: priorities(cluster) == pytest.approx(expected, abs=1), 20, str(expected))
 
 
 def test_whatif_looks_ahead_and_sends_history_to_simulate(make_cluster):

@@ -9,6 +9,7 @@
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
+#include "io/conf/sacctmgr_dump.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
@@ -101,11 +102,13 @@ class Whatif : public Command {
         "whatif",
         "Show who would move in the live queue under other settings; changes nothing",
         {{"--after", "DURATION", "Look this far ahead, such as 12h, with no job starting", &after_},
+         {"--shares", "FILE", "Try the shares in this 'sacctmgr dump'", &shares_},
          {"--by", "job|user|account", "Print only this table", &by_},
          {"--top", "N", "Rows in each table; 0 for all (default 20, or all with -n or -P)", &top_}},
         "  spolicy whatif --set PriorityWeightAge=5000\n"
         "  spolicy whatif --conf new.conf --by account\n"
         "  spolicy whatif --set 'PartitionName=short PriorityJobFactor=10'\n"
+        "  spolicy whatif --shares lab.cfg\n"
         "  spolicy whatif --after 2d"};
   }
 
@@ -118,6 +121,13 @@ class Whatif : public Command {
     if (top_ < 0 && top_ != kTopUnset) return call.fail("--top is below 0", Status::kBadCall);
     const auto comparison = open_cluster(call, Detail::kPriorities);
     if (!comparison) return Status::kBadInput;
+    if (!shares_.empty()) {
+      const auto tried =
+          open_bytes(shares_).and_then(read_sacctmgr_dump).and_then([&](const Accounting& dump) {
+            return comparison->try_shares(dump.associations);
+          });
+      if (!tried) return call.fail("--shares: " + tried.error());
+    }
     if (const auto setting = comparison->rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
                        "live queue cannot show; try it on past jobs with 'spolicy simulate'");
@@ -128,7 +138,8 @@ class Whatif : public Command {
                        " no job starts or arrives, and running jobs go on to their time limits");
       add_window_caveat(comparison->wanted(), caveats);
     } else if (comparison->changes().empty()) {
-      caveats.add_note("no setting differs from the controller's; give --set, --conf or --after");
+      caveats.add_note(
+          "no setting differs from the controller's; give --set, --conf, --shares or --after");
     }
     alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
     const QueueMoves moves(*comparison, *later);
@@ -175,6 +186,7 @@ class Whatif : public Command {
   }
 
   std::string after_;
+  std::string shares_;
   std::string by_;
   std::int64_t top_ = kTopUnset;
 };

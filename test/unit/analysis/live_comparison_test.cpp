@@ -56,6 +56,22 @@ TEST(LiveComparison, HiddenJobsHideOtherPeoplesTotalsOnly) {
   EXPECT_FALSE(comparison->wanted().can_compute(kQos));
 }
 
+TEST(LiveComparison, AnAccountThatADumpMovesTakesItsUsageAlong) {
+  LiveScene scene;
+  scene.charge(kAnn, 300);
+  scene.charge(kDan, 100);
+  const auto comparison = scene.compare();
+  ASSERT_TRUE(comparison->try_shares(
+      {{1, kNoParent, "root", "", ""}, {2, 1, "Geology", "", ""}, {3, 2, "physics", "", "", 7}}));
+  EXPECT_EQ(describe_changes(comparison->changes(), "here"),
+            "Account=physics Fairshare (1 in force, 7 here), Account=physics Parent (science in "
+            "force, geology here)");
+  const Tree& tree = comparison->wanted().tree();
+  const auto totals = subtree_totals(tree, comparison->wanted().usage.raw);
+  EXPECT_EQ(totals[tree.find(kGeology)], 400);
+  EXPECT_EQ(totals[tree.find(kScience)], 0);
+}
+
 TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {
   LiveScene scene;
   scene.settings().parameters = "shares=users";
