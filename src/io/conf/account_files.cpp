@@ -48,7 +48,8 @@ class AccountListing {
 
   Result<void> add(std::string_view line) {
     const auto cells = listing_cells(line, delimiter_);
-    if (cells.empty()) return {};
+    // A spreadsheet's row of sums. Slurm's own names are in lower case.
+    if (cells.empty() || cells[0] == "Total") return {};
     if (cells.size() > keys_.size()) return failure("it has more values than the header has names");
     RecordValues values;
     for (std::size_t i = 0; i < cells.size(); ++i) {

@@ -32,6 +32,7 @@ TEST(AccountFiles, EachKindGivesTheSameTree) {
            "Parent - root\nAccount - sci:Fairshare=3\nParent - sci\nAccount - bio:Fairshare=2\n"
            "Parent - bio\nUser - ann:Fairshare=parent\n",
            "Account|User|Par Name|Share\nbio|ann||parent\nbio||sci|2\nsci||root|3\nroot|||1\n",
+           "Account|User|Par Name|Share\nbio|ann||parent\nbio||sci|2\nsci||root|3\nTotal|||5\n",
            "Account|User|RawShares|NormShares|FairShare\nroot|||0.0|\n sci||3|1.0|\n  bio||2|1.0|\n"
            "   bio|ann|parent|1.0|0.5\n",
            "\xef\xbb\xbf"
