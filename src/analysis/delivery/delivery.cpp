@@ -15,7 +15,7 @@
 namespace priority {
 namespace {
 
-constexpr double kSecondsInHour = 3600;
+constexpr double kDeliveredHour = 3600;  // seconds
 
 RealWaits summarize_real_waits(std::vector<double>& waits) {
   if (waits.empty()) return {};
@@ -45,12 +45,12 @@ struct Receipts {
     DeliveryRow row;
     row.name = name;
     row.jobs = jobs;
-    row.hours = seconds / kSecondsInHour;
+    row.hours = seconds / kDeliveredHour;
     row.usage = all_seconds > 0 ? seconds / all_seconds : 0;
     std::vector<double> own = std::move(waits);
     row.waits = summarize_real_waits(own);
     row.history = std::move(history);
-    for (double& each : row.history) each /= kSecondsInHour;
+    for (double& each : row.history) each /= kDeliveredHour;
     return row;
   }
 };
