@@ -31,7 +31,7 @@ _spolicy() {
     choices=$'slurm\neasy'
   elif [[ $before == --others ]]; then
     choices=$'steady\nrunning\nidle'
-  elif [[ $before == --conf ]]; then
+  elif [[ $before == --conf || $before == --policy ]]; then
     return
   elif [[ $before == --user || $before == -u || ($command == forecast && $before != -*) ]]; then
     choices=$(compgen -u)

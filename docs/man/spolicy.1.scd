@@ -44,6 +44,11 @@ the controller, it shows what it can and names what it could not see.
 *--set* _KEY_=_VALUE_
 	Change one setting on top. May be repeated. An empty value restores the
 	default. For a partition: *--set 'PartitionName=short PriorityTier=2'*.
+	For a key of the policy file: *policy.*_KEY_, *policy.let.*_NAME_ or
+	*policy.ledger.*_NAME_*.*_KEY_.
+
+*--policy* _FILE_
+	A policy file, in place of the one that *PriorityParameters* names.
 
 *--json*
 	Print JSON. A value that is unknown or infinite is null.
@@ -121,6 +126,9 @@ that apply, in hours.
 *-A*, *--account* _NAME_
 	Only this account and what is below it.
 
+*--ledger* _NAME_
+	Shares and usage in this ledger of the policy file.
+
 *--budgets*
 	Print only the table of budgets.
 
@@ -130,7 +138,7 @@ that apply, in hours.
 # WHATIF
 
 Shows who would move in the live queue under *--conf* and *--set*, by job, user
-and account. A change of half-life, usage window or billing changes how past
+and account. A change of half-life, usage window, billing or ledger changes how past
 usage counts, and is for *simulate*.
 
 *--after* _DURATION_
@@ -155,6 +163,9 @@ answer for each.
 
 *-A*, *--account* _NAME_
 	In this account, not the user's default one.
+
+*--ledger* _NAME_
+	Follow the fair share in this ledger of the policy file.
 
 *--target* _FACTOR_
 	The fair share that counts as recovered. The default is 0.5.

@@ -26,6 +26,9 @@ struct RunDetails {
   std::int32_t site_factor = 0;
   bool interactive = false;
   bool in_array = false;
+  /// For a run that is made up: what it costs in each of Parameters::ledgers, whatever their
+  /// `charge`. A ledger whose price is missing leaves it out.
+  std::vector<double> prices;
 };
 
 struct DetailedRun {

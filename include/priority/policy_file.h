@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +23,10 @@ std::string policy_file_named(std::string_view parameters);
 
 /// PriorityParameters with this `file=`, in place of any that it had.
 std::string with_policy_file(std::string_view parameters, std::string_view file);
+
+/// Each value on one line, by its key as with_policy_key() spells it. Nothing if the syntax is
+/// wrong.
+std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_view text);
 
 /// The text with one value changed or added. `key` is `KEY`, `let.NAME` or `ledger.NAME.KEY`.
 /// An empty value removes it.

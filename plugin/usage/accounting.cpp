@@ -260,7 +260,11 @@ bool Accounting::end_job(job_record_t& job) {
   release_run_minutes(run_minutes_, job, sighting);
   // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.
   if (sighting.run.seconds <= 0) return true;
-  if (named_.wants_runs()) named_.note({sighting.run, details_of(job)});
+  if (named_.wants_runs()) {
+    DetailedRun run{sighting.run, details_of(job)};
+    IS_JOB_RESIZING((&job)) ? named_.note_before_resize(std::move(run))
+                            : named_.note(std::move(run));
+  }
   const std::lock_guard lock(mutex_);
   if (queued_.empty() && post(sighting.run, now)) return true;
   queued_.push_back(sighting.run);

@@ -30,10 +30,19 @@ void follow_course(const LiveComparison& comparison, const ForecastRequest& requ
                    std::uint32_t at, Course& course) {
   const Setup& setup = comparison.wanted();
   const Time now = comparison.view().now;
-  const Time horizon = request.horizon > 0 ? request.horizon : usual_horizon(setup.policy(), now);
+  const Time horizon = request.horizon > 0 ? request.horizon
+                                           : usual_horizon(request.ledger != nullptr
+                                                               ? *request.ledger->context().policy
+                                                               : setup.policy(),
+                                                           now);
   const Time steps = std::min(request.steps, horizon);
   const auto fairshare_at = [&](Projection& branch, Time time) {
-    return Snapshot(setup.context, branch.advance(time), time).standing(at).fairshare;
+    const Usage usage = branch.advance(time);
+    return (request.ledger != nullptr
+                ? request.ledger->snapshot(usage, course.ledger_partition, time)
+                : Snapshot(setup.context, usage, time))
+        .standing(at)
+        .fairshare;
   };
   const Projection start(comparison, setup, request.others, request.load, request.user);
   Projection projection = start;
@@ -95,6 +104,17 @@ std::vector<Course> forecast(const LiveComparison& comparison, const ForecastReq
   const Time now = comparison.view().now;
   std::vector<Course> courses;
   for (const std::uint32_t at : associations_to_forecast(comparison, request, caveats)) {
+    if (request.ledger != nullptr) {
+      for (const std::string& partition : request.ledger->partitions()) {
+        const Association& association = setup.tree()[at];
+        if (!association.partition.empty() && !partition.empty() &&
+            partition != association.partition)
+          continue;
+        courses.push_back({association.account, association.partition, partition, {}, {}});
+        follow_course(comparison, request, at, courses.back());
+      }
+      continue;
+    }
     Course& course = courses.emplace_back();
     course.account = setup.tree()[at].account;
     course.partition = setup.tree()[at].partition;
@@ -106,6 +126,7 @@ std::vector<Course> forecast(const LiveComparison& comparison, const ForecastReq
       if (!std::isnan(present)) course.points.push_back({now, present});
     }
   }
+  if (request.ledger != nullptr) return courses;
   add_fairshare_caveats(comparison, caveats);
   add_window_caveat(setup, caveats);
   return courses;

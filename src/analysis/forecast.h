@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/ledger_view.h"
 #include "analysis/projection.h"
 
 namespace priority {
@@ -17,6 +18,7 @@ struct ForecastRequest {
   double target = 0.5;
   Time horizon = 0;  ///< 0 for long enough that today's usage has all but gone
   Time steps = 60;
+  const LedgerView* ledger = nullptr;  ///< to follow the factor in it, in each of its partitions
 };
 
 struct ForecastPoint {
@@ -28,6 +30,7 @@ struct ForecastPoint {
 struct Course {
   std::string account;
   std::string partition;  ///< empty if the association is for every partition
+  std::string ledger_partition;
   std::vector<ForecastPoint> points;
   std::optional<Time> recovery;  ///< when it first reaches the target
 };

@@ -1,25 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/live_comparison.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "control/accepted_policy.h"
-#include "control/table_source.h"
+#include "analysis/ledger_view.h"
 #include "io/conf/load_policy.h"
 #include "io/format.h"
-#include "io/state/state_folder.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
-// What multifactor makes of the same slurm.conf.
-void limit_to_multifactor(SlurmConf& conf) {
-  conf.settings.parameters.clear();
-  if (!conf.has_database()) conf.settings.weights[kAge] = conf.settings.weights[kFairshare] = 0;
+bool same_formulas(const Settings& a, const Settings& b) {
+  return a.parameters == b.parameters && a.policy_text == b.policy_text;
 }
 
 std::shared_ptr<const Cluster> cluster_under(const SlurmConf& conf, Cluster cluster) {
@@ -58,7 +52,7 @@ LiveComparison::LiveComparison(LiveView view,
   conf.storage_type = view_.conf.storage_type;
   if (conf.priority_type.empty()) conf.priority_type = view_.conf.priority_type;
   const bool new_formulas =
-      conf.settings.parameters != before.settings.parameters && !conf.settings.parameters.empty();
+      !same_formulas(conf.settings, before.settings) && !conf.settings.parameters.empty();
   if (new_formulas && conf.priority_type != kCustomType) {
     conf.priority_type = kCustomType;
     caveats_.add_note(kCustomAssumed);
@@ -71,12 +65,17 @@ LiveComparison::LiveComparison(LiveView view,
   wanted_.no_formulas = running_.no_formulas && !new_formulas;
   SlurmConf effective = conf;
   if (!wanted_.custom) limit_to_multifactor(effective);
+  if (wanted_.no_formulas) effective.settings.parameters.clear();
   wanted_.context.policy = compile_policy(effective);
   conf.errors = effective.errors;
   if (!conf.errors.empty()) return;
 
-  if (running_.custom && !state_ &&
-      (!conf.has_database() || running_.policy().parameters().usage_window > 0)) {
+  const Parameters& in_force = running_.policy().parameters();
+  // On the controller the tables are at hand; elsewhere the published ones come first.
+  const bool has_copy = !in_force.publish_dir.empty() && !view_.plugin.status;
+  if (running_.custom &&
+      (!conf.has_database() || in_force.usage_window > 0 || has_copy || !in_force.ledgers.empty() ||
+       !wanted_.policy().parameters().ledgers.empty())) {
     read_state();
   }
   complete(running_, nullptr);
@@ -85,8 +84,11 @@ LiveComparison::LiveComparison(LiveView view,
   list_changes();
 }
 
-void LiveComparison::read_state() {
-  state_ = read_current_state(view_.conf.state_save_location, view_.now);
+// What multifactor makes of the same slurm.conf.
+void LiveComparison::limit_to_multifactor(SlurmConf& conf) {
+  conf.settings.parameters.clear();
+  conf.settings.policy_text.reset();
+  if (!conf.has_database()) conf.settings.weights[kAge] = conf.settings.weights[kFairshare] = 0;
 }
 
 // Before 23.11 a reconfigure changes the name that the controller gives, but not its plugin.
@@ -111,37 +113,14 @@ void LiveComparison::correct_priority_type() {
   }
 }
 
-// After a reconfigure with a typo the controller shows the text that it refused.
-void LiveComparison::compile_running() {
-  SlurmConf& conf = running_.conf;
-  if (!running_.custom) limit_to_multifactor(conf);
-  AcceptedPolicy accepted = accept_policy(conf.settings, conf.tres, {});
-  if (!accepted.problems.empty()) {
-    const auto& status = view_.plugin.status;
-    if (running_.custom && !status) read_state();
-    const Settings last =
-        status ? status->in_force : (state_ ? accepted_settings(state_->header) : Settings());
-    accepted = accept_policy(conf.settings, conf.tres, last);
-    running_.no_formulas = !status && !state_;
-  }
-  for (const Problem& problem : accepted.problems) {
-    caveats_.add_alert("the controller's " + problem.setting + " is wrong (" + problem.message +
-                       ")" +
-                       (running_.custom ? ", so it is not in force: the last good one is" : ""));
-  }
-  if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
-  running_.context.policy = accepted.policy;
-  conf.settings = accepted.policy->settings();
-}
-
 void LiveComparison::complete(Setup& setup, const Setup* earlier) {
   setup.context.cluster = cluster_under(setup.conf, view_.cluster);
   if (earlier != nullptr &&
-      earlier->policy().settings().parameters == setup.policy().settings().parameters) {
+      same_formulas(earlier->policy().settings(), setup.policy().settings())) {
     setup.context.tables = earlier->context.tables;
     setup.context.tree = earlier->context.tree;
-    for (const Need table : {Need::kAccountTable, Need::kUserTable}) {
-      if (earlier->unseen.any(table)) setup.unseen |= table;
+    for (const TableKind& table : kTableKinds) {
+      if (earlier->unseen.any(table.need)) setup.unseen |= table.need;
     }
   } else {
     load_tables(setup, earlier != nullptr);
@@ -149,29 +128,6 @@ void LiveComparison::complete(Setup& setup, const Setup* earlier) {
   }
   find_usage(setup);
   list_unseen(setup);
-}
-
-void LiveComparison::load_tables(Setup& setup, bool is_new) {
-  for (const TableSource& source :
-       table_sources(setup.policy(), view_.conf_folder, view_.conf.has_database())) {
-    const auto table = source.load();
-    if (table) {
-      setup.context.tables.*source.slot = *table;
-      continue;
-    }
-    setup.unseen |= source.slot == &Tables::users ? Need::kUserTable : Need::kAccountTable;
-    const bool broken = access(source.path.c_str(), R_OK) == 0;
-    if (is_new && broken) {
-      setup.conf.errors.push_back(
-          setup.conf.about("PriorityParameters", source.key + ": " + table.error()));
-      continue;
-    }
-    caveats_.add_unseen("the table " + source.key + " (" + table.error() + ")");
-    if (broken && !view_.plugin.status) {
-      caveats_.add_alert("the table " + source.key +
-                         " is broken, so it is not in force: its last good values are");
-    }
-  }
 }
 
 void LiveComparison::list_changes() {
@@ -206,7 +162,7 @@ std::optional<std::string> LiveComparison::rewrites_history() const {
   for (const Change& change : changes_) {
     if (change.setting.ends_with("TRESBillingWeights")) return "TRESBillingWeights";
   }
-  return std::nullopt;
+  return ledger_change(running_.policy(), wanted_.policy());
 }
 
 const LiveAssociation* LiveComparison::reported(std::uint32_t id) const {
@@ -227,7 +183,7 @@ void LiveComparison::list_unseen(Setup& setup) const {
   add_if(database && view_.associations.empty(), Need::kQos);
   add_if(setup.no_usage, Need::kShares | Need::kUsage);
   add_if(setup.no_history, Need::kHistory);
-  setup.unseen |= Need::kLedger | Need::kPartitionTable | Need::kQosTable;
+  add_if(setup.usage.named.size() < setup.policy().parameters().ledgers.size(), Need::kLedger);
 }
 
 bool Setup::can_compute(Column column) const {
@@ -246,10 +202,16 @@ Caveats LiveComparison::caveats(bool jobs) const {
     all.add_unseen("the CPUs of powered-down cloud nodes (PrivateData=cloud would show them)");
   }
   const bool needs_history = wanted_.policy().needs().any(Need::kHistory);
-  if (running_.custom && !state_ &&
-      (!view_.conf.has_database() || (wanted_.no_history && needs_history))) {
+  const std::string why = saved_.state ? "it is not published" : saved_.state.error();
+  if (running_.custom &&
+      (view_.conf.has_database() ? wanted_.no_history && needs_history : !saved_.state)) {
     all.add_unseen("the usage in the plugin's state file, which only the controller can read (" +
-                   state_.error() + ")");
+                   why + ")");
+  }
+  if (wanted_.unseen.any(Need::kLedger)) {
+    const bool only_new = saved_.state && !saved_.imprint;
+    all.add_unseen("the usage in the ledgers (" +
+                   (only_new ? "the plugin has not saved them all yet" : why) + ")");
   }
   if (!view_.conf.has_database() && !running_.custom) {
     all.add_note("with no slurmdbd, multifactor keeps no usage and gives no age or fair share");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/caveats.h"
+#include "analysis/plugin_data.h"
 #include "analysis/written_conf.h"
 #include "io/conf/load_policy.h"
 #include "io/state/state_file.h"
@@ -65,6 +66,10 @@ class LiveComparison {
 
   /// The plugin's own ledger, where it has more than the controller tells and can be read.
   [[nodiscard]] const LedgerState* saved_ledger() const;
+  /// Null if they cannot be read, or no policy has any.
+  [[nodiscard]] const NamedLedgers* saved_named_ledgers() const {
+    return saved_.named ? &*saved_.named : nullptr;
+  }
   [[nodiscard]] Holder::Kind holder_kind() const;
 
   /// No priority in the view is older; 0 if that is unknown.
@@ -82,17 +87,21 @@ class LiveComparison {
  private:
   void read_state();
   void correct_priority_type();
+  static void limit_to_multifactor(SlurmConf& conf);
+  void find_policy_text(Settings& settings);
   void compile_running();
   void list_changes();
   void complete(Setup& setup, const Setup* earlier);
   void load_tables(Setup& setup, bool is_new);
   [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Setup& setup) const;
   void find_usage(Setup& setup) const;
+  [[nodiscard]] std::vector<LedgerUsage> named_usage(const Setup& setup) const;
   void list_unseen(Setup& setup) const;
 
   LiveView view_;
   IdIndex association_index_;
-  Result<SavedState> state_ = failure("");
+  bool state_read_ = false;
+  PluginData saved_;
   Setup running_;
   Setup wanted_;
   std::vector<Change> changes_;

@@ -35,9 +35,9 @@ void add_stand_ins(std::vector<Association>& associations) {
 }  // namespace
 
 const LedgerState* LiveComparison::saved_ledger() const {
-  const bool usable = state_ && !view_.hidden.associations &&
-                      (!view_.conf.has_database() || !state_->ledger.windows.empty());
-  return usable ? &state_->ledger : nullptr;
+  const bool usable = saved_.state && !view_.hidden.associations &&
+                      (!view_.conf.has_database() || !saved_.state->ledger.windows.empty());
+  return usable ? &saved_.state->ledger : nullptr;
 }
 
 Holder::Kind LiveComparison::holder_kind() const {
@@ -46,7 +46,8 @@ Holder::Kind LiveComparison::holder_kind() const {
 
 std::shared_ptr<const Tree> LiveComparison::make_tree(const Setup& setup) const {
   if (!view_.conf.has_database()) {
-    std::vector<UnixUser> users = state_ ? state_->header.users : std::vector<UnixUser>();
+    std::vector<UnixUser> users =
+        saved_.state ? saved_.state->header.users : std::vector<UnixUser>();
     IdIndex known;
     for (const UnixUser& user : users) known.insert(user.uid, 0);
     for (const LiveJob& job : view_.jobs) {
@@ -67,9 +68,11 @@ void LiveComparison::find_usage(Setup& setup) const {
   const Tree& tree = setup.tree();
   const Policy& policy = setup.policy();
   const bool database = view_.conf.has_database();
-  setup.no_usage = database ? view_.hidden.associations
-                            : running_.custom && (!state_ || setup.unseen.any(Need::kUserTable));
-  setup.new_users = !database && state_ && tree.distinct_users() > state_->header.users.size();
+  setup.no_usage = database
+                       ? view_.hidden.associations
+                       : running_.custom && (!saved_.state || setup.unseen.any(Need::kUserTable));
+  setup.new_users =
+      !database && saved_.state && tree.distinct_users() > saved_.state->header.users.size();
   Usage& usage = setup.usage;
   const auto own = [&](auto value_of) {
     std::vector<double> totals(tree.size(), kMissing);
@@ -109,10 +112,14 @@ void LiveComparison::find_usage(Setup& setup) const {
   }
   usage.raw.resize(tree.size());
   usage.ledgers.resize(policy.ledgers().size(), std::vector<double>(tree.size()));
+  usage.named = named_usage(setup);
   usage.running.assign(tree.size(), 0);
+  usage.running_jobs.assign(tree.size(), 0);
   for (const LiveJob& job : view_.jobs) {
     const std::uint32_t at = tree.find(job.job.association);
-    if (job.state == LiveJob::State::kRunning && at != kNoIndex) usage.running[at] += job.billing;
+    if (job.state != LiveJob::State::kRunning || at == kNoIndex) continue;
+    usage.running[at] += job.billing;
+    ++usage.running_jobs[at];
   }
 }
 

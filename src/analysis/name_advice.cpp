@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
@@ -15,7 +16,10 @@ namespace {
 
 // Why no job can have a name, as the end of a sentence; nothing if one can.
 using NameObjection = std::function<std::optional<std::string>(const std::string& name)>;
-using NameObjections = std::map<Text::Kind, NameObjection>;
+struct NameObjections : std::map<Text::Kind, NameObjection> {
+  using map::map;
+  NameObjection under;  // for an account that stands for those below it too
+};
 
 // With no names at all they are probably out of sight, and it objects to nothing.
 NameObjection unless_among(const std::vector<std::string>& all) {
@@ -40,8 +44,7 @@ NameObjection unless_partition(const SlurmConf& conf) {
 // Who is in each account, by its name in lower case.
 class AccountMembers {
  public:
-  explicit AccountMembers(const Tree& tree)
-      : tree_(tree), own_users_(tree.size()), any_users_(tree.size()) {
+  explicit AccountMembers(const Tree& tree) : own_users_(tree.size()), any_users_(tree.size()) {
     for (std::uint32_t at = tree.size(); at-- > 0;) {
       const Tree::Node& node = tree.node(at);
       if (!node.is_user()) positions_[lower(tree[at].account)] = at;
@@ -58,36 +61,34 @@ class AccountMembers {
     if (found == positions_.end() || own_users_[found->second]) return std::nullopt;
     if (!any_users_[found->second]) return ": no user is in " + quote(name) + " or below it";
     if (inherited) return std::nullopt;
-    constexpr std::size_t kMostNamed = 8;
-    std::vector<std::string> below;
-    std::vector<bool> inside(tree_.size());
-    inside[found->second] = true;
-    for (std::uint32_t at = found->second + 1; at < tree_.size() && below.size() <= kMostNamed;
-         ++at) {
-      inside[at] = inside[tree_.node(at).parent];
-      if (inside[at] && own_users_[at]) below.push_back(quote(tree_[at].account));
-    }
-    if (below.size() > kMostNamed) below.back() = "...";
     return fmt::format(
-        ": {} only has sub-accounts, and a job's account is the one that its user is "
-        "in; write in(account,{})",
-        quote(name), join(below, ","));
+        ": {0} only has sub-accounts, and a job's account is the one that its user is in; write "
+        "under({0})",
+        quote(name));
   }
 
  private:
-  const Tree& tree_;
   std::vector<bool> own_users_;
   std::vector<bool> any_users_;
   std::map<std::string, std::uint32_t> positions_;
 };
 
 void warn_of_name(SlurmConf& conf, std::string message) {
+  // A let can bring one mistake into several formulas.
+  const auto same = [&](const Finding& each) { return each.message == message; };
+  if (std::any_of(conf.warnings.begin(), conf.warnings.end(), same)) return;
   conf.warnings.push_back(conf.about("PriorityParameters", std::move(message)));
 }
 
 void advise_on_literals(const Formula& formula, const NameObjections& objections, SlurmConf& conf) {
   for (const Input& input : formula.inputs()) {
     if (input.argument) advise_on_literals(*input.argument, objections, conf);
+    if (input.variable == Variable::kUnder && input.sides[0].kind == Text::Kind::kLiteral &&
+        objections.under) {
+      if (const auto why = objections.under(input.sides[0].literal)) {
+        warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
+      }
+    }
     if (input.variable != Variable::kNameIs && input.variable != Variable::kRowNameIs) continue;
     for (const std::size_t side : {0, 1}) {
       const Text& text = input.sides[side];
@@ -104,6 +105,8 @@ void advise_on_literals(const Policy& policy, const NameObjections& objections, 
   for (const auto& formula : policy.parameters().formulas) {
     if (formula) advise_on_literals(*formula, objections, conf);
   }
+  for (const LedgerRule& rule : policy.parameters().ledgers)
+    advise_on_literals(rule.charge, objections, conf);
 }
 
 void advise_on_rows(const Table* table, const std::string& kind, const NameObjection& objection,
@@ -170,6 +173,12 @@ void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
   }
   advise_on_rows(setup.context.tables.accounts.get(), "account", unless_account(true), conf);
   advise_on_rows(setup.context.tables.users.get(), "user", objections[Kind::kUser], conf);
+  advise_on_rows(setup.context.tables.qos.get(), "qos", objections[Kind::kQos], conf);
+  if (!view.hidden.partitions) {
+    advise_on_rows(setup.context.tables.partitions.get(), "partition", unless_partition(setup.conf),
+                   conf);
+  }
+  objections.under = unless_account(true);
   advise_on_literals(setup.policy(), objections, conf);
 }
 

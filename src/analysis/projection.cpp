@@ -32,7 +32,8 @@ Ledger present_ledger(const LiveComparison& comparison, const Setup& setup) {
   return ledger;
 }
 
-// The usage that a rate of 1 would have built up by now.
+}  // namespace
+
 double steady_seconds(const Policy& policy, Time now) {
   const Settings& settings = policy.settings();
   const Time window = policy.parameters().usage_window;
@@ -45,7 +46,11 @@ double steady_seconds(const Policy& policy, Time now) {
   return decayed_seconds(static_cast<double>(-span), 0, 0, static_cast<double>(settings.half_life));
 }
 
-}  // namespace
+void run_until(Run& run, Time end, Time time) {
+  run.until = std::min(time, end);
+  run.seconds = run.until - run.start;
+  if (end < time) run.state = Run::State::kFinished;
+}
 
 void add_window_caveat(const Setup& setup, Caveats& caveats) {
   if (!setup.no_history || setup.no_usage) return;
@@ -59,12 +64,14 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
     : tree_(&setup.tree()),
       kind_(comparison.holder_kind()),
       start_(comparison.view().now),
-      ledger_(present_ledger(comparison, setup)) {
+      ledger_(present_ledger(comparison, setup)),
+      named_(comparison, setup) {
   const LiveView& view = comparison.view();
   const Tree& tree = *tree_;
   const auto pace_at = [&](std::uint32_t at) {
     return !user.empty() && tree[at].user == user ? Pace::kIdle : others;
   };
+  std::vector<NamedProjection::Continued> continued;
   for (const LiveJob& job : view.jobs) {
     const std::uint32_t at = tree.find(job.job.association);
     if (job.state != LiveJob::State::kRunning || at == kNoIndex || pace_at(at) == Pace::kSteady) {
@@ -80,11 +87,19 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
              job.billing,
              std::vector<double>(job.job.tres.begin(), job.job.tres.end())},
             goes_on ? kNever : std::max(job.end, start_));
+    if (setup.usage.named.empty()) continue;
+    continued.push_back({&job, runs_.back().rate, goes_on ? load : 1, ends_.back()});
+    continued.back().rate.usage_factor = factor;
   }
+  real_jobs_ = runs_.size();
+  named_.add_jobs(continued);
+  std::vector<std::uint32_t> steady;
   const double seconds = steady_seconds(setup.policy(), start_);
   const auto& ledgers = setup.policy().ledgers();
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
-    if (pace_at(at) != Pace::kSteady || setup.usage.raw[at] <= 0) continue;
+    if (pace_at(at) != Pace::kSteady) continue;
+    steady.push_back(at);
+    if (setup.usage.raw[at] <= 0) continue;
     Rate rate{{kind_, tree[at].id}, 0, 0, load, setup.usage.raw[at] / seconds, {}};
     for (std::size_t i = 0; i < ledgers.size(); ++i) {
       rate.tres.resize(view.conf.tres.size());
@@ -92,6 +107,7 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
     }
     add_run(std::move(rate), kNever);
   }
+  named_.add_steady(steady, load);
 }
 
 void Projection::add_run(Rate rate, Time end) {
@@ -103,13 +119,15 @@ void Projection::add_run(Rate rate, Time end) {
 }
 
 Usage Projection::advance(Time time) {
-  for (std::size_t i = 0; i < runs_.size(); ++i) {
-    runs_[i].until = std::min(time, ends_[i]);
-    runs_[i].seconds = runs_[i].until - start_;
-    if (ends_[i] < time) runs_[i].state = Run::State::kFinished;
-  }
+  for (std::size_t i = 0; i < runs_.size(); ++i) run_until(runs_[i], ends_[i], time);
   ledger_.advance(runs_, time);
-  return ledger_.usage(*tree_, kind_);
+  Usage usage = ledger_.usage(*tree_, kind_);
+  // A steady rate is no job.
+  for (std::size_t i = real_jobs_; i < runs_.size() && !usage.running_jobs.empty(); ++i) {
+    --usage.running_jobs[tree_->find(runs_[i].rate.holder.id)];
+  }
+  usage.named = named_.advance(time);
+  return usage;
 }
 
 }  // namespace priority

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/live_comparison.h"
+#include "analysis/named_projection.h"
 #include "priority/ledger.h"
 
 namespace priority {
@@ -18,6 +19,12 @@ enum class Pace : std::uint8_t {
 
 /// Says what a Projection must assume of a window whose history it cannot read.
 void add_window_caveat(const Setup& setup, Caveats& caveats);
+
+/// The usage that a rate of 1 would have built up by now.
+double steady_seconds(const Policy& policy, Time now);
+
+/// Brings a run that is made up, and lasts until `end`, to `time`.
+void run_until(Run& run, Time end, Time time);
 
 /// Usage in the future, through the ledger that the plugin uses. Copy it to branch.
 class Projection {
@@ -36,6 +43,8 @@ class Projection {
   Holder::Kind kind_;
   Time start_;
   Ledger ledger_;
+  NamedProjection named_;
+  std::size_t real_jobs_ = 0;  // the first of the runs
   std::vector<Run> runs_;
   std::vector<Time> ends_;
 };

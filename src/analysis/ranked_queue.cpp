@@ -27,11 +27,16 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
     for (const Partition& each : setup.context.cluster->partitions) {
       if (reads(kPartition, Variable::kPartitionFactor)) factors.push_back(each.job_factor);
     }
-    return std::tuple(formula != nullptr ? formula->text() : "", settings.flags, settings.dampening,
-                      settings.reset_period, parameters.shares, parameters.account_data,
-                      parameters.user_data, factors, setup.no_formulas,
-                      reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
-                      reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
+    // The same words may stand for something else in another policy file.
+    const bool reads_file =
+        formula != nullptr &&
+        (!formula->lets().empty() || formula->needs().any(Need::kLedger | Need::kQueue));
+    return std::tuple(
+        formula != nullptr ? formula->text() : "", reads_file ? settings.policy_text : std::nullopt,
+        parameters.partition_data, parameters.qos_data, settings.flags, settings.dampening,
+        settings.reset_period, parameters.shares, parameters.account_data, parameters.user_data,
+        factors, setup.no_formulas, reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
+        reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
   };
   if (basis(running) != basis(wanted)) return kMissing;
   if (column == kSite) return 1;

@@ -4,15 +4,17 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "priority/text.h"
 
 namespace priority {
 
 ShareReport::ShareReport(const LiveComparison& comparison, const std::string& user,
-                         const std::string& account)
+                         const std::string& account, const LedgerView* ledger)
     : comparison_(comparison),
       setup_(comparison.wanted()),
+      ledger_(ledger),
       snapshot_(setup_.context, setup_.usage, comparison.view().now) {
   list_table_columns();
   const Tree& tree = setup_.tree();
@@ -26,6 +28,25 @@ ShareReport::ShareReport(const LiveComparison& comparison, const std::string& us
       inside[at] = true;
     }
     if (inside[at] && (user.empty() || tree[at].user == user)) add(at, depths[at], raw);
+  }
+  if (ledger_ != nullptr) switch_to_ledger();
+}
+
+// Slurm's budgets never see a named ledger.
+void ShareReport::switch_to_ledger() {
+  const std::vector<ShareRow> chosen = std::exchange(rows_, {});
+  const Tree& tree = *ledger_->context().tree;
+  for (const std::string& partition : ledger_->partitions()) {
+    const Snapshot snapshot = ledger_->snapshot(setup_.usage, partition, snapshot_.time());
+    for (ShareRow row : chosen) {
+      const std::uint32_t at = tree.find(row.association->id);
+      row.standing = snapshot.standing(at);
+      row.raw_usage = row.standing.usage;
+      row.counted_shares = tree.node(at).use_parent ? kMissing : tree.node(at).shares;
+      row.budgets.clear();
+      row.ledger_partition = partition;
+      rows_.push_back(std::move(row));
+    }
   }
 }
 
@@ -124,6 +145,11 @@ std::vector<ShareBudget> ShareReport::budgets() const {
 
 void ShareReport::add_caveats(Caveats& caveats) const {
   const LiveView& view = comparison_.view();
+  if (ledger_ != nullptr) {
+    const auto change = ledger_change(comparison_.running().policy(), setup_.policy());
+    if (change) caveats.add_note("usage so far was recorded under the present " + *change);
+    return;
+  }
   if (view.hidden.associations) {
     caveats.add_unseen("the budgets of accounts that you do not coordinate (PrivateData)");
   }

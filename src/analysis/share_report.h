@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/ledger_view.h"
 #include "analysis/live_comparison.h"
 
 namespace priority {
@@ -28,17 +29,21 @@ struct ShareRow {
   std::size_t depth = 0;
   double raw_usage = 0;
   Standing standing;
-  std::vector<double> values;        ///< by ShareReport::columns()
-  double counted_shares = kMissing;  ///< those that the policy uses
-  std::vector<ShareBudget> budgets;  ///< its own, then those above it
+  std::vector<double> values;           ///< by ShareReport::columns()
+  double counted_shares = kMissing;     ///< those that the policy uses
+  std::vector<ShareBudget> budgets;     ///< its own, then those above it
+  std::string_view ledger_partition{};  ///< in a ledger that is split by partition
 };
 
 /// The share tree under the wanted settings, parents first. It points into `comparison`.
 class ShareReport {
  public:
   /// Only the rows of `user`, and only those in or below `account`, where these are not empty.
-  ShareReport(const LiveComparison& comparison, const std::string& user,
-              const std::string& account);
+  /// With `ledger`, which must outlive it, they are that ledger's, for each of its partitions.
+  ShareReport(const LiveComparison& comparison, const std::string& user, const std::string& account,
+              const LedgerView* ledger = nullptr);
+
+  [[nodiscard]] const LedgerView* ledger() const { return ledger_; }
 
   [[nodiscard]] const std::vector<ShareRow>& rows() const { return rows_; }
   /// The tables' columns that hold values, such as `account.end_date`.
@@ -51,11 +56,13 @@ class ShareReport {
  private:
   [[nodiscard]] std::vector<ShareBudget> budgets_over(std::uint32_t at) const;
   void list_table_columns();
+  void switch_to_ledger();
   [[nodiscard]] std::vector<double> saved_raw_usage() const;
   void add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved);
 
   const LiveComparison& comparison_;
   const Setup& setup_;
+  const LedgerView* ledger_;
   Snapshot snapshot_;
   std::vector<std::string> columns_;
   std::vector<ShareRow> rows_;

@@ -52,6 +52,15 @@ void describe_default(const LiveComparison& comparison, const RankedQueue& queue
 void describe_formula(const LiveComparison& comparison, const Formula& formula,
                       const Explanation& explanation, Term& term) {
   const Setup& setup = comparison.wanted();
+  for (const auto& [name, value] : explanation.lets) {
+    const auto& lets = setup.policy().parameters().lets;
+    const Let& let = *std::find_if(lets.begin(), lets.end(), [&, &wanted = name](const Let& each) {
+      return each.name == wanted;
+    });
+    term.inputs.push_back(let.formula.needs().any(setup.unseen)
+                              ? Term::Value{name, kMissing, true, "hidden"}
+                              : plain_value(name, value));
+  }
   for (std::size_t i = 0; i < formula.inputs().size(); ++i) {
     const Input& input = formula.inputs()[i];
     const double value = explanation.inputs[i].value;

@@ -7,8 +7,25 @@
 #include <cstdlib>
 
 #include "io/format.h"
+#include "priority/policy_file.h"
 
 namespace priority {
+namespace {
+
+// Key by key, where both files are known.
+void add_policy_changes(const Settings& from, const Settings& to,
+                        std::vector<SettingChange>& changes) {
+  if (!from.policy_text || !to.policy_text || from.policy_text == to.policy_text) return;
+  auto old = policy_keys_in(*from.policy_text);
+  auto fresh = policy_keys_in(*to.policy_text);
+  if (!old || !fresh) return changes.push_back({"the policy file", "one text", "another"});
+  for (const auto& [key, value] : *fresh) old->try_emplace(key);
+  for (const auto& [key, value] : *old) {
+    if (value != (*fresh)[key]) changes.push_back({"policy." + key, value, (*fresh)[key]});
+  }
+}
+
+}  // namespace
 
 std::vector<SettingChange> changed_settings(const SlurmConf& from, const SlurmConf& to) {
   std::vector<SettingChange> changes;
@@ -22,6 +39,7 @@ std::vector<SettingChange> changed_settings(const SlurmConf& from, const SlurmCo
       changes.push_back({old[i].first, old[i].second, fresh[i].second});
     }
   }
+  add_policy_changes(from.settings, to.settings, changes);
   return changes;
 }
 
@@ -69,7 +87,13 @@ std::optional<SlurmConf> read_written_conf(const TresNames& tres) {
 SlurmConf with_written_policy(SlurmConf running) {
   const auto written = read_written_conf(running.tres);
   if (!written || !written->whole) return running;
-  running.settings = written->settings;
+  Settings settings = written->settings;
+  // A login node may have no copy of the policy file.
+  if (!settings.policy_text && settings.parameters == running.settings.parameters) {
+    settings.policy_text = running.settings.policy_text;
+    settings.policy_fault = running.settings.policy_fault;
+  }
+  running.settings = std::move(settings);
   running.origins = written->origins;
   if (!written->priority_type.empty()) running.priority_type = written->priority_type;
   return running;

@@ -10,6 +10,7 @@
 
 #include "cli/command.h"
 #include "cli/output/text.h"
+#include "io/conf/conf_policy.h"
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
@@ -32,11 +33,13 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
-std::vector<Option> shared_options(Invocation& call) {
+std::vector<Option> shared_options(Invocation& call, std::string& policy) {
   return {
       {"--conf", "FILE", "A slurm.conf, a fragment of one, or saved 'scontrol show config'",
        &call.conf},
-      {"--set", "KEY=VALUE", "Change one setting on top; may be repeated", &call.overrides},
+      {"--policy", "FILE", "A policy file, in place of the one that is named", &policy},
+      {"--set", "KEY=VALUE", "Change one setting, or policy.KEY, on top; may be repeated",
+       &call.overrides},
       {"--json", "", "Print JSON", &call.json},
       {"-n,--noheader", "", "Print only the rows of the table", &call.noheader},
       {"-P,--parsable2", "", "Print only the table, with | between cells", &call.parsable},
@@ -71,6 +74,7 @@ std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const s
     const std::string hint = suggestion(word.substr(0, word.find('=')), known);
     if (word.starts_with("--") && !hint.empty()) return "unknown option " + quote(word) + hint;
     if (word.ends_with(".conf") && !word.starts_with('-')) return "write --conf " + quote(word);
+    if (word.ends_with(".policy") && !word.starts_with('-')) return "write --policy " + quote(word);
   }
   return error.what() + ("; see spolicy " + chosen[0]->get_name() + " --help");
 }
@@ -86,6 +90,7 @@ Status dispatch(int argc, char** argv) {
       "  spolicy whatif --set PriorityWeightAge=5000\n\n"
       "'spolicy COMMAND --help' has each command's options; spolicy(1) has the rest.");
   Invocation call;
+  std::string policy;
   auto commands = all_commands();
   std::vector<const CLI::App*> parsers;
   for (const auto& command : commands) {
@@ -93,7 +98,7 @@ Status dispatch(int argc, char** argv) {
     CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
     parser->footer("Examples:\n" + syntax.examples);
     for (const Option& option : syntax.options) declare(option, *parser);
-    for (const Option& option : shared_options(call)) {
+    for (const Option& option : shared_options(call, policy)) {
       // simulate has a --conf of its own, which may be repeated.
       if (parser->get_option_no_throw(option.name) == nullptr) declare(option, *parser);
     }
@@ -110,6 +115,9 @@ Status dispatch(int argc, char** argv) {
   }
   if (call.json && call.parsable) {
     return call.fail("give either --json or --parsable2", Status::kBadCall);
+  }
+  if (!policy.empty()) {
+    call.overrides.insert(call.overrides.begin(), std::string(kPolicyOverride) + "=" + policy);
   }
   // So that every command reads the file that Slurm's own commands read.
   if (const auto own = slurms_own_conf()) setenv("SLURM_CONF", own->c_str(), 0);

@@ -24,6 +24,12 @@ void NamedUsage::note(DetailedRun run) {
   noted_.push_back(std::move(run));
 }
 
+// A run is priced once for each time of resize, so that time must be left for the new size.
+void NamedUsage::note_before_resize(DetailedRun run) {
+  if (run.run.resized != 0) --run.run.resized;
+  note(std::move(run));
+}
+
 void NamedUsage::gather(std::vector<DetailedRun>& runs) {
   std::deque<DetailedRun> noted;
   {

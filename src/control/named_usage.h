@@ -14,7 +14,7 @@ namespace priority {
 
 /// Charges the named ledgers. Pricing a run takes a formula, tables and the share tree, so what
 /// is seen under Slurm's locks is only noted, and charged at the worker's next step.
-/// Only note() may be called from other threads.
+/// Only wants_runs() and the noting may be called from other threads.
 class NamedUsage {
  public:
   /// Takes the ledgers out of the state.
@@ -23,6 +23,8 @@ class NamedUsage {
   /// Whether there is anything for a sighting to be charged to, or may be at the first step.
   [[nodiscard]] bool wants_runs();
   void note(DetailedRun run);
+  /// For a job that Slurm is about to resize: it has the new time of resize, and the old size.
+  void note_before_resize(DetailedRun run);
 
   /// Adds what was noted to the sightings of a sweep that has just ended, and puts all in order.
   void gather(std::vector<DetailedRun>& runs);

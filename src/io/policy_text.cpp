@@ -2,6 +2,7 @@
 #include "io/policy_text.h"
 
 #include "io/encoding.h"
+#include "io/file.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
@@ -15,11 +16,18 @@ std::string policy_file_path(const Settings& settings, const std::string& conf_f
   return policy_path(policy_file_named(settings.parameters), conf_folder);
 }
 
-Result<std::string> read_policy_text(const std::string& path, Streams streams) {
-  const auto bytes = read_file(path, kMaxPolicyBytes, streams);
-  if (!bytes) return bytes;
+Result<std::string> read_policy_text(const std::string& path) {
+  return read_file(path, kMaxPolicyBytes).and_then([&](const std::string& bytes) {
+    return decode_policy_text(bytes, path);
+  });
+}
+
+Result<std::string> decode_policy_text(std::string_view bytes, const std::string& path) {
+  if (bytes.size() > kMaxPolicyBytes) {
+    return failure(printable(path) + ": is " + over_limit(kMaxPolicyBytes));
+  }
   std::string storage;
-  const auto text = decode_text(*bytes, storage);
+  const auto text = decode_text(bytes, storage);
   if (!text) return failure(printable(path) + ": " + text.error());
   return std::string(*text);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
-#include "io/file.h"
 #include "priority/settings.h"
 
 namespace priority {
@@ -16,7 +16,8 @@ std::string policy_path(const std::string& given, const std::string& conf_folder
 std::string policy_file_path(const Settings& settings, const std::string& conf_folder);
 
 /// A policy file as UTF-8, however an editor saved it. An error starts with the path.
-Result<std::string> read_policy_text(const std::string& path, Streams streams = Streams::kRefuse);
+Result<std::string> read_policy_text(const std::string& path);
+Result<std::string> decode_policy_text(std::string_view bytes, const std::string& path);
 
 /// Sets Settings::policy_text and Settings::policy_fault.
 void set_policy_text(Settings& settings, const Result<std::string>& text);

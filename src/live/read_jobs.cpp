@@ -180,8 +180,10 @@ void infer_size(const LiveView& view, const Score& reported, Job& job) {
   }
 }
 
-bool has_default_size(const SlurmConf& conf) {
-  const auto parameters = Parameters::parse(conf.settings.parameters);
+bool has_default_size(const LiveView& view) {
+  const SlurmConf& conf = view.conf;
+  const auto& status = view.plugin.status;
+  const auto parameters = Parameters::read(status ? status->in_force : conf.settings);
   return conf.settings.weights[kJobSize] > 0 && (conf.priority_type != "priority/custom" ||
                                                  (parameters && !parameters->formulas[kJobSize]));
 }
@@ -212,7 +214,7 @@ Result<void> read_priorities(LiveView& view) {
   IdIndex index;
   index.reserve(view.jobs.size());
   for (std::uint32_t at = 0; at < view.jobs.size(); ++at) index.insert(view.jobs[at].job.id, at);
-  const bool default_size = has_default_size(view.conf);
+  const bool default_size = has_default_size(view);
 
   for_each<priority_factors_object_t>(
       info->priority_factors_list, [&](const priority_factors_object_t& sent) {

@@ -2,10 +2,14 @@
 #include "replay/meter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace priority {
 
-Meter::Meter(const Workload& workload, const Policy& policy, Time begin) : workload_(workload) {
+Meter::Meter(const Workload& workload, const Context& context, Time begin)
+    : workload_(workload), context_(context) {
+  const Policy& policy = *context.policy;
+  named_.advance(context_, Holder::kAssociation, {}, begin);
   ledger_.configure(policy);
   ledger_.set_tree(*workload.context.tree);
   for (const Workload::Payer& payer : workload.payers) {
@@ -19,6 +23,56 @@ Meter::Meter(const Workload& workload, const Policy& policy, Time begin) : workl
   for (const auto& [association, usage] : workload.usage_held) {
     ledger_.overwrite({Holder::kAssociation, association}, {&usage, 1});
   }
+}
+
+void Meter::start(const Workload::Entry& job, Time now, std::uint32_t restarts) {
+  resize(job, 1, now);
+  if (!has_named()) return;
+  const auto [partition, qos] = workload_.placements[job.placement];
+  const auto& counts = workload_.shapes[job.allocated].tres;
+  const Workload::Traits& traits = workload_.traits[job.traits];
+  running_[id_of(job)] = {{.job_id = id_of(job),
+                           .start = now,
+                           .submitted = now,
+                           .rate = {{Holder::kAssociation, job.association},
+                                    qos->id,
+                                    0,
+                                    qos->usage_factor,
+                                    workload_.billing(job),
+                                    std::vector<double>(counts.begin(), counts.end())}},
+                          {partition->name,
+                           "",
+                           "",
+                           traits.reservation,
+                           traits.wckey,
+                           static_cast<double>(job.limit),
+                           0,
+                           restarts,
+                           0,
+                           traits.interactive,
+                           traits.in_array,
+                           {}}};
+}
+
+void Meter::finish(const Workload::Entry& job, Time now) {
+  resize(job, -1, now);
+  if (!has_named()) return;
+  Run& run = ended_.emplace_back(std::move(running_.extract(id_of(job)).mapped())).run;
+  run.state = Run::State::kFinished;
+  run.until = now;
+  run.seconds = now - run.start;
+}
+
+std::vector<LedgerUsage> Meter::named_usage_at(Time now) {
+  std::vector<DetailedRun> runs = std::exchange(ended_, {});
+  for (auto& [id, each] : running_) {
+    each.run.until = now;
+    each.run.seconds = now - each.run.start;
+    runs.push_back(each);
+  }
+  named_.advance(context_, Holder::kAssociation, runs, now);
+  named_.forget_runs([&](std::uint32_t id) { return !running_.contains(id); });
+  return named_.usage(*context_.policy, *context_.tree, Holder::kAssociation);
 }
 
 void Meter::resize(const Workload::Entry& job, int change, Time now) {
@@ -52,7 +106,17 @@ Usage Meter::usage_at(Time now) {
   }
   ledger_.advance(std::span(sightings_).first(count_), now);
   count_ = 0;
-  return ledger_.usage(*workload_.context.tree);
+  const Tree& tree = *context_.tree;
+  Usage usage = ledger_.usage(tree);
+  // The ledger has one run for all of a payer's jobs.
+  if (!usage.running_jobs.empty()) {
+    usage.running_jobs.assign(tree.size(), 0);
+    for (const Account& account : accounts_) {
+      usage.running_jobs[tree.find(account.run.rate.holder.id)] += account.jobs;
+    }
+  }
+  if (has_named()) usage.named = named_usage_at(now);
+  return usage;
 }
 
 }  // namespace priority

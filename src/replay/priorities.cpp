@@ -24,7 +24,7 @@ Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> p
       flags_(context_.policy->settings().flags),
       keeps_order_(keeps_order_under(*context_.policy)),
       observe_(observe),
-      meter_(workload, *context_.policy, begin) {}
+      meter_(workload, context_, begin) {}
 
 Job Priorities::view(std::uint32_t at, Time now) const {
   const Workload::Entry& entry = workload_.jobs[at];
@@ -59,8 +59,11 @@ void Priorities::requeue(std::uint32_t job, Time submit, Time eligible, std::uin
 }
 
 void Priorities::start(std::uint32_t job, Time now) {
-  if (!renewed_.empty()) renewed_.erase(job);
-  meter_.start(workload_.jobs[job], now);
+  std::uint32_t restarts = 0;
+  if (!renewed_.empty()) {
+    if (const auto known = renewed_.extract(job)) restarts = known.mapped().restarts;
+  }
+  meter_.start(workload_.jobs[job], now, restarts);
 }
 
 std::uint32_t Priorities::admit(std::uint32_t job, Time now) {

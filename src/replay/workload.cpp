@@ -25,6 +25,21 @@ std::size_t position_by_name(const std::vector<Named>& list, std::string_view na
   return static_cast<std::size_t>(found - list.begin());
 }
 
+bool reads_text(const Formula& formula, TextVariable text) {
+  return std::any_of(formula.inputs().begin(), formula.inputs().end(), [&](const Input& input) {
+    return input.sides[0].kind == text || input.sides[1].kind == text ||
+           (input.argument && reads_text(*input.argument, text));
+  });
+}
+
+bool reads_text(const Policy& policy, TextVariable text) {
+  bool found = false;
+  for (const auto& formula : policy.parameters().formulas)
+    found |= formula && reads_text(*formula, text);
+  for (const LedgerRule& rule : policy.parameters().ledgers) found |= reads_text(rule.charge, text);
+  return found;
+}
+
 // Numbers distinct pairs, and calls `add` for each new one.
 class PairNumbers {
  public:
@@ -264,10 +279,22 @@ class Fitter {
         site_.policy->formula(kQos) == nullptr) {
       notes.emplace_back(kQosWeightInVain);
     }
-    if (site_.policy->reads(Variable::kInteractive) && !trace_.tells_interactive) {
+    const Policy& policy = *site_.policy;
+    if (policy.reads(Variable::kInteractive) && !trace_.tells_interactive) {
       notes.emplace_back(
           "the policy reads 'interactive', which is taken as 0: the trace has neither a SubmitLine "
           "column nor job steps");
+    }
+    const auto note_absent = [&](TextVariable text, const auto& names, std::string_view column) {
+      if (!names.empty() || !reads_text(policy, text)) return;
+      notes.push_back(
+          fmt::format("the policy reads '{}', which is taken as empty: the trace has no {} column",
+                      describe(text).name, column));
+    };
+    note_absent(TextVariable::kReservation, trace_.reservations, "Reservation");
+    note_absent(TextVariable::kWckey, trace_.wckeys, "WCKey");
+    if (!policy.parameters().ledgers.empty()) {
+      notes.emplace_back("the policy's ledgers start empty, at the beginning of the trace");
     }
   }
 

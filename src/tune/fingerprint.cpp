@@ -36,8 +36,10 @@ class Digest {
   void add_table(const Table* table) {
     if (table == nullptr) return;
     for (const std::string& name : table->names()) {
-      for (const std::string& column : table->columns())
+      for (const std::string& column : table->columns()) {
         add(name, column, table->value(name, column));
+        if (const std::string_view cell = table->text(name, column); !cell.empty()) add(cell);
+      }
     }
   }
   [[nodiscard]] std::string text() const { return fmt::format("{:016x}", hash_); }
@@ -49,7 +51,9 @@ class Digest {
 
 void add_newer_inputs(const Workload& workload, Digest& digest) {
   for (const auto& [association, usage] : workload.usage_held) digest.add(association, usage);
-  const bool reads_traits = workload.context.policy->needs().any(Need::kOrigin | Need::kLabels);
+  const Policy& policy = *workload.context.policy;
+  const bool reads_traits =
+      (policy.needs() | policy.needs_of_charges()).any(Need::kOrigin | Need::kLabels);
   for (const Workload::Entry& job : workload.jobs) {
     if (workload.counted_from != 0) digest.add(workload.counted_from, job.waited);
     if (!reads_traits) continue;
@@ -101,8 +105,8 @@ std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
   }
   for (const auto& [key, value] : describe_settings(settings)) digest.add(key, value);
   for (const std::string& name : context.cluster->tres) digest.add(name);
-  digest.add_table(context.tables.accounts.get());
-  digest.add_table(context.tables.users.get());
+  if (settings.policy_text) digest.add(*settings.policy_text);
+  for (const TableKind& table : kTableKinds) digest.add_table((context.tables.*table.slot).get());
   for (const Association& each : context.tree->associations()) {
     digest.add(each.id, each.parent, each.account, each.user, each.shares, each.use_parent,
                each.priority);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Runs real jobs through random kills, restarts and reconfigures of the controller, then compares
-each user's usage with what sacct says they ran. Run by `quickstart.sh soak`."""
+each user's usage, in Slurm's counters and in two named ledgers, with what sacct says they ran.
+Run by `quickstart.sh soak`."""
 
 import argparse
 import random
@@ -10,7 +11,8 @@ import time
 from dataclasses import dataclass
 
 import lab
-from support import NO_DECAY, NO_LIMITS, accounted, jobs_saved, policy, recalculated, usage
+from support import (NO_DECAY, NO_LIMITS, accounted, jobs_saved, ledger_usage, mirror_ledgers,
+                     policy, recalculated, usage)
 
 USERS = ("ann", "bob", "cy", "di")
 MOST_CPUS = 4
@@ -22,6 +24,7 @@ class Outcome:
     charged: dict[str, float]
     accounted: dict[str, int]
     """CPU-seconds in sacct."""
+    ledgers: list[dict[str, float]]
 
 
 def disturb(cluster: lab.Cluster, chance: random.Random) -> str:
@@ -62,7 +65,7 @@ def soak(cluster: lab.Cluster, kills: int, seed: int, limits: bool) -> Outcome:
     chance = random.Random(seed)
     cluster.add_accounts({"physics": USERS[:2], "biology": USERS[2:]})
     cluster.start(policy(NO_DECAY, "" if limits else NO_LIMITS, "PriorityWeightFairshare=1000",
-                         parameters="usage_window=1h"))
+                         parameters="usage_window=1h," + mirror_ledgers()))
     done = 0
     while done < kills:
         change_jobs(cluster, chance)
@@ -72,7 +75,8 @@ def soak(cluster: lab.Cluster, kills: int, seed: int, limits: bool) -> Outcome:
     cluster.run("scancel -p main")
     in_sacct = accounted(cluster)
     recalculated(cluster)
-    return Outcome(usage(cluster), {user: used for user, used in in_sacct.items() if used})
+    return Outcome(usage(cluster), {user: used for user, used in in_sacct.items() if used},
+                   [ledger_usage(cluster, name) for name in ("whole", "split")])
 
 
 def main() -> None:
@@ -88,7 +92,7 @@ def main() -> None:
     print(f"{'user':8}{'charged':>10}{'sacct':>10}")
     for user in USERS:
         print(f"{user:8}{outcome.charged.get(user, 0):10.0f}{outcome.accounted.get(user, 0):10}")
-    if outcome.charged != outcome.accounted:
+    if any(each != outcome.accounted for each in (outcome.charged, *outcome.ledgers)):
         sys.exit("Usage differs from sacct.")
 
 

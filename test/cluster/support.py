@@ -2,6 +2,7 @@
 """What the plugin's tests share: settings, waiting for the plugin, and a clock that can jump."""
 
 import contextlib
+import json
 import re
 import shutil
 import subprocess
@@ -221,6 +222,28 @@ def usage(cluster: lab.Cluster) -> dict[str, float]:
         if key[1] and record.raw:
             totals[key[1]] = totals.get(key[1], 0) + record.raw
     return totals
+
+
+def mirror_ledgers() -> str:
+    """PriorityParameters for two ledgers that count as Slurm does with no decay."""
+    Path("/etc/slurm/mirror.policy").write_text(
+        "[ledger whole]\nhalf_life = none\n[ledger split]\nhalf_life = none\nper = partition\n")
+    return "file=/etc/slurm/mirror.policy"
+
+
+def ledger_usage(cluster: lab.Cluster, ledger: str, user: str | None = None) -> dict[str, float]:
+    """As usage(), in a named ledger and all its partitions."""
+    totals: dict[str, float] = {}
+    for row in json.loads(cluster.run(f"spolicy shares --json --ledger {ledger}", user))["shares"]:
+        if row["user"] and row["raw_usage"]:
+            totals[row["user"]] = totals.get(row["user"], 0) + row["raw_usage"]
+    return totals
+
+
+def assert_mirrored(cluster: lab.Cluster, expected: Mapping[str, object]) -> None:
+    """That both of mirror_ledgers() come to have this usage."""
+    for ledger in ("whole", "split"):
+        eventually(lambda: ledger_usage(cluster, ledger), expected)
 
 
 def decayed(start: float, end: float, now: float, half_life: float) -> float:

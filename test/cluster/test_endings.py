@@ -11,8 +11,9 @@ import sys
 import pytest
 
 import lab
-from support import (NO_DECAY, NO_LIMITS, Clock, accounted, all_running, eventually, finish,
-                     job_time, policy, ran, recalculate_now, running, steadily, usage)
+from support import (NO_DECAY, NO_LIMITS, Clock, accounted, all_running, assert_mirrored,
+                     eventually, finish, job_time, mirror_ledgers, policy, ran, recalculate_now,
+                     running, steadily, usage)
 
 both_ways = pytest.mark.parametrize("enforce", ["", NO_LIMITS], ids=["limits", "no-limits"])
 NODE = "CPUs=64 RealMemory=524288"
@@ -41,7 +42,8 @@ def test_every_way_to_end(make_cluster, enforce, period):
     clock = Clock(cluster).start(policy(
         NO_DECAY, enforce, "PreemptType=preempt/partition_prio\nPreemptMode=CANCEL",
         "PartitionName=main Nodes=ALL Default=YES MaxTime=1-0",
-        "PartitionName=urgent Nodes=taken PriorityTier=9", period=period))
+        "PartitionName=urgent Nodes=taken PriorityTier=9",
+        parameters=mirror_ledgers(), period=period))
     wait = "until [ -e go ]; do sleep 0.2; done"
     jobs = {"completes": cluster.submit("completes", "-w n1 -c 2", wait),
             "errs": cluster.submit("errs", "-w n1 -c 3", f"{wait}; exit 1")}
@@ -74,6 +76,7 @@ def test_every_way_to_end(make_cluster, enforce, period):
     assert account.raw == cluster.qos_usage()["normal"].raw == sum(expected.values())
     assert account.tres_mins["cpu"] == sum(expected.values()) // 60
     assert_nothing_is_left_running(cluster)
+    assert_mirrored(cluster, expected)
 
 
 @both_ways
@@ -81,7 +84,8 @@ def test_every_way_to_end(make_cluster, enforce, period):
 def test_suspensions_and_requeues(cluster, enforce, period):
     users = ("resumed", "dropped", "rerun", "held")
     cluster.add_accounts({"physics": users})
-    clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
+    clock = Clock(cluster).start(policy(
+        NO_DECAY, enforce, parameters=mirror_ledgers(), period=period))
     jobs = all_running(cluster, dict.fromkeys(users, "-c 10 -t 60"))
     recalculate_now(cluster)  # else the jump is quicker than the plugin's look each second
     clock.advance(27)
@@ -104,6 +108,7 @@ def test_suspensions_and_requeues(cluster, enforce, period):
         expected[user] = pytest.approx(expected[user], abs=10)
     eventually(lambda: usage(cluster), expected)
     assert_nothing_is_left_running(cluster)
+    assert_mirrored(cluster, expected)
 
 
 @both_ways
@@ -115,7 +120,8 @@ def test_slurms_own_requeues_and_suspensions(make_cluster, enforce, period):
         NO_DECAY, enforce, "PreemptType=preempt/partition_prio\nPreemptMode=SUSPEND,GANG",
         "PartitionName=main Nodes=fails,taken Default=YES PreemptMode=REQUEUE",
         "PartitionName=patient Nodes=shared PreemptMode=SUSPEND",
-        "PartitionName=urgent Nodes=taken,shared PriorityTier=9", period=period))
+        "PartitionName=urgent Nodes=taken,shared PriorityTier=9",
+        parameters=mirror_ledgers(), period=period))
     jobs = all_running(cluster, {"stranded": "-w fails -c 10", "ousted": "-w taken -c 10",
                                  "paused": "-p patient -c 10"})
     recalculate_now(cluster)
@@ -138,6 +144,7 @@ def test_slurms_own_requeues_and_suspensions(make_cluster, enforce, period):
         expected[user] = pytest.approx(expected[user], abs=10)
     eventually(lambda: usage(cluster), expected)
     assert_nothing_is_left_running(cluster)
+    assert_mirrored(cluster, expected)
 
 
 def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_looks(cluster):
@@ -163,7 +170,8 @@ def test_a_run_is_charged_when_its_job_is_requeued_and_cancelled_between_two_loo
 def test_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period, change):
     cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
     cluster.add_accounts({"physics": ["ann"]})
-    clock = Clock(cluster).start(policy(NO_DECAY, enforce, period=period))
+    clock = Clock(cluster).start(policy(
+        NO_DECAY, enforce, parameters=mirror_ledgers(), period=period))
     job = running(cluster, "ann", "-N 2 -n 20 -t 60 --no-kill")
     start = job_time(cluster, job, "StartTime")
     recalculate_now(cluster)
@@ -173,8 +181,10 @@ def test_a_job_that_shrinks_pays_for_each_size(make_cluster, enforce, period, ch
     finish(cluster, job)
     resize, end = job_time(cluster, job, "ResizeTime"), job_time(cluster, job, "EndTime")
     recalculate_now(cluster)
-    eventually(lambda: usage(cluster), {"ann": 20 * (resize - start) + 10 * (end - resize)})
+    expected = {"ann": 20 * (resize - start) + 10 * (end - resize)}
+    eventually(lambda: usage(cluster), expected)
     assert_nothing_is_left_running(cluster)
+    assert_mirrored(cluster, expected)
 
 
 @both_ways

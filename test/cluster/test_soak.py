@@ -12,3 +12,4 @@ def test_usage_is_what_sacct_says_after_kills_restarts_and_reconfigures(cluster,
     outcome = soak(cluster, kills=3, seed=1 + limits, limits=limits)
     assert len(outcome.accounted) > 1
     assert outcome.charged == outcome.accounted
+    assert outcome.ledgers == [outcome.accounted] * 2

@@ -5,6 +5,7 @@
 #include <ctime>
 #include <thread>
 
+#include "analysis/plugin_data.h"
 #include "analysis/written_conf.h"
 #include "control/accepted_policy.h"
 #include "control/table_source.h"
@@ -19,7 +20,11 @@ constexpr std::chrono::seconds kLongestSettling{3};
 // The plugin reports on its tables once a period, and cannot report a folder that takes no writes.
 void look_on_controller(HealthEvidence& evidence) {
   const LiveView& view = *evidence.view;
-  if (view.plugin.plugin == PluginRecord::Plugin::kOutOfSight) return;
+  if (view.plugin.plugin == PluginRecord::Plugin::kOutOfSight) {
+    if (const auto copy = find_published(view))
+      evidence.published_rejection = copy->imprint.rejection;
+    return;
+  }
   evidence.unwritable = why_unwritable(view.conf.state_save_location);
   const auto& status = view.plugin.status;
   if (!status || !status->table_faults.empty()) return;

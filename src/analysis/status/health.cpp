@@ -6,6 +6,8 @@
 #include "analysis/live_comparison.h"
 #include "control/accepted_policy.h"
 #include "io/format.h"
+#include "priority/policy_file.h"
+#include "priority/text.h"
 
 namespace priority {
 namespace {
@@ -104,20 +106,36 @@ void judge_settings(const HealthEvidence& evidence, Health& health) {
   for (SettingChange& change : changed_partitions(read, written)) {
     if (!change.setting.ends_with("MaxTime")) changes.push_back(std::move(change));
   }
+  const Settings& on_disk = written.settings;
+  if (changes.empty() && status && evidence.written &&
+      on_disk.policy_text != read.settings.policy_text) {
+    changes.push_back({"the policy file", read.settings.policy_text ? "one text" : "",
+                       on_disk.policy_text ? "another" : "unreadable"});
+  }
   if (!changes.empty()) {
+    const bool of_file = changes[0].setting.find("policy") != std::string::npos;
     health.problems.push_back(
-        {AilmentKind::kNotApplied, "slurm.conf differs from what the controller has read: " +
-                                       describe_changes(changes, "written") +
-                                       "; run 'spolicy check', then 'scontrol reconfigure'"});
+        {AilmentKind::kNotApplied,
+         (of_file ? printable(policy_file_named(on_disk.parameters)) : "slurm.conf") +
+             " differs from what the controller has read: " + describe_changes(changes, "written") +
+             "; run 'spolicy check', then 'scontrol reconfigure'"});
   }
   if (health.loaded == false) return;
+  AcceptedPolicy judged = status ? accept_policy(status->given, view.conf.tres, status->in_force)
+                                 : accept_policy(view.conf.settings, view.conf.tres, {});
+  // Only the controller can say what it made of the policy file.
+  if (!status) {
+    std::erase_if(judged.problems,
+                  [](const Problem& each) { return each.setting == kPolicyFileSetting; });
+  }
   const std::string rejection =
       status ? status->rejection
-             : join_problems(accept_policy(view.conf.settings, view.conf.tres, {}).problems);
+             : evidence.published_rejection.value_or(join_problems(judged.problems));
   if (!rejection.empty()) {
-    health.problems.push_back({AilmentKind::kPolicyRejected,
-                               "the last reconfigure was refused, and an earlier policy stays: " +
-                                   rejection + "; as it is, slurmctld would not start again"});
+    health.problems.push_back(
+        {AilmentKind::kPolicyRejected,
+         "the last reconfigure was refused, and an earlier policy stays: " + rejection +
+             (judged.may_start_cold() ? "" : "; as it is, slurmctld would not start again")});
   }
 }
 
@@ -157,6 +175,9 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
   if (status) {
     health.plugin_version = status->plugin_version;
     health.in_force = status->in_force;
+    if (!status->publish_fault.empty()) {
+      health.warnings.push_back({AilmentKind::kCannotSave, status->publish_fault});
+    }
   }
   if (pulse) {
     copy_pulse_times(*pulse, health);

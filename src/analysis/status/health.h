@@ -19,6 +19,7 @@ struct HealthEvidence {
   // Seen by looking, on the controller.
   std::string unwritable;  ///< why StateSaveLocation is
   std::vector<std::string> table_faults;
+  std::optional<std::string> published_rejection;  ///< elsewhere, from `publish_dir`
   // With no answer from the controller.
   std::optional<Pulse> last_pulse;
   bool process_alive = false;

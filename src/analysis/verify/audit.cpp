@@ -140,7 +140,8 @@ void Audit::compare_row(std::uint32_t row, std::vector<Difference>& differences)
       continue;
     }
 
-    difference.reads_others = needs.any(Need::kUsage | Need::kQueue | Need::kRunning);
+    difference.reads_others =
+        needs.any(Need::kUsage | Need::kQueue | Need::kRunning | Need::kLedger);
     const RecentChanges& changes = needs.any(Need::kWait) ? accruals_ : changes_;
     if ((formula != nullptr && changes.touch(*formula, row)) ||
         (setup_.new_users && needs.any(Need::kUsage | Need::kShares))) {
@@ -158,7 +159,8 @@ std::optional<double> Audit::other_fairshare(std::uint32_t at) const {
   const Needs needs = formula != nullptr ? formula->needs() : Needs();
   // These move between recalculations, and leave no trace in sshare.
   if (told == nullptr || !setup_.tree().node(at).is_user() || setup_.no_formulas ||
-      (needs | Need::kUsage).any(setup_.unseen) || needs.any(Need::kRunning | Need::kHistory)) {
+      (needs | Need::kUsage).any(setup_.unseen) ||
+      needs.any(Need::kRunning | Need::kHistory | Need::kLedger)) {
     return std::nullopt;
   }
   const double computed = then_.standing(at).fairshare;

@@ -9,6 +9,7 @@
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
 #include "control/table_source.h"
+#include "io/conf/conf_policy.h"
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
@@ -46,10 +47,15 @@ void check_tables(const std::vector<TableSource>& sources, bool on_controller, S
 }
 
 std::string subject_of(const std::string& path, bool configless, const Invocation& call) {
-  if (path.empty() && !configless) return "the settings of --set alone";
+  const bool has_file =
+      !call.overrides.empty() && call.overrides[0].starts_with(std::string(kPolicyOverride) + "=");
+  const std::string options = !has_file                   ? "--set"
+                              : call.overrides.size() > 1 ? "--policy and --set"
+                                                          : "--policy";
+  if (path.empty() && !configless) return "the settings of " + options + " alone";
   const std::string source = path == "-" ? "standard input" : path;
   return (configless ? "the running controller's settings" : source) +
-         (call.overrides.empty() ? "" : " with --set");
+         (call.overrides.empty() ? "" : " with " + options);
 }
 
 void write_partitions(const SlurmConf& conf, JsonWriter& json) {
@@ -97,6 +103,13 @@ class Check : public Command {
     SlurmConf base;
     if (view && configless) base = view->conf;
     if (view) base.tres = view->conf.tres;
+    // Such a host is sent no policy file.
+    if (const auto copy = view && configless ? find_published(*view) : failure("")) {
+      if (copy->state.header.parameters == base.settings.parameters &&
+          copy->imprint.rejection.empty()) {
+        base.settings.policy_text = copy->state.header.policy_text;
+      }
+    }
     base.tres_known = view.has_value();
     conf_ = read_slurm_conf(path, call.overrides, base);
     // The command before the pipe has probably failed.

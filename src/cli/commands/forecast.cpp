@@ -43,6 +43,7 @@ class Forecast : public Command {
         "Say when a user's fair share recovers if they start no more jobs",
         {{"USER", "NAME", "Whose fair share (default: yours)", &user_},
          {"-A,--account", "NAME", "In this account (default: the user's default)", &account_},
+         {"--ledger", "NAME", "Follow the fair share in this ledger of the policy file", &ledger_},
          {"--target", "FACTOR", "The fair share that counts as recovered (default 0.5)", &target_},
          {"--others", "steady|running|idle",
           "Others hold their usage where it is (default), keep running what runs now, or "
@@ -67,8 +68,16 @@ class Forecast : public Command {
     if (!comparison) return Status::kBadInput;
     const Setup& setup = comparison->wanted();
     Caveats caveats = comparison->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
-    auto courses =
-        forecast(*comparison, {user_, account_, pace(), load_, target_, *asked, steps_}, caveats);
+    std::optional<LedgerView> ledger;
+    if (!ledger_.empty()) {
+      auto found = LedgerView::of(*comparison, ledger_);
+      if (!found) return call.fail(found.error());
+      ledger = std::move(*found);
+    }
+    auto courses = forecast(
+        *comparison,
+        {user_, account_, pace(), load_, target_, *asked, steps_, ledger ? &*ledger : nullptr},
+        caveats);
     if (courses.empty() && !(setup.no_usage && user_ == user_name(getuid()))) {
       return call.fail(setup.no_usage
                            ? "the usage of " + quote(user_) +
@@ -78,7 +87,7 @@ class Forecast : public Command {
     }
     if (courses.empty()) courses.emplace_back().account = account_;
     alert_if_changed(*comparison, caveats);
-    alert_unless_sshare_agrees(*comparison, user_, caveats);
+    if (!ledger) alert_unless_sshare_agrees(*comparison, user_, caveats);
     call.json ? write(courses, caveats) : print(courses, caveats, call);
     return Status::kFine;
   }
@@ -110,6 +119,7 @@ class Forecast : public Command {
 
   static void write_course(const Course& course, JsonWriter& json) {
     json.field("account", course.account).field("partition", course.partition);
+    if (!course.ledger_partition.empty()) json.field("ledger_partition", course.ledger_partition);
     json.field("recovery_time", course.recovery).array("points");
     for (const ForecastPoint& point : course.points) {
       json.object().field("time", point.time).field("fairshare", point.fairshare).end();
@@ -121,6 +131,7 @@ class Forecast : public Command {
     JsonWriter json;
     json.object().field("user", user_).field("others", others_).field("load", load_);
     json.field("assumption", assumption()).field("target", target_);
+    if (!ledger_.empty()) json.field("ledger", lower(ledger_));
     write_course(courses[0], json);
     json.array("associations");
     for (const Course& course : courses) {
@@ -153,9 +164,13 @@ class Forecast : public Command {
   void describe(const Course& course, bool has_siblings) const {
     const auto& points = course.points;
     std::string place = course.account.empty() ? "" : " in " + course.account;
+    if (!ledger_.empty()) {
+      place += " in the ledger " + lower(ledger_);
+      if (!course.ledger_partition.empty()) place += " of partition " + course.ledger_partition;
+    }
     if (!course.partition.empty()) {
       place += ", partition " + course.partition + ",";
-    } else if (has_siblings) {
+    } else if (has_siblings && course.ledger_partition.empty()) {
       place += ", in all other partitions,";
     }
     print_line(fmt::format("The fair share of {}{} is {}.", user_, place,
@@ -176,11 +191,13 @@ class Forecast : public Command {
       }
     } else {
       std::vector<std::string> headings{"<TIME", "FAIRSHARE"};
-      if (!courses.back().partition.empty()) headings.emplace_back("<PARTITION");
+      if (!courses.back().partition.empty() || !courses.back().ledger_partition.empty())
+        headings.emplace_back("<PARTITION");
       TextTable table(headings);
       for (const Course& course : courses) {
         for (const ForecastPoint& point : course.points) {
-          table.add({format_time(point.time), format_fraction(point.fairshare), course.partition});
+          table.add({format_time(point.time), format_fraction(point.fairshare),
+                     course.ledger_partition.empty() ? course.partition : course.ledger_partition});
         }
       }
       table.print(call);
@@ -191,6 +208,7 @@ class Forecast : public Command {
 
   std::string user_;
   std::string account_;
+  std::string ledger_;
   std::string others_ = "steady";
   std::string for_;
   double target_ = 0.5;

@@ -51,6 +51,9 @@ void write_shares(const ShareReport& report, JsonWriter& json) {
     json.object().field("id", association.id).field("parent_id", row.parent_id);
     json.field("parent", row.parent).field("account", association.account);
     json.field("user", association.user).field("partition", association.partition);
+    if (report.ledger() != nullptr) {
+      json.field("ledger", report.ledger()->name()).field("ledger_partition", row.ledger_partition);
+    }
     json.field("use_parent", association.use_parent);
     for (const Measure& measure : kMeasures) json.field(measure.name, measure.of(row));
     json.field("level_fs_infinite", std::isinf(row.standing.level_fs)).object("values");
@@ -78,6 +81,9 @@ void print_share_metrics(const ShareReport& report, const std::string& cluster, 
                                              {"user", row.association->user},
                                              {"partition", row.association->partition},
                                              {"parent", row.parent.value_or("")}}));
+    if (report.ledger() == nullptr) continue;
+    labels.back() += "," + PrometheusText::labels({{"ledger", report.ledger()->name()},
+                                                   {"ledger_partition", row.ledger_partition}});
   }
   for (const Measure& measure : kMeasures) {
     metrics.gauge(measure.name, measure.help);
@@ -116,6 +122,8 @@ void print_shares(const ShareReport& report, bool of_one_user, bool counted,
                                     "NORM_USAGE", "LEVEL_FS",    "FAIRSHARE"};
   if (counted) headings.insert(headings.begin() + 4, "COUNTED_SHARES");
   if (!partitions) headings.erase(headings.begin() + 2);
+  const bool split = !rows.empty() && !rows[0].ledger_partition.empty();
+  if (split) headings.insert(headings.begin(), "<LEDGER_PARTITION");
   if (of_one_user) headings.insert(headings.end(), columns.begin(), columns.end());
   TextTable table(headings);
   for (const ShareRow& row : rows) {
@@ -137,6 +145,7 @@ void print_shares(const ShareReport& report, bool of_one_user, bool counted,
                    std::isnan(row.counted_shares) ? "" : format_number(row.counted_shares));
     }
     if (!partitions) cells.erase(cells.begin() + 2);
+    if (split) cells.emplace(cells.begin(), row.ledger_partition);
     for (const double value : row.values) {
       cells.push_back(std::isnan(value) ? "" : format_date_or_number(value));
     }
@@ -165,6 +174,7 @@ class Shares : public Command {
             {{"--me", "", "Only your projects, with their values from the tables", &me_},
              {"-u,--user", "NAME", "The same for another user", &user_},
              {"-A,--account", "NAME", "Only this account and what is below it", &account_},
+             {"--ledger", "NAME", "Usage and shares in this ledger of the policy file", &ledger_},
              {"--budgets", "", "Print only the table of budgets", &budgets_},
              {"--prometheus", "", "Print Prometheus text", &prometheus_}},
             "  spolicy shares\n"
@@ -188,7 +198,9 @@ class Shares : public Command {
         comparison->wanted().policy().needs(kFairshare).any(Need::kRunning)) {
       caveats.add_unseen("other people's jobs (PrivateData=jobs)");
     }
-    const ShareReport report(*comparison, user_, account_);
+    const auto ledger = ledger_.empty() ? failure("") : LedgerView::of(*comparison, ledger_);
+    if (!ledger_.empty() && !ledger) return call.fail(ledger.error());
+    const ShareReport report(*comparison, user_, account_, ledger ? &*ledger : nullptr);
     if (report.rows().empty() && caveats.unseen.empty()) {
       return call.fail("the share tree has no " + (user_.empty() ? "" : "user " + quote(user_)) +
                        (user_.empty() || account_.empty() ? "" : " in ") +
@@ -196,7 +208,7 @@ class Shares : public Command {
     }
     report.add_caveats(caveats);
     alert_if_changed(*comparison, caveats);
-    alert_unless_sshare_agrees(*comparison, user_, caveats);
+    if (!ledger) alert_unless_sshare_agrees(*comparison, user_, caveats);
     if (call.json) {
       JsonWriter json;
       write_shares(report, json.object().field("time", comparison->view().now));
@@ -220,7 +232,9 @@ class Shares : public Command {
   void print(const ShareReport& report, ShareSource source, const Invocation& call) const {
     const std::vector<ShareBudget> budgets = report.budgets();
     if (budgets_) return print_budgets(budgets, call);
-    print_shares(report, !user_.empty(), call.prose() && source == ShareSource::kUsers, call);
+    print_shares(report, !user_.empty(),
+                 call.prose() && (source == ShareSource::kUsers || report.ledger() != nullptr),
+                 call);
     if (budgets.empty() || !call.prose()) return;
     print_line();
     print_line("Budgets (GrpTRESMins). Each covers everything below its account.");
@@ -232,6 +246,7 @@ class Shares : public Command {
   bool prometheus_ = false;
   std::string user_;
   std::string account_;
+  std::string ledger_;
 };
 
 }  // namespace

@@ -16,7 +16,9 @@ void write_health(const Health& health) {
   json.object().field("time", health.time).field("healthy", health.healthy());
   json.field("loaded", health.loaded).field("plugin_version", health.plugin_version);
   if (health.in_force) {
-    json.field("policy_in_force", health.in_force->parameters).object("settings");
+    const auto& text = health.in_force->policy_text;
+    json.field("policy_in_force", health.in_force->parameters + (text ? "\n" + *text : ""))
+        .object("settings");
     for (const auto& [key, value] : describe_settings(*health.in_force)) json.field(key, value);
     json.end();
   } else {

@@ -89,7 +89,10 @@ class Verify : public Command {
       SlurmConf conf = read_slurm_conf(call.conf, call.overrides, with_written_policy(running));
       const std::string& type =
           conf.priority_type.empty() ? running.priority_type : conf.priority_type;
-      if (type != kCustomType) conf.settings.parameters = running.settings.parameters;
+      if (type != kCustomType) {
+        conf.settings.parameters = running.settings.parameters;
+        conf.settings.policy_text = running.settings.policy_text;
+      }
       return conf;
     });
     if (!comparison) return Status::kBadInput;

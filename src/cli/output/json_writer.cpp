@@ -64,6 +64,7 @@ JsonWriter& JsonWriter::findings(std::string_view name, const std::vector<Findin
     object().field("message", finding.text());
     if (!finding.origin.file.empty()) field("file", finding.origin.file);
     if (finding.origin.line > 0) field("line", finding.origin.line);
+    if (finding.origin.column > 0) field("column", finding.origin.column);
     if (!finding.setting.empty()) field("setting", finding.setting);
     end();
   }

@@ -144,6 +144,20 @@ std::vector<std::string_view> parameter_items(std::string_view text) {
   return items;
 }
 
+std::optional<std::string_view> value_for(std::string_view key, std::string_view item) {
+  const auto equals = item.find('=');
+  if (equals == std::string_view::npos) return std::nullopt;
+  if (!equals_ignoring_case(trim(item.substr(0, equals)), key)) return std::nullopt;
+  return unquote_value(trim(item.substr(equals + 1)));
+}
+
+std::string parameter_value(std::string_view parameters, std::string_view key) {
+  for (const std::string_view item : parameter_items(parameters)) {
+    if (const auto value = value_for(key, item)) return std::string(*value);
+  }
+  return "";
+}
+
 std::string_view unquote_value(std::string_view value) {
   const bool quoted = value.size() >= 2 && value.front() == value.back() &&
                       (value.front() == '\'' || value.front() == '"');

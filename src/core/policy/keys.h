@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -48,6 +49,11 @@ std::vector<std::string> key_names(std::span<const KeyRow<Target>> keys) {
 
 /// The pieces of PriorityParameters between the commas that are outside parentheses and quotes.
 std::vector<std::string_view> parameter_items(std::string_view text);
+
+/// The value that an item gives to this key, if it is about that key.
+std::optional<std::string_view> value_for(std::string_view key, std::string_view item);
+/// The same for all of PriorityParameters, even if they have a mistake; empty if there is none.
+std::string parameter_value(std::string_view parameters, std::string_view key);
 
 /// The value without one pair of quotes round it.
 std::string_view unquote_value(std::string_view value);

@@ -5,20 +5,13 @@
 #include <vector>
 
 #include "core/formula/lexer.h"
+#include "core/formula/vocabulary.h"
 #include "core/policy/keys.h"
 #include "core/policy/statements.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
-
-// The value, if this item of PriorityParameters is `file=`.
-std::optional<std::string_view> file_in(std::string_view item) {
-  const auto equals = item.find('=');
-  if (equals == std::string_view::npos) return std::nullopt;
-  if (!equals_ignoring_case(trim(item.substr(0, equals)), "file")) return std::nullopt;
-  return unquote_value(trim(item.substr(equals + 1)));
-}
 
 // The statement that `KEY`, `let.NAME` or `ledger.NAME.KEY` means, with no value.
 Result<Statement> addressed_by(std::string_view key) {
@@ -43,19 +36,37 @@ bool same_statement(const Statement& a, const Statement& b) {
 }  // namespace
 
 std::string policy_file_named(std::string_view parameters) {
-  for (const std::string_view item : parameter_items(parameters)) {
-    if (const auto file = file_in(item)) return std::string(*file);
-  }
-  return "";
+  return parameter_value(parameters, "file");
 }
 
 std::string with_policy_file(std::string_view parameters, std::string_view file) {
   std::string result;
   for (const std::string_view item : parameter_items(parameters)) {
-    if (!file_in(item)) result.append(item).append(",");
+    if (!value_for("file", item)) result.append(item).append(",");
   }
   const std::string_view mark = file.find_first_of(",() ") == std::string_view::npos ? "" : "'";
   return result.append("file=").append(mark).append(file).append(mark);
+}
+
+std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_view text) {
+  const PolicyLines lines(text);
+  std::map<std::string, std::string> values;
+  try {
+    for (const Statement& each : lines.statements()) {
+      const std::string name = lower(each.name);
+      if (each.kind == Statement::Kind::kLedger) {
+        values["ledger." + name] = "defined";
+      } else if (each.kind == Statement::Kind::kLet) {
+        values["let." + name] = on_one_line(each.value);
+      } else {
+        values[each.ledger.empty() ? name : "ledger." + each.ledger + "." + name] =
+            on_one_line(each.value);
+      }
+    }
+  } catch (const FormulaError&) {
+    return std::nullopt;
+  }
+  return values;
 }
 
 Result<std::string> with_policy_key(std::string_view text, std::string_view key,

@@ -2,6 +2,7 @@
 #include "priority/named_ledgers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -112,7 +113,8 @@ void observe_in(NamedLedger& ledger, const LedgerRule* rule, const Run& seen,
   const auto* mark = home != ledger.books.end() ? mark_in(home->second, run) : nullptr;
   if (mark == nullptr && (rule == nullptr || run.start == 0)) return;
   const bool priced = mark != nullptr && (mark->resized == run.resized || rule == nullptr);
-  run.rate.billing = priced ? mark->rate.billing : pricer.price(rule->charge, seen, details);
+  run.rate.billing = priced ? mark->rate.billing : pricer.price(*rule, seen, details);
+  if (std::isnan(run.rate.billing)) return;
   enter_run(ledger, mark != nullptr ? home->first : own, run, now);
 }
 

@@ -8,7 +8,11 @@
 
 namespace priority {
 
-double Pricer::price(const Formula& charge, const Run& run, const RunDetails& details) {
+double Pricer::price(const LedgerRule& rule, const Run& run, const RunDetails& details) {
+  if (!details.prices.empty()) {
+    return details.prices.at(
+        static_cast<std::size_t>(&rule - context_.policy->parameters().ledgers.data()));
+  }
   // Keeps every sum of charges finite.
   constexpr double kDearest = 1e18;
   if (!snapshot_) snapshot_ = Snapshot(context_, Snapshot::TablesOnly{});
@@ -46,7 +50,7 @@ double Pricer::price(const Formula& charge, const Run& run, const RunDetails& de
   for (const Qos& qos : cluster.qos) {
     if (qos.id == rate.qos) row.qos = &qos;
   }
-  const double value = snapshot_->evaluate(charge, {job, row, at, run.start, kNoIndex, &rate});
+  const double value = snapshot_->evaluate(rule.charge, {job, row, at, run.start, kNoIndex, &rate});
   return value > 0 ? std::min(value, kDearest) : 0;
 }
 

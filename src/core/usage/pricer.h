@@ -14,8 +14,9 @@ class Pricer {
   /// `context` must outlive it.
   explicit Pricer(const Context& context) : context_(context) {}
 
-  /// What each second costs: finite, and not below 0.
-  double price(const Formula& charge, const Run& run, const RunDetails& details);
+  /// What each second costs in one of the policy's ledgers: finite, and not below 0, unless
+  /// RunDetails::prices says otherwise.
+  double price(const LedgerRule& rule, const Run& run, const RunDetails& details);
 
  private:
   const Context& context_;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "io/conf/conf_policy.h"
 #include "io/conf/keys.h"
 #include "io/conf/values.h"
 #include "io/file.h"
@@ -95,11 +96,13 @@ void assume_named_tres(SlurmConf& conf) {
   for (const ConfNode& node : conf.nodes) {
     for (const auto& gres : node.gres) assume_tracked(gres.first, conf.tres);
   }
-  if (const auto parameters = Parameters::parse(conf.settings.parameters)) {
-    for (const auto& formula : parameters->formulas) {
-      if (formula) assume_tracked(*formula, conf.tres);
-    }
+  const auto parameters = Parameters::read(conf.settings);
+  if (!parameters) return;
+  for (const auto& formula : parameters->formulas) {
+    if (formula) assume_tracked(*formula, conf.tres);
   }
+  for (const Let& let : parameters->lets) assume_tracked(let.formula, conf.tres);
+  for (const LedgerRule& rule : parameters->ledgers) assume_tracked(rule.charge, conf.tres);
 }
 
 // From 23.02, Slurm tracks the use of GPUs wherever it tracks GPUs.
@@ -116,6 +119,21 @@ void track_gpu_usage(SlurmConf& conf) {
     conf.needs.push_back(
         {origin, "the TRES " + name + ", which AccountingStorageTRES does not list,", {23, 2}});
   }
+}
+
+// A whole configuration's policy file is beside it. A fragment's is where the cluster's would be,
+// or failing that beside the fragment.
+std::vector<std::string> policy_folders(const std::string& path, bool whole, std::string cluster) {
+  const auto folder_of = [](const std::string& file) {
+    return file.substr(0, file.rfind('/') + 1);
+  };
+  std::vector<std::string> folders;
+  if (const auto own = find_slurm_conf(); own && cluster.empty()) cluster = folder_of(*own);
+  if (!cluster.empty()) folders.push_back(std::move(cluster));
+  if (!path.empty() && path != "-") {
+    folders.insert(whole ? folders.begin() : folders.end(), folder_of(path));
+  }
+  return folders;
 }
 
 void check_combinations(SlurmConf& conf) {
@@ -136,6 +154,7 @@ void check_combinations(SlurmConf& conf) {
 std::string Finding::text() const {
   std::string place = printable(origin.file);
   if (origin.line > 0) place += " line " + std::to_string(origin.line);
+  if (origin.column > 0) place += ", column " + std::to_string(origin.column);
   if (!place.empty()) place += ": ";
   return place + (setting.empty() ? "" : printable(setting) + ": ") + message;
 }
@@ -174,7 +193,10 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
                            SlurmConf base) {
   ConfText written = split_conf(text, path, include);
   const bool whole = is_whole(written);
+  const Settings earlier = base.settings;
+  PolicyLookup lookup{policy_folders(path, whole, base.folder), earlier, whole};
   SlurmConf conf = whole ? SlurmConf{} : std::move(base);
+  if (whole && !lookup.folders.empty()) conf.folder = lookup.folders[0];
   conf.whole = whole;
   conf.tres_known |= whole;
   conf.errors = written.errors;
@@ -182,6 +204,7 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
   conf.needs.clear();
   const std::size_t own_lines = written.lines.size();
   for (const std::string& override_text : overrides) {
+    if (is_policy_override(override_text)) continue;
     if (auto line = parse_override(override_text)) {
       written.lines.push_back(std::move(*line));
     } else {
@@ -194,7 +217,9 @@ SlurmConf parse_slurm_conf(std::string_view text, const std::string& path,
     const bool slurm_has_it = KeySet::of_settings().find(pair.key) != nullptr;
     if (opens_record(pair.key) || (!slurm_has_it && ++unknown > kMostFindings)) continue;
     apply_pair(pair, line.origin, slurm_has_it, conf);
+    lookup.named_anew |= equals_ignoring_case(pair.key, "PriorityParameters");
   }
+  attach_policy_file(conf, lookup, overrides, include);
   apply_hardware(written.lines, conf);
   if (!conf.tres_known) assume_named_tres(conf);
   if (!written.from_scontrol) track_gpu_usage(conf);

@@ -24,7 +24,8 @@ inline constexpr std::size_t kMaxConfBytes = std::size_t{16} << 20U;
 /// Where a setting was written. `file` is `--set` for an override, and empty for a default.
 struct Origin {
   std::string file;
-  std::size_t line = 0;  ///< from 1; 0 if it has none
+  std::size_t line = 0;    ///< from 1; 0 if it has none
+  std::size_t column = 0;  ///< likewise
 };
 
 /// A release of Slurm, such as 24.11.
@@ -120,6 +121,7 @@ struct SlurmConf {
   /// Slurm's own, then AccountingStorageTRES. If that is unknown, those that the settings name.
   TresNames tres = default_tres();
   bool tres_known = false;
+  std::string folder;  ///< of the whole configuration, where the policy file is looked for
   bool whole = false;  ///< a whole configuration was read, not a fragment
   std::vector<ConfNode> nodes;
   std::vector<ConfNode> future_nodes;  ///< those with State=FUTURE, which `nodes` leaves out
@@ -151,6 +153,7 @@ struct SlurmConf {
 /// Reads slurm.conf as Slurm does, or the output of `scontrol show config`; then `overrides`, each
 /// `Key=value` or `PartitionName=NAME Key=value ...`. A fragment goes on top of `base`; a whole
 /// configuration replaces it. `path` may be empty, a pipe or `-`.
+/// It reads the policy file too, with the overrides that conf_policy.h describes.
 SlurmConf read_slurm_conf(const std::string& path, std::span<const std::string> overrides = {},
                           SlurmConf base = {});
 

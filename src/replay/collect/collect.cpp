@@ -18,6 +18,7 @@
 #include "io/shell.h"
 #include "io/table/reader.h"
 #include "io/trace/trace_file.h"
+#include "priority/policy_file.h"
 #include "priority/text.h"
 #include "replay/collect/conf_text.h"
 #include "replay/inputs/site_folder.h"
@@ -167,9 +168,22 @@ class Collector {
                                  ": " + error.message);
     }
     if (!policy) return;
+    if (conf.settings.policy_text) keep_policy_file(conf.settings);
     const std::string beside = conf_path.substr(0, conf_path.rfind('/') + 1);
     for (const TableSource& source : table_sources(*policy, beside, true)) {
       if (!source.path.empty()) copy_file(source.path);
+    }
+  }
+
+  // The saved settings name the copy, so that the folder needs nothing outside it.
+  void keep_policy_file(const Settings& settings) {
+    const std::string copy = (fs::path(SiteFolder::kCopies) /
+                              fs::path(policy_file_named(settings.parameters)).filename())
+                                 .string();
+    files_[copy] = *settings.policy_text;
+    std::string& conf = files_[std::string(SiteFolder::kConf)];
+    if (const std::size_t at = conf.find(settings.parameters); at != std::string::npos) {
+      conf.replace(at, settings.parameters.size(), with_policy_file(settings.parameters, copy));
     }
   }
 

@@ -42,7 +42,7 @@ std::vector<double> usage_left_by_trace(const Workload& workload, Time begin, Ti
     events.emplace_back(std::min(start + workload.jobs[at].run, now), true, at);
   }
   std::sort(events.begin(), events.end());
-  Meter meter(workload, *workload.context.policy, begin);
+  Meter meter(workload, workload.context, begin);
   Time advanced = begin;
   meter.usage_at(begin);
   for (const auto& [time, is_end, at] : events) {

@@ -69,6 +69,15 @@ TEST_F(NamedUsageOfASite, AJobThatIsRequeuedAndRestartedDuringASweepPaysForEachR
   EXPECT_EQ(used(), 2 * (21 + 5));
 }
 
+TEST_F(NamedUsageOfASite, AResizeThatSlurmReportsIsPricedAtTheNewSize) {
+  DetailedRun before = run(1, 20, kNoon + 45, false);
+  DetailedRun after = run(1, 10, kNoon + 135, true);
+  before.run.resized = after.run.resized = kNoon + 45;
+  usage->note_before_resize(before);
+  step({after}, kNoon + 140);
+  EXPECT_EQ(used(), 20 * 45 + 10 * 90);
+}
+
 TEST_F(NamedUsageOfASite, WhatEndedSinceTheLastStepIsInTheLastSave) {
   usage->note(run(1, 2, kNoon + 10, true));
   usage->close(kNoon + 20);

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// The policy that the controller really runs, and its tables.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analysis/live_comparison.h"
+#include "control/accepted_policy.h"
+#include "io/policy_text.h"
+#include "priority/policy_file.h"
+#include "priority/text.h"
+
+namespace priority {
+
+void LiveComparison::read_state() {
+  if (!std::exchange(state_read_, true)) saved_ = PluginData::read(view_);
+}
+
+// The controller tells only the file's name.
+void LiveComparison::find_policy_text(Settings& settings) {
+  const std::string name = policy_file_named(settings.parameters);
+  const auto& status = view_.plugin.status;
+  if (status && policy_file_named(status->given.parameters) == name) {
+    settings.policy_text = status->given.policy_text;
+    settings.policy_fault = status->given.policy_fault;
+    return;
+  }
+  read_state();
+  if (saved_.accepted && policy_file_named(saved_.accepted->parameters) == name) {
+    settings.policy_text = saved_.accepted->policy_text;
+    return;
+  }
+  settings = with_local_policy_file(view_);
+  if (saved_.accepted) {
+    // The plugin has not accepted a file of this name.
+    set_policy_text(settings, failure(printable(name) + " was not accepted"));
+  } else if (const auto parsed = Parameters::read(settings); parsed) {
+    caveats_.add_note("this host's copy of " + printable(name) +
+                      " is not confirmed to be in force (" + saved_.state.error() + ")");
+  } else if (parsed.error().setting == kPolicyFileSetting) {
+    set_policy_text(settings, failure(parsed.error().message));
+  }
+}
+
+// After a reconfigure with a typo the controller shows the text that it refused.
+void LiveComparison::compile_running() {
+  SlurmConf& conf = running_.conf;
+  conf.folder = view_.conf_folder;
+  if (!running_.custom) limit_to_multifactor(conf);
+  if (!policy_file_named(conf.settings.parameters).empty()) find_policy_text(conf.settings);
+  const auto& status = view_.plugin.status;
+  AcceptedPolicy accepted = accept_policy(conf.settings, conf.tres, {});
+  if (!accepted.problems.empty()) {
+    if (running_.custom && !status) read_state();
+    accepted = accept_policy(conf.settings, conf.tres,
+                             status ? status->in_force : saved_.accepted.value_or(Settings()));
+    running_.no_formulas = !status && !saved_.accepted;
+  } else if (saved_.imprint && !saved_.imprint->rejection.empty()) {
+    caveats_.add_alert("the policy as it is written is not in force: " + saved_.imprint->rejection);
+  }
+  const Settings given = std::exchange(conf.settings, accepted.policy->settings());
+  running_.context.policy = accepted.policy;
+  for (const Problem& problem : accepted.problems) {
+    if (running_.no_formulas && problem.setting == kPolicyFileSetting) {
+      caveats_.add_unseen("the policy file (" + problem.message + "; " + saved_.state.error() +
+                          ")");
+      conf.settings = given;  // so that nothing is changed in a file that is not there
+      continue;
+    }
+    caveats_.add_alert("the controller's " + problem.setting + " is wrong (" + problem.message +
+                       ")" +
+                       (running_.custom ? ", so it is not in force: the last good one is" : ""));
+  }
+  if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
+}
+
+void LiveComparison::load_tables(Setup& setup, bool is_new) {
+  const bool database = view_.conf.has_database();
+  const auto sources = table_sources(setup.policy(), view_.conf_folder, database);
+  const auto in_force = table_sources(running_.policy(), view_.conf_folder, database);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const TableSource& source = sources[i];
+    const auto published = saved_.table_for(source, in_force[i]);
+    const auto table = published ? published : source.load();
+    if (table) {
+      setup.context.tables.*source.slot = *table;
+      continue;
+    }
+    setup.unseen |= kTableKinds[i].need;
+    const bool broken = access(source.path.c_str(), R_OK) == 0;
+    if (is_new && broken) {
+      setup.conf.errors.push_back(
+          setup.conf.about("PriorityParameters", source.key + ": " + table.error()));
+      continue;
+    }
+    caveats_.add_unseen("the table " + source.key + " (" + table.error() + ")");
+    if (broken && !view_.plugin.status) {
+      caveats_.add_alert("the table " + source.key +
+                         " is broken, so it is not in force: its last good values are");
+    }
+  }
+}
+
+// Empty if they cannot be seen. A ledger that the running policy lacks has no usage yet.
+std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
+  const auto is_kept = [&](const LedgerRule& rule) {
+    return saved_.named &&
+           std::any_of(saved_.named->all().begin(), saved_.named->all().end(),
+                       [&](const NamedLedger& each) { return each.name == rule.name; });
+  };
+  const auto& in_force = running_.policy().parameters().ledgers;
+  if (running_.no_formulas || !std::all_of(in_force.begin(), in_force.end(), is_kept)) return {};
+  const NamedLedgers none;
+  return (saved_.named ? *saved_.named : none).usage(setup.policy(), setup.tree(), holder_kind());
+}
+
+}  // namespace priority

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/plugin_data.h"
+
+#include <algorithm>
+
+#include "control/accepted_policy.h"
+#include "core/policy/keys.h"
+#include "io/policy_text.h"
+#include "io/state/named_ledger_sections.h"
+#include "io/state/state_folder.h"
+#include "priority/policy_file.h"
+#include "priority/text.h"
+
+namespace priority {
+
+Settings with_local_policy_file(const LiveView& view) {
+  Settings settings = view.conf.settings;
+  const std::string path = policy_file_path(settings, view.conf_folder);
+  if (!path.empty()) set_policy_text(settings, read_policy_text(path));
+  return settings;
+}
+
+Result<Published> find_published(const LiveView& view) {
+  std::string folder = parameter_value(view.conf.settings.parameters, "publish_dir");
+  if (folder.empty()) {
+    // The file may have been edited since, and be wrong in other ways.
+    const auto keys = policy_keys_in(with_local_policy_file(view).policy_text.value_or(""));
+    if (keys && keys->contains("publish_dir")) folder = unquote_value(keys->at("publish_dir"));
+  }
+  if (folder.empty()) return failure("no publish_dir is named");
+  auto published = read_published(policy_path(folder, view.conf_folder), view.now);
+  if (published && !equals_ignoring_case(published->imprint.cluster, view.conf.cluster_name)) {
+    return failure(printable(folder) + " has the copy of another cluster, " +
+                   quote(published->imprint.cluster));
+  }
+  return published;
+}
+
+PluginData PluginData::read(const LiveView& view) {
+  PluginData data;
+  data.state = read_current_state(view.conf.state_save_location, view.now);
+  if (!data.state) {
+    auto published = find_published(view);
+    if (!published) {
+      data.state = failure(data.state.error() + "; " + published.error());
+      return data;
+    }
+    data.state = std::move(published->state);
+    data.imprint = std::move(published->imprint);
+    data.tables = std::move(published->tables);
+  }
+  data.accepted = accepted_settings(data.state->header);
+  if (data.imprint && data.imprint->withheld.people) {
+    data.state = failure("PrivateData keeps it out of publish_dir");
+  } else {
+    data.named = take_named_ledgers(*data.state);
+  }
+  return data;
+}
+
+std::shared_ptr<const Table> PluginData::table_for(const TableSource& source,
+                                                   const TableSource& in_force) const {
+  const auto& table = tables.*source.slot;
+  const auto is_text = [](const TableSource& of, const std::string& column) {
+    return std::find(of.texts.begin(), of.texts.end(), column) != of.texts.end();
+  };
+  const bool serves =
+      table && source.path == in_force.path &&
+      std::all_of(source.read.begin(), source.read.end(), [&](const std::string& column) {
+        return table->find_column(column) && is_text(source, column) == is_text(in_force, column);
+      });
+  return serves ? table : nullptr;
+}
+
+}  // namespace priority
