@@ -31,6 +31,12 @@ PriorityWeightTRES=CPU=10000,Mem=10000,GRES/gpu=30000
 """)
 
 
+def more_partitions(count: int) -> str:
+    """Settings that bring the partitions up to `count`."""
+    return "".join(f"PartitionName=p{i} Nodes=f[1-250] TRESBillingWeights=CPU=1,GRES/gpu=8\n"
+                   for i in range(4, count))
+
+
 def tool(name: str) -> str:
     """The path of a program or library of the `benchmarks` target."""
     path = lab.installation().build_dir / "bench" / name
@@ -90,12 +96,14 @@ def _add_accounts(cluster: lab.Cluster, users: int, fanout: int) -> list[str]:
     return accounts
 
 
-def build(cluster: lab.Cluster, *, jobs: int, users: int, running: int = 0) -> list[str]:
+def build(cluster: lab.Cluster, *, jobs: int, users: int, running: int = 0,
+          partitions: int = 4) -> list[str]:
     """Fill the database, and save a queue for start(). Returns the accounts."""
     fanout = max(2, round((users / 10) ** (1 / 3)))
     accounts = _add_accounts(cluster, users, fanout)
-    cluster.start(SETTINGS, plugin="multifactor", slurmd=False, env={
-        "LD_PRELOAD": tool("scale_fill.so"), "SCALE_FILL": f"{jobs},{running},{users},{fanout}"})
+    cluster.start(SETTINGS + more_partitions(partitions), plugin="multifactor", slurmd=False, env={
+        "LD_PRELOAD": tool("scale_fill.so"),
+        "SCALE_FILL": f"{jobs},{running},{users},{fanout},{partitions}"})
     cluster.kill()  # it has saved the jobs before it listens
     for old in cluster.state_dir.glob("*.old"):
         old.unlink()

@@ -11,6 +11,7 @@ import big_queue
 import busy_bench
 import controller_bench
 import lab
+import ledger_bench
 import order_bench
 import saving_bench
 from controller_bench import Size
@@ -21,7 +22,7 @@ SIZES = {
     "running": Size(100_000, 10_000, running=10_000),
     "1m": Size(1_000_000, 50_000),
 }
-CLUSTERS = ("busy", "order", "saving")
+CLUSTERS = ("busy", "ledgers", "order", "saving")
 SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py"}
 PARTS = ["core", "json", *SIZES, *CLUSTERS, *SCRIPTS]
 
@@ -47,6 +48,9 @@ def main() -> None:
         elif part == "busy":
             lab.isolate()
             busy_bench.run(arguments.cycles, arguments.repeats)
+        elif part == "ledgers":
+            lab.isolate()
+            ledger_bench.run(arguments.cycles, arguments.repeats)
         elif part in CLUSTERS:
             lab.isolate()
             (order_bench if part == "order" else saving_bench).run()

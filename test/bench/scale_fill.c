@@ -2,9 +2,9 @@
 /* LD_PRELOAD library with which big_queue.py populates slurmctld 22.05.
  *
  * It answers passwd lookups for users u0, u1, ... (scanning /etc/passwd for each is quadratic).
- * With SCALE_FILL=pending,running,users,fanout it also creates the jobs at startup, through the
- * function that the submit RPC calls. They are allocations without a script, so they need no files
- * and can "run" on nodes that have no slurmd.
+ * With SCALE_FILL=pending,running,users,fanout,partitions it also creates the jobs at startup,
+ * through the function that the submit RPC calls. They are allocations without a script, so they
+ * need no files and can "run" on nodes that have no slurmd.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -73,10 +73,11 @@ int select_g_job_test(void* job, void* nodes, uint32_t min, uint32_t max, uint32
   return SLURM_SUCCESS;
 }
 
-static void submit(unsigned n, unsigned user, unsigned fanout, bool run) {
+static void submit(unsigned n, unsigned user, unsigned fanout, unsigned parts, bool run) {
   static const char* qos[] = {"normal", "normal", "low", "high"};
   job_desc_msg_t* d = slurm_xcalloc(1, sizeof(*d), true, false, __FILE__, __LINE__, __func__);
-  unsigned part = pick(4), cpus = run ? 1 : 1 << pick(6), nodes = run || pick(8) ? 1 : 2 + pick(7);
+  unsigned part = pick(parts), cpus = run ? 1 : 1 << pick(6),
+           nodes = run || pick(8) ? 1 : 2 + pick(7);
   char* error = NULL;
   void* job = NULL;
 
@@ -92,9 +93,9 @@ static void submit(unsigned n, unsigned user, unsigned fanout, bool run) {
   if (run || n % 10)
     d->partition = xstrdup_printf("p%u", part);
   else if (pick(2))
-    d->partition = xstrdup_printf("p%u,p%u", part, (part + 1) % 4);
+    d->partition = xstrdup_printf("p%u,p%u", part, (part + 1) % parts);
   else
-    d->partition = xstrdup_printf("p%u,p%u,p%u", part, (part + 1) % 4, (part + 2) % 4);
+    d->partition = xstrdup_printf("p%u,p%u,p%u", part, (part + 1) % parts, (part + 2) % parts);
   d->min_nodes = nodes;
   d->min_cpus = d->num_tasks = nodes * cpus;
   d->pn_min_memory = 1024 << pick(3);
@@ -117,16 +118,17 @@ static void submit(unsigned n, unsigned user, unsigned fanout, bool run) {
 int slurm_mcs_init(void) {
   static bool done;
   const char* fill = getenv("SCALE_FILL");
-  unsigned pending, running, users, fanout;
+  unsigned pending, running, users, fanout, parts;
   int rc = REAL(slurm_mcs_init)();
 
   if (!done && lock_slurmctld && fill &&
-      sscanf(fill, "%u,%u,%u,%u", &pending, &running, &users, &fanout) == 4) {
+      sscanf(fill, "%u,%u,%u,%u,%u", &pending, &running, &users, &fanout, &parts) == 5) {
     ctld_locks_t locks = {1, 2, 2, 1, 1};
 
     done = true;
     lock_slurmctld(locks);
-    for (unsigned n = 0; n < running + pending; n++) submit(n, pick(users), fanout, n < running);
+    for (unsigned n = 0; n < running + pending; n++)
+      submit(n, pick(users), fanout, parts, n < running);
     unlock_slurmctld(locks);
     /* Shutdown saves nothing if it finds a priority cycle holding the job lock. */
     if (dump_all_job_state() || dump_all_node_state()) fatal("scale_fill: cannot save state");
