@@ -156,7 +156,7 @@ Result<Beginning> choose_beginning(const Workload& workload, const Prehistory& k
                                  format_time(span.last_arrival)));
     }
   } else if (knows_jobs ? span.first_arrival < known.facts.from : begins_while_busy(workload)) {
-    if (!workload.slurm && !knows_jobs) {
+    if (!knows_jobs && !(workload.slurm && known.ran_under_slurm)) {
       beginning.notes.emplace_back(
           "the trace seems to begin on a busy machine, and this replay begins on an empty one; "
           "--warm-up leaves the first jobs out of the figures");

@@ -14,6 +14,7 @@ struct Prehistory {
   SiteFolder::Facts facts;
   std::span<const double> usage;  ///< sshare's RawUsage, by association id less one
   std::optional<Time> warm_up;    ///< as the user gave it
+  bool ran_under_slurm = true;    ///< if not, its recorded waits may differ for other reasons
 };
 
 /// How all the replays of a trace begin.

@@ -197,9 +197,10 @@ class InputLoader {
   }
 
   Loaded begin() {
-    const auto beginning = choose_beginning(
-        inputs_.contenders[own_or_first()].workload,
-        {folder_.facts, accounts_.usage, parse_warm_up_option(request_.warm_up).value()});
+    const auto beginning =
+        choose_beginning(inputs_.contenders[own_or_first()].workload,
+                         {folder_.facts, accounts_.usage,
+                          parse_warm_up_option(request_.warm_up).value(), !inputs_.trace.from_swf});
     if (!beginning) return refuse(beginning.error());
     for (Contender& contender : inputs_.contenders) {
       Workload& workload = contender.workload;

@@ -82,7 +82,7 @@ class SlurmEngine {
   void sort_hardest_first(std::vector<std::uint32_t>& jobs) const {
     std::vector<std::int64_t> choices(model_.node_sets.size());
     for (std::size_t at = 0; at < choices.size(); ++at) {
-      model_.node_sets[at].for_each([&](std::uint32_t) { ++choices[at]; });
+      choices[at] = model_.node_sets[at].count_shared(model_.node_sets[at]);
     }
     const auto ease = [&](std::uint32_t job) {
       const SlurmModel::Demand& demand = controller_.demand_of(job);

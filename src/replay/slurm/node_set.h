@@ -44,6 +44,14 @@ class NodeSet {
     }
     return count <= 0;
   }
+  [[nodiscard]] std::uint32_t count_shared(const NodeSet& other) const {
+    std::uint32_t count = 0;
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const std::uint64_t both = words_[i] & other.words_[i];
+      if (both != 0) count += std::popcount(both);
+    }
+    return count;
+  }
   [[nodiscard]] bool holds(std::int64_t count) const { return shares(*this, count); }
 
   [[nodiscard]] bool includes(const NodeSet& other) const {
@@ -61,6 +69,17 @@ class NodeSet {
         visit(static_cast<std::uint32_t>(i * kBits) + std::countr_zero(rest));
       }
     }
+  }
+
+  /// As for_each(), until `test` says false. Returns whether it never did.
+  template <class Test>
+  bool all_of(const Test& test) const {
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      for (std::uint64_t rest = words_[i]; rest != 0; rest &= rest - 1) {
+        if (!test(static_cast<std::uint32_t>(i * kBits) + std::countr_zero(rest))) return false;
+      }
+    }
+    return true;
   }
 
   bool operator<(const NodeSet& other) const { return words_ < other.words_; }

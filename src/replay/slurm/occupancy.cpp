@@ -3,15 +3,23 @@
 
 #include <algorithm>
 
-#include "replay/workload.h"
-
 namespace priority {
 
 Occupancy::Occupancy(const SlurmModel& model)
     : model_(model), tenants_(model.nodes.size()), changed_(model.nodes.size()) {
-  constexpr std::size_t kCachedTimes = 4'000'000;
-  for (const SlurmModel::Node& node : model.nodes) free_.push_back(node.room);
+  constexpr std::size_t kCachedTimes = 2'000'000;
+  for (const SlurmModel::Node& node : model.nodes) {
+    free_.push_back(node.room);
+    ends_.push_back({kEndOfTime, 0, node.room.cpus(), node.room.cpus()});
+  }
   cache_.resize(std::clamp<std::size_t>(kCachedTimes / free_.size(), 1, model.needs.size()));
+}
+
+void Occupancy::note_change(std::uint32_t node) {
+  changed_[changes_++ % changed_.size()] = node;
+  const auto& tenants = tenants_[node];
+  ends_[node] = {tenants.empty() ? kEndOfTime : tenants.front().until,
+                 tenants.empty() ? 0 : tenants.back().until, free_[node].cpus(), ends_[node].cpus};
 }
 
 void Occupancy::take(std::uint32_t job, const SlurmModel::Demand& demand,
@@ -54,6 +62,19 @@ Time Occupancy::ready_at(const SlurmModel::Need& need, std::uint32_t node) const
   return kEndOfTime;
 }
 
+const NodeOrder& Occupancy::by_readiness(std::uint32_t need) {
+  const std::vector<Time>& at = readiness(need).at;
+  NodeOrder& order = cache_[need % cache_.size()].order;
+  order.update(changes_, at.size(), [&](std::uint32_t node) { return at[node]; });
+  return order;
+}
+
+const NodeOrder& Occupancy::by_first_end() {
+  by_first_end_.update(changes_, ends_.size(),
+                       [&](std::uint32_t node) { return ends_[node].first; });
+  return by_first_end_;
+}
+
 void Occupancy::refresh(Cached& cached, std::uint32_t need) {
   Readiness& readiness = cached.readiness;
   const auto update = [&](std::uint32_t node) {
@@ -67,6 +88,7 @@ void Occupancy::refresh(Cached& cached, std::uint32_t need) {
   } else {
     for (std::uint32_t node = 0; node < free_.size(); ++node) update(node);
   }
+  if (cached.need != need) cached.order = {};
   cached.need = need;
   cached.seen = changes_;
 }

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "replay/slurm/model.h"
+#include "replay/slurm/node_order.h"
+#include "replay/workload.h"
 
 namespace priority {
 
@@ -36,6 +38,15 @@ class Occupancy {
   /// The soonest to leave first.
   [[nodiscard]] std::span<const Tenant> tenants(std::uint32_t node) const { return tenants_[node]; }
 
+  /// Of a node's tenants, side by side so that a sweep over many nodes stays in the cache.
+  struct Ends {
+    Time first = kEndOfTime;
+    Time last = 0;
+    std::int32_t free_cpus = 0;
+    std::int32_t cpus = 0;  ///< once all have left
+  };
+  [[nodiscard]] const Ends& ends(std::uint32_t node) const { return ends_[node]; }
+
   /// What a job with this need would take of a node.
   [[nodiscard]] const Room& room_for(const SlurmModel::Need& need, std::uint32_t node) const {
     return need.whole ? model_.nodes[node].room : need.room;
@@ -52,20 +63,27 @@ class Occupancy {
     return cached.readiness;
   }
 
+  /// By Readiness::at, and by Ends::first. They last as a readiness() does.
+  const NodeOrder& by_readiness(std::uint32_t need);
+  const NodeOrder& by_first_end();
+
  private:
   struct Cached {
     std::uint32_t need = kNoIndex;
     std::uint64_t seen = 0;  // of `changes_`
     Readiness readiness;
+    NodeOrder order;
   };
 
   void refresh(Cached& cached, std::uint32_t need);
   [[nodiscard]] Time ready_at(const SlurmModel::Need& need, std::uint32_t node) const;
-  void note_change(std::uint32_t node) { changed_[changes_++ % changed_.size()] = node; }
+  void note_change(std::uint32_t node);
 
   const SlurmModel& model_;
   std::vector<Room> free_;
   std::vector<std::vector<Tenant>> tenants_;
+  std::vector<Ends> ends_;
+  NodeOrder by_first_end_;
   std::vector<Cached> cache_;
   std::vector<std::uint32_t> changed_;  // a ring of the latest nodes to change
   std::uint64_t changes_ = 0;

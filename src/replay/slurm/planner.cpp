@@ -46,32 +46,34 @@ std::optional<Time> Planner::earliest(const SlurmModel::Demand& demand, Time dea
     });
     return now_;
   }
-  const std::vector<Time>& ready_at = occupancy_.readiness(demand.need_by_force).at;
-  times_.clear();
-  scope_.for_each([&](std::uint32_t node) {
-    if (deadline == 0 || ready_at[node] <= deadline) times_.push_back(ready_at[node]);
-  });
-  if (times_.size() < demand.nodes) return std::nullopt;
-  const auto needed = times_.begin() + demand.nodes - 1;
-  std::nth_element(times_.begin(), needed, times_.end());
+  const NodeOrder& by_readiness = occupancy_.by_readiness(demand.need_by_force);
+  if (!scope_.shares(by_readiness.at_least_until(deadline), demand.nodes)) return std::nullopt;
+  const Time needed = by_readiness.nth_of(scope_, demand.nodes);
+  if (needed > deadline) return std::nullopt;
+  const Time first_end = occupancy_.by_first_end().nth_of(scope_, 1);
+  const Time batch = end_of_batch(first_end, needed);
 
-  Time first_end = *needed;
-  scope_.for_each([&](std::uint32_t node) {
-    const auto tenants = occupancy_.tenants(node);
-    if (!tenants.empty()) first_end = std::min(first_end, tenants[0].until);
-  });
-  const Time batch = end_of_batch(first_end, *needed);
+  // The job starts when the last of the batch has ended.
+  const Occupancy::Readiness& readiness = occupancy_.readiness(demand.need_by_force);
+  touched_ = occupancy_.by_first_end().at_least_until(batch);
+  (touched_ |= readiness.now) &= scope_;
   Time start = now_ + 1;
-  scope_.for_each([&](std::uint32_t node) {
-    std::int32_t cpus = occupancy_.free(node).cpus();
-    for (const Occupancy::Tenant& tenant : occupancy_.tenants(node)) {
-      if (tenant.until > batch) break;
-      cpus += tenant.held.cpus();
-      start = std::max(start, tenant.until);
+  const bool in_time = touched_.all_of([&](std::uint32_t node) {
+    const Occupancy::Ends& ends = occupancy_.ends(node);
+    std::int32_t cpus = ends.free_cpus;
+    if (ends.last <= batch) {
+      cpus = ends.cpus;
+      start = std::max(start, ends.last);
+    } else if (ends.first <= batch) {
+      for (const auto* tenant = occupancy_.tenants(node).data(); tenant->until <= batch; ++tenant) {
+        cpus += tenant->held.cpus();
+        start = std::max(start, tenant->until);
+      }
     }
-    if (ready_at[node] <= batch) chooser_.offers.push_back({node, cpus});
+    if (readiness.at[node] <= batch) chooser_.offers.push_back({node, cpus});
+    return start <= deadline;
   });
-  if (deadline == 0 || start <= deadline) return start;
+  if (in_time) return start;
   chooser_.offers.clear();
   return std::nullopt;
 }
@@ -80,9 +82,10 @@ bool Planner::reserve(const SlurmModel::Demand& demand, Time plan) {
   const NodeSet& partition = model_.partitions[demand.partition].nodes;
   for (Time from = now_; from != 0;) {
     const Time later = map_.next_opening(partition, from, from + plan);
+    const Time deadline = later == 0 ? kEndOfTime : later;
     scope_ = model_.node_sets[demand.usable];
     const auto found = map_.keep_free(scope_, from, from + plan, demand.nodes)
-                           ? earliest(demand, later)
+                           ? earliest(demand, deadline)
                            : std::nullopt;
     if (!found) {
       from = later;

@@ -29,7 +29,7 @@ class Planner {
 
  private:
   /// When the job could start on `scope_`, with the chooser's offers for that time. Nothing if that
-  /// is after `deadline`, unless that is 0.
+  /// is after `deadline`.
   std::optional<Time> earliest(const SlurmModel::Demand& demand, Time deadline);
   [[nodiscard]] Time end_of_batch(Time first_end, Time needed) const;
   [[nodiscard]] Time round_down(Time time) const {
@@ -43,7 +43,7 @@ class Planner {
   Time now_ = 0;
   // Kept only to save allocations.
   NodeSet scope_;
-  std::vector<Time> times_;
+  NodeSet touched_;
 };
 
 }  // namespace priority
