@@ -74,13 +74,13 @@ def speed(folder: Path) -> None:
     with gzip.open(RICC, "rt") as lines:
         first.write_text("".join(itertools.islice(lines, 50000)))
     report_speed("slurm, RICC's first 50,000", first, *policy, *FULL_MODEL)
-    report_speed("slurm, RICC", RICC, *policy, *FULL_MODEL)
     span = report_speed("easy, RICC", RICC, *policy)
     report_speed("easy, RICC, etc/gpu-lab.conf", RICC, "--cpus=8192",
                  f"--conf={TOP}/etc/gpu-lab.conf")
     repeat_trace(RICC, 11, span, folder / "long.swf.gz")
     report_speed("easy, RICC eleven times", folder / "long.swf.gz", *policy)
-    report_speed("slurm, RICC eleven times", folder / "long.swf.gz", *policy, *FULL_MODEL)
+    report_speed("slurm, the same on 4,096 nodes", folder / "long.swf.gz", "--cpus=32768",
+                 "--nodes=4096", policy[-1], *FULL_MODEL)
 
 
 def write_swf(path: Path, jobs: Sequence[tuple[int, int, int, int]]) -> Path:
@@ -120,9 +120,9 @@ def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
 
 
 def recorded_waits(run: Path) -> dict[str, float]:
-    """The mean of each account."""
-    with (run / "trace.txt").open() as file:
-        rows = list(csv.DictReader(file, delimiter="|"))
+    """The mean of each account, over the folder's real runs of the same jobs."""
+    rows = [row for trace in run.glob("trace*.txt")
+            for row in csv.DictReader(trace.read_text().splitlines(), delimiter="|")]
     return {account: fmean(int(row["Start"]) - int(row["Eligible"]) for row in rows
                            if row["Account"] == account)
             for account in {row["Account"] for row in rows}}
