@@ -119,6 +119,8 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
   loaded_ = true;
   if (clock_.jumped(environment()) || cluster_changed()) schedule_.ask_recalculation();
 
+  if (scored_cluster_ && accounting_.has_request(pulse_.run)) schedule_.ask_recalculation();
+
   // Whatever starts, ends, suspends or resizes a job also touches its nodes.
   const bool unwatched =
       !configuration_.enforces_limits && jobs_swept_.stale(stamp_of(last_node_update));

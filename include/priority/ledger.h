@@ -98,6 +98,12 @@ class Ledger {
   /// Charges one run without touching other rows, such that the next advance() makes it exact.
   std::vector<Charge> post(const Run& run);
 
+  /// Charges a stretch of time that no mark stands for, such as a run from a trace.
+  void charge(const Rate& rate, Time from, Time to) { charge(rate, from, to, nullptr); }
+
+  /// The latest end of a run whose mark this object has dropped or replaced; 0 if there is none.
+  [[nodiscard]] Time forgotten() const { return forgotten_; }
+
   /// Takes it that `run` was charged up to `since`, unless it has a mark already.
   void assume_charged(const Run& run, Time since);
 
@@ -164,6 +170,7 @@ class Ledger {
 
   LedgerState state_;
   Unsaved unsaved_;
+  Time forgotten_ = 0;
   std::array<IdIndex, 3> index_;  // by Holder::Kind
   double half_life_ = 0;
   ResetPeriod reset_period_ = ResetPeriod::kNone;

@@ -53,6 +53,9 @@ struct NamedLedger {
   Books previous{};
 };
 
+/// The book for a partition, of this period or the one before; made, as of `now`, if need be.
+Ledger& open_book(NamedLedger& ledger, bool previous, const std::string& partition, Time now);
+
 /// The named ledgers. Each is made of plain Ledgers with no TRES, in which a run's billing is its
 /// `charge`, so they are exact in the same ways. Not thread-safe; copyable.
 class NamedLedgers {

@@ -41,6 +41,7 @@ void Accounting::load(const Configuration& configuration) {
   if (found.state) {
     users_.remember(found.state->header.users);
     named_.load(*found.state);
+    desk_.load(*found.state);
     sections_ = std::move(found.state->sections);
   }
   last_decay_ = found.last_decay;
@@ -163,6 +164,9 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
                      : users_.tree(ledger_, sweep.uids, context.tables.users);
   const Holder::Kind kind = configuration.with_database ? Holder::kAssociation : Holder::kUser;
   named_.step(context, kind, std::move(named_runs), now, gone);
+  // If there are no associations yet, nobody knows whose counters a request means.
+  const bool changed =
+      (in_slurm || !configuration.with_database) && desk_.serve(ledger_, named_.ledgers());
   Usage usage = ledger_.usage(*context.tree, kind);
   usage.named = named_.ledgers().usage(policy, *context.tree, kind);
   result.snapshot = std::make_unique<Snapshot>(context, usage, now);
@@ -176,6 +180,7 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
     mirrored_ = written != Associations::Written::kNone;
     result.incomplete = written != Associations::Written::kAll;
   }
+  result.incomplete |= changed;  // it may have brought users that the tree lacks
   if (mirrored_ || !configuration.with_database) last_decay_ = {now, ledger_.state().last_reset};
 
   note_accepted(policy.settings(), header_);
@@ -192,12 +197,13 @@ void Accounting::capture() {
   StateEncoder::Ledgers ledgers{{"", &ledger_}};
   std::vector<state::Section> sections = sections_;
   list_named_ledgers(named_.ledgers(), ledgers, sections);
+  desk_.list_sections(sections);
   store_.capture(header_, ledgers, sections);
   stepped_ = true;
 }
 
 void Accounting::save(const Pulse& pulse) {
-  store_.save(pulse, last_decay_);
+  desk_.answer(store_.folder(), store_.save(pulse, last_decay_));
   const std::lock_guard lock(mutex_);
   header_.previous_decay = last_decay_.ran;
 }
@@ -281,6 +287,7 @@ void Accounting::close(const Pulse& pulse) {
   store_.start_over();
   capture();
   const bool saved = store_.save(pulse, last_decay_);
+  desk_.answer(store_.folder(), saved);
   if (saved && all_charged && (mirrored_ || !header_.with_database)) store_.set_clean(true);
 }
 

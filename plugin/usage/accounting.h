@@ -10,6 +10,7 @@
 #include "control/recovery.h"
 #include "control/run_minutes.h"
 #include "control/unix_users.h"
+#include "control/usage/desk.h"
 #include "plugin/jobs/job_index.h"
 #include "plugin/log.h"
 #include "plugin/slurm/configuration.h"
@@ -54,6 +55,9 @@ class Accounting {
   std::vector<std::uint32_t> watch(const Configuration& configuration, JobIndex& jobs,
                                    Slices& slices);
 
+  /// Whether `spolicy usage` has left a request for the next step(). Takes no lock.
+  bool has_request(const ControllerRun& run) { return desk_.poll(store_.folder(), run); }
+
   /// Whether ended jobs are waiting for a step().
   [[nodiscard]] bool behind();
 
@@ -75,6 +79,7 @@ class Accounting {
   StateStore& store_;
   Associations associations_;
   NamedUsage named_;
+  UsageDesk desk_{environment()};
   UnixUsers users_{environment()};
   RunMinutes run_minutes_{kCountsUsedLimits};
   std::optional<Recovery> recovery_;  // until the first step has used it

@@ -21,12 +21,14 @@ std::span<long double> tres_of(const Counters& usage) {
   return {usage.usage_tres_raw, std::min<std::size_t>(allocated, g_tres_count)};
 }
 
+bool is_zero(const auto& counters) {
+  return std::all_of(counters.begin(), counters.end(), [](auto each) { return each == 0; });
+}
+
 template <class Counters>
 void store(Counters& usage, std::span<const double> values) {
-  const bool stays_empty =
-      values[kRawCounter] == 0 && values[kWallCounter] == 0 && usage.usage_raw == 0 &&
-      usage.grp_used_wall == 0 &&
-      std::all_of(values.begin(), values.end(), [](double x) { return x == 0; });
+  const bool stays_empty = usage.usage_raw == 0 && usage.grp_used_wall == 0 && is_zero(values) &&
+                           is_zero(tres_of(usage));
   if (stays_empty) return;
   usage.usage_raw = values[kRawCounter];
   usage.grp_used_wall = values[kWallCounter];
@@ -255,7 +257,7 @@ Associations::Written Associations::write(const Ledger& ledger, const Snapshot& 
     const auto own = counters_for({Holder::kAssociation, record.id}, own_usage(record));
     const std::uint32_t at = tree_->find(record.id);
     if (own.empty() || at == kNoIndex) continue;
-    if (own_usage(record) != nullptr || own[kRawCounter] > 0 || own[kWallCounter] > 0) {
+    if (own_usage(record) != nullptr || !is_zero(own)) {
       store(make_own_usage(record), own);
     }
     if (account_slot_[at] != kNoIndex) {

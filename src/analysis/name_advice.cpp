@@ -167,7 +167,7 @@ void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
                           : std::optional<std::string>(": with no slurmdbd a job has no QOS");
     };
     objections[Kind::kUser] = [](const std::string& name) {
-      const bool known = is_user_name(name) || is_user_name(lower(name)) || parse_number(name);
+      const bool known = user_id(name) || user_id(lower(name)) || parse_number(name);
       return known ? std::nullopt : std::optional<std::string>("");
     };
   }

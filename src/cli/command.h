@@ -68,6 +68,7 @@ std::unique_ptr<Command> make_explain();
 std::unique_ptr<Command> make_shares();
 std::unique_ptr<Command> make_whatif();
 std::unique_ptr<Command> make_forecast();
+std::unique_ptr<Command> make_usage();
 std::unique_ptr<Command> make_collect();
 std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_simulate();

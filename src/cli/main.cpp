@@ -26,6 +26,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_shares());
   commands.push_back(make_whatif());
   commands.push_back(make_forecast());
+  commands.push_back(make_usage());
   commands.push_back(make_collect());
   commands.push_back(make_report());
   commands.push_back(make_simulate());

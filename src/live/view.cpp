@@ -77,12 +77,12 @@ std::string user_name(std::uint32_t uid) {
   return found != nullptr ? found->pw_name : std::to_string(uid);
 }
 
-bool is_user_name(const std::string& name) {
+std::optional<std::uint32_t> user_id(const std::string& name) {
   std::vector<char> buffer(16384);
   passwd entry{};
   passwd* found = nullptr;
   getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr;
+  return found != nullptr ? std::optional(found->pw_uid) : std::nullopt;
 }
 
 #ifndef PRIORITY_WITH_SLURM

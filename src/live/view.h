@@ -155,7 +155,7 @@ std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNa
 
 /// The number if the user has no name here.
 std::string user_name(std::uint32_t uid);
-/// Whether this host knows such a user.
-bool is_user_name(const std::string& name);
+/// Nothing if this host knows no such user.
+std::optional<std::uint32_t> user_id(const std::string& name);
 
 }  // namespace priority

@@ -4,12 +4,16 @@
 //   OUTAGE_FILE  while it exists, the plugin's threads hang on any .csv file, on a folder
 //                named published and on looking up a user, as with a dead file or directory server
 //   STALL_FILE   while it exists, they hang on opening any file
+//   KILL_AT      slurmctld dies after this many renames by the plugin, counting from the one that
+//                takes the second request of `spolicy usage`; the first only asks for a save
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -17,11 +21,25 @@
 
 #define REAL(f) ((__typeof__(f)*)dlsym(RTLD_NEXT, #f))
 
-static void wait_out(const char* variable) {
-  const char* outage = getenv(variable);
+static int in_plugin(void) {
   char thread[16] = "";
   prctl(PR_GET_NAME, thread);
-  while (outage != NULL && strcmp(thread, "priority") == 0 && access(outage, F_OK) == 0) {
+  return strcmp(thread, "priority") == 0;
+}
+
+int rename(const char* old, const char* new) {
+  static int requests, renames;
+  const int result = REAL(rename)(old, new);
+  const char* kill_at = getenv("KILL_AT");
+  if (kill_at == NULL || !in_plugin()) return result;
+  if (strstr(new, "request.taken") != NULL) ++requests;
+  if (requests >= 2 && ++renames == strtol(kill_at, NULL, 10)) kill(getpid(), SIGKILL);
+  return result;
+}
+
+static void wait_out(const char* variable) {
+  const char* outage = getenv(variable);
+  while (outage != NULL && in_plugin() && access(outage, F_OK) == 0) {
     usleep(20000);
   }
 }

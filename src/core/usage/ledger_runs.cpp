@@ -45,6 +45,7 @@ void Ledger::forget_runs(const std::function<bool(std::uint32_t)>& gone) {
     const bool expired = over && std::abs(state_.time - mark.until) > kKeptFor;
     if (expired || (over && mark.state != State::kFinished)) touch_mark(entry->first);
     if (over) mark.state = State::kFinished;
+    if (expired) forgotten_ = std::max(forgotten_, mark.until);
     entry = expired ? state_.marks.erase(entry) : std::next(entry);
   }
 }
@@ -61,6 +62,7 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
     if (old.state != State::kFinished) old.until = std::max(old.until, run.submitted);
     old.state = State::kFinished;
     if (never_ran) return;
+    forgotten_ = std::max(forgotten_, old.until);
     old = unstarted(run);
   } else if (found == state_.marks.end()) {
     if (never_ran) return;
@@ -97,7 +99,6 @@ void Ledger::observe(const Run& run, std::vector<Charge>* charges) {
   mark.until = run.until;
   mark.seconds = run.seconds;
   mark.resized = run.resized;
-  if (run.state == State::kFinished) mark.rate.tres.clear();
 }
 
 void Ledger::charge(const Rate& rate, Time from, Time to, std::vector<Charge>* charges) {

@@ -34,17 +34,6 @@ Ledger::Rules rules_of(const NamedLedger& ledger, bool previous) {
   return {ledger.half_life, previous ? 0 : ledger.window, previous};
 }
 
-Ledger& open_book(NamedLedger& ledger, bool previous, const std::string& partition, Time now) {
-  const auto [found, added] = (previous ? ledger.previous : ledger.books).try_emplace(partition);
-  Ledger& book = found->second;
-  if (added) {
-    book.configure(rules_of(ledger, previous));
-    book.advance({}, previous ? ledger.since : now);
-    book.reset(previous ? ledger.previous_since : ledger.since);
-  }
-  return book;
-}
-
 // The period before is a closed copy of the books, which goes on taking late news of its runs.
 void begin_period(NamedLedger& ledger, Time start) {
   if (const Time before = period_start(ledger.reset, start - 1).value_or(0);
@@ -140,6 +129,17 @@ std::vector<double> usage_in(const NamedLedger::Books& books, const std::string*
 }
 
 }  // namespace
+
+Ledger& open_book(NamedLedger& ledger, bool previous, const std::string& partition, Time now) {
+  const auto [found, added] = (previous ? ledger.previous : ledger.books).try_emplace(partition);
+  Ledger& book = found->second;
+  if (added) {
+    book.configure(rules_of(ledger, previous));
+    book.advance({}, previous ? ledger.since : now);
+    book.reset(previous ? ledger.previous_since : ledger.since);
+  }
+  return book;
+}
 
 void NamedLedgers::take_rules(const Policy& policy, Time now) {
   for (const LedgerRule& rule : policy.parameters().ledgers) {

@@ -15,6 +15,8 @@ inline constexpr std::string_view kUsersTag = "users";
 inline constexpr std::string_view kLedgerTag = "ledger";
 inline constexpr std::string_view kPolicyTag = "policy";
 inline constexpr std::string_view kNamedTag = "named";
+inline constexpr std::string_view kUsageLogTag = "usage log";
+inline constexpr std::string_view kReachTag = "reach";
 /// In the heartbeat alone.
 inline constexpr std::string_view kVouchesTag = "vouches";
 inline constexpr std::string_view kPulseTag = "pulse";

@@ -6,6 +6,7 @@
 #include "io/state/ledger_fields.h"
 #include "io/state/named_ledger_sections.h"
 #include "io/state/sections.h"
+#include "io/state/usage_request.h"
 
 namespace priority {
 namespace state {
@@ -55,6 +56,7 @@ class Assembly {
         require(!section.change, "a named ledger's rules are not whole");
         check_named_section(section.body);
       }
+      check_usage_section(section);
       keep(section);
     }
   }

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include "analysis/live_comparison.h"
+#include "analysis/usage/adjust.h"
+
+// What a change to usage needs to know of the running cluster.
+namespace priority {
+
+/// The saved usage under the policy in force. An error if that cannot be read whole.
+Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved);
+
+/// Names the GrpTRESMins budgets over the account that the adjustment leaves as they are.
+std::vector<std::string> budget_hints(const LiveView& view, const Adjustment& adjustment);
+
+}  // namespace priority

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "control/usage/mailbox.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "io/descriptor.h"
+#include "io/file.h"
+#include "io/state/state_folder.h"
+#include "priority/text.h"
+
+namespace priority {
+namespace {
+
+constexpr std::size_t kLargestRequest = std::size_t{1} << 30U;
+
+tl::unexpected<std::string> mailbox_error(const std::string& path) {
+  return failure(printable(path) + ": " + std::generic_category().message(errno));
+}
+
+bool others_can_write(const struct stat& status) {
+  return (status.st_mode & (S_IWGRP | S_IWOTH)) != 0;
+}
+
+bool is_root_or_us(uid_t owner) { return owner == 0 || owner == geteuid(); }
+
+Result<std::string> read_request(const std::string& folder, const std::string& path,
+                                 const struct stat& file) {
+  if (auto safe = check_folder_is_private(folder); !safe) return failure(safe.error());
+  struct stat holder {};
+  if (stat(folder.c_str(), &holder) != 0 || !is_root_or_us(holder.st_uid)) {
+    return failure(printable(folder) + " belongs to neither root nor SlurmUser");
+  }
+  if (!S_ISREG(file.st_mode) || file.st_nlink != 1 || !is_root_or_us(file.st_uid) ||
+      others_can_write(file)) {
+    return failure("it is not a plain file that only root or SlurmUser can have written");
+  }
+  return read_file(path, kLargestRequest);
+}
+
+}  // namespace
+
+Result<void> check_folder_is_private(const std::string& folder) {
+  struct stat status {};
+  if (stat(folder.c_str(), &status) != 0) return mailbox_error(folder);
+  if (!others_can_write(status)) return {};
+  return failure(
+      "the permissions of StateSaveLocation are too loose: others than root and SlurmUser can "
+      "write in " +
+      printable(folder) + "; run chmod go-w on it");
+}
+
+std::optional<Result<std::string>> take_request(const std::string& folder) {
+  const std::string path = path_in(folder, kRequestName);
+  const std::string taken = path + ".taken";
+  struct stat file {};
+  if (lstat(path.c_str(), &file) != 0 || std::rename(path.c_str(), taken.c_str()) != 0 ||
+      lstat(taken.c_str(), &file) != 0) {
+    return std::nullopt;
+  }
+  auto bytes = read_request(folder, taken, file);
+  std::remove(taken.c_str());
+  return bytes;
+}
+
+Result<void> place_request(const std::string& folder, std::string_view bytes) {
+  const std::string path = path_in(folder, kRequestName);
+  const std::string draft = path + ".new";
+  if (bytes.size() > kLargestRequest)
+    return failure("the change is " + over_limit(kLargestRequest));
+  struct stat holder {};
+  if (stat(folder.c_str(), &holder) != 0) return mailbox_error(folder);
+  // Root must not follow a link that SlurmUser has put there.
+  unlink(draft.c_str());
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  const bool given =
+      file.get() >= 0 && (geteuid() != 0 || fchown(file.get(), holder.st_uid, -1) == 0);
+  if (given &&
+      write(file.get(), bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size()) &&
+      fdatasync(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
+    return {};
+  }
+  const auto error = mailbox_error(draft);
+  unlink(draft.c_str());
+  return error;
+}
+
+bool withdraw_request(const std::string& folder) {
+  return unlink(path_in(folder, kRequestName).c_str()) == 0;
+}
+
+}  // namespace priority
