@@ -16,6 +16,8 @@ _spolicy() {
   elif [[ $word == -* ]]; then
     choices=$("$1" "$command" --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z0-9-]+' |
       grep -oE -- '--.*')
+  elif [[ $before == usage ]] && ((COMP_CWORD == 2)); then
+    choices=$'adjust\nrefund\nrebuild\nlog'
   elif [[ $before == --set ]]; then
     compopt -o nospace 2>/dev/null
     choices=$(printf '%s=\n' PriorityWeight{Age,Assoc,Fairshare,JobSize,Partition,QOS,TRES} \

@@ -16,6 +16,7 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 *spolicy shares* [_options_]++
 *spolicy whatif* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
+*spolicy usage* *adjust*|*refund*|*rebuild*|*log* [_options_]++
 *spolicy collect* _FOLDER_ [_options_]++
 *spolicy report* _TRACE_ [_options_]++
 *spolicy simulate* _TRACE_ [_options_]++
@@ -25,7 +26,8 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 
 *spolicy* computes priorities with the code of the *priority/custom* plugin. It
 also works on a cluster that runs *priority/multifactor*. Any user may run it,
-and it changes no setting and no job. *check*, *simulate* and *tune* need no
+and it changes no setting and no job. Only *usage* changes anything, and only
+for root or *SlurmUser*. *check*, *report*, *simulate* and *tune* need no
 running Slurm.
 
 Where *PrivateData* hides jobs or usage, or a table or the state file is only on
@@ -138,12 +140,15 @@ that apply, in hours.
 # WHATIF
 
 Shows who would move in the live queue under *--conf* and *--set*, by job, user
-and account. A change of half-life, usage window, billing or ledger changes how past
-usage counts, and is for *simulate*.
+and account. A change of half-life, usage window, billing or ledger changes how
+past usage counts, and needs *--history*.
 
 *--after* _DURATION_
 	Look this far ahead, such as 12h or 2d. No job starts or arrives, and running
 	jobs go on to their time limits.
+
+*--history* _TRACE_
+	Price past usage anew from these jobs, as *usage rebuild* would.
 
 *--shares* _FILE_
 	Try the shares, and the accounts and users, in this edited *sacctmgr dump*.
@@ -183,6 +188,36 @@ answer for each.
 
 *--steps* _N_
 	How many steps to take. The default is 60.
+
+# USAGE
+
+Changes the usage that the running plugin holds, and not slurmdbd's records. Run
+it on the controller, as root or *SlurmUser*. It shows what would move, and asks.
+
+*adjust* *--account* _NAME_ [*--user* _NAME_] *--hours* _N_
+	Add billing-hours, or below 0 give them back. *--tres* _NAME_ moves that
+	TRES's counter instead, and *--ledger* _NAME_ a ledger of the policy file.
+
+*refund* _JOB_...
+	Take back what these jobs still count for, everywhere. They come from
+	slurmdbd, or from *--trace* _FILE_.
+
+*rebuild* _TRACE_
+	Price the trace's jobs under the settings in force. *--ledger* _NAME_ rebuilds
+	only that ledger, *--qos* the QOS's counters too, and *--force* takes a trace
+	that is too short.
+
+*log*
+	List the changes that were made.
+
+*--reason* _TEXT_
+	Why, for the log.
+
+*-i*, *--immediate*
+	Do not ask.
+
+*--dry-run*
+	Only show what would move.
 
 # COLLECT
 
@@ -341,5 +376,5 @@ spolicy simulate trace.txt --conf slurm.conf --conf new.conf
 
 # SEE ALSO
 
-*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md, monitoring.md and
-simulate.md in the package's documentation.
+*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md, monitoring.md,
+correcting-usage.md and simulate.md in the package's documentation.

@@ -145,6 +145,7 @@ void LiveComparison::list_changes() {
 }
 
 std::optional<std::string> LiveComparison::rewrites_history() const {
+  if (wanted_.rebuilt) return std::nullopt;
   const Settings& old = running_.policy().settings();
   const Settings& fresh = wanted_.policy().settings();
   if (old.half_life != fresh.half_life) return "PriorityDecayHalfLife";

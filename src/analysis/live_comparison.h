@@ -14,15 +14,19 @@
 #include "io/state/state_file.h"
 #include "live/view.h"
 #include "priority/snapshot.h"
+#include "priority/trace.h"
 
 namespace priority {
+
+struct UsageBooks;
 
 /// Settings, with the cluster's data as they would use it.
 struct Setup {
   SlurmConf conf;
   Context context;
   Usage usage;
-  bool custom = false;  ///< the plugin is ours
+  bool custom = false;                        ///< the plugin is ours
+  std::shared_ptr<const UsageBooks> rebuilt;  ///< stands in for what was recorded, if it is set
 
   // What is unknown.
   bool no_formulas = false;
@@ -41,6 +45,9 @@ struct Setup {
   }
 };
 
+/// An error if a ledger is priced from a table that cannot be seen.
+Result<void> check_prices_are_known(const Setup& setup);
+
 /// The running cluster, under its own settings and under those of --conf and --set.
 class LiveComparison {
  public:
@@ -50,6 +57,10 @@ class LiveComparison {
   /// Gives the wanted setup the share tree that `sacctmgr load` would make of `dumped`: its shares,
   /// and the accounts and users that it moves or adds. Those that it leaves out stay as they are.
   Result<void> try_shares(const std::vector<Association>& dumped);
+
+  /// Gives the wanted setup the usage that `spolicy usage rebuild` would make of a trace, whose
+  /// file was written at that time. Call it after try_shares().
+  Result<void> try_history(Trace trace, Time written);
 
   /// Adds to caveats().
   void add_note(std::string note) { caveats_.add_note(std::move(note)); }
@@ -66,10 +77,10 @@ class LiveComparison {
 
   /// The plugin's own ledger, where it has more than the controller tells and can be read.
   [[nodiscard]] const LedgerState* saved_ledger() const;
+  /// The setup's main usage as of now, with no marks.
+  [[nodiscard]] Ledger present_ledger(const Setup& setup) const;
   /// Null if they cannot be read, or no policy has any.
-  [[nodiscard]] const NamedLedgers* saved_named_ledgers() const {
-    return saved_.named ? &*saved_.named : nullptr;
-  }
+  [[nodiscard]] const NamedLedgers* named_ledgers(const Setup& setup) const;
   [[nodiscard]] Holder::Kind holder_kind() const;
 
   /// No priority in the view is older; 0 if that is unknown.
@@ -94,6 +105,9 @@ class LiveComparison {
   void complete(Setup& setup, const Setup* earlier);
   void load_tables(Setup& setup, bool is_new);
   [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Setup& setup) const;
+  [[nodiscard]] std::vector<double> own_reported(
+      const Tree& tree, const std::function<double(const LiveAssociation&)>& total_of) const;
+  [[nodiscard]] std::vector<double> reported_tres(const Tree& tree, std::size_t tres) const;
   void find_usage(Setup& setup) const;
   [[nodiscard]] std::vector<LedgerUsage> named_usage(const Setup& setup) const;
   void list_unseen(Setup& setup) const;

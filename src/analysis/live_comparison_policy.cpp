@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/live_comparison.h"
+#include "analysis/usage/books.h"
 #include "control/accepted_policy.h"
 #include "io/policy_text.h"
 #include "priority/policy_file.h"
@@ -101,8 +102,20 @@ void LiveComparison::load_tables(Setup& setup, bool is_new) {
   }
 }
 
+Result<void> check_prices_are_known(const Setup& setup) {
+  for (const LedgerRule& rule : setup.policy().parameters().ledgers) {
+    for (const TableKind& table : kTableKinds) {
+      if (!rule.charge.needs().any(table.need) || !setup.unseen.any(table.need)) continue;
+      return failure("the ledger " + rule.name +
+                     " is priced from a table that cannot be read; see spolicy status");
+    }
+  }
+  return {};
+}
+
 // Empty if they cannot be seen. A ledger that the running policy lacks has no usage yet.
 std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
+  if (setup.rebuilt) return setup.rebuilt->named.usage(setup.policy(), setup.tree(), holder_kind());
   const auto is_kept = [&](const LedgerRule& rule) {
     return saved_.named &&
            std::any_of(saved_.named->all().begin(), saved_.named->all().end(),

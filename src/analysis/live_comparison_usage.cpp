@@ -6,6 +6,7 @@
 
 #include "analysis/live_comparison.h"
 #include "analysis/reported_usage.h"
+#include "analysis/usage/books.h"
 
 namespace priority {
 namespace {
@@ -38,6 +39,51 @@ const LedgerState* LiveComparison::saved_ledger() const {
   const bool usable = saved_.state && !view_.hidden.associations &&
                       (!view_.conf.has_database() || !saved_.state->ledger.windows.empty());
   return usable ? &saved_.state->ledger : nullptr;
+}
+
+Ledger LiveComparison::present_ledger(const Setup& setup) const {
+  const LedgerState* saved = setup.rebuilt ? &setup.rebuilt->main.state() : saved_ledger();
+  LedgerState state = saved != nullptr ? *saved : LedgerState();
+  state.marks.clear();
+  Ledger ledger(std::move(state));
+  ledger.configure(setup.policy());
+  ledger.advance({}, view_.now);
+  if (saved != nullptr) return ledger;
+  const Tree& tree = setup.tree();
+  const auto& ledgers = setup.policy().ledgers();
+  const std::vector<double> cpus = reported_tres(tree, kCpu);
+  std::vector<double> counters(ledger.width());
+  for (std::uint32_t at = 0; at < tree.size(); ++at) {
+    counters[kRawCounter] = setup.usage.raw[at];
+    counters[kFirstTresCounter + std::size_t{kCpu}] = cpus[at];
+    for (std::size_t i = 0; i < ledgers.size(); ++i) {
+      counters[kFirstTresCounter + ledgers[i]] = setup.usage.ledgers[i][at];
+    }
+    if (counters[kRawCounter] > 0 || cpus[at] > 0 || !ledgers.empty()) {
+      ledger.overwrite({holder_kind(), tree[at].id}, counters);
+    }
+  }
+  return ledger;
+}
+
+const NamedLedgers* LiveComparison::named_ledgers(const Setup& setup) const {
+  if (setup.rebuilt) return &setup.rebuilt->named;
+  return saved_.named ? &*saved_.named : nullptr;
+}
+
+std::vector<double> LiveComparison::own_reported(
+    const Tree& tree, const std::function<double(const LiveAssociation&)>& total_of) const {
+  std::vector<double> totals(tree.size(), kMissing);
+  for (std::uint32_t at = 0; at < tree.size(); ++at) {
+    if (const LiveAssociation* told = reported(tree[at].id)) totals[at] = total_of(*told);
+  }
+  return own_parts(tree, totals);
+}
+
+std::vector<double> LiveComparison::reported_tres(const Tree& tree, std::size_t tres) const {
+  return own_reported(tree, [&](const LiveAssociation& each) {
+    return tres < each.tres_usage.size() ? each.tres_usage[tres] : 0;
+  });
 }
 
 Holder::Kind LiveComparison::holder_kind() const {
@@ -74,14 +120,10 @@ void LiveComparison::find_usage(Setup& setup) const {
   setup.new_users =
       !database && saved_.state && tree.distinct_users() > saved_.state->header.users.size();
   Usage& usage = setup.usage;
-  const auto own = [&](auto value_of) {
-    std::vector<double> totals(tree.size(), kMissing);
-    for (std::uint32_t at = 0; at < tree.size(); ++at) {
-      if (const LiveAssociation* told = reported(tree[at].id)) totals[at] = value_of(*told);
-    }
-    return own_parts(tree, totals);
-  };
-  if (const LedgerState* saved = saved_ledger()) {
+  if (setup.rebuilt) {
+    usage = setup.rebuilt->main.usage(tree, holder_kind());
+    setup.no_history = false;
+  } else if (const LedgerState* saved = saved_ledger()) {
     Ledger ledger(*saved);
     ledger.configure(policy);
     usage = ledger.usage(tree, holder_kind());
@@ -96,14 +138,12 @@ void LiveComparison::find_usage(Setup& setup) const {
       }
     }
     if (!std::isfinite(scale)) scale = 1;
-    usage.raw = own([&](const LiveAssociation& each) {
+    usage.raw = own_reported(tree, [&](const LiveAssociation& each) {
       if (!setup.no_history) return each.raw_usage;
       return each.association.parent == kNoParent ? kMissing : each.standing.norm_usage * scale;
     });
     for (const std::size_t tres : policy.ledgers()) {
-      usage.ledgers.push_back(own([&](const LiveAssociation& each) {
-        return tres < each.tres_usage.size() ? each.tres_usage[tres] : 0;
-      }));
+      usage.ledgers.push_back(reported_tres(tree, tres));
     }
   }
   if (policy.settings().reset_period == ResetPeriod::kNow &&

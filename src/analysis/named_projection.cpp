@@ -16,7 +16,7 @@ NamedProjection::NamedProjection(const LiveComparison& comparison, const Setup& 
       kind_(comparison.holder_kind()),
       active_(!setup.usage.named.empty()) {
   if (!active_) return;
-  if (const NamedLedgers* saved = comparison.saved_named_ledgers()) ledgers_ = *saved;
+  if (const NamedLedgers* saved = comparison.named_ledgers(setup)) ledgers_ = *saved;
   // The runs here are numbered afresh.
   for (NamedLedger& ledger : ledgers_.all()) {
     for (NamedLedger::Books* books : {&ledger.books, &ledger.previous}) {

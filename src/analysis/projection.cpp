@@ -11,27 +11,6 @@ namespace {
 
 constexpr Time kNever = std::numeric_limits<Time>::max();
 
-Ledger present_ledger(const LiveComparison& comparison, const Setup& setup) {
-  const LedgerState* saved = comparison.saved_ledger();
-  LedgerState state = saved != nullptr ? *saved : LedgerState();
-  state.marks.clear();
-  Ledger ledger(std::move(state));
-  ledger.configure(setup.policy());
-  ledger.advance({}, comparison.view().now);
-  const auto& ledgers = setup.policy().ledgers();
-  std::vector<double> counters(ledger.width());
-  for (std::uint32_t at = 0; saved == nullptr && at < setup.tree().size(); ++at) {
-    counters[kRawCounter] = setup.usage.raw[at];
-    for (std::size_t i = 0; i < ledgers.size(); ++i) {
-      counters[kFirstTresCounter + ledgers[i]] = setup.usage.ledgers[i][at];
-    }
-    if (counters[kRawCounter] > 0 || !ledgers.empty()) {
-      ledger.overwrite({comparison.holder_kind(), setup.tree()[at].id}, counters);
-    }
-  }
-  return ledger;
-}
-
 }  // namespace
 
 double steady_seconds(const Policy& policy, Time now) {
@@ -64,7 +43,7 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
     : tree_(&setup.tree()),
       kind_(comparison.holder_kind()),
       start_(comparison.view().now),
-      ledger_(present_ledger(comparison, setup)),
+      ledger_(comparison.present_ledger(setup)),
       named_(comparison, setup) {
   const LiveView& view = comparison.view();
   const Tree& tree = *tree_;

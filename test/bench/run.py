@@ -13,6 +13,7 @@ import controller_bench
 import lab
 import ledger_bench
 import order_bench
+import rebuild_bench
 import saving_bench
 from controller_bench import Size
 
@@ -22,7 +23,9 @@ SIZES = {
     "running": Size(100_000, 10_000, running=10_000),
     "1m": Size(1_000_000, 50_000),
 }
-CLUSTERS = ("busy", "ledgers", "order", "saving")
+TIMED = {"busy": busy_bench.run, "ledgers": ledger_bench.run}
+COUNTED = {"order": order_bench.run, "saving": saving_bench.run, "rebuild": rebuild_bench.run}
+CLUSTERS = (*TIMED, *COUNTED)
 SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py"}
 PARTS = ["core", "json", *SIZES, *CLUSTERS, *SCRIPTS]
 
@@ -45,15 +48,12 @@ def main() -> None:
         if part in SIZES:
             lab.isolate()
             controller_bench.run(SIZES[part], arguments.cycles, arguments.repeats)
-        elif part == "busy":
+        elif part in TIMED:
             lab.isolate()
-            busy_bench.run(arguments.cycles, arguments.repeats)
-        elif part == "ledgers":
+            TIMED[part](arguments.cycles, arguments.repeats)
+        elif part in COUNTED:
             lab.isolate()
-            ledger_bench.run(arguments.cycles, arguments.repeats)
-        elif part in CLUSTERS:
-            lab.isolate()
-            (order_bench if part == "order" else saving_bench).run()
+            COUNTED[part]()
         elif part in SCRIPTS:
             subprocess.run([sys.executable, HERE / SCRIPTS[part]], check=True)
         else:

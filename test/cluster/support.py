@@ -352,3 +352,16 @@ class Clock:
 
     def restart(self, settings: str | None = None, **options: Any) -> None:
         self._cluster.restart(settings, env=self.env, **options)
+
+
+def export(cluster: lab.Cluster, *ended: int) -> Path:
+    """A file of sacct's jobs, once it has the ends of those."""
+    command = ("SLURM_TIME_FORMAT=%s sacct -aXDP -S 2020-01-01 -E 2090-01-01 -o JobID,User,Account,"
+               "Partition,QOS,Submit,Start,End,Elapsed,AllocTRES,State")
+
+    def has_all() -> bool:
+        rows = cluster.rows(command)
+        return all(any(row[0] == str(job) and row[7].isdigit() for row in rows) for job in ended)
+
+    lab.until(has_all, what="sacct to have the ends")
+    return cluster.write("trace.txt", cluster.run(command))

@@ -8,7 +8,9 @@ import time
 import lab
 import pytest
 import spolicy_site as site
+import support
 from spolicy_site import spolicy
+from support import HOUR, Clock, all_running, export, finish, recalculated
 
 
 def priorities(cluster):
@@ -67,6 +69,39 @@ def test_whatif_predicts_other_shares(cluster):
     cluster.sacctmgr("add user eve account=geology Fairshare=3")
     expected = predicted(answer, "new_priority")
     lab.until(lambda: priorities(cluster) == pytest.approx(expected, abs=1), 20, str(expected))
+
+
+def test_whatif_with_history_predicts_a_rebuild_under_new_prices(cluster):
+    site.add_people(cluster, {})
+    weights = "PriorityWeightFairshare=100000\nPriorityWeightQOS=10000"
+    partition = "PartitionName=main Nodes=ALL Default=YES TRESBillingWeights=CPU=1,GRES/gpu={}"
+    clock = Clock(cluster).start(support.policy(weights, support.NO_DECAY, partition.format(1),
+                                                parameters="fairshare=1-user_usage"))
+    recalculated(cluster)
+    jobs = all_running(cluster, {"ann": "-c 10", "bob": "-c 1 --gres=gpu:2", "cat": "-c 2"})
+    clock.advance(HOUR)
+    finish(cluster, jobs["bob"])
+    clock.advance(HOUR)
+    finish(cluster, jobs["ann"])
+    cluster.run("spolicy usage adjust -A geology -u dan --hours 3 --reason test -i")
+    trace = export(cluster, jobs["ann"], jobs["bob"])
+    cluster.drain()
+    for user in ("ann", "bob", "cat", "dan"):
+        cluster.submit(user)
+
+    new = support.policy(weights, "PriorityDecayHalfLife=4:00:00", partition.format(20),
+                         parameters="file=priority.policy")
+    cluster.write("priority.policy", "fairshare = 1 - user_usage\n"
+                  "qos = 1 - user_usage(gpu)\n[ledger gpu]\ncharge = gpus\n")
+    conf = cluster.write("new.conf", new)
+    answer = spolicy(cluster, f"whatif --history {trace} --conf {conf}")
+    assert predicted(answer, "rank") != predicted(answer, "new_rank")
+    cluster.reconfigure(new)
+    recalculated(cluster)
+    cluster.run(f"spolicy usage rebuild {trace} --reason test -i")
+    recalculated(cluster)
+    # cat's job goes on meanwhile, at 2 CPUs in about 200,000 CPU-seconds.
+    assert priorities(cluster) == pytest.approx(predicted(answer, "new_priority"), abs=30)
 
 
 def test_whatif_looks_ahead_and_sends_history_to_simulate(make_cluster):

@@ -8,11 +8,9 @@ import shutil
 import pytest
 
 import lab
-from support import (HOUR, MINUTE, NO_DECAY, Clock, all_running, eventually, finish, jobs_saved,
-                     policy, ran, recalculated, running, steadily, usage)
+from support import (HOUR, MINUTE, NO_DECAY, Clock, all_running, eventually, export, finish,
+                     jobs_saved, policy, ran, recalculated, running, steadily, usage)
 
-SACCT = ("SLURM_TIME_FORMAT=%s sacct -aXDP -S 2020-01-01 -E 2090-01-01 -o JobID,User,Account,"
-         "Partition,QOS,Submit,Start,End,Elapsed,AllocTRES,State")
 GPU_LEDGER = "[ledger gpu]\ncharge = gpus\nhalf_life = none\n"
 
 
@@ -34,15 +32,6 @@ def held(cluster, ledger):
     """A named ledger's usage of each user, from the preview of a change that is not made."""
     words = f"adjust -A root --ledger {ledger} --hours -1e9 --dry-run"
     return {row["user"]: row["before"] for row in change(cluster, words)["changes"] if row["user"]}
-
-
-def export(cluster, *ended):
-    def has_all():
-        rows = cluster.rows(SACCT)
-        return all(any(row[0] == str(job) and row[7].isdigit() for row in rows) for job in ended)
-
-    lab.until(has_all, what="sacct to have the ends")
-    return cluster.write("trace.txt", cluster.run(SACCT))
 
 
 @pytest.mark.sanitize

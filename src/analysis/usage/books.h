@@ -44,6 +44,7 @@ struct UsageChange {
   UsageEntry entry;  ///< with no id, author or reason yet
   std::string tres;  ///< the counter to show; empty for RawUsage
   std::vector<std::string> warnings;
+  std::vector<std::string> shortfalls{};  ///< of a rebuild: where its trace may be too short
 };
 
 /// What the plugin must do to get from `before` to the change's `after`.

@@ -13,14 +13,7 @@ Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved) {
   if (running.no_formulas || running.policy().settings().parameters != saved.header.parameters) {
     return failure("the policy in force cannot be read, or has just changed; see spolicy status");
   }
-  const Needs tables =
-      Need::kAccountTable | Need::kUserTable | Need::kPartitionTable | Need::kQosTable;
-  for (const LedgerRule& rule : running.policy().parameters().ledgers) {
-    if (rule.charge.needs().any(tables) && running.unseen.any(tables)) {
-      return failure("the ledger " + rule.name +
-                     " is priced from a table that cannot be read; see spolicy status");
-    }
-  }
+  if (auto known = check_prices_are_known(running); !known) return failure(known.error());
   const std::vector<UnixUser> users = saved.header.users;
   UsageBooks books(std::move(saved), running.context);
   if (books.kind == Holder::kUser) books.add_users(users);

@@ -17,6 +17,7 @@ namespace priority {
 namespace {
 
 constexpr double kEnough = 0.99;
+constexpr std::size_t kCpuCounter = kFirstTresCounter + std::size_t{kCpu};
 constexpr const char* kAskFresh = "; export a fresh trace, up to now and with the jobs that run";
 
 class Rebuild {
@@ -47,7 +48,7 @@ class Rebuild {
     }
     std::ranges::copy(pricing_.warnings(), std::back_inserter(change_.warnings));
     if (options_.ledger.empty()) {
-      change_.warnings.push_back("this undoes any RawUsage=0 or reset by hand since " +
+      change_.warnings.push_back("a rebuild undoes any RawUsage=0 or reset by hand since " +
                                  format_time(first_start_));
     }
     UsageEntry& entry = change_.entry;
@@ -204,9 +205,9 @@ class Rebuild {
     const auto add = [&](const Ledger& book) {
       for (std::uint32_t at = 0; at < book.state().rows.size(); ++at) {
         const auto counters = book.counters(at);
-        const bool ran = name.empty() && counters[kWallCounter] > 0;
+        const bool ran = name.empty() && counters[kCpuCounter] > 0;
         if (book.state().rows[at].holder.kind == books.kind)
-          sum += counters[ran ? kFirstTresCounter + std::size_t{kCpu} : std::size_t{kRawCounter}];
+          sum += counters[ran ? kCpuCounter : std::size_t{kRawCounter}];
       }
     };
     if (name.empty()) add(books.main);
@@ -243,7 +244,7 @@ class Rebuild {
       return failure(shortfall +
                      ". That would refill spent budgets; export a longer one, or give --force");
     }
-    change_.warnings.push_back(shortfall);
+    change_.shortfalls.push_back(shortfall);
     return {};
   }
 

@@ -7,10 +7,10 @@
 namespace priority {
 
 struct RebuildOptions {
-  std::string ledger;  ///< empty: all of them, and the main one
-  bool qos = false;    ///< the QOS's counters too
-  bool force = false;  ///< though the trace is too short
-  Time written = 0;    ///< when the trace's file was; no job that ended later is in it
+  std::string ledger{};  ///< empty: all of them, and the main one
+  bool qos = false;      ///< the QOS's counters too
+  bool force = false;    ///< though the trace is too short
+  Time written = 0;      ///< when the trace's file was; no job that ended later is in it
 };
 
 /// Usage as it would be had the trace's jobs run under the books' policy. What was charged after

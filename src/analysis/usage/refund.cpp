@@ -71,7 +71,9 @@ Result<Trace> jobs_from_slurmdbd(const std::vector<std::string>& jobs) {
     }
     records += records.empty() ? *text : text->substr(text->find('\n') + 1);
   }
-  return read_trace(bytes_of(records));
+  TraceOptions options;
+  options.as_recorded = true;
+  return read_trace(bytes_of(records), options);
 }
 
 Result<UsageChange> refund_jobs(const UsageBooks& books, const Trace& trace,

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/usage/trace_pricing.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "io/format.h"
+#include "io/trace/trace_file.h"
 #include "live/view.h"
 #include "priority/text.h"
 
@@ -30,6 +34,18 @@ const std::string& name_at(const std::vector<std::string>& names, std::uint32_t 
 }
 
 }  // namespace
+
+Result<DatedTrace> read_dated_trace(const std::string& path) {
+  struct stat file {};
+  const bool dated = stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
+  auto trace = open_bytes(path).and_then([](auto bytes) {
+    TraceOptions options;
+    options.as_recorded = true;
+    return read_trace(std::move(bytes), options);
+  });
+  if (!trace) return failure(printable(path) + ": " + trace.error());
+  return DatedTrace{std::move(*trace), dated ? file.st_mtime : std::numeric_limits<Time>::max()};
+}
 
 TracePricing::TracePricing(UsageBooks& books, const Trace& trace)
     : books_(books),

@@ -13,6 +13,13 @@
 
 namespace priority {
 
+/// A trace to price.
+struct DatedTrace {
+  Trace trace;
+  Time written = 0;  ///< its file's time; the end of time for a pipe
+};
+Result<DatedTrace> read_dated_trace(const std::string& path);
+
 /// Charges a trace's jobs to books, as the plugin would under the books' policy.
 class TracePricing {
  public:

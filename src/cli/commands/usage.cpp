@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,9 +10,9 @@
 #include "analysis/usage/live_books.h"
 #include "analysis/usage/rebuild.h"
 #include "analysis/usage/refund.h"
+#include "analysis/usage/trace_pricing.h"
 #include "cli/output/text.h"
 #include "cli/output/usage_changes.h"
-#include "io/trace/trace_file.h"
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
@@ -72,6 +71,7 @@ class UsageCommand : public Command {
             ? refund_jobs(*books, *trace, trace_.empty() ? std::vector<std::string>() : arguments_)
             : rebuild_usage(*books, *trace, rebuild_);
     if (!change) return call.fail(change.error());
+    std::ranges::copy(change->shortfalls, std::back_inserter(change->warnings));
     if (action_ == "adjust")
       std::ranges::copy(budget_hints(cluster.view(), adjustment_),
                         std::back_inserter(change->warnings));
@@ -126,14 +126,11 @@ class UsageCommand : public Command {
   Result<Trace> read_jobs() {
     if (action_ == "adjust") return Trace();
     if (action_ == "refund" && trace_.empty()) return jobs_from_slurmdbd(arguments_);
-    const std::string& path = action_ == "refund" ? trace_ : arguments_[0];
-    struct stat file {};
-    const bool dated = stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
-    rebuild_.written = dated ? file.st_mtime : std::numeric_limits<Time>::max();
+    auto read = read_dated_trace(action_ == "refund" ? trace_ : arguments_[0]);
+    if (!read) return failure(read.error());
+    rebuild_.written = read->written;
     rebuild_.ledger = adjustment_.ledger;
-    return open_bytes(path)
-        .and_then([](auto bytes) { return read_trace(std::move(bytes)); })
-        .map_error([&](const std::string& why) { return printable(path) + ": " + why; });
+    return std::move(read->trace);
   }
 
   static bool is_confirmed() {

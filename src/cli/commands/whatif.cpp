@@ -5,6 +5,7 @@
 
 #include "analysis/projection.h"
 #include "analysis/queue_moves.h"
+#include "analysis/usage/trace_pricing.h"
 #include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
@@ -103,12 +104,15 @@ class Whatif : public Command {
         "Show who would move in the live queue under other settings; changes nothing",
         {{"--after", "DURATION", "Look this far ahead, such as 12h, with no job starting", &after_},
          {"--shares", "FILE", "Try the shares in this 'sacctmgr dump'", &shares_},
+         {"--history", "TRACE", "Price past usage anew from these jobs, as 'usage rebuild' would",
+          &history_},
          {"--by", "job|user|account", "Print only this table", &by_},
          {"--top", "N", "Rows in each table; 0 for all (default 20, or all with -n or -P)", &top_}},
         "  spolicy whatif --set PriorityWeightAge=5000\n"
         "  spolicy whatif --conf new.conf --by account\n"
         "  spolicy whatif --set 'PartitionName=short PriorityJobFactor=10'\n"
         "  spolicy whatif --shares lab.cfg\n"
+        "  spolicy whatif --history jobs.txt --set PriorityDecayHalfLife=14-0\n"
         "  spolicy whatif --after 2d"};
   }
 
@@ -128,18 +132,26 @@ class Whatif : public Command {
           });
       if (!tried) return call.fail("--shares: " + tried.error());
     }
+    if (!history_.empty()) {
+      const auto tried = read_dated_trace(history_).and_then([&](DatedTrace read) {
+        return comparison->try_history(std::move(read.trace), read.written);
+      });
+      if (!tried) return call.fail("--history: " + tried.error());
+    }
     if (const auto setting = comparison->rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
-                       "live queue cannot show; try it on past jobs with 'spolicy simulate'");
+                       "live queue cannot show; give past jobs with --history TRACE, or try it "
+                       "with 'spolicy simulate'");
     }
     Caveats caveats = comparison->caveats(true);
     if (*later > 0) {
       caveats.add_note("in these " + format_span(static_cast<double>(*later)) +
                        " no job starts or arrives, and running jobs go on to their time limits");
       add_window_caveat(comparison->wanted(), caveats);
-    } else if (comparison->changes().empty()) {
+    } else if (comparison->changes().empty() && history_.empty()) {
       caveats.add_note(
-          "no setting differs from the controller's; give --set, --conf, --shares or --after");
+          "no setting differs from the controller's; give --set, --conf, --shares, --history or "
+          "--after");
     }
     alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
     const QueueMoves moves(*comparison, *later);
@@ -187,6 +199,7 @@ class Whatif : public Command {
 
   std::string after_;
   std::string shares_;
+  std::string history_;
   std::string by_;
   std::int64_t top_ = kTopUnset;
 };

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/format.h>
+
 #include "analysis/scene.h"
 #include "analysis/share_report.h"
+#include "io/trace/trace_file.h"
 
 namespace priority {
 namespace {
@@ -70,6 +73,27 @@ TEST(LiveComparison, AnAccountThatADumpMovesTakesItsUsageAlong) {
   const auto totals = subtree_totals(tree, comparison->wanted().usage.raw);
   EXPECT_EQ(totals[tree.find(kGeology)], 400);
   EXPECT_EQ(totals[tree.find(kScience)], 0);
+}
+
+TEST(LiveComparison, PricesATraceAndTheRunningJobsUnderTheWantedSettings) {
+  LiveScene scene;
+  scene.run(kCat, 2, 100);
+  const auto comparison =
+      scene.compare({"PartitionName=short TRESBillingWeights=CPU=3", "PriorityDecayHalfLife=0",
+                     "PriorityUsageResetPeriod=NONE"});
+  ASSERT_TRUE(comparison->rewrites_history());
+  const Time start = LiveScene::kNow - 2 * kDay;
+  const Trace trace =
+      read_trace(bytes_of(fmt::format("JobID|User|Account|Partition|Submit|Start|End|NCPUS\n"
+                                      "7|ann|physics|short|{0}|{0}|{1}|4\n",
+                                      start, start + 100)))
+          .value();
+  ASSERT_TRUE(comparison->try_history(trace, start + kDay));
+  const auto& wanted = comparison->wanted();
+  EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kAnn)], 3 * 4 * 100);
+  EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kCat)], 3 * 2 * 3600);
+  EXPECT_FALSE(comparison->rewrites_history());
+  EXPECT_THAT(comparison->caveats(true).alerts, testing::Contains(HasSubstr("the trace is from")));
 }
 
 TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {

@@ -149,6 +149,22 @@ TEST_F(UsageChanges, ARefundTakesWhatIsLeftAfterDecayAndAResetAndOnlyOnce) {
   EXPECT_THAT(refund_jobs(books(), trace(), {"1"}).error(), HasSubstr("already refunded"));
 }
 
+TEST_F(UsageChanges, ARefundGivesBackTheOldPriceIfTheWeightsHaveChangedSince) {
+  begin(0, "");
+  run_job(1, "ann", 4, kNoon - 3 * kHour, kNoon - 2 * kHour);
+  run_job(2, "ann", 1, kNoon - kHour, kNoon);
+  site.cluster.partitions[0].billing_weights = {10};
+  context = site.context();
+  TraceOptions options;
+  options.as_recorded = true;
+  const std::string text = fmt::format(
+      "JobID|User|Account|Partition|Submit|Start|End|AllocTRES\n"
+      "1|ann|physics|main|{0}|{0}|{1}|billing=4,cpu=4\n",
+      kNoon - 3 * kHour, kNoon - 2 * kHour);
+  make(refund_jobs(books(), read_trace(bytes_of(text), options).value(), {"1"}));
+  EXPECT_NEAR(raw("ann"), kHour, 1e-6);
+}
+
 TEST_F(UsageChanges, ARebuildRepricesTheTraceAndKeepsWhatWasChargedSince) {
   begin(0, "usage_window = 10h");
   run_job(1, "ann", 3, kNoon - 30 * kHour, kNoon - 29 * kHour);
