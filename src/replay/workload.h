@@ -120,6 +120,8 @@ struct Workload {
 
   /// By Entry::source: the jobs that the trace shows preempted, or held back by a throttle.
   std::unordered_map<std::uint32_t, Passage> recorded_detours;
+  /// By Entry::source: the start and end of every run of a job that the trace shows preempted.
+  std::unordered_map<std::uint32_t, std::vector<std::pair<Time, Time>>> interrupted_runs;
   /// Jobs that became eligible before this are the warm-up, and count in no figure. Under the model
   /// of slurmctld the replay begins here, with the jobs that were really running.
   Time counted_from = 0;

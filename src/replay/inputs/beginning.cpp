@@ -27,7 +27,10 @@ struct TraceSpan {
       if (!job.unfinished) last_arrival = std::max(last_arrival, job.eligible);
       if (job.recorded_start() == 0) continue;
       first_end = std::min(first_end, job.recorded_start() + job.run);
-      last_end = std::max(last_end, job.recorded_start() + job.run);
+      const auto runs = workload.interrupted_runs.find(job.source);
+      last_end = std::max(last_end, runs == workload.interrupted_runs.end()
+                                        ? job.recorded_start() + job.run
+                                        : runs->second.back().second);
     }
   }
 };
@@ -35,11 +38,24 @@ struct TraceSpan {
 // What the trace's jobs, run when they really did, would have left in the ledger at `now`.
 std::vector<double> usage_left_by_trace(const Workload& workload, Time begin, Time now) {
   std::vector<std::tuple<Time, bool, std::uint32_t>> events;  // time, whether it is an end, job
-  for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
-    const Time start = workload.jobs[at].recorded_start();
-    if (start == 0 || start >= now) continue;
+  const auto add_run = [&](std::uint32_t at, Time start, Time end) {
+    if (start == 0 || start >= std::min(end, now)) return;
     events.emplace_back(start, false, at);
-    events.emplace_back(std::min(start + workload.jobs[at].run, now), true, at);
+    events.emplace_back(std::min(end, now), true, at);
+  };
+  for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
+    const Workload::Entry& job = workload.jobs[at];
+    const auto found = workload.interrupted_runs.find(job.source);
+    if (found == workload.interrupted_runs.end()) {
+      add_run(at, job.recorded_start(), job.recorded_start() + job.run);
+      continue;
+    }
+    // A job must have ended before it starts again, and events sort starts first.
+    Time free_from = 0;
+    for (const auto& [start, end] : found->second) {
+      add_run(at, start == 0 ? 0 : std::max(start, free_from), end);
+      free_from = std::max(free_from, end + 1);
+    }
   }
   std::sort(events.begin(), events.end());
   Meter meter(workload, workload.context, begin);

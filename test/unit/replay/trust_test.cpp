@@ -70,6 +70,18 @@ TEST(Beginning, LaterUsageIsWorkedBackToTheStart) {
   EXPECT_NEAR(held[1].second, 100, 1e-6);
 }
 
+TEST(Beginning, EveryRunOfARequeuedJobExplainsUsage) {
+  // The runs end three half-lives before the last end, and at it: 1731 / 8 + 1731 = 1947.
+  SlurmScene scene{std::string(kFairNode) + "\nPreemptType=preempt/qos\nPreemptMode=REQUEUE\n",
+                   {{.run = 600, .id = "1", .start = 0, .state = "PREEMPTED"},
+                    {.submit = 600, .run = 600, .id = "1", .start = 1800}},
+                   {{"sshare.txt", "Account|User|RawUsage\nbio|ann|1947\n"},
+                    {"qos.txt", "Name|Preempt\nnormal|\nhigh|normal\n"}}};
+  const ReplayInputs inputs = scene.load();
+  ASSERT_EQ(inputs.contenders[0].workload.jobs.size(), 1);
+  EXPECT_THAT(inputs.contenders[0].workload.usage_held, testing::IsEmpty());
+}
+
 TEST(NotModelled, NamesOnlyWhatTheSiteUses) {
   SlurmScene scene{"NodeName=n CPUs=4\n", {{0}}};
   EXPECT_THAT(scene.load().not_modelled(), testing::IsEmpty());

@@ -54,12 +54,14 @@ std::optional<Time> rejoin_preempted(const Trace& trace, Workload& workload) {
         interrupted.emplace(run.id, kept);
         workload.recorded_detours[job.source] = {job.eligible, run.start, run.start + job.run,
                                                  job.run,      0,         1};
+        workload.interrupted_runs[job.source] = {{run.start, run.start + job.run}};
       }
       jobs[kept++] = job;
       continue;
     }
     Workload::Entry& first = jobs[earlier->second];
     Passage& passage = workload.recorded_detours[first.source];
+    workload.interrupted_runs[first.source].emplace_back(run.start, run.start + job.run);
     if (job.submit >= passage.end) clearings.push_back(job.submit - passage.end);
     passage.lost += passage.run;
     passage.preemptions += cut_short ? 1 : 0;
