@@ -51,6 +51,13 @@ class Backlog {
   template <class Longest, class Visit>
   void walk(const Longest& longest, const Visit& visit);
 
+  /// Whether `test(kind)` holds for some job. It scores none.
+  template <class Test>
+  [[nodiscard]] bool any_kind(const Test& test) const {
+    return std::any_of(heads_.begin() + static_cast<std::ptrdiff_t>(first_), heads_.end(),
+                       [&](const Waiting& head) { return test(head.kind); });
+  }
+
   /// Every job, in order.
   std::vector<Waiting> list();
 

@@ -40,19 +40,6 @@ bool BackfillPass::has_quota(std::uint32_t kind) const {
   });
 }
 
-bool BackfillPass::some_job_fits() {
-  bool fits = false;
-  backlog_.walk(
-      [&](std::uint32_t kind) {
-        return planner_.can_start(model_.demands[kind], 0, scope_) ? Backlog::kAnyPlan : 0;
-      },
-      [&](const auto&, auto) {
-        fits = true;
-        return Backlog::Step::kStop;
-      });
-  return fits;
-}
-
 bool BackfillPass::can_start(const SlurmModel::Demand& demand, Time plan) {
   const std::int64_t most = model_.settings.bf_job_part_count_reserve;
   while (planner_.can_start(demand, plan, scope_)) {
@@ -100,7 +87,6 @@ Backlog::Step BackfillPass::visit(const Backlog::Waiting& waiting, std::uint32_t
 
 void BackfillPass::run(Moment now) {
   planner_.begin(now / kSecond);
-  if (!some_job_fits()) return;
   for (Quota& quota : quotas_) std::fill(quota.used.begin(), quota.used.end(), 0);
   reserved_in_.assign(model_.partitions.size(), 0);
   deferred_.clear();

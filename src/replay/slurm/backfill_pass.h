@@ -36,7 +36,6 @@ class BackfillPass {
   template <class Owner>
   void add_quota(std::int64_t most, const Owner& owner);
   [[nodiscard]] bool has_quota(std::uint32_t kind) const;
-  bool some_job_fits();
   Backlog::Step visit(const Backlog::Waiting& waiting, std::uint32_t plan, Moment now);
   bool can_start(const SlurmModel::Demand& demand, Time plan);
   Backlog::Step defer(const Backlog::Waiting& waiting, std::uint32_t plan, Time now);

@@ -28,6 +28,13 @@ class Controller {
   NodeChooser& chooser() { return chooser_; }
   Accruals& accruals() { return accruals_; }
 
+  /// Whether enough nodes are free for a job of this kind, or would be if it preempted.
+  bool has_room_for(std::uint32_t kind) {
+    const SlurmModel::Demand& demand = model_.demands[kind];
+    return model_.node_sets[demand.usable].shares(occupancy_.readiness(demand.need_by_force).now,
+                                                  demand.nodes);
+  }
+
   /// Whether its array's throttle, or a limit on the number of jobs, holds a job back.
   [[nodiscard]] bool at_job_limit(std::uint32_t job) const;
   /// Whether any other limit does.

@@ -2,6 +2,7 @@
 #include "replay/slurm/engine.h"
 
 #include <algorithm>
+#include <optional>
 #include <queue>
 #include <stdexcept>
 #include <tuple>
@@ -102,6 +103,22 @@ class SlurmEngine {
     controller_.accruals().arrive(job);
     backlog_.add(job, model_.standings[workload_.jobs[job].placement].rank, turn, now_ / kSecond);
     recalculations_.note_change(now_ / kSecond);
+    if (some_job_fits_ == false)
+      some_job_fits_ = controller_.has_room_for(workload_.jobs[job].kind);
+  }
+
+  bool some_job_fits() {
+    if (!some_job_fits_) {
+      some_job_fits_ =
+          backlog_.any_kind([&](std::uint32_t kind) { return controller_.has_room_for(kind); });
+    }
+    return *some_job_fits_;
+  }
+
+  // While no job fits, no order of the queue starts one, so only the last recalculation before
+  // the next event is made. Under INCR_ONLY each one leaves its mark on waiting jobs.
+  bool needs_every_recalculation() {
+    return priorities_.policy().settings().flags.incr_only ? backlog_.size() > 0 : some_job_fits();
   }
 
   // Makes the last recalculation that was due, and says whether there was one.
@@ -126,6 +143,7 @@ class SlurmEngine {
                         static_cast<std::uint32_t>(later - workload_.jobs.begin()));
     }
     recalculations_.note_change(now_ / kSecond);
+    some_job_fits_.reset();
     if (backlog_.size() > 0) timers_.note_end(now_);
   }
 
@@ -134,13 +152,16 @@ class SlurmEngine {
     bool settled = true;
     if (backfill) {
       timers_.begin_backfill(now_);
-      backfill_.run(now_);
+      if (some_job_fits()) backfill_.run(now_);
     } else {
       settled = main_.run(now_, timers_.begin_main(now_));
     }
     const std::uint64_t started = controller_.starts() - before;
-    if (started > 0) recalculations_.note_change(now_ / kSecond);
-    if (started > 0 && options_.started != nullptr) *options_.started += started;
+    if (started > 0) {
+      recalculations_.note_change(now_ / kSecond);
+      some_job_fits_.reset();
+      if (options_.started != nullptr) *options_.started += started;
+    }
     if ((controller_.take_time_may_help() || started > 0 || !settled) && backlog_.size() > 0) {
       timers_.note_change(now_);
     }
@@ -154,7 +175,9 @@ class SlurmEngine {
     const Moment next = std::min({happening, timers_.next_main(), timers_.next_backfill()});
     if (next == kNoMoment) throw std::logic_error("the replay has jobs that can never start");
     const bool waiting = backlog_.size() > 0;
-    const Moment due = waiting ? recalculations_.next(happening / kSecond) * kSecond : kNoMoment;
+    const Moment due = needs_every_recalculation()
+                           ? recalculations_.next(happening / kSecond) * kSecond
+                           : kNoMoment;
     now_ = std::max(now_, std::min(next, due));
     if (catch_up(now_ / kSecond) && waiting) {
       if (!recalculations_.changes_nothing_at(priorities_.time())) timers_.note_change(now_);
@@ -187,6 +210,7 @@ class SlurmEngine {
   BackfillPass backfill_;
   Timers timers_;
   Moment now_;
+  std::optional<bool> some_job_fits_;  // unknown after a job has started or ended
   std::queue<std::tuple<Moment, std::uint32_t, std::uint32_t>> requeued_;  // when, job, turn
 };
 

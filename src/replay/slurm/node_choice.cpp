@@ -2,21 +2,27 @@
 #include "replay/slurm/node_choice.h"
 
 #include <algorithm>
+#include <span>
 #include <tuple>
 
 namespace priority {
 
+NodeChooser::NodeChooser(const SlurmModel& model) : model_(model) {
+  for (const SlurmModel::Node& node : model.nodes) weights_.push_back(node.weight);
+}
+
 template <class Together>
 void NodeChooser::form_groups(const Together& together) {
   groups_.clear();
-  for (std::uint32_t at = 0; at < offers.size(); ++at) {
-    const std::uint32_t weight = model_.nodes[offers[at].node].weight;
-    if (at == 0 || weight != groups_.back().weight ||
-        !together(offers[at - 1].node, offers[at].node)) {
-      groups_.push_back({at, 0, weight});
-    }
-    ++groups_.back().nodes;
-    groups_.back().cpus += offers[at].free_cpus;
+  const std::span<const Offer> all = offers;
+  for (std::uint32_t at = 0; at < all.size();) {
+    Group group{at, 0, weights_[all[at].node]};
+    do {
+      group.cpus += all[at++].free_cpus;
+    } while (at < all.size() && together(all[at - 1].node, all[at].node) &&
+             weights_[all[at].node] == group.weight);
+    group.nodes = at - group.first;
+    groups_.push_back(group);
   }
 }
 

@@ -18,7 +18,7 @@ struct Offer {
 /// nodes, or the leaf switch, that fits best.
 class NodeChooser {
  public:
-  explicit NodeChooser(const SlurmModel& model) : model_(model) {}
+  explicit NodeChooser(const SlurmModel& model);
 
   /// The caller fills this in ascending order of nodes, with enough for the job.
   std::vector<Offer> offers;
@@ -44,6 +44,7 @@ class NodeChooser {
   void take_tightest(const Group& group);
 
   const SlurmModel& model_;
+  std::vector<std::uint32_t> weights_;  // by node, close together for the cache
   std::vector<Group> groups_;
   std::vector<std::uint32_t> chosen_;
 };
