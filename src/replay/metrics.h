@@ -54,6 +54,11 @@ struct SizeSummary {
   std::int64_t min_cpus = 0;
   std::int64_t max_cpus = 0;
   Summary summary;
+
+  /// `1`, `2-4` and so on.
+  [[nodiscard]] std::string name() const {
+    return max_cpus == 1 ? "1" : std::to_string(min_cpus) + "-" + std::to_string(max_cpus);
+  }
 };
 
 struct Metrics {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "io/format.h"
 
@@ -32,10 +33,35 @@ std::string_view advice_for(Match::Grade grade) {
       return "That is a rough match: trust the direction of a change more than its size.";
     case Match::Grade::kPoor:
       return "That is a poor match, so do not change a policy on this replay alone. Was this "
-             "policy "
-             "in force, on these nodes and with these limits?";
+             "policy in force, on these nodes and with these limits?";
   }
   return "";
+}
+
+template <class Group, class Name>
+std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const Name& name_of,
+                                     const ReplayOutcome& base, const ReplayOutcome& other) {
+  const auto wait_of = [&](const ReplayOutcome& outcome, std::size_t at) {
+    return Averaged<double>{(outcome.metrics.mean.*groups)[at].summary.mean_wait,
+                            (outcome.metrics.spread.*groups)[at].summary.mean_wait};
+  };
+  std::map<std::string, Averaged<double>> later;
+  for (std::size_t at = 0; at < (other.metrics.mean.*groups).size(); ++at) {
+    later.emplace(name_of((other.metrics.mean.*groups)[at]), wait_of(other, at));
+  }
+  std::vector<WaitChange> losers;
+  for (std::size_t at = 0; at < (base.metrics.mean.*groups).size(); ++at) {
+    const Group& group = (base.metrics.mean.*groups)[at];
+    const Averaged<double> before = wait_of(base, at);
+    const auto after = later.find(name_of(group));
+    if (after == later.end() || after->second.mean <= before.mean) continue;
+    losers.push_back({after->first, group.summary.jobs, before.mean, after->second.mean,
+                      differ_beyond_noise(before, after->second, std::min(base.runs, other.runs))});
+  }
+  std::stable_sort(losers.begin(), losers.end(), [](const WaitChange& a, const WaitChange& b) {
+    return a.after - a.before > b.after - b.before;
+  });
+  return losers;
 }
 
 }  // namespace
@@ -68,8 +94,7 @@ std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
 std::string why_no_match(const ReplayOutcome& outcome) {
   return outcome.recorded
              ? "No policy here is known to be the site's own, so the replay was not checked "
-               "against "
-               "what happened. To check it, give the site's slurm.conf as the first --conf."
+               "against what happened. To check it, give the site's slurm.conf as the first --conf."
              : "The trace has no start times, so the replay cannot be checked against what "
                "happened.";
 }
@@ -121,23 +146,13 @@ std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& 
 }
 
 std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other) {
-  std::vector<WaitChange> losers;
-  for (std::size_t i = 0; i < base.metrics.mean.accounts.size(); ++i) {
-    const AccountSummary& before = base.metrics.mean.accounts[i];
-    const AccountSummary* after = other.metrics.mean.account(before.name);
-    if (after == nullptr || after->summary.mean_wait <= before.summary.mean_wait) continue;
-    const auto at = static_cast<std::size_t>(after - other.metrics.mean.accounts.data());
-    losers.push_back(
-        {before.name, before.summary.jobs, before.summary.mean_wait, after->summary.mean_wait,
-         differ_beyond_noise(
-             {before.summary.mean_wait, base.metrics.spread.accounts[i].summary.mean_wait},
-             {after->summary.mean_wait, other.metrics.spread.accounts[at].summary.mean_wait},
-             std::min(base.runs, other.runs))});
-  }
-  std::stable_sort(losers.begin(), losers.end(), [](const WaitChange& a, const WaitChange& b) {
-    return a.after - a.before > b.after - b.before;
-  });
-  return losers;
+  const auto key = [](const AccountSummary& account) { return account.name; };
+  return losers_among(&Metrics::accounts, key, base, other);
+}
+
+std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const ReplayOutcome& other) {
+  const auto key = [](const SizeSummary& size) { return size.name(); };
+  return losers_among(&Metrics::sizes, key, base, other);
 }
 
 }  // namespace priority

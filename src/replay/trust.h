@@ -35,7 +35,7 @@ std::string describe_warm_up(const Workload& workload);
 /// What differs between two policies beyond the spread, in a sentence or two.
 std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other);
 
-/// An account's mean wait under two policies.
+/// The mean wait of an account, or of the jobs of one size, under two policies.
 struct WaitChange {
   std::string name;
   std::size_t jobs = 0;
@@ -46,5 +46,7 @@ struct WaitChange {
 
 /// The accounts that wait longer under `other`, the greatest loss first.
 std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other);
+/// Likewise the sizes of job. They can lose even if every account gains.
+std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const ReplayOutcome& other);
 
 }  // namespace priority

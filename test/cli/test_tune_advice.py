@@ -59,6 +59,20 @@ def test_where_fair_share_plainly_matters_it_advises_that_and_says_who_loses(fol
     assert result["settings"]["PriorityDecayHalfLife"] == "7-00:00:00"
 
 
+def test_a_size_of_job_can_lose_though_no_account_does(folder):
+    # Each hour, behind a running job, a long wide one waits ahead of many short narrow ones.
+    folder.write("trace", trace_of(
+        ("a", 3600 * hour + at, run, cpus) for hour in range(10)
+        for at, run, cpus in [(0, 100, 8), (10, 1000, 8), *[(20, 200, 1)] * 8]))
+    command = [*TUNE, "--scheduler=easy", "--set=PriorityFavorSmall=yes",
+               "--vary=PriorityWeightJobSize=0..1000"]
+    result = folder.json(*command)
+    assert result["improved"] and result["losers"] == []
+    assert result["losing_sizes"] == [
+        {"cpus": "5-16", "jobs": 6, "before": 45, "after": 145, "beyond_spread": True}]
+    assert "no account's mean wait rises, but that of these sizes" in folder.run(*command)[0]
+
+
 def test_an_idle_machine_judges_nothing(folder):
     folder.write("trace", trace_of(("ab"[job % 2], job * 40000, 60, 1 + job % 3)
                                    for job in range(60)))

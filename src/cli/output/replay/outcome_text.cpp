@@ -42,10 +42,6 @@ Cells account_cells(Cells cells, const AccountSummary& account, const Invocation
   return cells;
 }
 
-std::string size_name(const SizeSummary& size) {
-  return size.max_cpus == 1 ? "1" : fmt::format("{}-{}", size.min_cpus, size.max_cpus);
-}
-
 // For people: the spread of the mean wait, beside it.
 Cells with_spread(Cells cells, std::size_t names, std::string spread) {
   cells.insert(cells.begin() + static_cast<std::ptrdiff_t>(names) + 2, std::move(spread));
@@ -71,7 +67,7 @@ void print_one_table(std::span<const ReplayOutcome> outcomes, const Invocation& 
       table.add(account_cells({outcome.name, group, account.name}, account, call));
     }
     for (const SizeSummary& size : mean.sizes) {
-      table.add(summary_cells({outcome.name, "cpus", size_name(size)}, size.summary, call));
+      table.add(summary_cells({outcome.name, "cpus", size.name()}, size.summary, call));
     }
   }
   table.print(call);
@@ -108,7 +104,7 @@ void print_sizes(std::span<const ReplayOutcome> outcomes, const Invocation& call
     const auto& [mean, spread] = outcome.metrics;
     for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
       const SizeSummary& size = mean.sizes[i];
-      const Cells cells = summary_cells({size_name(size), outcome.name}, size.summary, call);
+      const Cells cells = summary_cells({size.name(), outcome.name}, size.summary, call);
       const std::string wait = format_span(spread.sizes[i].summary.mean_wait);
       rows.emplace(size.max_cpus, spreads ? with_spread(cells, 2, wait) : cells);
     }

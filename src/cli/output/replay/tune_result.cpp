@@ -29,8 +29,27 @@ void write_figures(std::string_view name, const Figures& figures, JsonWriter& js
   json.end();
 }
 
-std::vector<WaitChange> losers_of(const TuneResult& result) {
-  return who_loses(result.outcomes[0], result.outcomes.back());
+// Who would wait longer under the best trial.
+struct Losers {
+  explicit Losers(const TuneResult& result)
+      : noun(result.outcomes[0].workload->has_accounts ? "account" : "user"),
+        accounts(who_loses(result.outcomes[0], result.outcomes.back())),
+        sizes(which_sizes_lose(result.outcomes[0], result.outcomes.back())) {}
+
+  std::string_view noun;
+  std::vector<WaitChange> accounts;
+  std::vector<WaitChange> sizes;
+};
+
+void write_losses(std::string_view list, std::string_view key, std::span<const WaitChange> losses,
+                  JsonWriter& json) {
+  json.array(list);
+  for (const WaitChange& loss : losses) {
+    json.object().field(key, loss.name);
+    json.field("jobs", loss.jobs).field("before", loss.before).field("after", loss.after);
+    json.field("beyond_spread", loss.beyond_spread).end();
+  }
+  json.end();
 }
 
 void write_reasons(const TuneResult& result, JsonWriter& json) {
@@ -38,13 +57,10 @@ void write_reasons(const TuneResult& result, JsonWriter& json) {
   for (const auto& [setting, reason] : result.left_alone) {
     json.object().field("setting", setting).field("reason", reason).end();
   }
-  json.end().array("losers");
-  for (const WaitChange& loser : losers_of(result)) {
-    json.object().field(result.outcomes[0].workload->has_accounts ? "account" : "user", loser.name);
-    json.field("jobs", loser.jobs).field("before", loser.before).field("after", loser.after);
-    json.field("beyond_spread", loser.beyond_spread).end();
-  }
-  json.end().key("evidence");
+  const Losers losers(result);
+  write_losses("losers", losers.noun, losers.accounts, json.end());
+  write_losses("losing_sizes", "cpus", losers.sizes, json);
+  json.key("evidence");
   if (!result.evidence) {
     json.null();
     return;
@@ -96,33 +112,43 @@ void print_tune_table(const TuneResult& result, const Invocation& call) {
   if (!result.improved()) print_notice("tune", result.conclusion());
   for (const auto& [setting, reason] : result.left_alone)
     print_notice("left alone", setting + ": " + reason);
-  for (const WaitChange& loser :
-       result.improved() ? losers_of(result) : std::vector<WaitChange>()) {
-    print_notice("loses", fmt::format("{}: mean wait from {} to {}", loser.name,
-                                      format_span(loser.before), format_span(loser.after)));
+  if (!result.improved()) return;
+  const auto tell = [](const std::string& who, const WaitChange& loss) {
+    print_notice("loses", fmt::format("{}: mean wait from {} to {}", who, format_span(loss.before),
+                                      format_span(loss.after)));
+  };
+  const Losers losers(result);
+  for (const WaitChange& loss : losers.accounts) tell(loss.name, loss);
+  for (const WaitChange& loss : losers.sizes) tell("jobs with a CPU count of " + loss.name, loss);
+}
+
+void print_losses(const char* heading, std::span<const WaitChange> losses, const Invocation& call) {
+  constexpr std::size_t kMostLosers = 12;
+  if (losses.empty()) return;
+  print_line();
+  TextTable table({heading, "JOBS", "MEAN_WAIT", "BECOMES", "<"});
+  for (const WaitChange& loss : losses.first(std::min(losses.size(), kMostLosers))) {
+    table.add({loss.name, std::to_string(loss.jobs), format_span(loss.before),
+               format_span(loss.after), loss.beyond_spread ? "" : "(within the spread)"});
+  }
+  table.print(call);
+  if (losses.size() > kMostLosers) {
+    print_line(
+        fmt::format("and {} who lose less, which --json lists", losses.size() - kMostLosers));
   }
 }
 
 void print_losers(const TuneResult& result, const Invocation& call) {
-  constexpr std::size_t kMostLosers = 12;
-  const bool has_accounts = result.outcomes[0].workload->has_accounts;
-  const std::vector<WaitChange> losers = losers_of(result);
+  const Losers losers(result);
   print_line();
-  if (losers.empty()) {
-    return print_line(fmt::format("Who loses under the best trial: no {}'s mean wait rises.",
-                                  has_accounts ? "account" : "user"));
+  if (!losers.accounts.empty()) {
+    print_line("Who loses under the best trial:");
+  } else {
+    print_line(fmt::format("Who loses under the best trial: no {}'s mean wait rises{}", losers.noun,
+                           losers.sizes.empty() ? "." : ", but that of these sizes of job does."));
   }
-  print_line("Who loses under the best trial:");
-  TextTable table({has_accounts ? "<ACCOUNT" : "<USER", "JOBS", "MEAN_WAIT", "BECOMES", "<"});
-  for (const WaitChange& loser : std::span(losers).first(std::min(losers.size(), kMostLosers))) {
-    table.add({loser.name, std::to_string(loser.jobs), format_span(loser.before),
-               format_span(loser.after), loser.beyond_spread ? "" : "(within the spread)"});
-  }
-  table.print(call);
-  if (losers.size() > kMostLosers) {
-    print_line(
-        fmt::format("and {} who lose less, which --json lists", losers.size() - kMostLosers));
-  }
+  print_losses(losers.noun == "user" ? "<USER" : "<ACCOUNT", losers.accounts, call);
+  print_losses("<CPUS", losers.sizes, call);
 }
 
 }  // namespace
