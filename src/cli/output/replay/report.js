@@ -10,6 +10,9 @@ const RECORDED = {name: 'as recorded', colour: '#c9ced4'};
 const PANELS = 6;
 const MOST_BARS = 10;
 
+// A path is told from others by its end.
+const briefName = ({name}) => name.length > 28 ? `…${shown(name.slice(-27))}` : shown(name);
+
 function label(policy) {
   const swatch = element('span', [], 'swatch');
   swatch.style.background = policy.colour;
@@ -116,7 +119,7 @@ function drawWaits(id, labels, series, horizontal, title) {
     type: 'bar',
     plugins: [WHISKERS],
     data: {labels, datasets: series.map(([policy, values, spreads = []]) => ({
-      label: brief(policy.name), backgroundColor: policy.colour,
+      label: briefName(policy), backgroundColor: policy.colour,
       spreads: spreads.map((spread) => spread / length),
       data: values.map((value) => value === undefined ? null : value / length)}))},
     options: {
@@ -138,7 +141,7 @@ function drawMatch() {
   const [length, unit] = unitFor(largest);
   const axis = (text) => ({min: 0, title: {display: true, text: `${text} wait (${unit})`}});
   byId('jobs-note').textContent = `${count(waits.length)} jobs of the first run under ` +
-      `${brief(own.name)}. A perfect replay would put all on the line.`;
+      `${briefName(own)}. A perfect replay would put all on the line.`;
   new Chart(byId('jobs'), {
     type: 'scatter',
     data: {datasets: [
@@ -175,7 +178,7 @@ function drawWinners() {
     drawWaits('who', labels, [means(base, waitOf, spreadOf)], true, 'Mean wait');
     return;
   }
-  byId('who-note').textContent = `Against ${brief(base.name)}. Left gains, right loses.` +
+  byId('who-note').textContent = `Against ${briefName(base)}. Left gains, right loses.` +
       (data.noise_factor > 0 ? ' A whisker that crosses 0 means no clear change.' : '');
   drawWaits('who', labels, others.map((policy) => means(policy, changeOf, noiseOf)), true,
       'Change in mean wait');
@@ -210,7 +213,7 @@ function drawHistory() {
     const line = (text, colour, values) => ({
       label: text, borderColor: colour, backgroundColor: colour, data: values, borderWidth: 1.5,
       pointRadius: 0, spanGaps: true});
-    const datasets = policies.map((policy) => line(brief(policy.name), policy.colour,
+    const datasets = policies.map((policy) => line(briefName(policy), policy.colour,
         policy.history.accounts.find((each) => each.name === name)?.[measure] ?? []));
     if (measure === 'usage') {
       const shares = labels.map(() => base.byName.get(name).shares);
