@@ -115,6 +115,12 @@ std::optional<Figures> Journal::find(const Candidate& candidate) const {
   return found == trials_.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool Journal::has_old_trials() const {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(trials_.begin(), trials_.end(),
+                     [](const auto& trial) { return std::isnan(trial.second.back()); });
+}
+
 std::vector<Candidate> Journal::missing(std::span<const Candidate> candidates) const {
   std::vector<Candidate> result;
   std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(result),

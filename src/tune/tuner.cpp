@@ -31,7 +31,11 @@ struct Training {
       return Journal(options.state.empty() ? "spolicy-tune-" + id : options.state, id,
                      search.goal.uses("fairness"));
     };
-    if (earlier.slurm || make().files().empty()) search.ranges = judged.ranges;
+    const auto is_old = [](Journal found) {
+      found.refresh();
+      return found.has_old_trials();
+    };
+    if (earlier.slurm || !is_old(make())) search.ranges = judged.ranges;
     return make();
   }
 

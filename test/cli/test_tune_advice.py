@@ -88,6 +88,15 @@ def test_the_later_jobs_meet_the_queue_that_the_earlier_left(folder):
     assert (result["baseline"]["jobs"], result["baseline"]["mean_wait"]) == (1, 2900)
 
 
+def test_a_search_whose_range_was_narrowed_resumes_whole(folder):
+    folder.write("trace", trace_of(floods()))
+    command = [*TUNE, "--scheduler=easy", "--state=kept", "--vary=PriorityDecayHalfLife=1h..28d",
+               "--set=PriorityWeightFairshare=1000"]
+    first, again = (folder.json(*command) for _ in range(2))
+    assert "is tried only up to" in first["warnings"][-1]["message"]
+    assert (first.pop("resumed"), again.pop("resumed")) == (0, first["trials"]) and first == again
+
+
 def test_saved_trials_serve_only_the_same_model_runs_and_limits(folder):
     folder.write("trace", trace_of(floods()))
     folder.write("qos.txt", "Name|MaxJobsPU\nnormal|1\n")
