@@ -174,12 +174,10 @@ class SlurmEngine {
     const Moment happening = std::min({arrival, end, back});
     const Moment next = std::min({happening, timers_.next_main(), timers_.next_backfill()});
     if (next == kNoMoment) throw std::logic_error("the replay has jobs that can never start");
-    const bool waiting = backlog_.size() > 0;
-    const Moment due = needs_every_recalculation()
-                           ? recalculations_.next(happening / kSecond) * kSecond
-                           : kNoMoment;
+    const bool matters = needs_every_recalculation();
+    const Moment due = matters ? recalculations_.next(happening / kSecond) * kSecond : kNoMoment;
     now_ = std::max(now_, std::min(next, due));
-    if (catch_up(now_ / kSecond) && waiting) {
+    if (catch_up(now_ / kSecond) && matters) {
       if (!recalculations_.changes_nothing_at(priorities_.time())) timers_.note_change(now_);
     } else if (end == now_) {
       end_job();

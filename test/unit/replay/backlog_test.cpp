@@ -60,6 +60,18 @@ TEST(Backlog, ALeapFindsTheVerySecondThatAJobMovesAhead) {
             SlurmScene::kBegin + 50'003);
 }
 
+TEST(Backlog, NothingIsRecalculatedWhileNoJobFits) {
+  const SlurmScene scene{"NodeName=n CPUs=4\nPriorityParameters=calc_period=1s\n",
+                         {{0, 100'000}, {10}}};
+  const ReplayInputs inputs = scene.load();
+  const Workload& workload = inputs.contenders[0].workload;
+  int recalculations = 0;
+  const Schedule schedule = replay(workload, workload.context.policy,
+                                   {.observe = [&](const Snapshot&) { ++recalculations; }});
+  EXPECT_GE(schedule.starts[1], SlurmScene::kBegin + 100'000);
+  EXPECT_LT(recalculations, 20);  // a few around each arrival and end
+}
+
 TEST(Backlog, TheModelOfSlurmNeverOverfillsTheMachineOrALimit) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const SlurmScene scene = random_slurm_scene(seed);
