@@ -19,8 +19,9 @@ import shutil
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 from pathlib import Path
-from statistics import fmean
+from statistics import correlation, fmean
 from typing import Any, Sequence
 
 TOP = Path(__file__).resolve().parents[2]
@@ -74,6 +75,7 @@ def speed(folder: Path) -> None:
     with gzip.open(RICC, "rt") as lines:
         first.write_text("".join(itertools.islice(lines, 50000)))
     report_speed("slurm, RICC's first 50,000", first, *policy, *FULL_MODEL)
+    report_speed("slurm, the same with no weights", first, *policy[:2], *FULL_MODEL)
     span = report_speed("easy, RICC", RICC, *policy)
     report_speed("easy, RICC, etc/gpu-lab.conf", RICC, "--cpus=8192",
                  f"--conf={TOP}/etc/gpu-lab.conf")
@@ -93,6 +95,12 @@ def write_swf(path: Path, jobs: Sequence[tuple[int, int, int, int]]) -> Path:
 
 def scaling(folder: Path) -> None:
     draw = random.Random(1)
+
+    def deep(count: int, sizes: Sequence[int], users: int) -> Path:
+        return write_swf(folder / "deep.swf", [
+            (job // 100, draw.randint(60, 3600), draw.choice(sizes), draw.randint(1, users))
+            for job in range(count)])
+
     year = 360 * 86400
     calm = write_swf(folder / "calm.swf", [(0, year, 32, 1), (1, year // 2, 64, 1),
                                            (2, year // 2, 64, 2), (3, year, 8, 1)])
@@ -101,10 +109,11 @@ def scaling(folder: Path) -> None:
         report_speed(f"{name}, four jobs with calc_period=1s", calm, *options,
                      "--set=PriorityParameters=calc_period=1s")
         for count in 10000, 100000:
-            deep = write_swf(folder / "deep.swf", [
-                (job // 100, draw.randint(60, 3600), draw.choice([1, 2, 4, 8, 16]),
-                 draw.randint(1, 20)) for job in range(count)])
-            report_speed(f"{name}, all waiting at once", deep, *options)
+            report_speed(f"{name}, all waiting at once, of 100 kinds",
+                         deep(count, [1, 2, 4, 8, 16], 20), *options)
+        for count in 1000, 10000:
+            report_speed(f"{name}, all waiting at once, nearly all unlike",
+                         deep(count, range(1, 65), 200), *options)
 
 
 def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
@@ -119,12 +128,30 @@ def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
           f"{mean('mean_absolute_error'):.1f} s, correlation {mean('correlation'):.3f}", flush=True)
 
 
+def rows_of(trace: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(trace.read_text().splitlines(), delimiter="|"))
+
+
+def wait_of(row: dict[str, str]) -> int:
+    return int(row["Start"]) - int(row["Eligible"])
+
+
+def report_second_real_runs() -> None:
+    """How well the controller repeats itself, which no replay can much exceed."""
+    figures = []
+    for second in sorted(DATA.glob("runs/lab-*/trace-2.txt")):
+        one, other = ([wait_of(row) for row in sorted(rows_of(trace), key=itemgetter("JobName"))]
+                      for trace in (second.with_name("trace.txt"), second))
+        figures.append((abs(fmean(other) / fmean(one) - 1),
+                        fmean(abs(a - b) for a, b in zip(one, other)), correlation(one, other)))
+    print("lab, a second real run: mean wait off by {:.1%}, a job's error {:.1f} s, correlation "
+          "{:.3f}".format(*map(fmean, zip(*figures))))
+
+
 def recorded_waits(run: Path) -> dict[str, float]:
     """The mean of each account, over the folder's real runs of the same jobs."""
-    rows = [row for trace in run.glob("trace*.txt")
-            for row in csv.DictReader(trace.read_text().splitlines(), delimiter="|")]
-    return {account: fmean(int(row["Start"]) - int(row["Eligible"]) for row in rows
-                           if row["Account"] == account)
+    rows = [row for trace in run.glob("trace*.txt") for row in rows_of(trace)]
+    return {account: fmean(wait_of(row) for row in rows if row["Account"] == account)
             for account in {row["Account"] for row in rows}}
 
 
@@ -150,6 +177,7 @@ def accuracy(folder: Path) -> None:
             report_agreement(f"{name}, {model}", [simulate(run, model)[0] for run in
                                                   sorted(DATA.glob(f"runs/{name}*"))])
         print(f"  an account's change under size is off by {effect_of_a_change(model):.1f} s")
+    report_second_real_runs()
     # This file's recorded waits are the published EASY schedule.
     jobs = folder / "jobs.csv"
     report_agreement("KTH-SP2", [simulate(DATA / "swf/KTH-SP2.easy.swf.gz", "--jobs", jobs)[0]])

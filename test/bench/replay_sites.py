@@ -38,6 +38,7 @@ def by_account(**choices: list[str]) -> Callable[[random.Random, str], str]:
 
 
 SITES = {
+    "plain": Site(),
     "limits": Site(
         "PartitionName=main Nodes=ALL Default=YES QOS=part",
         ("modify qos part set MaxTRESPerAccount=cpu=40", "modify user eve set MaxJobs=2",
