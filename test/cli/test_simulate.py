@@ -45,7 +45,7 @@ def test_the_machine_comes_from_the_first_conf(folder):
                  "PriorityWeightAge=7\nNodeName=n[1-3] CPUs=4\n"
                  "PartitionName=small Nodes=n1\nPartitionName=big Nodes=n[2-3] Default=YES\n")
     first, second = folder.json("simulate", "trace", "--conf=slurm.conf",
-                                "--conf=fair.conf")["policies"]
+                                "--conf=fair.conf", "--scheduler=easy")["policies"]
     assert (first["cpus"], first["mean_wait"], second["mean_wait"]) == (12, 699, 669)
     assert second["settings"]["PriorityWeightAge"] == "7"
 
