@@ -46,7 +46,7 @@ stage_install() { run_install_tests; }
 stage_tarball() { run_tarball_tests; }
 stage_debian13() {
   cd "$top" || return
-  debian13_test -n 4 test/cluster/test_compare*.py test/cluster/test_{reconfigure,installed,spolicy_status}.py
+  debian13_test -n 4 test/cluster/test_{compare,reconfigure,installed,spolicy_status,job_kinds}.py
 }
 
 # Shows what failed, then the lines with which each runner closed.

@@ -10,11 +10,13 @@
 #include "core/site.h"
 #include "io/file.h"
 #include "io/state/checksum.h"
+#include "io/state/usage_request.h"
 
 namespace priority {
 namespace {
 
-// Written by release 1.0. They must never be changed: every later release has to open them.
+// Written by releases 1.0 and 1.1. They must never be changed: every later release has to open
+// them.
 std::string fixture(const std::string& name) {
   return read_file(SOURCE_DIR "/test/unit/io/state/fixtures/" + name + ".state", 1U << 20U).value();
 }
@@ -92,6 +94,29 @@ TEST(StateFile, OpensWhatAControllerOfRelease1SavedWithAndWithoutSlurmdbd) {
     window.advance(saved, saved + 50 * kHour, 0);
     EXPECT_THAT(in_window(saved + 50 * kHour), testing::ElementsAre(bob));
   }
+}
+
+// From a real controller with no decay. For 1,000 s ann ran 10 CPUs and 2 GPUs, and bob 5 and 1.
+// Then bob's job was refunded, and he was charged an hour.
+TEST(StateFile, OpensWhatAControllerOfRelease11SavedWithALedgerAndALog) {
+  SavedState state = decode_state(fixture("version-2")).value();
+  const auto raw_usage = [](const LedgerState& saved) {
+    const Ledger ledger(saved);
+    std::vector<double> found;
+    for (std::uint32_t at = 0; at < saved.rows.size(); ++at) {
+      const double raw = ledger.counters(at)[kRawCounter];
+      if (saved.rows[at].holder.kind == Holder::kAssociation && raw > 0) found.push_back(raw);
+    }
+    return found;
+  };
+  EXPECT_THAT(raw_usage(state.ledger), testing::UnorderedElementsAre(10000, 3600));
+  EXPECT_THAT(raw_usage(state.named_ledgers.at("gpu/main")), testing::ElementsAre(2000));
+  EXPECT_THAT(state.header.policy_text.value(), testing::HasSubstr("[ledger gpu]"));
+  const UsageLog log = take_usage_records(state).log;
+  ASSERT_EQ(log.size(), 2);
+  EXPECT_EQ(log[0].refunds.at(0).job, "2");
+  EXPECT_EQ(log[1].moves.at(0).amount, 3600);
+  EXPECT_EQ(log[1].reason, "late invoice");
 }
 
 TEST_P(EachFormat, NoticesEveryCutAndEveryFlippedByte) {
