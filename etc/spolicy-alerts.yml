@@ -31,6 +31,14 @@ groups:
         annotations:
           summary: "Some jobs on {{ $labels.cluster }} get no value from a formula, or a capped priority."
 
+      - alert: SlurmPolicyNotPublished
+        expr: spolicy_warning{kind="cannot_save"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The copy in publish_dir on {{ $labels.cluster }} is stale. Run spolicy status."
+
       # Without this, silence would look like health.
       - alert: SlurmPolicyNotWatched
         expr: >-

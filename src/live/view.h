@@ -58,9 +58,9 @@ struct LiveJob {
   std::vector<std::size_t> required_nodes;  ///< positions in the view
 
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
-  /// As in `squeue --start`.
+  /// As in `squeue --start`, but for a held job: Slurm keeps its estimate from before the hold.
   [[nodiscard]] std::optional<Time> expected_start() const {
-    return pending() && start != 0 ? std::optional(start) : std::nullopt;
+    return pending() && state != State::kHeld && start != 0 ? std::optional(start) : std::nullopt;
   }
   /// As squeue writes it: `7`, `7_3`, `7_[4-9]` or `7+1`.
   [[nodiscard]] std::string label() const;

@@ -21,6 +21,7 @@ tests:
       - {series: 'spolicy_problem{cluster="lab",kind="cannot_save"}', values: 1x90}
       - {series: 'spolicy_problem{cluster="lab",kind="policy_rejected"}', values: 1x90}
       - {series: 'spolicy_warning{cluster="lab",kind="no_value"}', values: 1x90}
+      - {series: 'spolicy_warning{cluster="lab",kind="cannot_save"}', values: 1x90}
     alert_rule_test:
       - alertname: SlurmPriorityFailing
         eval_time: 6m
@@ -36,6 +37,9 @@ tests:
     promql_expr_test:
       - expr: count(ALERTS{alertname="SlurmPolicyHasNoValue",alertstate="firing"})
         eval_time: 61m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="SlurmPolicyNotPublished",alertstate="firing"})
+        eval_time: 16m
         exp_samples: [{value: 1}]
       # There is no timestamp here at all.
       - expr: count(ALERTS{alertname="SlurmPolicyNotWatched",alertstate="firing"})

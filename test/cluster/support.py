@@ -317,7 +317,8 @@ def fast_periods(cluster: lab.Cluster) -> dict[str, str]:
 class Clock:
     """The controller's clock, which a test moves while it runs. Jobs then run for hours at once.
 
-    Start the controller through start() and restart(), or pass it `env`.
+    Start the controller through start() and restart(), or pass it `env`. It does not work in a
+    test marked `sanitize`: libfaketime and the sanitizers' runtimes both take over the clock.
     """
 
     def __init__(self, cluster: lab.Cluster):

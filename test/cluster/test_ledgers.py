@@ -8,8 +8,8 @@ import pytest
 
 import lab
 from spolicy_site import spolicy
-from support import (DAY, HOUR, Clock, all_running, column, compile_library, eventually, finish,
-                     jobs_saved, ledger_usage, policy, recalculated, running, steadily)
+from support import (DAY, HOUR, Clock, all_running, column, compile_library, eventually, export,
+                     finish, jobs_saved, ledger_usage, policy, recalculated, running, steadily)
 
 POLICY = """\
 account_data = awards.csv
@@ -62,7 +62,6 @@ def inputs(cluster, job, name, user=None):
     return spolicy(cluster, f"explain {job}", user)["jobs"][0]["formulas"][name]
 
 
-@pytest.mark.sanitize
 def test_each_command_knows_lets_and_ledgers(cluster):
     used, (ann, bob) = used_site(cluster)
     assert column(cluster, "site", ann, bob) == [used["ann"] // 36 + 7, used["bob"] // 36]
@@ -133,6 +132,44 @@ def test_a_user_sees_what_is_published_and_is_told_what_is_not(cluster):
     answer = seen_by_ann()
     assert "hours" in answer["jobs"][0]["formulas"]["site"]["hidden"]
     assert any("not confirmed to be in force" in note for note in answer["notes"])
+
+
+@pytest.mark.sanitize
+def test_a_ledger_is_charged_published_refunded_and_rebuilt_on_the_real_clock(cluster):
+    cluster.add_accounts({"physics": ["ann", "bob"]})
+    cluster.write("site.policy", "fairshare = fair_tree(gpu)\n"
+                                 "[ledger gpu]\ncharge = gpus\nhalf_life = none\nper = partition\n")
+    (cluster.dir / "published").mkdir()
+    cluster.start(settings())
+    jobs = all_running(cluster, {"ann": "--gres=gpu:3", "bob": "--gres=gpu:1 -p b"})
+    lab.until(lambda: len(ledger_usage(cluster, "gpu")) == 2)
+    cluster.reconfigure()
+    used = {"ann": 3 * finish(cluster, jobs["ann"]), "bob": finish(cluster, jobs["bob"])}
+    steadily(cluster, lambda: ledger_usage(cluster, "gpu", "ann"), used)
+    trace = export(cluster, *jobs.values())
+    for change in f"refund {jobs['ann']}", f"rebuild {trace}":
+        cluster.run(f"spolicy usage {change} --reason test -i")
+        steadily(cluster, lambda: ledger_usage(cluster, "gpu", "ann"), {"bob": used["bob"]})
+
+
+def test_a_publish_dir_that_cannot_be_written_is_a_warning_until_it_is_made(bare_cluster):
+    cluster = bare_cluster
+    cluster.start(policy(parameters="publish_dir=published"), slurmd=False)
+    gauge = 'kind="cannot_save"} 1'
+
+    def warnings():
+        status = spolicy(cluster, "status")
+        assert status["problems"] == []
+        return [warning["kind"] for warning in status["warnings"]]
+
+    recalculated(cluster)
+    eventually(warnings, ["cannot_save"])
+    metrics = cluster.run("spolicy status --prometheus").splitlines()
+    assert [line.partition("{")[0] for line in metrics if gauge in line] == ["spolicy_warning"]
+    assert "published: No such file" in cluster.call("spolicy check 2>&1").stdout
+    (cluster.dir / "published").mkdir()
+    eventually(warnings, [])
+    assert "publish_dir" not in cluster.call("spolicy check 2>&1").stdout
 
 
 def test_with_no_database_ledgers_outlast_a_crash_and_users_see_their_shares(bare_cluster):

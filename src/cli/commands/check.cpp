@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 
 #include "analysis/advice.h"
 #include "analysis/plugin_file.h"
@@ -10,6 +12,7 @@
 #include "cli/output/text.h"
 #include "control/table_source.h"
 #include "io/conf/conf_policy.h"
+#include "io/policy_text.h"
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
@@ -44,6 +47,15 @@ void check_tables(const std::vector<TableSource>& sources, bool on_controller, S
       caveats.add_unseen("the table " + source.key + " (" + table.error() + ")");
     }
   }
+}
+
+// The plugin does not make the folder.
+void check_publish_dir(const Policy& policy, const std::string& conf_folder, SlurmConf& conf) {
+  if (policy.parameters().publish_dir.empty()) return;
+  const std::string folder = policy_path(policy.parameters().publish_dir, conf_folder);
+  if (access((folder + "/.").c_str(), W_OK) == 0) return;
+  conf.warnings.push_back(conf.about(
+      "PriorityParameters", "publish_dir: " + printable(folder) + ": " + std::strerror(errno)));
 }
 
 std::string subject_of(const std::string& path, bool configless, const Invocation& call) {
@@ -126,13 +138,15 @@ class Check : public Command {
     check_type(conf_);
     bool tables_read = true;
     if (const auto policy = compile_policy(conf_)) {
+      // As root or SlurmUser. slurmctld writes this file at its first start, before any other.
       const bool on_controller =
-          view && access((view->conf.state_save_location + "/job_state").c_str(), R_OK) == 0;
+          view && access((view->conf.state_save_location + "/clustername").c_str(), W_OK) == 0;
       // A fragment that stands alone does not say whether there is a slurmdbd.
       const bool database =
           conf_.has_database() || (!conf_.whole && (!view || view->conf.has_database()));
       const std::string folder = view ? view->conf_folder : path.substr(0, path.rfind('/') + 1);
       check_tables(table_sources(*policy, folder, database), on_controller, conf_, caveats_);
+      if (on_controller) check_publish_dir(*policy, folder, conf_);
       tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);
       if (view && conf_.errors.empty()) consult(std::move(*view));

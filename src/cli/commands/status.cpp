@@ -56,6 +56,7 @@ void print_health_metrics(const Health& health) {
   }
   text.gauge("warning", "1 if this kind of warning is seen.");
   add_kind(health.warnings, warning);
+  add_kind(health.warnings, Ailment{Ailment::Kind::kCannotSave, ""}.name());
   gauge("last_recalculation_timestamp_seconds", "When priorities were last worked out.",
         health.last_recalculation);
   gauge("last_save_timestamp_seconds", "When usage was last saved.", health.last_save);
