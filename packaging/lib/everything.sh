@@ -7,13 +7,16 @@ stages=()
 
 # stage NAME COMMAND...: runs it with its output in build/logs/NAME.log, and notes how it ended.
 stage() {
-  local name=$1 started=$SECONDS result=passed
+  local name=$1 result=passed TIMEFORMAT='%0R s (CPU %0U + %0S s)' took
   shift
-  # In the background, since a command whose status is tested runs with `set -e` off.
-  "$@" >"$build/logs/$name.log" 2>&1 </dev/null &
-  wait $! || result=FAILED
+  { time {
+    # In the background, since a command whose status is tested runs with `set -e` off.
+    "$@" >"$build/logs/$name.log" 2>&1 </dev/null &
+    wait $! || result=FAILED
+  }; } 2>"$build/logs/$name.time"
+  took=$(tail -n 1 "$build/logs/$name.time")
   echo "$result" >"$build/logs/$name.result"
-  say "$name $result in $((SECONDS - started)) s, at $((SECONDS / 60)) min $((SECONDS % 60)) s"
+  say "$name $result in $took, at $((SECONDS / 60)) min $((SECONDS % 60)) s"
 }
 
 # lane NAME...: runs those stages in turn, in the background, in a process group of their own.
