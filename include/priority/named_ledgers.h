@@ -74,6 +74,11 @@ class NamedLedgers {
   /// Decays and resets them, under the rules that they have, if `now` is later than they are.
   void catch_up(Time now);
 
+  /// Notes who inherits each row that was made since the last advance().
+  void find_heirs() {
+    if (tree_) set_tree(*tree_);
+  }
+
   /// As Ledger::forget_runs().
   void forget_runs(const std::function<bool(std::uint32_t job_id)>& gone);
 

@@ -57,6 +57,16 @@ slurmdb_assoc_usage_t& make_own_usage(slurmdb_assoc_rec_t& record) {
   return *own_usage(record);
 }
 
+// RawUsage=0 clears a debit of one TRES too, though there was no RawUsage to clear.
+bool has_lost_tres(const Ledger& ledger, Holder holder, const slurmdb_assoc_usage_t& usage) {
+  const std::uint32_t at = ledger.find(holder);
+  if (at == kNoIndex || usage.usage_raw != 0) return false;
+  const auto ours = ledger.counters(at).subspan(kFirstTresCounter);
+  // Slurm's own files drop what is under a second.
+  return std::ranges::any_of(ours, [](double each) { return each >= 1; }) &&
+         is_zero(tres_of(usage));
+}
+
 bool agree(double a, double b) { return std::abs(a - b) <= 1e-12 * std::abs(a); }
 
 std::uint32_t parent_of(const slurmdb_assoc_rec_t& record) {
@@ -155,7 +165,10 @@ bool Associations::read(Ledger& ledger, const Cluster& cluster, ShareSource sour
       const slurmdb_assoc_usage_t* own = own_usage(record);
       Seen& seen = seen_.emplace_back();
       seen = {{Holder::kAssociation, record.id}, 0, 0, record.usage, record.usage->usage_tres_raw};
-      if (own != nullptr) {
+      if (has_lost_tres(ledger, seen.holder, own != nullptr ? *own : *record.usage)) {
+        seen.wall = own != nullptr ? own->grp_used_wall : 0;
+        differences_.push_back({seen.holder, {0, seen.wall}, 0});
+      } else if (own != nullptr) {
         seen.raw = static_cast<double>(own->usage_raw);
         seen.wall = own->grp_used_wall;
         note(seen.holder, ledger, seen.raw, seen.wall, tres_of(*own), 0);

@@ -41,6 +41,7 @@ void ShareReport::switch_to_ledger() {
     for (ShareRow row : chosen) {
       const std::uint32_t at = tree.find(row.association->id);
       row.standing = snapshot.standing(at);
+      if (!row.association->is_user()) row.standing.fairshare = kMissing;
       row.raw_usage = row.standing.usage;
       row.counted_shares = tree.node(at).use_parent ? kMissing : tree.node(at).shares;
       row.budgets.clear();

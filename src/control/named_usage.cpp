@@ -36,13 +36,13 @@ void NamedUsage::gather(std::vector<DetailedRun>& runs) {
     const std::lock_guard lock(mutex_);
     noted.swap(noted_);
   }
-  if (noted.empty()) return;
+  std::ranges::move(noted, std::back_inserter(gathered_));
+  if (gathered_.empty()) return;
   // A job may have ended or been resized after the sweep passed it. Slurm reports a resize before
   // it makes it, so within one second what was noted comes first.
-  runs.insert(runs.begin(), std::make_move_iterator(noted.begin()),
-              std::make_move_iterator(noted.end()));
+  runs.insert(runs.begin(), gathered_.begin(), gathered_.end());
   IdIndex jobs;
-  for (std::size_t at = 0; at < noted.size(); ++at) jobs.insert(runs[at].run.job_id, 0);
+  for (std::size_t at = 0; at < gathered_.size(); ++at) jobs.insert(runs[at].run.job_id, 0);
   const auto end = std::stable_partition(runs.begin(), runs.end(), [&](const DetailedRun& each) {
     return jobs.find(each.run.job_id) != kNoIndex;
   });
@@ -62,6 +62,7 @@ void NamedUsage::step(const Context& context, Holder::Kind kind, std::vector<Det
     });
   }
   ledgers_.advance(context, kind, runs, now);
+  gathered_ = {};
   ledgers_.forget_runs(gone);
   context_ = ledgers_.empty() ? Context() : context;
   kind_ = kind;

@@ -27,6 +27,7 @@ class NamedUsage {
   void note_before_resize(DetailedRun run);
 
   /// Adds what was noted to the sightings of a sweep that has just ended, and puts all in order.
+  /// If no step() follows, the next call gives the noted ones again.
   void gather(std::vector<DetailedRun>& runs);
 
   /// Charges what gather() gave. The context's tree must have been read since.
@@ -43,6 +44,7 @@ class NamedUsage {
   std::optional<Time> loaded_at_;  // the time of the state, until the first step
   Context context_;                // of the last step
   Holder::Kind kind_ = Holder::kAssociation;
+  std::vector<DetailedRun> gathered_;
 
   std::mutex mutex_;  // guards the rest
   bool wants_runs_ = true;

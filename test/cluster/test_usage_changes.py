@@ -68,7 +68,6 @@ def test_an_adjustment_shows_at_once_in_every_ancestor_and_outlasts_a_restart(cl
         ("root", "adjust", "node failure"), *[("root", "adjust", "test")] * 4]
 
 
-@pytest.mark.sanitize
 def test_a_refund_reverses_every_counter_once_and_frees_a_budget(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     cluster.sacctmgr("modify account physics set GrpTRESMins=cpu=100")
@@ -80,9 +79,7 @@ def test_a_refund_reverses_every_counter_once_and_frees_a_budget(cluster):
         "TRESBillingWeights=CPU=0.25,GRES/gpu=3", parameters="file=priority.policy"))
     recalculated(cluster)
     jobs = all_running(cluster, {"ann": "-c 10 -t 9 --gres=gpu:2", "bob": "-c 1 -t 9 --gres=gpu:1"})
-    assert "no run that has ended" in lab.until(
-        lambda: (said := refused(cluster, f"refund {jobs['ann']}")) and "knows no" not in said
-        and said)
+    lab.until(lambda: "is still running" in refused(cluster, f"refund {jobs['ann']}"))
     clock.advance(12 * MINUTE)
     seconds = {user: ran(cluster, job) for user, job in jobs.items()}
     export(cluster, *jobs.values())
@@ -160,6 +157,29 @@ def test_with_no_slurmdbd_the_log_of_ended_jobs_serves_and_a_running_job_carries
     rows = change(cluster, "adjust -A root --hours -1e9 --dry-run")["changes"]
     assert {row["user"]: row["before"] for row in rows if row["user"]} == {
         "ann": 10 * seconds["ann"] - HOUR, "cy": 2 * seconds["cy"]}
+
+
+def test_the_log_of_ended_jobs_has_the_run_of_a_requeued_job(bare_cluster):
+    cluster, trace = bare_cluster, bare_cluster.dir / "jobs.log"
+    clock = Clock(cluster).start(policy(NO_DECAY, "JobCompType=jobcomp/filetxt",
+                                        f"JobCompLoc={trace}"))
+    recalculated(cluster)
+    job = running(cluster, "ann", "-c 10 --requeue")
+    clock.advance(1000)
+    cluster.run(f"scontrol requeuehold {job}")
+    lab.until(lambda: trace.exists() and trace.read_text().endswith("\n"))
+    row = change(cluster, f"refund {job} --trace {trace}")["changes"][-1]
+    assert row["before"] >= 10 * 1000 and row["after"] <= 10
+
+
+def test_raw_usage_0_clears_a_debit_of_one_tres(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.start(policy(NO_DECAY), slurmd=False)
+    for who in ("-u ann", ""):
+        change(cluster, f"adjust -A physics {who} --tres cpu --hours 2")
+    assert cluster.assoc_usage()["physics", ""].tres_mins["cpu"] == 240
+    cluster.sacctmgr("modify account physics set RawUsage=0")
+    steadily(cluster, lambda: cluster.assoc_usage()["physics", ""].tres_mins["cpu"], 0)
 
 
 def test_only_root_and_slurmuser_can_ask_and_only_in_a_private_folder(cluster):

@@ -51,26 +51,38 @@ Result<std::vector<std::uint32_t>> whose_usage(const UsageBooks& books, const Ad
                  quote(wanted.user) + suggestion(wanted.user, known));
 }
 
-// Each one's part of a credit is in proportion to their usage, and at most that.
-std::vector<UsageEntry::Move> spread_credit(UsageBooks& books, const Adjustment& wanted,
-                                            const std::vector<std::uint32_t>& whose) {
-  std::vector<UsageEntry::Move> moves;
+UsageEntry::Move move_for(const UsageBooks& books, const BookName& book, std::uint32_t at,
+                          const std::string& tres, double amount) {
+  const Tree& tree = *books.context.tree;
+  const std::uint32_t heir = tree[at].is_user() ? tree[tree.node(at).parent].id : 0;
+  return {book, {books.kind, tree[at].id}, tres, amount, heir};
+}
+
+// Each one's part of a credit is in proportion to their usage, and at most that. Returns the hours.
+double spread_credit(UsageBooks& books, const Adjustment& wanted,
+                     const std::vector<std::uint32_t>& whose,
+                     std::vector<UsageEntry::Move>& moves) {
   double held = 0;
   for (const BookName& name : books.names()) {
     if (name.ledger != wanted.ledger || name.previous) continue;
-    const Ledger& book = books.book(name);
-    const std::size_t counter = counter_named(book, wanted.tres).value_or(kRawCounter);
+    const std::vector<double> shown = shown_usage(books, name, wanted.tres, *books.context.tree);
     for (const std::uint32_t at : whose) {
-      const Holder holder{books.kind, (*books.context.tree)[at].id};
-      const std::uint32_t row = book.find(holder);
-      const double usage = row != kNoIndex ? book.counters(row)[counter] : 0;
-      if (usage > 0) moves.push_back({name, holder, wanted.tres, usage});
-      held += usage;
+      if (shown[at] <= 0) continue;
+      UsageEntry::Move& move = moves.emplace_back(move_for(books, name, at, wanted.tres, 0));
+      move.amount = counter_of(books.book(name), move.holder, wanted.tres);
+      held += shown[at];
     }
   }
-  for (UsageEntry::Move& move : moves)
-    move.amount *= std::max(wanted.hours * kSecondsInHour / held, -1.0);
-  return moves;
+  const double part = std::max(wanted.hours * kSecondsInHour / held, -1.0);
+  for (UsageEntry::Move& move : moves) move.amount *= part;
+  return part * held / kSecondsInHour;
+}
+
+// The book that has the usage of that time by now.
+BookName book_at(UsageBooks& books, BookName name, Time when) {
+  const NamedLedger* ledger = books.ledger(name.ledger);
+  name.previous = ledger != nullptr && when < ledger->since && ledger->previous_since != 0;
+  return name;
 }
 
 // A credit scales the buckets up to its time, and a debit goes in the bucket of its time.
@@ -97,10 +109,8 @@ void move_counter(const Ledger& book, LedgerChanges::Row& row, std::size_t count
 
 void make_moves(UsageBooks& books, std::span<const UsageEntry::Move> moves, Time when) {
   for (const UsageEntry::Move& move : moves) {
-    BookName name = move.book;
-    const NamedLedger* ledger = books.ledger(name.ledger);
-    if (!name.ledger.empty() && ledger == nullptr) continue;
-    name.previous = ledger != nullptr && when < ledger->since && ledger->previous_since != 0;
+    if (!move.book.ledger.empty() && books.ledger(move.book.ledger) == nullptr) continue;
+    const BookName name = book_at(books, move.book, when);
     Ledger& book = books.book(name);
     const auto counter = counter_named(book, move.tres);
     const bool known =
@@ -117,6 +127,39 @@ void make_moves(UsageBooks& books, std::span<const UsageEntry::Move> moves, Time
     }
     book.apply(changes);
   }
+}
+
+Holder holder_today(const UsageBooks& books, const UsageEntry::Move& move) {
+  const Tree& tree = *books.context.tree;
+  if (move.holder.kind != Holder::kAssociation || books.kind != Holder::kAssociation ||
+      tree.find(move.holder.id) != kNoIndex) {
+    return move.holder;
+  }
+  return {books.kind, tree.find(move.heir) != kNoIndex ? move.heir : tree[0].id};
+}
+
+void make_move_again(UsageBooks& books, UsageEntry::Move move, Time when) {
+  move.holder = holder_today(books, move);
+  const auto& rules = books.context.policy->parameters().ledgers;
+  const auto rule = std::ranges::find(rules, move.book.ledger, &LedgerRule::name);
+  const bool split = rule != rules.end() && rule->per_partition;
+  if (!split) move.book.partition.clear();
+  const BookName own = book_at(books, move.book, when);
+  if (!split || move.amount > 0 || !own.partition.empty() ||
+      counter_of(books.book(own), move.holder, "") > 0) {
+    return make_moves(books, {&move, 1}, when);
+  }
+  // A credit from before the ledger was split is spread over its partitions.
+  std::vector<UsageEntry::Move> parts;
+  double held = 0;
+  for (const BookName& name : books.names()) {
+    if (name.ledger != own.ledger || name.previous != own.previous) continue;
+    const double usage = counter_of(books.book(name), move.holder, "");
+    if (usage > 0) parts.push_back({name, move.holder, "", usage});
+    held += usage;
+  }
+  for (UsageEntry::Move& part : parts) part.amount *= move.amount / held;
+  make_moves(books, parts, when);
 }
 
 Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& wanted) {
@@ -139,16 +182,14 @@ Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& want
   UsageEntry& entry = change.entry;
   entry.action = "adjust";
   entry.time = books.time();
-  if (wanted.hours > 0) {
-    const Holder holder{books.kind, (*books.context.tree)[whose->front()].id};
-    entry.moves = {
-        {{wanted.ledger, "", false}, holder, wanted.tres, wanted.hours * kSecondsInHour}};
+  double hours = wanted.hours;
+  if (hours > 0) {
+    entry.moves = {move_for(books, {wanted.ledger, "", false}, whose->front(), wanted.tres,
+                            hours * kSecondsInHour)};
   } else {
-    entry.moves = spread_credit(change.after, wanted, *whose);
+    hours = spread_credit(change.after, wanted, *whose, entry.moves);
     if (entry.moves.empty()) return failure("there is no usage there to give back");
   }
-  double hours = 0;
-  for (const UsageEntry::Move& move : entry.moves) hours += move.amount / kSecondsInHour;
   if (hours > wanted.hours * (1 - 1e-9) && wanted.hours < 0) {
     change.warnings.push_back("only " + format_number(-hours) +
                               " hours are there to give back, since usage never goes below 0");

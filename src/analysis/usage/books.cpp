@@ -91,6 +91,23 @@ std::optional<std::size_t> counter_named(const Ledger& book, const std::string& 
   return at ? std::optional(kFirstTresCounter + *at) : std::nullopt;
 }
 
+double counter_of(const Ledger& book, Holder holder, const std::string& tres) {
+  const std::uint32_t row = book.find(holder);
+  return row != kNoIndex ? book.counters(row)[counter_named(book, tres).value_or(kRawCounter)] : 0;
+}
+
+std::vector<double> shown_usage(UsageBooks& books, const BookName& name, const std::string& tres,
+                                const Tree& tree) {
+  const Ledger& book = books.book(name);
+  if (!name.ledger.empty()) return book.usage(tree, books.kind).raw;
+  std::vector<double> own;
+  own.reserve(tree.size());
+  for (const Association& each : tree.associations()) {
+    own.push_back(counter_of(book, {books.kind, each.id}, tres));
+  }
+  return own;
+}
+
 UsageRequest request_for(UsageBooks before, UsageChange change) {
   UsageRequest request;
   request.follows = static_cast<std::uint32_t>(before.records.log.size());
@@ -106,19 +123,13 @@ UsageRequest request_for(UsageBooks before, UsageChange change) {
 
 std::vector<MovedUsage> moved_usage(UsageBooks before, UsageChange change) {
   const Tree& tree = *change.after.context.tree;
-  const auto totals = [&](const Ledger& book) {
-    const std::size_t counter = counter_named(book, change.tres).value_or(kRawCounter);
-    std::vector<double> own(tree.size());
-    for (std::uint32_t at = 0; at < tree.size(); ++at) {
-      const std::uint32_t row = book.find({before.kind, tree[at].id});
-      if (row != kNoIndex) own[at] = book.counters(row)[counter];
-    }
-    return subtree_totals(tree, own);
+  const auto totals = [&](UsageBooks& books, const BookName& name) {
+    return subtree_totals(tree, shown_usage(books, name, change.tres, tree));
   };
   std::vector<MovedUsage> moved;
   for (const BookName& name : change.after.names()) {
-    const std::vector<double> old = totals(before.book(name));
-    const std::vector<double> fresh = totals(change.after.book(name));
+    const std::vector<double> old = totals(before, name);
+    const std::vector<double> fresh = totals(change.after, name);
     for (std::uint32_t at = 0; at < tree.size(); ++at) {
       if (std::abs(fresh[at] - old[at]) > 1e-9 * old[at])
         moved.push_back({name, tree[at], old[at], fresh[at]});

@@ -62,4 +62,12 @@ std::vector<MovedUsage> moved_usage(UsageBooks before, UsageChange change);
 /// Where a book keeps RawUsage (for an empty name) or a TRES.
 std::optional<std::size_t> counter_named(const Ledger& book, const std::string& tres);
 
+/// The holder's RawUsage (for an empty name) or usage of a TRES; 0 if it has no row.
+double counter_of(const Ledger& book, Holder holder, const std::string& tres);
+
+/// Each association's own usage as an admin sees it: in sshare for the main ledger, and in
+/// `spolicy shares`, so inside its window, for a named one.
+std::vector<double> shown_usage(UsageBooks& books, const BookName& name, const std::string& tres,
+                                const Tree& tree);
+
 }  // namespace priority

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/usage/live_books.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "priority/text.h"
@@ -36,9 +38,10 @@ std::vector<std::string> budget_hints(const LiveView& view, const Adjustment& ad
         continue;
       const std::string& tres = view.cluster.tres[limit.tres];
       if (equals_ignoring_case(tres, moved)) continue;
-      hints.push_back("the GrpTRESMins budget of " +
-                      quote(owner.is_user() ? owner.user : owner.account) + " counts " + tres +
-                      ", which this does not move; for that, give --tres " + tres);
+      hints.push_back(
+          fmt::format("the GrpTRESMins budget of {0} counts {1}, which this does not "
+                      "move; for that, give --tres {1}",
+                      quote(owner.is_user() ? owner.user : owner.account), tres));
     }
     at = std::ranges::find_if(
         all, [&](const LiveAssociation& each) { return each.association.id == owner.parent; });

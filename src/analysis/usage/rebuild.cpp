@@ -2,11 +2,13 @@
 #include "analysis/usage/rebuild.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "analysis/usage/adjust.h"
+#include "analysis/usage/charge_order.h"
+#include "analysis/usage/trace_fit.h"
 #include "analysis/usage/trace_pricing.h"
 #include "control/usage/book_delta.h"
 #include "io/format.h"
@@ -16,8 +18,6 @@
 namespace priority {
 namespace {
 
-constexpr double kEnough = 0.99;
-constexpr std::size_t kCpuCounter = kFirstTresCounter + std::size_t{kCpu};
 constexpr const char* kAskFresh = "; export a fresh trace, up to now and with the jobs that run";
 
 class Rebuild {
@@ -28,26 +28,24 @@ class Rebuild {
         options_(options),
         change_{books, {}, "", trace_warnings(trace)},
         ledgers_(options.ledger.empty() ? ledger_names(books) : std::vector{options.ledger}),
-        pricing_(change_.after, trace) {}
+        pricing_(change_.after, trace),
+        order_(books.records.log.size()),
+        refunds_(books.records.log.size()) {}
 
   Result<UsageChange> run() && {
-    if (auto fit = measure_trace(); !fit) return failure(fit.error());
+    if (auto fit = check_times(before_, trace_).and_then([&] { return measure_trace(); }); !fit)
+      return failure(fit.error());
     for (const std::string& ledger : ledgers_) start_afresh(ledger);
+    const UsageBooks blank = blank_books(after());
+    find_cuts();
     charge_finished();
     if (auto carried = charge_marks(); !carried) return failure(carried.error());
-    for (const UsageEntry& entry : before_.records.log) {
-      std::vector<UsageEntry::Move> moves = entry.moves;
-      std::erase_if(moves, [&](const auto& move) {
-        return std::ranges::count(ledgers_, move.book.ledger) == 0;
-      });
-      make_moves(after(), moves, entry.time);
-    }
+    if (auto made = make_log_again(blank); !made) return failure(made.error());
     if (options_.ledger.empty()) restore_other_rows();
-    for (const std::string& ledger : ledgers_) {
-      if (auto enough = check_reach(ledger); !enough) return failure(enough.error());
-    }
+    if (auto enough = check_reach(); !enough) return failure(enough.error());
     std::ranges::copy(pricing_.warnings(), std::back_inserter(change_.warnings));
     if (options_.ledger.empty()) {
+      std::ranges::copy(missing_holders(before_, after()), std::back_inserter(change_.warnings));
       change_.warnings.push_back("a rebuild undoes any RawUsage=0 or reset by hand since " +
                                  format_time(first_start_));
     }
@@ -55,6 +53,7 @@ class Rebuild {
     entry.action = "rebuild";
     entry.time = before_.time();
     entry.rebuilt = ledgers_;
+    entry.prices = prices_of(before_.context, end_);
     entry.details = (options_.ledger.empty() ? "all usage" : "ledger " + options_.ledger) +
                     " from " + count_of(trace_.jobs.size(), "run") + ", " +
                     format_time(first_start_) + " to " + format_time(end_);
@@ -85,10 +84,8 @@ class Rebuild {
     const UsageReach& reach = before_.records.reach;
     Time known_from = std::max(reach.forgotten, options_.written < reach.since ? reach.since : 0);
     for (const UsageEntry& entry : before_.records.log) {
-      for (const UsageEntry::Refund& run : entry.refunds) {
-        refunded_.emplace(run.job, run.start);
+      for (const UsageEntry::Refund& run : entry.refunds)
         known_from = std::max(known_from, run.end);
-      }
     }
     if (end_ >= known_from) return {};
     return failure("the trace ends at " + format_time(end_) +
@@ -112,8 +109,61 @@ class Rebuild {
     empty_books(after(), name);
   }
 
-  void charge(const DetailedRun& each) {
-    for (const std::string& ledger : ledgers_) pricing_.charge(ledger, each);
+  [[nodiscard]] bool concerns(const UsageEntry::Move& move) const {
+    return std::ranges::count(ledgers_, move.book.ledger) > 0;
+  }
+
+  void find_cuts() {
+    const UsageLog& log = before_.records.log;
+    std::map<std::pair<Time, std::string>, std::size_t> refunded;
+    for (std::size_t at = 0; at < log.size(); ++at) {
+      for (const UsageEntry::Refund& run : log[at].refunds) refunded[{run.start, run.job}] = at;
+    }
+    for (const TraceJob& job : trace_.jobs) {
+      if (refunded.empty()) break;
+      if (auto found = refunded.extract({job.start, job.id}))
+        refunds_[found.mapped()].push_back(&job);
+    }
+    for (std::size_t at = 0; at < log.size(); ++at) {
+      for (const TraceJob* job : refunds_[at])
+        order_.cut(pricing_.holder_of(*job), at, log[at].time);
+      for (const UsageEntry::Move& move : log[at].moves) {
+        if (move.amount < 0 && concerns(move))
+          order_.cut(holder_today(after(), move), at, log[at].time);
+      }
+    }
+  }
+
+  Result<void> make_log_again(const UsageBooks& blank) {
+    const UsageLog& log = before_.records.log;
+    for (std::size_t at = 0; at < log.size(); ++at) {
+      order_.charge_before(at);
+      for (const UsageEntry::Move& move : log[at].moves) {
+        if (concerns(move)) make_move_again(after(), move, log[at].time);
+      }
+      if (refunds_[at].empty()) continue;
+      UsageBooks fed = blank;
+      for (const TraceJob* job : refunds_[at]) {
+        const DetailedRun each = pricing_.run_of(*job);
+        charge(fed, each, each.run.start, each.run.until);
+      }
+      if (auto taken = take_back(after(), blank, std::move(fed)); !taken) return taken;
+    }
+    order_.charge_before(log.size());
+    return {};
+  }
+
+  void charge(UsageBooks& books, const DetailedRun& each, Time from, Time to) {
+    for (const std::string& ledger : ledgers_) pricing_.charge(books, ledger, each, from, to);
+  }
+
+  void charge_in_turn(const TraceJob& job, const DetailedRun& each) {
+    const Run& run = each.run;
+    if (!order_.holds_back(run.rate.holder)) return charge(after(), each, run.start, run.until);
+    // Priced again when its turn comes: millions of priced runs would fill the memory.
+    order_.add(run.rate.holder, run.start, run.until, [this, &job](Time from, Time to) {
+      charge(after(), pricing_.run_of(job), from, to);
+    });
   }
 
   void charge_finished() {
@@ -123,17 +173,16 @@ class Rebuild {
     for (const TraceJob& job : trace_.jobs) {
       const DetailedRun each = pricing_.run_of(job);
       if (marked.contains(job.start)) ++ended_[{key_of(each.run.rate, job.start), job.run}];
-      if (refunded_.empty() || !refunded_.contains({job.id, job.start})) charge(each);
+      charge_in_turn(job, each);
     }
   }
 
   // A mark tells how far the plugin has charged a run. The trace prices what it has of that, and
   // the rest stays as it was charged.
   Result<void> charge_marks() {
-    std::multimap<RunKey, DetailedRun> running;
+    std::multimap<RunKey, const TraceJob*> running;
     for (const TraceJob& job : trace_.running) {
-      DetailedRun each = pricing_.run_of(job);
-      running.emplace(key_of(each.run.rate, job.start), std::move(each));
+      running.emplace(key_of(pricing_.run_of(job).run.rate, job.start), &job);
     }
     for (const auto& [id, mark] : before_.main.state().marks) {
       const Time began = std::max(mark.start, mark.resized);
@@ -141,17 +190,19 @@ class Rebuild {
       // sacct does not tell how long a job was suspended before it was resized.
       Time seconds = mark.resized != 0 ? mark.until - began : mark.seconds;
       if (auto found = running.extract(key_of(mark.rate, began))) {
-        Run& run = found.mapped().run;
+        DetailedRun each = pricing_.run_of(*found.mapped());
+        Run& run = each.run;
         run.until = run.start + std::min(run.seconds, seconds);
         seconds -= run.until - run.start;
-        charge(found.mapped());
+        charge_in_turn(*found.mapped(), each);
       } else if (mark.resized > end_) {
         return failure("job " + std::to_string(id) + " was resized after the trace's end" +
                        kAskFresh);
       } else if (mark.state == Run::State::kFinished && mark.until <= end_) {
         continue;  // the trace has it under other names, or was chosen not to have it
       }
-      keep_charge(id, mark, mark.until - seconds);
+      order_.add(mark.rate.holder, mark.until - seconds, mark.until,
+                 [this, job = id](Time from, Time to) { keep_charge(job, from, to); });
     }
     if (!running.empty()) {
       change_.warnings.push_back(
@@ -173,17 +224,19 @@ class Rebuild {
     return true;
   }
 
-  void keep_charge(std::uint32_t id, const LedgerState::Mark& mark, Time from) {
+  void keep_charge(std::uint32_t id, Time from, Time to) {
+    const LedgerState::Mark& mark = before_.main.state().marks.at(id);
     for (const std::string& name : ledgers_) {
       NamedLedger* ledger = after().ledger(name);
       if (ledger == nullptr) {
-        after().main.charge(mark.rate, from, mark.until);
+        after().main.charge(mark.rate, from, to);
         continue;
       }
       for (const auto& [partition, book] : ledger->books) {
         const auto own = book.state().marks.find(id);
         if (own == book.state().marks.end() || own->second.start != mark.start) continue;
-        charge_named(*ledger, partition, own->second.rate, from, own->second.until, before_.time());
+        charge_named(*ledger, partition, own->second.rate, from,
+                     to < mark.until ? to : own->second.until, before_.time());
       }
     }
   }
@@ -199,52 +252,21 @@ class Rebuild {
     after().main.apply(changes);
   }
 
-  // In what does not depend on prices: CPU-seconds, where the ledger counts them.
-  static double held_in(const UsageBooks& books, const std::string& name) {
-    double sum = 0;
-    const auto add = [&](const Ledger& book) {
-      for (std::uint32_t at = 0; at < book.state().rows.size(); ++at) {
-        const auto counters = book.counters(at);
-        const bool ran = name.empty() && counters[kCpuCounter] > 0;
-        if (book.state().rows[at].holder.kind == books.kind)
-          sum += counters[ran ? kCpuCounter : std::size_t{kRawCounter}];
+  Result<void> check_reach() {
+    std::vector<std::optional<Shortfall>> found;
+    found.reserve(ledgers_.size() + 1);
+    for (const std::string& ledger : ledgers_)
+      found.push_back(ledger_shortfall(before_, after(), ledger, {first_start_, first_end_}));
+    if (options_.qos && options_.ledger.empty())
+      found.push_back(lasting_qos_shortfall(before_, after(), {first_start_, first_end_}));
+    for (const std::optional<Shortfall>& shortfall : found) {
+      if (!shortfall) continue;
+      if (shortfall->loses_usage && !options_.force) {
+        return failure(shortfall->text +
+                       ". That would refill spent budgets; export a longer one, or give --force");
       }
-    };
-    if (name.empty()) add(books.main);
-    for (const NamedLedger& ledger : books.named.all()) {
-      for (const auto& [partition, book] : ledger.books) {
-        if (ledger.name == name) add(book);
-      }
+      change_.shortfalls.push_back(shortfall->text);
     }
-    return sum;
-  }
-
-  Result<void> check_reach(const std::string& name) {
-    const NamedLedger* ledger = after().ledger(name);
-    // The main ledger's window does not shorten this, since budgets go by its counters.
-    Time needed = ledger == nullptr
-                      ? after().main.state().cleared
-                      : (ledger->previous_since != 0 ? ledger->previous_since : ledger->since);
-    if (const Time half_life = after().half_life({name, "", false}); half_life > 0) {
-      needed = std::max(needed, before_.time() + static_cast<Time>(static_cast<double>(half_life) *
-                                                                   std::log2(1 - kEnough)));
-    }
-    if (ledger != nullptr && ledger->window > 0)
-      needed = std::max(needed, before_.time() - ledger->window);
-    // sacct lists a long job from before its period, but none that had ended by then.
-    if (first_end_ <= needed || first_start_ <= before_.records.reach.first_run) return {};
-    const bool as_much = held_in(after(), name) >= kEnough * held_in(before_, name);
-    if (as_much && ledger == nullptr) return {};
-    const std::string shortfall =
-        "the trace does not reach back far enough for 99% of what counts in " +
-        (name.empty() ? "the main ledger" : "the ledger " + name) + ": it begins at " +
-        format_time(first_end_) +
-        (needed > 1 ? ", and should by " + format_time(needed) : ", and that usage never fades");
-    if (!as_much && !options_.force) {
-      return failure(shortfall +
-                     ". That would refill spent budgets; export a longer one, or give --force");
-    }
-    change_.shortfalls.push_back(shortfall);
     return {};
   }
 
@@ -254,7 +276,8 @@ class Rebuild {
   UsageChange change_;
   const std::vector<std::string> ledgers_;
   TracePricing pricing_;
-  std::set<std::pair<std::string, Time>> refunded_;
+  ChargeOrder order_;
+  std::vector<std::vector<const TraceJob*>> refunds_;     // for each entry of the log
   std::map<std::pair<RunKey, Time>, std::size_t> ended_;  // by their seconds too
   Time first_start_ = 0;
   Time first_end_ = 0;

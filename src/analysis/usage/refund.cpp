@@ -5,11 +5,12 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/usage/trace_fit.h"
 #include "analysis/usage/trace_pricing.h"
-#include "control/usage/book_delta.h"
 #include "io/format.h"
 #include "io/shell.h"
 #include "io/trace/trace_file.h"
+#include "priority/calendar.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -42,13 +43,46 @@ Result<std::vector<const TraceJob*>> runs_named(const Trace& trace,
   return runs;
 }
 
-// When the main ledger last got today's prices.
-Time last_rebuilt(const UsageLog& log) {
-  Time last = 0;
-  for (const UsageEntry& entry : log) {
-    if (std::ranges::count(entry.rebuilt, "") > 0) last = entry.time;
+// Charges the run as it stands in that ledger: at the prices of the last rebuild as far as that
+// reached, and from there at the price that the job was given when it started.
+void charge_as_paid(TracePricing& pricing, const UsageLog& log, const TraceJob& job,
+                    const std::string& ledger, UsageBooks& fed) {
+  DetailedRun each = pricing.run_of(job);
+  Rate& rate = each.run.rate;
+  const auto charge_at = [&](double billing, Time from, Time to) {
+    rate.billing = billing;
+    rate.tres[kBilling] = std::floor(billing);
+    if (from < to) pricing.charge(fed, ledger, each, from, to);
+  };
+  const auto rebuild = std::find_if(log.rbegin(), log.rend(), [&](const UsageEntry& entry) {
+    return std::ranges::count(entry.rebuilt, ledger) > 0;
+  });
+  const auto repriced =
+      rebuild != log.rend() ? pricing.billing_under(rebuild->prices, job) : std::nullopt;
+  // The record lacks the fraction, so any price that agrees with it is the better figure.
+  double paid = pricing.recorded_billing(job);
+  if (paid == 0 || paid == rate.tres[kBilling]) {
+    paid = rate.billing;
+  } else if (repriced && paid == std::floor(*repriced)) {
+    paid = *repriced;
   }
-  return last;
+  const Time change =
+      repriced ? std::clamp(rebuild->prices.until, each.run.start, each.run.until) : each.run.start;
+  charge_at(repriced.value_or(0), each.run.start, change);
+  charge_at(paid, change, each.run.until);
+}
+
+std::vector<std::string> table_price_warnings(const Policy& policy) {
+  std::vector<std::string> warnings;
+  for (const LedgerRule& rule : policy.parameters().ledgers) {
+    if (std::ranges::any_of(kTableKinds, [&](const TableKind& table) {
+          return rule.charge.needs().any(table.need);
+        })) {
+      warnings.push_back("the ledger " + rule.name +
+                         " is priced from its tables as they are today, not as they were");
+    }
+  }
+  return warnings;
 }
 
 }  // namespace
@@ -58,6 +92,8 @@ Result<Trace> jobs_from_slurmdbd(const std::vector<std::string>& jobs) {
       "SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 " +
       std::string(kSacctCommand.substr(kSacctCommand.find("--format="))) +
       ",Reservation,WCKey --jobs=";
+  TraceOptions options;
+  options.as_recorded = true;
   std::string records;
   for (const std::string& job : jobs) {
     if (job.empty() || job.find_first_not_of("0123456789_+") != std::string::npos) {
@@ -66,13 +102,11 @@ Result<Trace> jobs_from_slurmdbd(const std::vector<std::string>& jobs) {
     const auto text = run_shell(command + job);
     if (!text) return failure(text.error() + "; with no slurmdbd, give --trace FILE");
     if (std::ranges::count(*text, '\n') < 2) return failure("slurmdbd knows no job " + job);
-    if (const auto alone = read_trace(bytes_of(*text)); !alone) {
+    if (const auto alone = read_trace(bytes_of(*text), options); !alone) {
       return failure("job " + job + " has no run that has ended (" + alone.error() + ")");
     }
     records += records.empty() ? *text : text->substr(text->find('\n') + 1);
   }
-  TraceOptions options;
-  options.as_recorded = true;
   return read_trace(bytes_of(records), options);
 }
 
@@ -80,48 +114,37 @@ Result<UsageChange> refund_jobs(const UsageBooks& books, const Trace& trace,
                                 const std::vector<std::string>& jobs) {
   const auto runs = runs_named(trace, jobs);
   if (!runs) return failure(runs.error());
+  if (auto fit = check_times(books, trace); !fit) return failure(fit.error());
   std::map<std::pair<std::string, Time>, const UsageEntry*> refunded;
   for (const UsageEntry& entry : books.records.log) {
     for (const UsageEntry::Refund& run : entry.refunds) refunded[{run.job, run.start}] = &entry;
   }
 
-  UsageChange change{books, {}, "", {}};
-  UsageBooks fed = books;  // by these jobs alone
-  const std::vector<std::string> ledgers = ledger_names(books);
-  for (const std::string& ledger : ledgers) empty_books(fed, ledger);
-  UsageBooks nothing = fed;
+  UsageChange change{books, {}, "", table_price_warnings(*books.context.policy)};
+  UsageBooks blank = blank_books(books);
+  // Multifactor may have made the last reset.
+  const auto reset = period_start(books.context.policy->settings().reset_period, books.time());
+  blank.main.reset(std::max(blank.main.state().cleared, reset.value_or(0)));
+  UsageBooks fed = blank;  // by these jobs alone
   TracePricing pricing(fed, trace);
-  const Time repriced = last_rebuilt(books.records.log);
+  std::string repeated;
   std::vector<std::string> ids;
   for (const TraceJob* job : *runs) {
     if (const auto done = refunded.find({job->id, job->start}); done != refunded.end()) {
-      change.warnings.push_back("job " + printable(job->id) + " was already refunded on " +
-                                format_time(done->second->time) + ", by " +
-                                printable(done->second->by));
+      repeated = "job " + printable(job->id) + " was already refunded on " +
+                 format_time(done->second->time) + ", by " + printable(done->second->by);
+      change.warnings.push_back(repeated);
       continue;
     }
-    DetailedRun each = pricing.run_of(*job);
-    Rate& rate = each.run.rate;
-    // The weights have changed since, and the job still counts at its old price.
-    if (const double then = pricing.recorded_billing(*job);
-        then > 0 && then != rate.tres[kBilling] && each.run.until > repriced) {
-      rate.billing = rate.tres[kBilling] = then;
+    for (const std::string& ledger : ledger_names(books)) {
+      charge_as_paid(pricing, books.records.log, *job, ledger, fed);
     }
-    for (const std::string& ledger : ledgers) pricing.charge(ledger, each);
-    change.entry.refunds.push_back({job->id, job->start, each.run.until});
+    change.entry.refunds.push_back({job->id, job->start, pricing.run_of(*job).run.until});
     if (ids.empty() || ids.back() != job->id) ids.push_back(job->id);
   }
-  if (ids.empty())
-    return failure(change.warnings.empty() ? "there is no run to refund" : change.warnings[0]);
+  if (ids.empty()) return failure(repeated.empty() ? "there is no run to refund" : repeated);
 
-  for (const BookName& name : fed.names()) {
-    Ledger& book = change.after.book(name);
-    BookDelta delta = difference(name, nothing.book(name), fed.book(name), 0);
-    delta.last_reset = book.state().last_reset;
-    const auto less = with_delta(book, delta, -1);
-    if (!less) return failure(less.error());
-    book.apply(*less);
-  }
+  if (auto taken = take_back(change.after, blank, fed); !taken) return failure(taken.error());
   std::ranges::copy(pricing.warnings(), std::back_inserter(change.warnings));
   constexpr std::size_t kListed = 10;
   change.entry.action = "refund";

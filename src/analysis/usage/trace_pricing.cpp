@@ -7,10 +7,12 @@
 #include <cmath>
 #include <limits>
 
+#include "control/usage/book_delta.h"
 #include "io/format.h"
 #include "io/trace/trace_file.h"
 #include "live/view.h"
 #include "priority/text.h"
+#include "replay/inputs/site_folder.h"
 
 namespace priority {
 namespace {
@@ -35,7 +37,12 @@ const std::string& name_at(const std::vector<std::string>& names, std::uint32_t 
 
 }  // namespace
 
-Result<DatedTrace> read_dated_trace(const std::string& path) {
+Result<DatedTrace> read_dated_trace(std::string path) {
+  if (SiteFolder::is_folder(path)) {
+    const auto folder = SiteFolder::open(path);
+    if (!folder) return failure(folder.error());
+    path = folder->trace;
+  }
   struct stat file {};
   const bool dated = stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode);
   auto trace = open_bytes(path).and_then([](auto bytes) {
@@ -106,6 +113,23 @@ double TracePricing::recorded_billing(const TraceJob& job) const {
   return tres_amount(counts_[job.allocated][kBilling]);
 }
 
+std::optional<double> TracePricing::billing_under(const UsageEntry::Prices& prices,
+                                                  const TraceJob& job) const {
+  const auto found = std::ranges::find_if(prices.weights, [&](const auto& each) {
+    return equals_ignoring_case(each.first, trace_.partitions[job.partition]);
+  });
+  if (found == prices.weights.end()) return std::nullopt;
+  std::vector<std::uint64_t> counts;
+  for (const std::string& name : prices.tres) {
+    const auto at = find_tres(books_.context.policy->tres(), name);
+    counts.push_back(at ? counts_[job.allocated][*at] : 0);
+  }
+  Flags flags;
+  flags.max_tres = prices.max_tres;
+  flags.max_tres_gres = prices.max_tres_gres;
+  return billing(counts, found->second, prices.tres, flags);
+}
+
 DetailedRun TracePricing::run_of(const TraceJob& job) {
   const Policy& policy = *books_.context.policy;
   const std::vector<std::uint64_t>& counts = counts_[job.allocated];
@@ -149,16 +173,17 @@ DetailedRun TracePricing::run_of(const TraceJob& job) {
   return each;
 }
 
-void TracePricing::charge(const std::string& ledger, const DetailedRun& each) {
+void TracePricing::charge(UsageBooks& books, const std::string& ledger, const DetailedRun& each,
+                          Time from, Time to) {
   const Run& run = each.run;
-  if (ledger.empty()) return books_.main.charge(run.rate, run.start, run.until);
+  if (ledger.empty()) return books.main.charge(run.rate, from, to);
   const LedgerRule& rule =
       *std::ranges::find(books_.context.policy->parameters().ledgers, ledger, &LedgerRule::name);
   Rate rate;
   rate.holder = run.rate.holder;
   rate.billing = pricer_.price(rule, run, each.details);
-  charge_named(*books_.ledger(ledger), rule.per_partition ? each.details.partition : "", rate,
-               run.start, run.until, books_.time());
+  charge_named(*books.ledger(ledger), rule.per_partition ? each.details.partition : "", rate, from,
+               to, books.time());
 }
 
 std::vector<std::string> TracePricing::warnings() const {
@@ -189,6 +214,44 @@ void empty_books(UsageBooks& books, const std::string& ledger) {
   for (const LedgerState::Row& row : main.state().rows) {
     if (row.no_decay) main.overwrite(row.holder, {});
   }
+}
+
+UsageBooks blank_books(UsageBooks books) {
+  books.records = {};
+  for (const BookName& name : books.names()) {
+    Ledger& book = books.book(name);
+    LedgerChanges changes = no_changes(book);
+    for (const LedgerState::Row& row : book.state().rows) {
+      changes.removed.push_back(row.holder);
+      if (!row.no_decay) continue;
+      changes.rows.push_back(whole_row(book, {}));
+      changes.rows.back().row = row;
+    }
+    for (const auto& [id, mark] : book.state().marks) changes.dropped_marks.push_back(id);
+    book.apply(changes);
+  }
+  return books;
+}
+
+Result<void> take_back(UsageBooks& books, UsageBooks blank, UsageBooks fed) {
+  for (const BookName& name : fed.names()) {
+    Ledger& book = books.book(name);
+    BookDelta delta = difference(name, blank.book(name), fed.book(name), 0);
+    delta.last_reset = book.state().last_reset;
+    const auto less = with_delta(book, delta, -1);
+    if (!less) return failure(less.error());
+    book.apply(*less);
+  }
+  return {};
+}
+
+UsageEntry::Prices prices_of(const Context& context, Time until) {
+  const Flags& flags = context.policy->settings().flags;
+  UsageEntry::Prices prices{until, flags.max_tres, flags.max_tres_gres, context.policy->tres(), {}};
+  for (const Partition& partition : context.cluster->partitions) {
+    prices.weights.emplace_back(partition.name, partition.billing_weights);
+  }
+  return prices;
 }
 
 std::vector<std::string> ledger_names(const UsageBooks& books) {

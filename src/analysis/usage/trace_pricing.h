@@ -18,7 +18,8 @@ struct DatedTrace {
   Trace trace;
   Time written = 0;  ///< its file's time; the end of time for a pipe
 };
-Result<DatedTrace> read_dated_trace(const std::string& path);
+/// From a file, or from the folder that `spolicy collect` wrote.
+Result<DatedTrace> read_dated_trace(std::string path);
 
 /// Charges a trace's jobs to books, as the plugin would under the books' policy.
 class TracePricing {
@@ -32,14 +33,20 @@ class TracePricing {
   /// The billing that the trace records, which Slurm cuts to a whole number; 0 if it has none.
   [[nodiscard]] double recorded_billing(const TraceJob& job) const;
 
-  /// Charges it to one ledger; the main one has no name.
-  void charge(const std::string& ledger, const DetailedRun& each);
+  /// The billing under a rebuild's prices; nothing if they lack the job's partition.
+  [[nodiscard]] std::optional<double> billing_under(const UsageEntry::Prices& prices,
+                                                    const TraceJob& job) const;
+
+  /// Charges a stretch of it to one ledger of these books; the main one has no name.
+  void charge(UsageBooks& books, const std::string& ledger, const DetailedRun& each, Time from,
+              Time to);
+
+  Holder holder_of(const TraceJob& job);
 
   /// What had to be assumed so far.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  Holder holder_of(const TraceJob& job);
   Holder look_up(const std::string& user, const std::string& account, const std::string& partition);
 
   UsageBooks& books_;
@@ -60,6 +67,14 @@ void charge_named(NamedLedger& ledger, const std::string& partition, const Rate&
 
 /// Takes all usage out of a ledger's books. They count from where they did.
 void empty_books(UsageBooks& books, const std::string& ledger);
+
+/// The same books with no usage, no marks and no log, so that copies of them cost little.
+UsageBooks blank_books(UsageBooks books);
+
+/// Takes what `fed`, a copy of `blank`, was charged out of `books`, down to 0 at most.
+Result<void> take_back(UsageBooks& books, UsageBooks blank, UsageBooks fed);
+
+UsageEntry::Prices prices_of(const Context& context, Time until);
 
 /// "" for the main one, and then the policy's.
 std::vector<std::string> ledger_names(const UsageBooks& books);

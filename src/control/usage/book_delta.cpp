@@ -160,6 +160,7 @@ Result<void> apply_request(const UsageRequest& request, Ledger& main, NamedLedge
       to_main = std::move(*changes);
     }
   }
+  changed.find_heirs();
   if (to_main) main.apply(*to_main);
   named = std::move(changed);
   return {};

@@ -113,7 +113,9 @@ void Window::advance(Time before, Time now, double half_life) {
 }
 
 void Window::age(double left, double ended) {
-  for (double& usage : open) usage *= left;
+  if (left != 1) {  // a change of one row must not cost a pass over all
+    for (double& usage : open) usage *= left;
+  }
   for (double& scale : scales) scale = scale < kFaintest ? 0 : scale * left;
   if (ended < 1) return;
   open_since += ended * width();

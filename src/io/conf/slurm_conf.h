@@ -36,6 +36,7 @@ struct SlurmRelease {
   /// From `24.11` or `24.11.5`.
   static std::optional<SlurmRelease> parse(std::string_view text);
   [[nodiscard]] std::string text() const;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a 0 in the generated code
   auto operator<=>(const SlurmRelease&) const = default;
 };
 

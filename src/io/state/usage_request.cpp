@@ -19,10 +19,16 @@ void entry_layout(auto& io, auto& entry) {
   fields(io, entry.id, entry.time, entry.by, entry.action, entry.reason, entry.details);
   io.list(entry.moves, [&](auto& move) {
     book_layout(io, move.book);
-    fields(io, move.holder.kind, move.holder.id, move.tres, move.amount);
+    fields(io, move.holder.kind, move.holder.id, move.tres, move.amount, move.heir);
   });
   io.list(entry.refunds, [&](auto& run) { fields(io, run.job, run.start, run.end); });
   io.list(entry.rebuilt, [&](auto& name) { io.field(name); });
+  fields(io, entry.prices.until, entry.prices.max_tres, entry.prices.max_tres_gres);
+  io.list(entry.prices.tres, [&](auto& name) { io.field(name); });
+  io.list(entry.prices.weights, [&](auto& partition) {
+    io.field(partition.first);
+    signed_layout(io, partition.second);
+  });
 }
 
 void delta_layout(auto& io, auto& delta) {

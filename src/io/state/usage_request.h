@@ -47,6 +47,15 @@ struct UsageEntry {
     Holder holder;
     std::string tres;  ///< empty for RawUsage
     double amount = 0;
+    std::uint32_t heir = 0;  ///< the account that pays for the holder, a user, once that is removed
+  };
+  /// What a rebuild priced the past by, which a later refund must give back.
+  struct Prices {
+    Time until = 0;  ///< the trace's end
+    bool max_tres = false;
+    bool max_tres_gres = false;
+    TresNames tres;
+    std::vector<std::pair<std::string, std::vector<double>>> weights;  ///< by partition
   };
   /// One run that was refunded.
   struct Refund {
@@ -64,6 +73,7 @@ struct UsageEntry {
   std::vector<Move> moves{};  ///< these two are what a rebuild applies again
   std::vector<Refund> refunds{};
   std::vector<std::string> rebuilt{};  ///< the ledgers
+  Prices prices{};
 };
 using UsageLog = std::vector<UsageEntry>;
 

@@ -102,6 +102,8 @@ Result<void> JobcompReader::add_record() {
   if (last != rest.rend()) rest = rest.last(static_cast<std::size_t>(last - rest.rbegin()) + 1);
   for (const JobcompKey& each : kLastKeys) values[each.field] = jobcomp_value(rest, each.key);
   if (values[Field::kSubmit].empty()) return failure("it has no SubmitTime=");
+  // Only runs are logged, and Slurm has already put a requeued one back in the queue.
+  if (values[Field::kState] == "PENDING") values[Field::kState] = "REQUEUED";
   const std::string_view user = jobcomp_value(words.first(2), "UserId=");
   values[Field::kUser] = user.substr(0, user.find('('));
   const std::string id = jobcomp_id(jobcomp_value(words.first(1), "JobId="), rest);

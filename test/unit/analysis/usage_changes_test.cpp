@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "analysis/usage/adjust.h"
 #include "analysis/usage/rebuild.h"
 #include "analysis/usage/refund.h"
@@ -36,18 +38,40 @@ class UsageChanges : public testing::Test {
   void pass_to(Time time, const std::vector<priority::Run>& runs = {}) {
     main.advance(runs, now = time);
     std::vector<DetailedRun> detailed;
-    for (const auto& run : runs) detailed.push_back({run, {}});
+    RunDetails details;
+    details.partition = "main";
+    detailed.reserve(runs.size());
+    for (const auto& run : runs) detailed.push_back({run, details});
     named.advance(context, Holder::kAssociation, detailed, now);
   }
 
   void run_job(std::uint32_t id, const std::string& user, int cpus, Time start, Time end) {
-    pass_to(end, {ran(id, site.id(user), cpus, start, end)});
-    records += fmt::format("{0}|{1}|physics|main|{2}|{2}|{3}|{4}\n", id, user, start, end, cpus);
+    priority::Run run = ran(id, site.id(user), cpus, start, end);
+    run.rate.qos = static_cast<std::uint32_t>(site.cluster.qos.size());
+    pass_to(end, {run});
+    records += fmt::format("{0}|{1}|physics|main|{2}|{2}|{3}|{4}|q\n", id, user, start, end, cpus);
   }
 
   [[nodiscard]] Trace trace() const {
-    return read_trace(bytes_of("JobID|User|Account|Partition|Submit|Start|End|NCPUS\n" + records))
+    return read_trace(
+               bytes_of("JobID|User|Account|Partition|Submit|Start|End|NCPUS|QOS\n" + records))
         .value();
+  }
+
+  // One job of ann's, with the billing that Slurm recorded.
+  static Trace billed(std::uint32_t id, int cpus, Time start, Time end) {
+    TraceOptions options;
+    options.as_recorded = true;
+    const std::string text = fmt::format(
+        "JobID|User|Account|Partition|Submit|Start|End|AllocTRES\n"
+        "{0}|ann|physics|main|{1}|{1}|{2}|billing={3},cpu={3}\n",
+        id, start, end, cpus);
+    return read_trace(bytes_of(text), options).value();
+  }
+
+  void set_cpu_weight(double weight) {
+    site.cluster.partitions[0].billing_weights = {weight};
+    context = site.context();
   }
 
   UsageBooks books() {
@@ -153,15 +177,8 @@ TEST_F(UsageChanges, ARefundGivesBackTheOldPriceIfTheWeightsHaveChangedSince) {
   begin(0, "");
   run_job(1, "ann", 4, kNoon - 3 * kHour, kNoon - 2 * kHour);
   run_job(2, "ann", 1, kNoon - kHour, kNoon);
-  site.cluster.partitions[0].billing_weights = {10};
-  context = site.context();
-  TraceOptions options;
-  options.as_recorded = true;
-  const std::string text = fmt::format(
-      "JobID|User|Account|Partition|Submit|Start|End|AllocTRES\n"
-      "1|ann|physics|main|{0}|{0}|{1}|billing=4,cpu=4\n",
-      kNoon - 3 * kHour, kNoon - 2 * kHour);
-  make(refund_jobs(books(), read_trace(bytes_of(text), options).value(), {"1"}));
+  set_cpu_weight(10);
+  make(refund_jobs(books(), billed(1, 4, kNoon - 3 * kHour, kNoon - 2 * kHour), {"1"}));
   EXPECT_NEAR(raw("ann"), kHour, 1e-6);
 }
 
@@ -172,8 +189,7 @@ TEST_F(UsageChanges, ARebuildRepricesTheTraceAndKeepsWhatWasChargedSince) {
   make(adjust_usage(books(), {"physics", "bob", "", "", 5}));
   const Trace exported = trace();
   pass_to(kNoon, {ran(3, site.id("ann"), 1, kNoon - 100, kNoon, false)});
-  site.cluster.partitions[0].billing_weights = {10};
-  context = site.context();
+  set_cpu_weight(10);
 
   make(rebuild_usage(books(), exported, {.written = kNoon}), 50);
   pass_to(kNoon + 60, {ran(3, site.id("ann"), 1, kNoon - 100, kNoon + 60)});
@@ -211,6 +227,117 @@ TEST_F(UsageChanges, ARebuildRefusesATraceThatIsTooShortOrTooOld) {
   reach.forgotten = kNoon + 1;
   EXPECT_THAT(rebuild_usage(books(), trace(), {.force = true, .written = kNoon}).error(),
               HasSubstr("fresh trace"));
+}
+
+TEST_F(UsageChanges, ARefundGivesBackThePriceOfTheLastRebuild) {
+  begin(0, "");
+  run_job(1, "ann", 4, kNoon - 3 * kHour, kNoon - 2 * kHour);
+  run_job(2, "ann", 50, kNoon - kHour, kNoon);
+  set_cpu_weight(2);
+  make(rebuild_usage(books(), trace(), {.written = kNoon}));
+  set_cpu_weight(10);
+  make(refund_jobs(books(), billed(1, 4, kNoon - 3 * kHour, kNoon - 2 * kHour), {"1"}));
+  EXPECT_NEAR(raw("ann"), 100 * kHour, 1e-6);
+}
+
+TEST_F(UsageChanges, ARefundLeavesAloneWhatAResetBeforeThePluginTook) {
+  site.settings.reset_period = ResetPeriod::kMonthly;
+  begin(0, "");
+  run_job(2, "ann", 5, kNoon - kHour, kNoon);
+  make(refund_jobs(books(), billed(1, 4, kNoon - 20 * kDay, kNoon - 19 * kDay), {"1"}));
+  EXPECT_EQ(raw("ann"), 5 * kHour);
+}
+
+TEST_F(UsageChanges, ACreditMovesAWindowedLedgerByItsHours) {
+  begin(0, "[ledger week]\nhalf_life = none\nwindow = 10h\n");
+  run_job(1, "ann", 80, kNoon - 30 * kHour, kNoon - 29 * kHour);  // has left the window
+  run_job(2, "ann", 20, kNoon - kHour, kNoon);
+  const auto change = adjust_usage(books(), {"physics", "ann", "week", "", -5});
+  const MovedUsage shown = moved_usage(books(), change.value()).back();
+  EXPECT_NEAR(shown.before, 20 * kHour, 0.1);
+  EXPECT_NEAR(shown.after, 15 * kHour, 0.1);
+  EXPECT_THAT(change->entry.details, testing::StartsWith("-5 hours"));
+}
+
+// Credits and refunds stop at 0, so their order among the jobs matters.
+TEST_F(UsageChanges, ARebuildAtTheSamePricesChangesNothingWhateverWasCorrected) {
+  begin(30 * kHour, "usage_window = 200h\n[ledger all]\nhalf_life = none\nper = partition\n");
+  std::mt19937 random(17);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const auto pick = [&](int most) { return static_cast<int>(random() % most) + 1; };
+  for (std::uint32_t id = 1; id <= 40; ++id) {
+    const std::string user = pick(2) == 1 ? "ann" : "bob";
+    run_job(id, user, pick(20), now, now + kHour);
+    if (pick(2) == 1) {
+      const std::string ledger = pick(2) == 1 ? "all" : "";
+      make(adjust_usage(books(),
+                        {"physics", pick(2) == 1 ? user : "", ledger, "", 10.5 - pick(40)}));
+    }
+    if (pick(3) == 1) make(refund_jobs(books(), trace(), {std::to_string(id)}));
+    const auto change = rebuild_usage(books(), trace(), {.written = now});
+    ASSERT_TRUE(change) << change.error();
+    for (const MovedUsage& each : moved_usage(books(), *change)) {
+      ASSERT_NEAR(each.after, each.before, 0.01) << "after job " << id;
+    }
+  }
+}
+
+TEST_F(UsageChanges, ARebuildKeepsTheCreditOfARemovedUserAndOfALedgerThatWasSplit) {
+  begin(0, "[ledger all]\nhalf_life = none\n");
+  run_job(1, "bob", 10, kNoon - kHour, kNoon);
+  make(adjust_usage(books(), {"physics", "bob", "", "", -3}));
+  make(adjust_usage(books(), {"physics", "bob", "all", "", -4}));
+  site.associations.pop_back();
+  site.settings.policy_text = "[ledger all]\nhalf_life = none\nper = partition\n";
+  context = site.context();
+  main.set_tree(*context.tree);
+  pass_to(kNoon + 10);
+  make(rebuild_usage(books(), trace(), {.written = now}));
+  EXPECT_NEAR(raw("physics"), 7 * kHour, 1e-6);
+  EXPECT_NEAR(in_ledger("physics"), 6 * kHour, 1e-6);
+}
+
+TEST_F(UsageChanges, ADebitInALedgerGoesToTheAccountOfAUserWhoIsRemoved) {
+  begin(0, "[ledger all]\nhalf_life = none\n");
+  make(adjust_usage(books(), {"physics", "bob", "all", "", 4}));
+  site.associations.pop_back();
+  context = site.context();
+  pass_to(now + 10);
+  EXPECT_EQ(in_ledger("physics"), 4 * kHour);
+}
+
+TEST_F(UsageChanges, RefuseATraceFromAnotherTimeZone) {
+  begin(0, "");
+  run_job(1, "ann", 4, kNoon - kHour, kNoon);
+  for (const Time shift : {-5 * kHour, 11 * kHour / 2}) {
+    const Trace moved = billed(1, 4, kNoon - kHour + shift, kNoon + shift);
+    EXPECT_THAT(refund_jobs(books(), moved, {"1"}).error(), HasSubstr("time zone"));
+    EXPECT_THAT(rebuild_usage(books(), moved, {.force = true, .written = kNoon}).error(),
+                HasSubstr("time zone"));
+  }
+}
+
+TEST_F(UsageChanges, ARebuildWarnsOfAUserWhomTheTraceLacks) {
+  begin(0, "");
+  reach.first_run = kNoon - 3 * kHour;
+  run_job(1, "ann", 3, kNoon - 2 * kHour, kNoon - kHour);
+  records.clear();
+  run_job(2, "bob", 2, kNoon - 3 * kHour, kNoon);
+  EXPECT_THAT(rebuild_usage(books(), trace(), {.written = kNoon}).value().warnings,
+              testing::Contains(HasSubstr("'ann', would lose all usage")));
+}
+
+TEST_F(UsageChanges, ARebuildOfANoDecayQosNeedsItsWholeHistory) {
+  site.qos("q", 0).no_decay = true;
+  begin(kHour, "");
+  main.set_qos(site.cluster.qos);
+  reach.first_run = UsageReach::kUnknown;
+  run_job(1, "ann", 3, kNoon - 90 * kHour, kNoon - 89 * kHour);
+  records.clear();
+  run_job(2, "bob", 2, kNoon - 20 * kHour, kNoon - 19 * kHour);
+  pass_to(kNoon);
+  EXPECT_TRUE(rebuild_usage(books(), trace(), {.written = kNoon}));
+  EXPECT_THAT(rebuild_usage(books(), trace(), {.qos = true, .written = kNoon}).error(),
+              HasSubstr("NoDecay QOS 'q'"));
 }
 
 }  // namespace

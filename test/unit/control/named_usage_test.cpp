@@ -58,6 +58,14 @@ class NamedUsageOfASite : public testing::Test {
   std::string heartbeat;
 };
 
+TEST_F(NamedUsageOfASite, AnEndingOutlastsAStepThatFailed) {
+  usage->note(run(1, 2, kNoon + 20, true));
+  std::vector<DetailedRun> abandoned;
+  usage->gather(abandoned);
+  step({}, kNoon + 40);
+  EXPECT_EQ(used(), 2 * 20);
+}
+
 TEST_F(NamedUsageOfASite, AJobThatIsRequeuedAndRestartedDuringASweepPaysForEachRunOnce) {
   step({run(1, 2, kNoon + 10, false)}, kNoon + 10);
   DetailedRun again = run(1, 2, kNoon + 35, true);

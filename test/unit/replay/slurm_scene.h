@@ -73,7 +73,7 @@ struct SlurmScene {
         "SelectType=select/cons_tres\nSchedulerParameters={}\n{}\n{}\n", parameters, conf,
         conf.find("PartitionName") == std::string::npos ? "PartitionName=p Nodes=ALL Default=YES"
                                                         : "");
-    for (const auto& [name, text] : all) std::ofstream(folder + "/" + name) << text;
+    for (const auto& [name, text] : all) std::ofstream(fmt::format("{}/{}", folder, name)) << text;
     ReplayRequest asked = request;
     asked.trace = folder;
     auto inputs = load_inputs(asked);

@@ -111,7 +111,7 @@ void print_tune_table(const TuneResult& result, const Invocation& call) {
   table.print(call);
   if (!result.improved()) print_notice("tune", result.conclusion());
   for (const auto& [setting, reason] : result.left_alone)
-    print_notice("left alone", setting + ": " + reason);
+    print_notice("left alone", fmt::format("{}: {}", setting, reason));
   if (!result.improved()) return;
   const auto tell = [](const std::string& who, const WaitChange& loss) {
     print_notice("loses", fmt::format("{}: mean wait from {} to {}", who, format_span(loss.before),

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "priority/policy_file.h"
+#include <fmt/format.h>
 
 #include <gmock/gmock.h>
 
@@ -21,7 +22,7 @@ std::string file_fault(const std::string& text, const std::string& parameters = 
 
 std::string numbered(const std::string& before, const std::string& after, std::size_t count) {
   std::string text;
-  for (std::size_t i = 0; i < count; ++i) text += before + std::to_string(i) + after;
+  for (std::size_t i = 0; i < count; ++i) text += fmt::format("{}{}{}", before, i, after);
   return text;
 }
 
@@ -171,7 +172,7 @@ TEST_F(PolicyFile, ALetIsWorkedOutOnceAndShowsByName) {
   std::string text = "let unused = 5\nlet a0 = cpus\n";
   for (int i = 1; i <= 60; ++i) {
     const std::string before = "a" + std::to_string(i - 1);
-    text += "let a" + std::to_string(i) + " = " + before + " + " + before + "\n";
+    text += fmt::format("let a{0} = {1} + {1}\n", i, before);
   }
   site.policy_file(text + "site = a60\nage = user_sum(a1)");
   const Job& job = site.job("ann", 3);

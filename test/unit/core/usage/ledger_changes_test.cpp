@@ -64,6 +64,7 @@ TEST(LedgerChanges, BringASavedCopyUpToDateWhateverHappened) {
       if (random() % 90 == 0) ledger.reset(now);
       if (random() % 6 == 0) started.emplace(step, now - static_cast<Time>(random() % 40));
       std::vector<priority::Run> runs;
+      runs.reserve(started.size());
       for (const auto& [id, start] : started) {
         runs.push_back(ran(id, 2 + id % 4, 2, start, now, random() % 4 == 0));
       }

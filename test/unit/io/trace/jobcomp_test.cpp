@@ -34,6 +34,14 @@ TEST(Jobcomp, ReadsARecordWhateverItsNameHolds) {
   }
 }
 
+TEST(Jobcomp, TakesARunThatIsLoggedAsPendingForARequeuedOne) {
+  std::string line = jobcomp_line("a");
+  line.replace(line.find("COMPLETED"), 9, "PENDING");
+  const Trace trace = trace_of(line);
+  EXPECT_EQ(trace.jobs.at(0).run, 3300U);
+  EXPECT_EQ(trace.jobs.at(0).ending, TraceJob::Ending::kRequeued);
+}
+
 TEST(Jobcomp, NamesTasksAsSacctDoesAndCountsBrokenRecords) {
   const Trace trace =
       trace_of("Code=0:0 ExitCode=0:0\n" + jobcomp_line("a", "ArrayJobId=5 ArrayTaskId=2 ") +

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "io/trace/traces.h"
@@ -68,7 +69,8 @@ TEST(SacctJob, ReqGresIsForEachNodeAndAllocGresForTheJob) {
 TEST(SacctJob, ReadsDurationsAsPandasAndPythonWriteThem) {
   for (const std::string span : {"1-01:00:00", "25:00:00", "1 days 01:00:00", "1 day, 1:00:00",
                                  "1 days 01:00:00.000000000"}) {
-    const TraceJob job = one_job("Elapsed|Timelimit|NCPUS", span + "|" + span + "|2.0").jobs[0];
+    const TraceJob job =
+        one_job("Elapsed|Timelimit|NCPUS", fmt::format("{0}|{0}|2.0", span)).jobs[0];
     EXPECT_EQ(job.run, 90000U) << span;
     EXPECT_EQ(job.limit, 90000U) << span;
   }
