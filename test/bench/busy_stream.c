@@ -56,6 +56,7 @@ static uint32_t submit(char* tasks) {
 static uint32_t start_job(void) {
   job_desc_msg_t job = request("live");
   job.immediate = 1;
+  job.nice = NICE_OFFSET - 100000000; /* Slurm starts at once only the first job of the queue */
   resource_allocation_response_msg_t* response = NULL;
   const double start = now();
   done("start", start, slurm_allocate_resources(&job, &response));

@@ -42,9 +42,9 @@ def run() -> None:
     with lab.Cluster(nodes={}) as cluster:
         big_queue.build(cluster, jobs=SIZE.jobs, users=SIZE.users)
         cluster.write("ledgers.policy", POLICY)
-        trace = write_trace(cluster)
         started = Run(cluster, SIZE, "custom", 5, "PriorityParameters=file=ledgers.policy\n")
         usual = started.quiet_cycles(5)
+        trace = write_trace(cluster)
         time.sleep(max(0.0, started.rests_at - time.monotonic()))
         began = time.monotonic()
         cluster.run(f"spolicy usage rebuild {trace} --reason benchmark -i >/dev/null", timeout=600)
