@@ -126,9 +126,10 @@ inline bool store_row(job_record_t& record, const RowWrite& write, const Flags& 
 }
 
 /// Prefetches what find_job_record(), is_recalculated() and store_row() read of a record.
+template <Cache kInto>
 [[gnu::always_inline]] inline void prefetch_for_write(const void* record) {
   using Record = job_record_t;
-  prefetch_fields<Cache::kSecond, offsetof(Record, job_id), offsetof(Record, direct_set_prio),
+  prefetch_fields<kInto, offsetof(Record, job_id), offsetof(Record, direct_set_prio),
                   offsetof(Record, job_state), offsetof(Record, priority)>(record);
 }
 

@@ -30,6 +30,7 @@ class Scoring::Pass {
     snapshot_.reserve(entries_.size());
     JobReader reader = reader_for(JobReader::Purpose::kTotals);
     for (rest_ = entries_; !rest_.empty();) {
+      JobIndex::approach(next_slice());
       slices_.hold(READ_LOCK, [&] {
         visit_slice(reader, false, [&](job_record_t& record) {
           if (IS_JOB_PENDING((&record)) && record.priority != 0) batch_.add(record);
@@ -46,6 +47,7 @@ class Scoring::Pass {
     // formula may take any time, so none is ever run under the lock.
     const bool in_place = !snapshot_.policy().varies_by_job();
     for (rest_ = entries_; !rest_.empty() || !copied_.empty();) {
+      JobIndex::approach(next_slice());
       slices_.hold(WRITE_LOCK, [&] {
         const std::lock_guard lock(scoring_.mutex_);
         moved_ = false;
@@ -88,10 +90,14 @@ class Scoring::Pass {
     return {snapshot_.policy(), snapshot_.context().cluster, basis_.with_database, purpose};
   }
 
+  [[nodiscard]] Entries next_slice() const {
+    return rest_.first(std::min(slices_.size(256), rest_.size()));
+  }
+
   // Calls `visit` for the jobs of the next slice, which adds to the batch those that it will.
   template <class Visit>
   [[gnu::flatten]] void visit_slice(JobReader& reader, bool to_write, Visit visit) {
-    const Entries slice = rest_.first(std::min(slices_.size(256), rest_.size()));
+    const Entries slice = next_slice();
     const Entries all = rest_;
     rest_ = rest_.subspan(slice.size());
     reader.refresh();

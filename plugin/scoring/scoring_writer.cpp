@@ -53,8 +53,11 @@ void Scoring::Writer::write_all() {
   for (bool more = true; more;) {
     // The rows come in no order of memory, so their waits are got over before the lock is taken.
     const std::size_t size = slices_.size(512);
-    scoring_.order_.preview(size, [](const RowWrite& write) { prefetch(&write.hint); });
-    scoring_.order_.preview(size, [](const RowWrite& write) { prefetch_for_write(write.hint); });
+    scoring_.order_.preview(size, [](const RowWrite& write) {
+      prefetch_fields<Cache::kSecond, 0, sizeof(RowWrite) - 1>(&write);
+    });
+    scoring_.order_.preview(
+        size, [](const RowWrite& write) { prefetch_for_write<Cache::kSecond>(write.hint); });
     slices_.hold(WRITE_LOCK, [&] {
       Lock lock(scoring_.mutex_);
       // A job that has no turn yet could be passed by the next write.
@@ -79,6 +82,8 @@ void Scoring::Writer::write_slice() {
     }
   }
   for (std::size_t at = 0; at < writes_.size(); ++at) {
+    if (at + kLookAhead < records_.size())
+      prefetch_for_write<Cache::kFirst>(records_[at + kLookAhead]);
     if (records_[at] != nullptr && is_recalculated(*records_[at], flags)) {
       moved_ |= store_row(*records_[at], writes_[at], flags);
     }

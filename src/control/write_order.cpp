@@ -66,9 +66,11 @@ void WriteOrder::sort(Way way) {
   const auto before = [&](std::uint64_t a, std::uint64_t b) {
     return planned[static_cast<std::uint32_t>(a)].before(planned[static_cast<std::uint32_t>(b)]);
   };
+  const auto tied = [](std::uint64_t a, std::uint64_t b) { return (a ^ b) >> 32U == 0; };
   for (auto run = order.begin(); !directions_[way].ties_in_order && run != order.end();) {
+    run = std::adjacent_find(run, order.end(), tied);
     const auto end =
-        std::find_if(run, order.end(), [&](std::uint64_t key) { return (key ^ *run) >> 32U != 0; });
+        std::find_if(run, order.end(), [&](std::uint64_t key) { return !tied(key, *run); });
     if (!std::is_sorted(run, end, before)) std::sort(run, end, before);
     run = end;
   }
