@@ -22,7 +22,7 @@ std::vector<DetailedRun> detailed(JobIndex::Sweep& sweep) {
   for (std::size_t at = 0; at < sweep.details.size(); ++at) {
     runs.push_back({sweep.sightings[at].run, std::move(sweep.details[at])});
   }
-  sweep.details = {};
+  sweep.details = std::vector<RunDetails>();  // `= {}` would keep the memory
   return runs;
 }
 

@@ -62,7 +62,7 @@ void NamedUsage::step(const Context& context, Holder::Kind kind, std::vector<Det
     });
   }
   ledgers_.advance(context, kind, runs, now);
-  gathered_ = {};
+  gathered_ = std::vector<DetailedRun>();
   ledgers_.forget_runs(gone);
   context_ = ledgers_.empty() ? Context() : context;
   kind_ = kind;
