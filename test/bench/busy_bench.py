@@ -46,13 +46,13 @@ def measure(cluster: lab.Cluster, plugin: str, settings: str, cycles: int,
     for kind, took in map(str.split, output.splitlines()):
         samples[kind].append(float(took))
     events = [event for event in probe.read(run.log) if start < event.start < end]
-    saves = [event.start for event in events if event.kind == "save"]
+    stamps = [event.start for event in events if event.kind == "stamp"]
     totals = [event.cpu for event in events if event.kind == "total"
-              and saves[0] < event.start < saves[-1] + 0.05]
+              and stamps[0] < event.start < stamps[-1] + 0.05]
     # All that the plugin does counts, between recalculations too; one out of turn does not.
-    count = min(len(saves) - 1, round((saves[-1] - saves[0]) / PERIOD))
+    count = min(len(stamps) - 1, round((stamps[-1] - stamps[0]) / PERIOD))
     samples["cpu"].append((totals[-1] - totals[0]) / count)
-    for begin, finish in zip(saves, saves[1:]):
+    for begin, finish in zip(stamps, stamps[1:]):
         samples["longest"].append(max(event.wall for event in events if event.thread == "own"
                                       and event.kind.startswith("job")
                                       and begin < event.start < finish))

@@ -11,6 +11,7 @@
  *   factors                  one priority_g_get_priority_factors_list() call (sprio)
  *   set                      one priority_g_set() call; wall time only, as it is so short
  *   save, save_locked        writing a cycle's files, with no Slurm lock or with one
+ *   stamp                    either plugin writes priority_last_decay_ran, which ends a cycle
  *   total                    every 20 ms: CPU used so far by all the plugin's threads
  *   lost                     events were dropped
  * thread is "own" for the plugin's threads and "caller" for slurmctld's.
@@ -242,6 +243,18 @@ uint32_t priority_g_set(uint32_t last, void* job) {
   return priority;
 }
 
+static void note_stamp(const char* file) {
+  if (!me.own || !strstr(file, "priority_last_decay_ran.new")) return;
+  event_t stamp;
+  begin(&stamp, "stamp");
+  end(&stamp);
+}
+
+int creat(const char* file, mode_t mode) {
+  note_stamp(file);
+  return REAL(creat)(file, mode);
+}
+
 int open(const char* file, int oflag, ...) {
   va_list rest;
   va_start(rest, oflag);
@@ -249,6 +262,7 @@ int open(const char* file, int oflag, ...) {
   va_end(rest);
   if (me.own && !me.save.kind && (oflag & O_WRONLY) && strstr(file, "/priority_"))
     begin(&me.save, me.job.kind || me.assoc.kind ? "save_locked" : "save");
+  note_stamp(file);
   return REAL(open)(file, oflag, mode);
 }
 

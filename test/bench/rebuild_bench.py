@@ -56,6 +56,8 @@ def run() -> None:
         print(f"\nA rebuild from {RUNS:,} jobs, with {SIZE.users:,} users, a window and two "
               f"ledgers: {ended - began:.1f} s, {memory:.0f} MB")
         for lock in "job", "assoc":
-            longest = max(event.wall for event in events if event.kind.startswith(lock))
-            print(f"Longest hold of the {lock} lock: {1e3 * longest:.2f} ms; in the recalculations "
-                  f"before it, {1e3 * max(cycle.longest(lock) for cycle in usual):.2f} ms")
+            for clock in "wall", "cpu":
+                longest = probe.Cycle(began, ended, 0, events).longest(lock, clock)
+                before = max(cycle.longest(lock, clock) for cycle in usual)
+                print(f"Longest hold of the {lock} lock, {clock} time: {1e3 * longest:.2f} ms; "
+                      f"in the recalculations before it, {1e3 * before:.2f} ms")

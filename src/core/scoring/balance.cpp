@@ -51,6 +51,8 @@ void Snapshot::compute_named(const Usage& usage) {
     for (const auto& [partition, part] : usage.named[i]) {
       Balance& balance = named.by_partition[partition] =
           Balance(shares, part.raw, needs, policy().settings().dampening);
+      // Only sshare shows it, and only for the main ledger.
+      for (FairShares& each : balance.algorithms) each.effective_usage = std::vector<double>();
       if (rules[i].reset != ResetPeriod::kNone) {
         balance.previous = subtree_totals(shares, part.previous);
       }
