@@ -94,6 +94,7 @@ class Slices {
     const ControllerLock lock({.job = level, .part = READ_LOCK});
     const auto start = Clock::now();
     last_wait_ = start - asked;
+    waited_ += last_wait_;
     work();
     const auto held = Clock::now() - start;
     total_ += held;
@@ -103,7 +104,9 @@ class Slices {
   /// How many items the next slice takes. A small slice stays in the cache. But where each hold has
   /// to queue behind others that are far longer, that many would make a recalculation take minutes.
   [[nodiscard]] std::size_t size(std::size_t small) const {
-    return last_wait_ > std::chrono::milliseconds(5) ? 8 * small : small;
+    const bool crowded =
+        waited_ > std::chrono::seconds(1) && last_wait_ > std::chrono::milliseconds(5);
+    return crowded ? 8 * small : small;
   }
 
   [[nodiscard]] std::size_t count() const { return count_; }
@@ -116,6 +119,7 @@ class Slices {
   Clock::duration longest_{};
   Clock::duration paused_at_{};
   Clock::duration last_wait_{};
+  Clock::duration waited_{};
 };
 
 }  // namespace priority::plugin

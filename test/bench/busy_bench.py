@@ -68,8 +68,11 @@ def figures(samples: Samples) -> dict[str, float]:
               "Controller memory, MB": statistics.median(samples["memory"])}
     for kind in REQUESTS:
         result[f"{kind}: median, ms"] = 1e3 * statistics.median(samples[kind])
-        result[f"{kind}: mean, ms"] = 1e3 * statistics.mean(samples[kind])
-        result[f"{kind}: slowest, ms"] = 1e3 * max(samples[kind])
+    # Together, since chance decides which kind meets slurmctld's own save of the jobs.
+    every = [took for kind in REQUESTS for took in samples[kind]]
+    result["any request: mean, ms"] = 1e3 * statistics.mean(every)
+    result["any request: 99th centile, ms"] = 1e3 * statistics.quantiles(every, n=100)[-1]
+    result["any request: slowest, ms"] = 1e3 * max(every)
     for kind in "release all", "update all":
         result[f"{kind} {TASKS:,} tasks, ms"] = 1e3 * statistics.median(samples[kind])
     return result
