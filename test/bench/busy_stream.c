@@ -3,6 +3,7 @@
  * another, and prints the kind of each and how long it took, in seconds. Jobs 1 to JOBS must be
  * waiting, and the partition `live` must have room.
  */
+#include <errno.h>
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 #include <stdlib.h>
@@ -59,7 +60,10 @@ static uint32_t start_job(void) {
   job.nice = NICE_OFFSET - 100000000; /* Slurm starts at once only the first job of the queue */
   resource_allocation_response_msg_t* response = NULL;
   const double start = now();
-  done("start", start, slurm_allocate_resources(&job, &response));
+  const int result = slurm_allocate_resources(&job, &response);
+  /* The node has yet to report the last jobs' ends. */
+  if (result != SLURM_SUCCESS && errno == ESLURM_NODES_BUSY) return 0;
+  done("start", start, result);
   const uint32_t id = response->job_id;
   slurm_free_resource_allocation_response_msg(response);
   return id;
