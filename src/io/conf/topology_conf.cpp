@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "io/conf/syntax.h"
 #include "priority/text.h"
 
@@ -10,17 +13,27 @@ namespace priority {
 namespace {
 
 constexpr std::size_t kMostSwitchedNodes = 2'000'000;
+constexpr std::array<std::string_view, 4> kLeafKeys{"SwitchName", "Nodes", "LinkSpeed", "Level"};
 
 Result<void> add_switch(std::string_view line, std::size_t& budget, LeafSwitches& leaves) {
   const std::vector<ConfPair> pairs = take_pairs(line);
   if (pairs.empty() || !equals_ignoring_case(pairs[0].key, "SwitchName")) {
     return failure("it does not start with SwitchName=");
   }
+  if (!trim(line).empty() || pairs[0].value.find('=') != std::string::npos) {
+    return failure(
+        "it is not all Key=Value with plain spaces between; check its spaces and quotes");
+  }
   std::string_view nodes;
+  bool misspelt = false;
   for (const ConfPair& pair : pairs) {
     if (equals_ignoring_case(pair.key, "Switches")) return {};
     if (equals_ignoring_case(pair.key, "Nodes")) nodes = pair.value;
+    misspelt |= std::ranges::none_of(
+        kLeafKeys, [&](std::string_view key) { return equals_ignoring_case(pair.key, key); });
   }
+  // A switch may be empty, to wait for dynamic nodes.
+  if (nodes.empty() && misspelt) return failure("it has neither Nodes= nor Switches=");
   return expand_hostlist(nodes, budget).map([&](std::vector<std::string> names) {
     budget -= names.size();
     leaves.push_back(std::move(names));
