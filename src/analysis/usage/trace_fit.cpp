@@ -42,6 +42,11 @@ double unpriced_usage(const Ledger& book, std::uint32_t row) {
   return counters[ran ? kCpuCounter : std::size_t{kRawCounter}];
 }
 
+double unpriced_usage(const Ledger& book, Holder holder) {
+  const std::uint32_t row = book.find(holder);
+  return row != kNoIndex ? unpriced_usage(book, row) : 0;
+}
+
 double held_in(const UsageBooks& books, const std::string& name) {
   double sum = 0;
   const auto add = [&](const Ledger& book) {
@@ -92,11 +97,10 @@ std::vector<std::string> missing_holders(const UsageBooks& before, const UsageBo
   std::size_t count = 0;
   std::string name;
   for (const Association& each : before.context.tree->associations()) {
-    const std::uint32_t old = before.main.find({before.kind, each.id});
-    const std::uint32_t fresh = after.main.find({before.kind, each.id});
-    const double held = old != kNoIndex ? unpriced_usage(before.main, old) : 0;
+    const Holder holder{before.kind, each.id};
+    const double held = unpriced_usage(before.main, holder);
     all += held;
-    if (held == 0 || (fresh != kNoIndex && unpriced_usage(after.main, fresh) > 0)) continue;
+    if (held == 0 || unpriced_usage(after.main, holder) > 0) continue;
     missing += held;
     ++count;
     if (held > most) name = each.is_user() ? each.user : each.account;
@@ -137,11 +141,10 @@ std::optional<Shortfall> lasting_qos_shortfall(const UsageBooks& before, const U
                                                TraceBeginning trace) {
   if (trace.first_start <= before.records.reach.first_run) return {};
   for (const Qos& qos : before.context.cluster->qos) {
-    const std::uint32_t old = before.main.find({Holder::kQos, qos.id});
-    if (!qos.no_decay || old == kNoIndex) continue;
-    const std::uint32_t fresh = after.main.find({Holder::kQos, qos.id});
-    const double kept = fresh != kNoIndex ? unpriced_usage(after.main, fresh) : 0;
-    if (kept >= kEnough * unpriced_usage(before.main, old)) continue;
+    if (!qos.no_decay) continue;
+    const Holder holder{Holder::kQos, qos.id};
+    const double kept = unpriced_usage(after.main, holder);
+    if (kept >= kEnough * unpriced_usage(before.main, holder)) continue;
     return Shortfall{"the trace has under 99% of the usage of the NoDecay QOS " + quote(qos.name),
                      true};
   }
