@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 cmake_minimum_required(VERSION 3.20)
-project(slurm-priority-custom VERSION 1.1.0 LANGUAGES C CXX)
+project(slurm-priority-custom VERSION 1.2.0 LANGUAGES C CXX)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
   message(FATAL_ERROR "This is GCC ${CMAKE_CXX_COMPILER_VERSION}, and 11 or later is needed. On "
