@@ -24,6 +24,9 @@ std::string policy_file_named(std::string_view parameters);
 /// PriorityParameters with this `file=`, in place of any that it had.
 std::string with_policy_file(std::string_view parameters, std::string_view file);
 
+/// The text without its comments. Everything else keeps its line and its column.
+std::string without_comments(std::string_view text);
+
 /// Each value on one line, by its key as with_policy_key() spells it. Nothing if the syntax is
 /// wrong.
 std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_view text);

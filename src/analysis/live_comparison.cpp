@@ -7,13 +7,17 @@
 #include "analysis/ledger_view.h"
 #include "io/conf/load_policy.h"
 #include "io/format.h"
+#include "priority/policy_file.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
+// The published copy of a policy file has no comments.
 bool same_formulas(const Settings& a, const Settings& b) {
-  return a.parameters == b.parameters && a.policy_text == b.policy_text;
+  return a.parameters == b.parameters && a.policy_text.has_value() == b.policy_text.has_value() &&
+         without_comments(a.policy_text.value_or("")) ==
+             without_comments(b.policy_text.value_or(""));
 }
 
 std::shared_ptr<const Cluster> cluster_under(const SlurmConf& conf, Cluster cluster) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/projection.h"
+#include "priority/policy_file.h"
 #include "priority/rules.h"
 
 namespace priority {
@@ -31,12 +32,13 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
     const bool reads_file =
         formula != nullptr &&
         (!formula->lets().empty() || formula->needs().any(Need::kLedger | Need::kQueue));
-    return std::tuple(
-        formula != nullptr ? formula->text() : "", reads_file ? settings.policy_text : std::nullopt,
-        parameters.partition_data, parameters.qos_data, settings.flags, settings.dampening,
-        settings.reset_period, parameters.shares, parameters.account_data, parameters.user_data,
-        factors, setup.no_formulas, reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
-        reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
+    return std::tuple(formula != nullptr ? formula->text() : "",
+                      reads_file ? without_comments(settings.policy_text.value_or("")) : "",
+                      parameters.partition_data, parameters.qos_data, settings.flags,
+                      settings.dampening, settings.reset_period, parameters.shares,
+                      parameters.account_data, parameters.user_data, factors, setup.no_formulas,
+                      reads(kAge, Variable::kAgeFactor) ? settings.max_age : 0,
+                      reads(kJobSize, Variable::kJobSizeFactor) && settings.favor_small);
   };
   if (basis(running) != basis(wanted)) return kMissing;
   if (column == kSite) return 1;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -28,15 +29,19 @@ Result<void> OutputFile::check(const std::string& path, std::span<const std::str
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
   struct stat old {};
   const bool exists = lstat(path_.c_str(), &old) == 0;
   if (!exists || S_ISREG(old.st_mode)) draft_ = path_ + ".part" + std::to_string(getpid());
-  file_ = draft_.empty() ? std::fopen(path_.c_str(), "we") : std::fopen(draft_.c_str(), "wxe");
+  const int descriptor =
+      draft_.empty() ? open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kOwnerOnly)
+                     : open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kOwnerOnly);
+  file_ = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
   if (file_ == nullptr) {
     error_ = errno;
     draft_.clear();
-  } else if (exists && !draft_.empty()) {
-    fchmod(fileno(file_), old.st_mode & ACCESSPERMS);
+  } else if (fstat(descriptor, &old) == 0 && S_ISREG(old.st_mode)) {
+    fchmod(descriptor, kOwnerOnly);  // a link may lead to an existing file
   }
 }
 

@@ -11,7 +11,7 @@
 namespace priority {
 
 /// A file that replaces `path` only once it is complete. A pipe, a device or a link is written to
-/// in place.
+/// in place. Only its owner may read it, since all that spolicy writes has other people's usage.
 class OutputFile {
  public:
   /// Whether `path` could be written, and is none of `inputs`: to ask before a long job.

@@ -48,6 +48,17 @@ std::string with_policy_file(std::string_view parameters, std::string_view file)
   return result.append("file=").append(mark).append(file).append(mark);
 }
 
+std::string without_comments(std::string_view text) {
+  std::string result;
+  const auto trim_end = [&] { result.erase(result.find_last_not_of(" \t\r") + 1); };
+  for (const PolicyLines lines(text); const char c : lines.code()) {
+    if (c == '\n') trim_end();
+    result += c;
+  }
+  trim_end();
+  return result;
+}
+
 std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_view text) {
   const PolicyLines lines(text);
   std::map<std::string, std::string> values;

@@ -30,6 +30,9 @@ class PolicyLines {
   /// Throws FormulaError, with an offset in the text.
   [[nodiscard]] std::vector<Statement> statements() const;
 
+  /// The text with spaces in place of its comments.
+  [[nodiscard]] const std::string& code() const { return text_; }
+
   /// Where a view of a Statement starts in the text.
   [[nodiscard]] std::size_t offset_of(std::string_view part) const {
     return static_cast<std::size_t>(part.data() - text_.data());

@@ -16,6 +16,7 @@
 #include "io/state/durable_file.h"
 #include "io/state/named_ledger_sections.h"
 #include "io/state/state_folder.h"
+#include "priority/policy_file.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -100,7 +101,7 @@ Table read_published_table(state::Reader& in) {
 
 // What ties the tables to the policy whose columns they hold.
 std::string policy_bytes(const std::string& parameters, const std::optional<std::string>& text) {
-  return parameters + "\n" + text.value_or("");
+  return parameters + "\n" + without_comments(text.value_or(""));
 }
 
 void read_published_tables(std::string_view bytes, Published& published) {
@@ -128,6 +129,7 @@ std::string encode_published_state(StateHeader header, const Imprint& imprint,
   only_time.time = main.time;
   Ledger shown(shows_main ? without_jobs(main) : only_time);
   if (!shows_main) header.users.clear();
+  if (header.policy_text) header.policy_text = without_comments(*header.policy_text);
 
   StateEncoder::Ledgers ledgers{{"", &shown}};
   std::vector<state::Section> sections{

@@ -59,4 +59,16 @@ void read_submit_line(std::string_view text, TraceJob& job) {
   }
 }
 
+std::string reduce_submit_line(std::string_view text) {
+  if (!is_submit_line(text)) return "";
+  TraceJob job;
+  read_submit_line(text, job);
+  std::string line(command_of(text));
+  if (job.exclusive) line += " --exclusive";
+  if (job.nice) line += " --nice";
+  if (job.several_partitions) line += " --partition=*,*";
+  if (job.throttle > 0) line += " --array=*%" + std::to_string(job.throttle);
+  return line;
+}
+
 }  // namespace priority

@@ -11,12 +11,14 @@
 #include <map>
 #include <unordered_set>
 
+#include <sys/stat.h>
 #include "control/table_source.h"
 #include "io/conf/load_policy.h"
 #include "io/file.h"
 #include "io/output_file.h"
 #include "io/shell.h"
-#include "io/table/reader.h"
+#include "io/table/writer.h"
+#include "io/trace/submit_line.h"
 #include "io/trace/trace_file.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
@@ -52,28 +54,36 @@ std::string utc_text(Time time) {
   return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%S", &parts)};
 }
 
-// sacct lists a job on each day that it waited or ran. This lets each record through once.
+// sacct lists a job on each day that it waited or ran. This lets each record through once, and
+// reduces its last value, the command line.
 class RecordSieve {
  public:
+  static constexpr char kDelimiter = '\x1f';
+
   explicit RecordSieve(std::string_view columns) {
     const auto names = split(columns, ',');
+    columns_ = names.size();
     submit_ =
         static_cast<std::size_t>(std::find(names.begin(), names.end(), "Submit") - names.begin());
   }
 
   void add_day(std::string_view lines, OutputFile& file) {
     std::unordered_set<std::string> today;
-    for (bool fresh = true; !lines.empty();) {
-      const std::string_view line =
-          lines.substr(0, std::min(lines.find('\n'), lines.size() - 1) + 1);
-      lines.remove_prefix(line.size());
-      // Any other line continues a command that has a line break in it.
-      if (const auto key = key_of(line)) {
-        fresh = !yesterday_.contains(*key);
-        records_ += fresh ? 1 : 0;
-        today.insert(*key);
+    for (std::string_view line : split(lines, '\n')) {
+      std::string record;
+      std::string key;  // the values up to Submit, which a requeue renews
+      std::size_t column = 0;
+      for (; column + 1 < columns_ && line.find(kDelimiter) != line.npos; ++column) {
+        record.append(line.substr(0, line.find(kDelimiter))) += '|';
+        line.remove_prefix(line.find(kDelimiter) + 1);
+        if (column == submit_) key = record;
       }
-      if (fresh) file.write(line);
+      // A shorter line continues a command that has a line break in it.
+      if (column + 1 < columns_) continue;
+      today.insert(key);
+      if (yesterday_.contains(key)) continue;
+      ++records_;
+      file.write(record + reduce_submit_line(line) + "\n");
     }
     yesterday_ = std::move(today);
   }
@@ -81,19 +91,7 @@ class RecordSieve {
   [[nodiscard]] std::size_t records() const { return records_; }
 
  private:
-  // The values up to Submit, which a requeue renews.
-  [[nodiscard]] std::optional<std::string> key_of(std::string_view line) const {
-    std::size_t begin = 0;
-    for (std::size_t i = 0; i < submit_; ++i) {
-      begin = line.find('|', begin) + 1;
-      if (begin == 0) return std::nullopt;
-    }
-    const std::size_t end = line.find('|', begin);
-    if (end == std::string_view::npos || !parse_number(line.substr(begin, end - begin)))
-      return std::nullopt;
-    return std::string(line.substr(0, end));
-  }
-
+  std::size_t columns_;
   std::size_t submit_;
   std::unordered_set<std::string> yesterday_;
   std::size_t records_ = 0;
@@ -116,6 +114,7 @@ class Collector {
     if (done && !existed && !fs::create_directories(folder_, error)) {
       return failure(request_.folder + ": " + error.message());
     }
+    if (done) fs::permissions(folder_, fs::perms::owner_all, error);
     done = done.and_then([&] { return save_trace(); }).and_then([&] { return save_files(); });
     if (done) return std::move(result_);
     if (!existed) fs::remove(folder_, error);
@@ -170,8 +169,9 @@ class Collector {
     if (!policy) return;
     if (conf.settings.policy_text) keep_policy_file(conf.settings);
     const std::string beside = conf_path.substr(0, conf_path.rfind('/') + 1);
-    for (const TableSource& source : table_sources(*policy, beside, true)) {
-      if (!source.path.empty()) copy_file(source.path);
+    const auto sources = table_sources(*policy, beside, true);
+    for (const TableSource& source : sources) {
+      if (!source.path.empty()) copy_table(source, sources);
     }
   }
 
@@ -187,13 +187,23 @@ class Collector {
     }
   }
 
-  void copy_file(const std::string& path) {
-    const std::string name = (fs::path(SiteFolder::kCopies) / fs::path(path).filename()).string();
-    const auto bytes = read_file(path, kMaxTableBytes);
-    if (!bytes) {
-      result_.warnings.push_back(fmt::format("{}; copy that file to {} yourself", bytes.error(),
+  void copy_table(TableSource source, const std::vector<TableSource>& all) {
+    // One file may serve as several tables.
+    for (const TableSource& other : all) {
+      if (other.path != source.path || other.key == source.key) continue;
+      source.read.insert(source.read.end(), other.read.begin(), other.read.end());
+      source.texts.insert(source.texts.end(), other.texts.begin(), other.texts.end());
+    }
+    const std::string name =
+        (fs::path(SiteFolder::kCopies) / fs::path(source.path).filename()).string();
+    const auto table = source.load();
+    if (!table) {
+      result_.warnings.push_back(fmt::format("{}; copy that file to {} yourself", table.error(),
                                              (folder_ / name).string()));
-    } else if (files_.try_emplace(name, *bytes).first->second != *bytes) {
+      return;
+    }
+    const std::string text = table_csv(**table, source.read, source.texts);
+    if (files_.try_emplace(name, text).first->second != text) {
       result_.warnings.push_back("the policy names two files called " + quote(name) +
                                  ", and only one is saved");
     }
@@ -240,8 +250,9 @@ class Collector {
       const Time from = request_.from + static_cast<Time>(day) * kDay;
       const auto lines = ask(
           fmt::format("sacct --allusers --allocations --duplicates --parsable2 --noheader --local "
-                      "--starttime={} --endtime={} {}",
-                      utc_text(from), utc_text(std::min(from + kDay, request_.until)), format));
+                      "--delimiter={} --starttime={} --endtime={} {}",
+                      RecordSieve::kDelimiter, utc_text(from),
+                      utc_text(std::min(from + kDay, request_.until)), format));
       if (!lines) return failure(lines.error());
       sieve.add_day(*lines, file);
     }
@@ -258,7 +269,7 @@ class Collector {
       fs::remove(folder_ / name, ignored);  // of an earlier collection
     }
     for (const auto& [name, text] : files_) {
-      fs::create_directory((folder_ / name).parent_path(), ignored);
+      mkdir((folder_ / name).parent_path().c_str(), S_IRWXU);
       OutputFile file((folder_ / name).string());
       file.write(text);
       if (auto written = file.commit(); !written) return written;

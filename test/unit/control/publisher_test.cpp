@@ -21,7 +21,8 @@ class Publishing : public testing::Test {
     site.user("ann", "physics");
     site.settings.half_life = 0;
     site.policy_file(
-        "account_data = a\npartition_data = p\nage = account.hours * under(partition.owner)\n"
+        "account_data = a # a remark\n#\npartition_data = p\nage = account.hours * "
+        "under(partition.owner)\n"
         "[ledger whole]\n[ledger split]\nper = partition");
     auto accounts = std::make_shared<Table>(std::vector<std::string>{"salary", "hours"});
     accounts->add("physics", {7, kInfinity});
@@ -63,7 +64,9 @@ class Publishing : public testing::Test {
 TEST_F(Publishing, HasThePolicyTheColumnsThatItReadsAndTheLedgersButNoJob) {
   publish();
   Published copy = read();
-  EXPECT_EQ(copy.state.header.policy_text, site.settings.policy_text);
+  EXPECT_THAT(copy.state.header.policy_text.value_or(""),
+              testing::StartsWith("account_data = a\n\npartition_data"));
+  EXPECT_THAT(bytes(), Not(HasSubstr("remark")));
   EXPECT_EQ(copy.tables.accounts->value("physics", "hours"), kInfinity);
   EXPECT_TRUE(std::isnan(copy.tables.accounts->value("arts", "hours")));
   EXPECT_EQ(copy.tables.partitions->text("secret", "owner"), "physics");

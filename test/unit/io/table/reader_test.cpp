@@ -10,6 +10,7 @@
 #include <random>
 
 #include "io/file.h"
+#include "io/table/writer.h"
 #include "priority/calendar.h"
 
 namespace priority {
@@ -201,4 +202,22 @@ TEST(TableReader, KeepsTextColumnsAsTheyAre) {
 }
 
 }  // namespace
+TEST(TableWriter, KeepsOnlyTheWantedColumnsAndReadsBackTheSame) {
+  const std::vector<std::string> numbers{"hours", "end_date"};
+  const std::vector<std::string> texts{"name"};
+  const auto read = [&](std::string_view csv) {
+    return parse_table(csv, "t", numbers, texts).value();
+  };
+  const Table first =
+      read("Account;Pay;Hours;End Date;Name\na,b;7;1,125;31.03.2026;5\" x\nc;7;inf;;\n");
+  const Table second =
+      read(table_csv(first, std::vector<std::string>{"hours", "end_date", "name"}, texts));
+  EXPECT_THAT(second.columns(), testing::ElementsAre("hours", "end_date", "name"));
+  EXPECT_EQ(second.value("a,b", "hours"), 1.125);
+  EXPECT_EQ(second.value("a,b", "end_date"), first.value("a,b", "end_date"));
+  EXPECT_EQ(second.text("a,b", "name"), "5\" x");
+  EXPECT_TRUE(std::isinf(second.value("c", "hours")));
+  EXPECT_TRUE(std::isnan(second.value("c", "end_date")));
+}
+
 }  // namespace priority

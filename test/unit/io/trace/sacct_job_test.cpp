@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "io/trace/submit_line.h"
 #include "io/trace/traces.h"
 
 namespace priority {
@@ -124,4 +125,14 @@ TEST(SacctJob, ARunningJobIsKeptApartUnlessALaterExportShowsItsEnd) {
 }
 
 }  // namespace
+TEST(SubmitLine, IsReducedToWhatAReplayTakesFromIt) {
+  EXPECT_EQ(reduce_submit_line(
+                "/opt/x/sbatch --export=K=secret -pa,b --nice=5 -a 1-9%3 --exclusive s.sh"),
+            "sbatch --exclusive --nice --partition=*,* --array=*%3");
+  EXPECT_EQ(reduce_submit_line("srun secret --exclusive"), "srun");
+  EXPECT_EQ(reduce_submit_line("secret"), "");
+  const std::string all = "sbatch --exclusive --nice --partition=*,* --array=*%3";
+  EXPECT_EQ(reduce_submit_line(all), all);
+}
+
 }  // namespace priority

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "priority/table.h"
+
+namespace priority {
+
+/// The names and the `wanted` columns of a table, as CSV that parse_table() reads back the same.
+/// `texts` are those of `wanted` that hold text.
+std::string table_csv(const Table& table, std::span<const std::string> wanted,
+                      std::span<const std::string> texts);
+
+}  // namespace priority
