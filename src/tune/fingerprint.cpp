@@ -10,9 +10,8 @@
 namespace priority {
 namespace {
 
-// Release 1.0.0 had only this model, and put its own number here.
+// Change a model's label whenever its results change, so that its saved trials are not used.
 constexpr std::string_view kEasyModel = "1.0.0";
-// Raise the number when a change to the model changes its results.
 constexpr std::string_view kSlurmModel = "slurm 1";
 
 // FNV-1a over the values as text.
@@ -49,7 +48,7 @@ class Digest {
   std::uint64_t hash_ = 0xcbf29ce484222325;
 };
 
-void add_newer_inputs(const Workload& workload, Digest& digest) {
+void add_beginning_and_traits(const Workload& workload, Digest& digest) {
   for (const auto& [association, usage] : workload.usage_held) digest.add(association, usage);
   const Policy& policy = *workload.context.policy;
   const bool reads_traits =
@@ -129,7 +128,7 @@ std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
     digest.add(job.submit, job.eligible, job.run, job.limit, job.plan, job.user, job.association,
                job.placement, job.pool, job.requested, job.allocated);
   }
-  add_newer_inputs(workload, digest);
+  add_beginning_and_traits(workload, digest);
   if (workload.slurm) {
     digest.add(plan.runs, plan.seed);
     add_model(*workload.slurm, digest);

@@ -74,8 +74,10 @@ Result<void> JobArray::submit(std::span<const Candidate> candidates) {
   std::string options;
   for (const std::string& option : options_) options += " " + shell_word(option);
   const std::string folder = (journal_.folder().starts_with('/') ? "" : "./") + journal_.folder();
+  // The tasks inherit the umask, which keeps their logs private.
   const auto answer = capture(fmt::format(
-      "cd {} && sbatch --parsable --job-name=spolicy-tune --output={}-%A_%a.log{} --array=0-{} {}",
+      "cd {} && umask 077 && sbatch --parsable --job-name=spolicy-tune --output={}-%A_%a.log{} "
+      "--array=0-{} {}",
       shell_word(folder), journal_.prefix(), options, tasks - 1, name));
   if (!answer) return failure("sbatch failed: " + answer.error());
   // A site's submit filter may print notices before `ID` or `ID;CLUSTER`.

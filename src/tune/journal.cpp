@@ -48,7 +48,7 @@ Journal::~Journal() {
 }
 
 Result<void> Journal::open() {
-  if (mkdir(folder_.c_str(), ACCESSPERMS) == 0 || errno == EEXIST) {
+  if (mkdir(folder_.c_str(), S_IRWXU) == 0 || errno == EEXIST) {
     std::string path = fmt::format("{}/{}-XXXXXX{}", folder_, fingerprint_, kTrialsSuffix);
     file_ = mkostemps(path.data(), static_cast<int>(kTrialsSuffix.size()), O_CLOEXEC);
   }
@@ -78,7 +78,7 @@ void Journal::refresh() {
     for (const std::string_view line : split(text, '\n')) {
       const auto words = split(line, ' ');
       const auto candidate = parse_candidate(words[0]);
-      // Release 1.0.0 did not measure fairness, which is the last figure.
+      // A line that release 1.0 stored lacks the last figure, fairness.
       Figures figures{};
       figures.back() = kMissing;
       const bool is_old = words.size() == figures.size() && !needs_fairness_;
@@ -113,12 +113,6 @@ std::optional<Figures> Journal::find(const Candidate& candidate) const {
   const std::lock_guard lock(mutex_);
   const auto found = trials_.find(candidate);
   return found == trials_.end() ? std::nullopt : std::optional(found->second);
-}
-
-bool Journal::has_old_trials() const {
-  const std::lock_guard lock(mutex_);
-  return std::any_of(trials_.begin(), trials_.end(),
-                     [](const auto& trial) { return std::isnan(trial.second.back()); });
 }
 
 std::vector<Candidate> Journal::missing(std::span<const Candidate> candidates) const {

@@ -29,9 +29,6 @@ class Journal {
 
   /// Takes in what other processes have written. A line that was cut short is ignored.
   void refresh();
-  /// Whether release 1.0.0 made any of the trials that have been read.
-  [[nodiscard]] bool has_old_trials() const;
-
   /// These three may be called from any thread. What add() could not save is still kept.
   Result<void> add(const Trial& trial);
   [[nodiscard]] std::optional<Figures> find(const Candidate& candidate) const;

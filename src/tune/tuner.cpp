@@ -20,29 +20,16 @@ struct Training {
              .threads = options.threads,
              .compares_with_record = false},
         judged(judge_ranges(earlier, options.search.ranges)),
-        search(options.search),
-        journal(journal_for(options)) {}
-
-  // Release 1.0.0 searched every range whole. Its journal is carried on so, and what cannot be
-  // judged is put back afterwards.
-  Journal journal_for(const TuneOptions& options) {
-    const auto make = [&] {
-      const std::string id = fingerprint(earlier, search.ranges, plan);
-      return Journal(options.state.empty() ? "spolicy-tune-" + id : options.state, id,
-                     search.goal.uses("fairness"));
-    };
-    const auto is_old = [](Journal found) {
-      found.refresh();
-      return found.has_old_trials();
-    };
-    if (earlier.slurm || !is_old(make())) search.ranges = judged.ranges;
-    return make();
-  }
+        search{judged.ranges, options.search.goal, options.search.trials, options.search.seed},
+        id(fingerprint(earlier, search.ranges, plan)),
+        journal(options.state.empty() ? "spolicy-tune-" + id : options.state, id,
+                search.goal.uses("fairness")) {}
 
   Workload earlier;
   ReplayPlan plan;
   Judged judged;
   Search search;
+  std::string id;
   Journal journal;
 };
 
@@ -113,20 +100,11 @@ class Tuner {
     return trials;
   }
 
-  [[nodiscard]] bool can_judge(const Range& range, std::int64_t value) const {
-    return std::any_of(
-        training_.judged.ranges.begin(), training_.judged.ranges.end(),
-        [&](const Range& each) { return each.setting == range.setting && value <= each.high; });
-  }
-
   // A search moves every setting, those that do not matter too. So each is put back in turn, and
   // stays back unless that costs more than the noise.
   std::optional<Candidate> simplify(Candidate winner) {
     listener_.step("seeing which of the changes matter");
     const auto& ranges = training_.search.ranges;
-    for (std::size_t i = 0; i < ranges.size(); ++i) {
-      if (!can_judge(ranges[i], winner[i])) winner[i] = current_[i];
-    }
     const ReplayOutcome best = on_earlier_jobs(winner);
     result_.training.second = figures_of(best.metrics.mean);
     const Goal& goal = training_.search.goal;
