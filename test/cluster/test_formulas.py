@@ -171,3 +171,16 @@ def test_a_result_that_is_not_a_number_counts_as_zero_and_is_logged_sparingly(ba
     steadily(cluster, lambda: [job.priority for job in cluster.squeue()], [100] * 10)
     recalculated(cluster)
     assert len(said(cluster, "has no value")) <= 4
+
+
+def test_a_date_holds_from_its_midnight(bare_cluster):
+    cluster = bare_cluster
+    clock = Clock(cluster)
+    clock.advance_to(2037, 3, 30, 23)
+    clock.start(policy("PriorityWeightQOS=100", parameters="qos=today>=2037-03-31"), slurmd=False)
+    job = cluster.submit("ann")
+    steadily(cluster, lambda: column(cluster, "qos", job), [0])
+    clock.advance(HOUR)
+    eventually(lambda: column(cluster, "qos", job), [100])
+    refused = cluster.call("spolicy check --set 'PriorityParameters=qos=today>=3/31/2037'")
+    assert refused.returncode == 1 and "YYYY-MM-DD" in refused.stdout

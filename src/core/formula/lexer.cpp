@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <vector>
 
+#include "priority/calendar.h"
 #include "priority/settings.h"
 #include "priority/text.h"
 
@@ -21,7 +24,65 @@ std::size_t skip(std::string_view text, std::size_t at, Test test) {
   return at;
 }
 
+// Whole numbers with one kind of mark, and no space, between them: `2027-03-31` or `3/31/2027`.
+struct JoinedNumbers {
+  std::string_view text;
+  char mark = 0;
+  std::vector<int> numbers;
+};
+
+JoinedNumbers read_joined_numbers(std::string_view rest) {
+  JoinedNumbers joined;
+  for (std::size_t at = 0; joined.numbers.size() < 3;) {
+    const std::size_t end = skip(rest, at, is_digit);
+    if (end == at || end - at > 4 || rest.substr(end).starts_with('.')) break;
+    joined.numbers.push_back(std::stoi(std::string(rest.substr(at, end - at))));
+    joined.text = rest.substr(0, end);
+    if (at == 0 && end < rest.size() && (rest[end] == '-' || rest[end] == '/')) {
+      joined.mark = rest[end];
+    }
+    if (joined.mark == 0 || !rest.substr(end).starts_with(joined.mark)) break;
+    at = end + 1;
+  }
+  return joined;
+}
+
+// Nothing if the text is plain arithmetic. A date in another spelling, or a duration as slurm.conf
+// has it, would be a valid sum with a wrong value, so those are refused.
+std::optional<Token> read_date_token(std::string_view formula, std::size_t begin) {
+  const auto [text, mark, numbers] = read_joined_numbers(formula.substr(begin));
+  const std::size_t end = begin + text.size();
+  const bool runs_on = end < formula.size() && is_letter(formula[end]);
+  if (mark == '-' && numbers.size() == 2 && numbers[1] == 0 && !runs_on) {
+    throw FormulaError{quote(text) + " would be a subtraction", begin,
+                       "; for days, write " + std::to_string(numbers[0]) + "d"};
+  }
+  if (numbers.size() < 3) return std::nullopt;
+  if (mark == '-' && numbers[0] >= 1900 && numbers[1] < 100 && numbers[2] < 100) {
+    const auto start = midnight(numbers[0], numbers[1], numbers[2]);
+    if (!start) {
+      throw FormulaError{quote(text) + " is not a day of the calendar", begin,
+                         "; a date is YYYY-MM-DD, and a subtraction needs spaces or parentheses"};
+    }
+    if (runs_on) {
+      throw FormulaError{"a date has no time of day", end,
+                         "; add one as in " + std::string(text) + "+12h"};
+    }
+    return Token{Token::Kind::kNumber, text, begin, static_cast<double>(*start)};
+  }
+  const auto is_date = [](int year, int a, int b) {
+    return ((year >= 1970 && year < 2200) || year == 9999) && std::min(a, b) >= 1 &&
+           std::min(a, b) <= 12 && std::max(a, b) <= 31;
+  };
+  if (is_date(numbers[0], numbers[1], numbers[2]) || is_date(numbers[2], numbers[0], numbers[1])) {
+    throw FormulaError{quote(text) + " looks like a date", begin,
+                       "; write a date as YYYY-MM-DD, and arithmetic with spaces or parentheses"};
+  }
+  return std::nullopt;
+}
+
 Token read_number(std::string_view formula, std::size_t begin) {
+  if (const auto date = read_date_token(formula, begin)) return *date;
   std::size_t digits = skip(formula, begin, [](char c) { return is_digit(c) || c == '.'; });
   if (digits + 1 < formula.size() && (formula[digits] == 'e' || formula[digits] == 'E')) {
     const bool sign = formula[digits + 1] == '-' || formula[digits + 1] == '+';
@@ -31,7 +92,11 @@ Token read_number(std::string_view formula, std::size_t begin) {
   const std::size_t end = skip(formula, digits, [](char c) { return is_letter(c) || is_digit(c); });
   const std::string_view text = formula.substr(begin, end - begin);
   const auto number = parse_number(formula.substr(begin, digits - begin));
-  if (!number) throw FormulaError{"bad number " + quote(text), begin, ""};
+  if (!number) {
+    const bool dotted = std::count(text.begin(), text.end(), '.') == 2;
+    throw FormulaError{"bad number " + quote(text), begin,
+                       dotted ? "; write a date as YYYY-MM-DD" : ""};
+  }
 
   const std::string unit = lower(formula.substr(digits, end - digits));
   double seconds = 1;

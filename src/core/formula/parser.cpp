@@ -2,6 +2,7 @@
 // The grammar of formulas. parser_names.cpp reads what names and calls mean.
 #include "core/formula/parser.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "priority/text.h"
@@ -132,17 +133,43 @@ void FormulaParser::emit_equality(const Operand& left, const Operand& right) {
   emit(std::move(input), left->token);
 }
 
+// `today>=20270331` and `today>=3/31/27` are valid arithmetic, and would always be true.
+void FormulaParser::check_comparison(std::span<const Formula::Step> one,
+                                     std::span<const Formula::Step> other,
+                                     const Token& sign) const {
+  constexpr double kEarliestMoment = 1e8;  // in 1973, and above any YYYYMMDD
+  const auto varies = [](const Formula::Step& step) {
+    return step.op == Op::kInput || step.op == Op::kLet;
+  };
+  if (one.size() != 1 || one[0].op != Op::kInput || std::ranges::any_of(other, varies)) return;
+  const Input& input = out_.inputs[one[0].input];
+  if (describe(input.variable).unit != Unit::kMoment) return;
+  const double value = Formula("", {other.begin(), other.end()}, {}).evaluate({});
+  if (value == 0 || !(value < kEarliestMoment)) return;
+  throw FormulaError{quote(input.text) + " is compared with a number that is no date", sign.offset,
+                     "; write a date as YYYY-MM-DD, with no spaces"};
+}
+
 FormulaParser::Operand FormulaParser::binary(int rank) {
   if (rank > kTightestRank) return unary();
+  const std::size_t first_step = out_.steps.size();
   Operand left = binary(rank + 1);
   while (const Operator* found = operator_of(token_, rank)) {
-    take();
-    if (found->op == Op::kEqual || found->op == Op::kNotEqual) {
-      emit_equality(left, binary(rank + 1));
+    const Token sign = take();
+    const bool equality = found->op == Op::kEqual || found->op == Op::kNotEqual;
+    if (!equality) require_number(left);
+    const std::size_t left_steps = out_.steps.size() - first_step;
+    const Operand right = binary(rank + 1);
+    if (rank == kComparisonRank) {
+      const auto both = std::span(out_.steps).subspan(first_step);
+      check_comparison(both.first(left_steps), both.subspan(left_steps), sign);
+      check_comparison(both.subspan(left_steps), both.first(left_steps), sign);
+    }
+    if (equality) {
+      emit_equality(left, right);
       if (found->op == Op::kNotEqual) emit(Op::kNot);
     } else {
-      require_number(left);
-      require_number(binary(rank + 1));
+      require_number(right);
       emit(found->op);
     }
     left.reset();

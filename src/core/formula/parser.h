@@ -42,6 +42,8 @@ class FormulaParser {
   void emit(Input input, const Token& first);
   void emit_equality(const Operand& left, const Operand& right);
   void require_number(const Operand& operand);
+  void check_comparison(std::span<const Formula::Step> one, std::span<const Formula::Step> other,
+                        const Token& sign) const;
 
   template <class Parse>
   Operand nested(Parse parse_inner);

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <random>
 
+#include "priority/calendar.h"
 #include "priority/cluster.h"
 #include "priority/table.h"
 
@@ -56,6 +57,34 @@ TEST(Formula, OperatorsAndFunctions) {
       {"mod(9,7)", 2},       {"mod(-1,7)", 6},
       {"mod(7.5,2)", 1.5},   {"mod(-14,7)", 0}};
   for (const auto& [text, expected] : cases) EXPECT_DOUBLE_EQ(evaluated(text), expected) << text;
+}
+
+TEST(Formula, ADateIsThatDaysMidnight) {
+  const auto start = static_cast<double>(midnight(2027, 3, 31).value());
+  EXPECT_EQ(evaluated("2027-03-31"), start);
+  EXPECT_EQ(evaluated("2027-3-31+12h"), start + 43200);
+  EXPECT_EQ(evaluated("2027-03-31-1h"), start - 3600);
+  EXPECT_EQ(evaluated("(2028-02-01-2028-01-01)/1d"), 31);
+  EXPECT_EQ(evaluated("today>=2099-01-01"), 0);
+}
+
+TEST(Formula, ArithmeticThatIsNoDateKeepsItsValue) {
+  const std::vector<std::pair<std::string, double>> cases{
+      {"2027 - 3 - 31", 1993}, {"(2027-3)-31", 1993},  {"1000-10-5", 985}, {"5000-100-1", 4899},
+      {"1-0.5", 0.5},          {"2000-1-0.5", 1998.5}, {"3600/60/60", 1},  {"deadline>0", 1},
+      {"deadline<inf", 1},     {"now>1800000000", 0},  {"now-1>2", 1}};
+  for (const auto& [text, expected] : cases) EXPECT_EQ(evaluated(text), expected) << text;
+}
+
+TEST(Formula, ADateInAnotherSpellingIsRefused) {
+  for (const char* text :
+       {"2027/03/31", "3/31/2027", "31/03/2027", "31-03-2027", "31.03.2027", "2027-02-30",
+        "2027-31-03", "today>20270331", "today>3/31/27", "27-03-31<=now", "today>2027-03",
+        "deadline<2027 - 03 - 31", "today==2027"}) {
+    EXPECT_THAT(refusal(text), testing::HasSubstr("YYYY-MM-DD")) << text;
+  }
+  EXPECT_THAT(refusal("2027-03-31T12:00"), testing::HasSubstr("2027-03-31+12h"));
+  EXPECT_THAT(refusal("wait>14-0"), testing::HasSubstr("14d"));
 }
 
 TEST(Formula, AMissingValuePassesThroughAllButAnUntakenBranch) {
