@@ -232,3 +232,21 @@ def test_reservations_wckeys_arrays_and_running_jobs_read_alike_in_sprio_and_spo
     tried = spolicy(cluster, "whatif")["jobs"]
     assert {job["job_id"]: job["new_priority"] for job in tried} == dict(
         zip(jobs, [101321, 102312, 103314]))
+
+
+def test_a_spent_quota_stays_spent_until_its_period_ends(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.write("site.policy", "site = raw_usage(month) < 5h\n[ledger month]\nreset = monthly\n")
+    clock = Clock(cluster)
+    clock.advance_to(2037, 3, 2)
+    clock.start(policy("PriorityDecayHalfLife=7-0", parameters="file=site.policy"))
+    job = running(cluster, "ann", "-c 6")
+    clock.advance(HOUR)
+    used = {"ann": 6 * finish(cluster, job)}
+    cluster.drain()
+    waiting = cluster.submit("ann")
+    clock.advance(28 * DAY)
+    steadily(cluster, lambda: ledger_usage(cluster, "month"), used)
+    assert column(cluster, "site", waiting) == [0]
+    clock.advance(2 * DAY)
+    eventually(lambda: column(cluster, "site", waiting), [1])

@@ -37,7 +37,9 @@ class PolicyFileReader {
       check(key, given_elsewhere);
       if (!key.ledger.empty() && lower(key.name) != "charge") set(key);
     });
-    for (const LedgerRule& rule : parameters_.ledgers) {
+    for (LedgerRule& rule : parameters_.ledgers) {
+      // A quota that decayed would refill before its period ends.
+      if (rule.reset != ResetPeriod::kNone && !rule.half_life) rule.half_life = 0;
       Needs needs = Need::kLedger | Need::kShares;
       if (rule.per_partition) needs |= Need::kRow;
       if (rule.shares_column) needs |= rule.shares_column->needs();

@@ -76,6 +76,16 @@ TEST_F(PolicyFile, TakesCommentsContinuedLinesLetsAndLedgers) {
   }
 }
 
+TEST_F(PolicyFile, ALedgerThatResetsDecaysOnlyIfItSaysSo) {
+  site.policy_file(
+      "[ledger quota]\nreset = monthly\n[ledger both]\nhalf_life = 3d\nreset = monthly\n"
+      "[ledger plain]\nreset = none");
+  const auto rules = site.context().policy->parameters().ledgers;
+  EXPECT_EQ(rules[0].half_life, 0);
+  EXPECT_EQ(rules[1].half_life, 3 * kDay);
+  EXPECT_EQ(rules[2].half_life, std::nullopt);
+}
+
 TEST_F(PolicyFile, ErrorsGiveLineColumnAndTheNearestName) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"let boost = 2\nage = min(1,\n   bost)",
