@@ -20,8 +20,7 @@ enum class Total : std::uint8_t { kSum, kMax, kMin, kCount };
 
 /// One side of a test of text.
 struct Text {
-  using Kind = TextVariable;
-  Kind kind = Kind::kLiteral;
+  TextVariable kind = TextVariable::kLiteral;
   std::string literal;     ///< or the name of a table's column
   std::uint32_t slot = 0;  ///< set by Policy: the column's position among its table's text columns
 };

@@ -48,16 +48,12 @@ struct Parameters {
   ShareSource shares = ShareSource::kAssigned;
   std::string account_data;
   std::string user_data;
-  std::string partition_data{};
-  std::string qos_data{};
-  std::string file{};
-  std::string publish_dir{};
-  std::vector<Let> lets{};
-  std::vector<LedgerRule> ledgers{};
-
-  /// `text` is the value as Slurm hands it over. An error starts with the key that it is about.
-  /// One with `file=` needs read().
-  static Result<Parameters> parse(std::string_view text);
+  std::string partition_data;
+  std::string qos_data;
+  std::string file;
+  std::string publish_dir;
+  std::vector<Let> lets;
+  std::vector<LedgerRule> ledgers;
 
   /// From Settings::parameters and Settings::policy_text.
   static tl::expected<Parameters, Problem> read(const Settings& settings);

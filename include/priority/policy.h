@@ -96,12 +96,6 @@ class Policy {
   };
   /// `table` is one of the needs in kTableKinds.
   [[nodiscard]] const Columns& columns(Need table) const;
-  [[nodiscard]] const std::vector<std::string>& account_columns() const {
-    return columns(Need::kAccountTable).numbers;
-  }
-  [[nodiscard]] const std::vector<std::string>& user_columns() const {
-    return columns(Need::kUserTable).numbers;
-  }
 
  private:
   class Binder;

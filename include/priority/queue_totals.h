@@ -36,7 +36,6 @@ class QueueTotals {
   void enter(std::uint32_t job_id);
   void add(std::uint32_t cell, double value);
   void rank_by(Group kind, Key group, Time submit);
-  void rank_by(std::uint32_t uid, Time submit) { rank_by(Group::kUser, {uid, {}}, submit); }
 
   /// Where a group's total is kept; made if need be.
   std::uint32_t cell(std::size_t total, Key group) {
@@ -63,9 +62,6 @@ class QueueTotals {
 
   /// 1, plus the group's jobs that came before this one.
   [[nodiscard]] double rank(Group kind, Key group, Time submit, std::uint32_t job_id) const;
-  [[nodiscard]] double rank(std::uint32_t uid, Time submit, std::uint32_t job_id) const {
-    return rank(Group::kUser, {uid, {}}, submit, job_id);
-  }
 
  private:
   // One group's total. The values that it had when it was arranged form one tournament, and those

@@ -85,9 +85,6 @@ class Snapshot {
 
   [[nodiscard]] Explanation explain(const Job& job, const Placement& row, Column column) const;
 
-  /// The value of any of the policy's formulas for one row, such as a let's. It may be missing.
-  [[nodiscard]] double value(const Formula& formula, const Job& job, const Placement& row) const;
-
   /// `at` is a position in the tree.
   [[nodiscard]] Standing standing(std::uint32_t at) const;
 

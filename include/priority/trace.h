@@ -79,23 +79,23 @@ struct TraceJob {
 
 struct Trace {
   std::vector<TraceJob> jobs;  ///< by submit time, then number
+  /// Jobs that had not ended, with their run so far, in the order of `jobs`. `skipped` counts them.
+  std::vector<TraceJob> running;
   /// Each list of names starts with the empty one.
   std::vector<std::string> users, accounts, partitions, qos;
+  std::vector<std::string> constraints{""};  ///< as for sbatch's --constraint
+  /// These too start with the empty name; but they are empty if the file has no such column.
+  std::vector<std::string> reservations, wckeys;
   TresNames tres;
   /// The distinct sets of TRES counts, each as long as `tres`. Nodes are 0 if unknown.
   std::vector<std::vector<std::uint64_t>> resources;
   std::uint32_t cpus = 0;   ///< of the machine, if the file says
   std::uint64_t steps = 0;  ///< records that are parts of jobs
+  std::uint64_t first_step_line = 0;
+  bool tells_interactive = false;  ///< whether the file shows which jobs were
+  bool from_swf = false;
   Tally skipped;
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
-  /// These too start with the empty name; but they are empty if the file has no such column.
-  std::vector<std::string> reservations{}, wckeys{};
-  bool tells_interactive = false;            ///< whether the file shows which jobs were
-  std::vector<std::string> constraints{""};  ///< as for sbatch's --constraint
-  /// Jobs that had not ended, with their run so far, in the order of `jobs`. `skipped` counts them.
-  std::vector<TraceJob> running{};
-  std::uint64_t first_step_line = 0;
-  bool from_swf = false;
 };
 
 /// What `sacctmgr dump` says. Association ids count from 1, and the root is first.

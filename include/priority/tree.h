@@ -53,7 +53,7 @@ class Tree {
   };
 
   /// Takes associations in any order. One that does not lead to the root is put under it, a
-  /// missing root is made up, and a repeated id is dropped: complete() then says false.
+  /// missing root is made up, and a repeated id is dropped.
   explicit Tree(std::vector<Association> associations = {},
                 ShareSource source = ShareSource::kAssigned);
 
@@ -84,7 +84,6 @@ class Tree {
   /// The position of the account that a job of this association runs in.
   [[nodiscard]] std::uint32_t account_of(std::uint32_t at) const { return accounts_[at]; }
 
-  [[nodiscard]] bool complete() const { return complete_; }
   [[nodiscard]] ShareSource source() const { return source_; }
   [[nodiscard]] std::uint32_t user_associations() const { return user_associations_; }
   [[nodiscard]] std::uint32_t distinct_users() const { return distinct_users_; }
@@ -105,7 +104,6 @@ class Tree {
   std::vector<std::uint32_t> competitors_;
   std::vector<std::uint32_t> first_competitor_;
   ShareSource source_;
-  bool complete_ = true;
   bool of_users_ = false;
   std::uint32_t user_associations_ = 0;
   std::uint32_t distinct_users_ = 0;

@@ -164,7 +164,7 @@ std::optional<std::string> LiveComparison::rewrites_history() const {
                    old.flags.max_tres_gres != fresh.flags.max_tres_gres)) {
     return "MAX_TRES";
   }
-  for (const Change& change : changes_) {
+  for (const SettingChange& change : changes_) {
     if (change.setting.ends_with("TRESBillingWeights")) return "TRESBillingWeights";
   }
   return ledger_change(running_.policy(), wanted_.policy());

@@ -69,8 +69,7 @@ class LiveComparison {
   [[nodiscard]] const Setup& running() const { return running_; }
   [[nodiscard]] const Setup& wanted() const { return wanted_; }
 
-  using Change = SettingChange;
-  [[nodiscard]] const std::vector<Change>& changes() const { return changes_; }
+  [[nodiscard]] const std::vector<SettingChange>& changes() const { return changes_; }
 
   /// Why the recorded usage would not be the same under the wanted settings, if it would not.
   [[nodiscard]] std::optional<std::string> rewrites_history() const;
@@ -118,7 +117,7 @@ class LiveComparison {
   PluginData saved_;
   Setup running_;
   Setup wanted_;
-  std::vector<Change> changes_;
+  std::vector<SettingChange> changes_;
   Caveats caveats_;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 // Why no job can have a name, as the end of a sentence; nothing if one can.
 using NameObjection = std::function<std::optional<std::string>(const std::string& name)>;
-struct NameObjections : std::map<Text::Kind, NameObjection> {
+struct NameObjections : std::map<TextVariable, NameObjection> {
   using map::map;
   NameObjection under;  // for an account that stands for those below it too
 };
@@ -83,7 +83,7 @@ void warn_of_name(SlurmConf& conf, std::string message) {
 void advise_on_literals(const Formula& formula, const NameObjections& objections, SlurmConf& conf) {
   for (const Input& input : formula.inputs()) {
     if (input.argument) advise_on_literals(*input.argument, objections, conf);
-    if (input.variable == Variable::kUnder && input.sides[0].kind == Text::Kind::kLiteral &&
+    if (input.variable == Variable::kUnder && input.sides[0].kind == TextVariable::kLiteral &&
         objections.under) {
       if (const auto why = objections.under(input.sides[0].literal)) {
         warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
@@ -93,7 +93,7 @@ void advise_on_literals(const Formula& formula, const NameObjections& objections
     for (const std::size_t side : {0, 1}) {
       const Text& text = input.sides[side];
       const auto objection = objections.find(input.sides[1 - side].kind);
-      if (text.kind != Text::Kind::kLiteral || objection == objections.end()) continue;
+      if (text.kind != TextVariable::kLiteral || objection == objections.end()) continue;
       if (const auto why = objection->second(text.literal)) {
         warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
       }
@@ -130,11 +130,11 @@ void advise_on_rows(const Table* table, const std::string& kind, const NameObjec
 
 void advise_on_partition_names(const Policy& policy, SlurmConf& conf) {
   if (conf.whole)
-    advise_on_literals(policy, {{Text::Kind::kPartition, unless_partition(conf)}}, conf);
+    advise_on_literals(policy, {{TextVariable::kPartition, unless_partition(conf)}}, conf);
 }
 
 void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
-  using Kind = Text::Kind;
+  using Kind = TextVariable;
   const Setup& setup = comparison.wanted();
   const LiveView& view = comparison.view();
   std::vector<std::string> accounts;

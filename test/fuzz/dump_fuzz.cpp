@@ -7,6 +7,15 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace priority;
   const auto read = read_sacctmgr_dump(bytes_of({reinterpret_cast<const char*>(data), size}));
-  if (read ? !Tree(read->associations).complete() : read.error().empty()) std::abort();
+  if (!read && read.error().empty()) std::abort();
+  if (!read || read->associations.empty()) return 0;
+  // The tree has had to drop, make up and move nothing.
+  const Tree tree(read->associations);
+  if (tree.size() != read->associations.size() || tree[0].id != read->associations[0].id) {
+    std::abort();
+  }
+  for (std::uint32_t at = 1; at < tree.size(); ++at) {
+    if (tree[tree.node(at).parent].id != tree[at].parent) std::abort();
+  }
   return 0;
 }

@@ -158,7 +158,7 @@ class Whatif : public Command {
     if (call.json) {
       JsonWriter json;
       json.object().field("time", comparison->view().now).field("after", *later).array("changes");
-      for (const LiveComparison::Change& change : comparison->changes()) {
+      for (const SettingChange& change : comparison->changes()) {
         json.object().field("setting", change.setting).field("from", change.from);
         json.field("to", change.to).end();
       }
@@ -181,7 +181,7 @@ class Whatif : public Command {
     const auto top = static_cast<std::size_t>(top_ != kTopUnset ? top_ : (call.prose() ? 20 : 0));
     if (call.prose()) {
       const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
-      for (const LiveComparison::Change& change : comparison.changes()) {
+      for (const SettingChange& change : comparison.changes()) {
         print_line(change.setting + ": " + shown(change.from) + " -> " + shown(change.to));
       }
       print_line(summarize_moves(moves), Style::kBold);

@@ -61,7 +61,6 @@ class FormulaParser {
   void call_with_ledger(Variable variable, const Token& first, const Token& open);
   void call_with_texts(Variable variable, const Token& first, const Token& open);
   void call_over_queue(const std::string& name, const Token& first, const Token& open);
-  void refuse_in_total(const Token& first) const;
   [[noreturn]] void unknown(const Token& name) const;
   [[nodiscard]] std::optional<std::uint32_t> find_let(const std::string& name) const;
   /// The input that the source from `first` to here spells.

@@ -259,10 +259,4 @@ tl::expected<Parameters, Problem> Parameters::read(const Settings& settings) {
   return parameters;
 }
 
-Result<Parameters> Parameters::parse(std::string_view text) {
-  Settings settings;
-  settings.parameters = text;
-  return read(settings).map_error([](const Problem& problem) { return problem.message; });
-}
-
 }  // namespace priority

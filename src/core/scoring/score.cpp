@@ -197,10 +197,6 @@ double Snapshot::tres_column(const Job& job, const Placement& row,
   for_each([&](auto at) { set_priority(scores[at], values[at]); });
 }
 
-double Snapshot::value(const Formula& formula, const Job& job, const Placement& row) const {
-  return evaluate(formula, {job, row, tree().find(job.association), now_, queue_.find(job.id)});
-}
-
 Explanation Snapshot::explain(const Job& job, const Placement& row, Column column) const {
   const ScoredRow subject{job, row, tree().find(job.association), now_, queue_.find(job.id)};
   Explanation result;

@@ -80,7 +80,6 @@ void Tree::arrange(std::vector<Association> unordered) {
     return each.parent == kNoParent && !each.is_user();
   });
   if (root == unordered.end()) {
-    complete_ = unordered.empty();
     unordered.insert(unordered.begin(), made_up_root());
   } else {
     std::rotate(unordered.begin(), root, root + 1);
@@ -91,10 +90,7 @@ void Tree::arrange(std::vector<Association> unordered) {
   given.reserve(count);
   std::vector<bool> placed(count);
   for (std::uint32_t i = 0; i < count; ++i) {
-    if (given.insert(unordered[i].id, i) != i) {
-      placed[i] = true;
-      complete_ = false;
-    }
+    placed[i] = given.insert(unordered[i].id, i) != i;
   }
   std::vector<std::uint32_t> last_child(count, kNoIndex);
   std::vector<std::uint32_t> earlier_sibling(count, kNoIndex);
@@ -130,7 +126,6 @@ void Tree::arrange(std::vector<Association> unordered) {
   for (const bool only_orphans : {true, false}) {
     for (std::uint32_t i = 1; i < count; ++i) {
       if (placed[i] || (only_orphans && !orphan[i])) continue;
-      complete_ = false;
       place_subtree(i, 0);
     }
   }

@@ -67,7 +67,8 @@ TEST_F(PolicyFile, TakesCommentsContinuedLinesLetsAndLedgers) {
     const LedgerRule& gpu = read.ledgers[0];
     EXPECT_EQ(std::tuple(gpu.name, gpu.charge.text(), gpu.half_life, gpu.per_partition),
               std::tuple("gpu", "gpus", 3 * kDay, false));
-    EXPECT_THAT(snapshot.policy().account_columns(), testing::ElementsAre("gpu_shares"));
+    EXPECT_THAT(snapshot.policy().columns(Need::kAccountTable).numbers,
+                testing::ElementsAre("gpu_shares"));
     const LedgerRule& month = read.ledgers[1];
     EXPECT_EQ(std::tuple(month.charge.text(), month.half_life, month.reset, month.window,
                          month.shares, month.per_partition),

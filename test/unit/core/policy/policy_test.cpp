@@ -19,10 +19,12 @@ std::string problems_of(const Settings& settings) {
 }
 
 TEST(Parameters, ReadsEveryKeyInAnyCaseAndSpacing) {
-  const auto parsed = Parameters::parse(
+  Settings settings;
+  settings.parameters =
       " Usage_Window = 14-0 ,calc_period=0:05,SHARES=Users,,account_data='/a,b (1).csv',"
-      "user_data=/U.csv,qos=in(qos,'a,b',')'),age=min(1,2),");
-  ASSERT_TRUE(parsed) << parsed.error();
+      "user_data=/U.csv,qos=in(qos,'a,b',')'),age=min(1,2),";
+  const auto parsed = Parameters::read(settings);
+  ASSERT_TRUE(parsed) << parsed.error().message;
   EXPECT_EQ(parsed->usage_window, 14 * kDay);
   EXPECT_EQ(parsed->calc_period, 5);
   EXPECT_EQ(parsed->shares, ShareSource::kUsers);

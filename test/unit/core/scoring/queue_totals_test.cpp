@@ -55,7 +55,7 @@ TEST(QueueTotals, AgreeWithAWalkOfTheQueueAsJobsOfAnyValueComeAndGo) {
         for (std::size_t i = 0; i < inputs.size(); ++i) {
           totals.add(totals.cell(i, {job.group, {}}), value);
         }
-        totals.rank_by(job.group, job.submit);
+        totals.rank_by(Group::kUser, {job.group, {}}, job.submit);
       }
       if (step % 7 == 0) totals = QueueTotals(totals);
       const std::uint32_t group = random() % 3;
@@ -71,7 +71,8 @@ TEST(QueueTotals, AgreeWithAWalkOfTheQueueAsJobsOfAnyValueComeAndGo) {
         return each.second.group == group &&
                std::pair(each.second.submit, each.first) < std::pair(Time{2}, id);
       });
-      ASSERT_EQ(totals.rank(group, 2, id), 1 + ahead) << "seed " << seed << " step " << step;
+      ASSERT_EQ(totals.rank(Group::kUser, {group, {}}, 2, id), 1 + ahead)
+          << "seed " << seed << " step " << step;
     }
   }
 }

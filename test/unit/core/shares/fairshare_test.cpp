@@ -126,7 +126,6 @@ TEST(Tree, SharesByUsersCountsHeadsAtEveryDepth) {
 
 TEST(Tree, PutsOrphansAndLoopsUnderTheRoot) {
   const Tree tree({{7, 99, "a", "ann", ""}, {2, 3, "x", "", ""}, {3, 2, "y", "", ""}});
-  EXPECT_FALSE(tree.complete());
   ASSERT_EQ(tree.size(), 4);
   EXPECT_EQ(tree.node(tree.find(7)).parent, 0);
   for (std::uint32_t at = 1; at < tree.size(); ++at) EXPECT_LT(tree.node(at).parent, at);
