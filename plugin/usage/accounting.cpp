@@ -262,6 +262,7 @@ bool Accounting::end_job(job_record_t& job) {
   const AssociationLock locks(AssociationLock::kEntryPoint, kChargingLocks);
   // Slurm also calls this before it resizes a job, which then runs on.
   const ObservedRun sighting = sight(job, now, !IS_JOB_RESIZING((&job)), true);
+  if (release_if_on_trial(run_minutes_, job, sighting)) return true;
   job.end_time_exp = static_cast<time_t>(NO_VAL);  // tells Slurm not to report it again
   release_run_minutes(run_minutes_, job, sighting);
   // The backfill scheduler "ends" heterogeneous jobs that it has only pretended to start.

@@ -8,6 +8,17 @@ std::span<std::uint64_t> run_seconds(std::uint64_t* counters) {
   return {counters, counters != nullptr ? static_cast<std::size_t>(slurmctld_tres_cnt) : 0};
 }
 
+void take_from_qos(const RunMinutes::Remainder& left, slurmdb_qos_rec_t& qos,
+                   const job_record_t& job) {
+  left.take_from(qos.usage->grp_used_jobs, run_seconds(qos.usage->grp_used_tres_run_secs));
+  const auto own_account = text(job.assoc_ptr != nullptr ? job.assoc_ptr->acct : nullptr);
+  for_each_used_limit(qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
+    if (account != nullptr ? own_account == account : uid == job.user_id) {
+      left.take_from(jobs, run_seconds(counters));
+    }
+  });
+}
+
 }  // namespace
 
 void store_run_minutes(RunMinutes& minutes, const Tree& tree) {
@@ -35,15 +46,20 @@ void release_run_minutes(RunMinutes& minutes, const job_record_t& job,
   }
   slurmdb_qos_rec_t* partition_qos = job.part_ptr != nullptr ? job.part_ptr->qos_ptr : nullptr;
   for (auto* qos : {job.qos_ptr, partition_qos != job.qos_ptr ? partition_qos : nullptr}) {
-    if (qos == nullptr) continue;
-    left.take_from(qos->usage->grp_used_jobs, run_seconds(qos->usage->grp_used_tres_run_secs));
-    const auto own_account = text(job.assoc_ptr != nullptr ? job.assoc_ptr->acct : nullptr);
-    for_each_used_limit(*qos, [&](const char* account, auto uid, auto jobs, auto* counters) {
-      if (account != nullptr ? own_account == account : uid == job.user_id) {
-        left.take_from(jobs, run_seconds(counters));
-      }
-    });
+    if (qos != nullptr) take_from_qos(left, *qos, job);
   }
+}
+
+bool release_if_on_trial(RunMinutes& minutes, const job_record_t& job,
+                         const ObservedRun& observed) {
+  // For the trial, Slurm lends the job its request as its allocation.
+  if (!IS_JOB_PENDING((&job)) || job.tres_alloc_cnt != job.tres_req_cnt) return false;
+  const RunMinutes::Remainder left = minutes.release_trial(observed);
+  // Its association and its own QOS counted it in scratch records, but its partition's QOS has
+  // none.
+  slurmdb_qos_rec_t* qos = job.part_ptr != nullptr ? job.part_ptr->qos_ptr : nullptr;
+  if (qos != nullptr && qos != job.qos_ptr) take_from_qos(left, *qos, job);
+  return true;
 }
 
 }  // namespace priority::plugin

@@ -14,4 +14,8 @@ void store_run_minutes(RunMinutes& minutes, const Tree& tree);
 /// Takes back what is left of a job that ends.
 void release_run_minutes(RunMinutes& minutes, const job_record_t& job, const ObservedRun& observed);
 
+/// When a heterogeneous job is submitted, Slurm 26.05 counts each component against the limits on
+/// trial, and then reports its end. If this is such a report, undoes the trial and returns true.
+bool release_if_on_trial(RunMinutes& minutes, const job_record_t& job, const ObservedRun& observed);
+
 }  // namespace priority::plugin

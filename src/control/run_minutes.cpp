@@ -91,6 +91,7 @@ void RunMinutes::settle(Key key, std::uint32_t jobs, std::span<std::uint64_t> co
   const Sum& sum = found->second;
   for (std::size_t i = 0; i < std::min(counters.size(), sum.left.size()); ++i) {
     counters[i] = sum.jobs == jobs ? sum.left[i] : minus(counters[i], sum.passed[i]);
+    if (jobs < sum.jobs) counters[i] = std::max(counters[i], sum.left[i]);
   }
 }
 
@@ -111,12 +112,20 @@ RunMinutes::Remainder RunMinutes::release(const ObservedRun& sighting) {
   const std::uint64_t left = minus(whole_limit(sighting), taken_back(progress_, run));
   progress_.erase(run.job_id);
   ended_.push_back(run.job_id);
-  return {left, run.rate.tres};
+  return {left, run.rate.tres, trusts_count_};
+}
+
+RunMinutes::Remainder RunMinutes::release_trial(const ObservedRun& sighting) {
+  const std::lock_guard lock(mutex_);
+  trusts_count_ = false;
+  return {whole_limit(sighting), sighting.run.rate.tres, false};
 }
 
 void RunMinutes::Remainder::take_from(std::uint32_t jobs, std::span<std::uint64_t> counters) const {
   for (std::size_t i = 0; i < std::min(counters.size(), tres.size()); ++i) {
-    counters[i] = jobs <= 1 ? 0 : minus(counters[i], seconds * static_cast<std::uint64_t>(tres[i]));
+    counters[i] = trusts_count && jobs <= 1
+                      ? 0
+                      : minus(counters[i], seconds * static_cast<std::uint64_t>(tres[i]));
   }
 }
 

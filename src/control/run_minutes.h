@@ -18,6 +18,7 @@ namespace priority {
 ///
 /// Where Slurm counts as many running jobs as we saw, a counter is set outright, so no error can
 /// last. Where a job has started since we looked, it only falls by the time that has passed.
+/// Where Slurm counts too few, it does the same, but stays at least what the jobs that we saw hold.
 class RunMinutes {
  public:
   /// Names one set of Slurm's counters.
@@ -44,12 +45,17 @@ class RunMinutes {
   struct Remainder {
     std::uint64_t seconds = 0;
     std::span<const double> tres;
+    bool trusts_count = true;
 
-    /// `jobs` still counts this one. If it is the last, nothing is left, whatever went before.
+    /// `jobs` still counts this one. If it is known to be the last, nothing is left, whatever went
+    /// before.
     void take_from(std::uint32_t jobs, std::span<std::uint64_t> counters) const;
   };
   /// The result points into `sighting`.
   Remainder release(const ObservedRun& sighting);
+  /// The same for a job that Slurm only counted on trial. Slurm 26.05 then takes more jobs off its
+  /// counts than it added, so from here on a count of one need not mean the last job.
+  Remainder release_trial(const ObservedRun& sighting);
 
   /// Slurm has put every running job's whole time limit back.
   void restart();
@@ -72,10 +78,11 @@ class RunMinutes {
 
   const bool by_member_;
 
-  std::mutex mutex_;  // guards the next three
+  std::mutex mutex_;  // guards the next four
   Progresses progress_;
   std::vector<std::uint32_t> ended_;  // since begin()
   bool restarted_ = false;
+  bool trusts_count_ = true;
 
   Progresses before_;
   Progresses after_;

@@ -46,6 +46,31 @@ def test_a_limit_on_running_minutes_frees_up_as_jobs_run(cluster):
     cluster.wait_for(second, "RUNNING")
 
 
+@pytest.mark.parametrize("partition_qos", ["attached", "normal"])
+def test_submitting_a_heterogeneous_job_leaves_the_running_minutes(cluster, partition_qos):
+    """Slurm 26.05 tries its components against the limits, and then tells the plugin they ended."""
+    cluster.add_accounts({"physics": ["ann"]})
+    cluster.sacctmgr("add qos attached")
+    cluster.sacctmgr("modify account physics set GrpTRESRunMins=cpu=2500")
+    cluster.start(policy(f"PartitionName=main Nodes=ALL Default=YES QOS={partition_qos}",
+                         period="1h"))
+    first, _ = (running(cluster, "ann", "-c 10 -t 100") for _ in range(2))
+
+    def minutes():
+        qos, assoc = cluster.qos_usage(), cluster.assoc_usage()
+        return [record.tres_run_mins["cpu"] for record in (
+            assoc["physics", "ann"], assoc["physics", ""], qos["normal"], qos[partition_qos])]
+
+    assert minutes() == pytest.approx([2000] * 4, abs=20)
+    later = "-c 2 -t 100 --begin=now+1day"
+    cluster.submit("ann", f"{later} : {later}")
+    assert minutes() == pytest.approx([2000] * 4, abs=20)
+    finish(cluster, first)
+    eventually(minutes, pytest.approx([1000] * 4, abs=20))
+    too_big = cluster.submit("ann", "-c 20 -t 100")
+    eventually(lambda: cluster.job(too_big)["Reason"], "AssocGrpCPURunMinutesLimit")
+
+
 def test_a_usage_threshold_compares_with_the_fair_share_column(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     cluster.sacctmgr("modify qos normal set UsageThreshold=500 Flags=EnforceUsageThreshold")

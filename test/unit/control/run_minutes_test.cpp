@@ -40,5 +40,14 @@ TEST_F(RunMinutesOfOneJob, AreGivenBackAtItsEnd) {
   EXPECT_EQ(counter, 5000);
 }
 
+TEST_F(RunMinutesOfOneJob, StayWhereSlurmCountsTooFewJobs) {
+  EXPECT_EQ(after_running(100, 0, 0), 1000);
+  std::uint64_t counter = 1000 + 5000 + 1200;
+  minutes.release_trial(observed).take_from(1, {&counter, 1});
+  EXPECT_EQ(counter, 1000 + 5000);
+  minutes.release(observed).take_from(1, {&counter, 1});
+  EXPECT_EQ(counter, 5000);
+}
+
 }  // namespace
 }  // namespace priority
