@@ -47,16 +47,10 @@ JoinedNumbers read_joined_numbers(std::string_view rest) {
   return joined;
 }
 
-// Nothing if the text is plain arithmetic. A date in another spelling, or a duration as slurm.conf
-// has it, would be a valid sum with a wrong value, so those are refused.
+// Nothing if the text is plain arithmetic. A date in another spelling would be a valid sum with a
+// wrong value, so it is refused.
 std::optional<Token> read_date_token(std::string_view formula, std::size_t begin) {
   const auto [text, mark, numbers] = read_joined_numbers(formula.substr(begin));
-  const std::size_t end = begin + text.size();
-  const bool runs_on = end < formula.size() && is_letter(formula[end]);
-  if (mark == '-' && numbers.size() == 2 && numbers[1] == 0 && !runs_on) {
-    throw FormulaError{quote(text) + " would be a subtraction", begin,
-                       "; for days, write " + std::to_string(numbers[0]) + "d"};
-  }
   if (numbers.size() < 3) return std::nullopt;
   if (mark == '-' && numbers[0] >= 1900 && numbers[1] < 100 && numbers[2] < 100) {
     const auto start = midnight(numbers[0], numbers[1], numbers[2]);
@@ -64,7 +58,7 @@ std::optional<Token> read_date_token(std::string_view formula, std::size_t begin
       throw FormulaError{quote(text) + " is not a day of the calendar", begin,
                          "; a date is YYYY-MM-DD, and a subtraction needs spaces or parentheses"};
     }
-    if (runs_on) {
+    if (const std::size_t end = begin + text.size(); skip(formula, end, is_letter) > end) {
       throw FormulaError{"a date has no time of day", end,
                          "; add one as in " + std::string(text) + "+12h"};
     }

@@ -134,6 +134,7 @@ void FormulaParser::emit_equality(const Operand& left, const Operand& right) {
 }
 
 // `today>=20270331` and `today>=3/31/27` are valid arithmetic, and would always be true.
+// `wait>14-0`, with the days as slurm.conf has them, would be about 14 seconds.
 void FormulaParser::check_comparison(std::span<const Formula::Step> one,
                                      std::span<const Formula::Step> other,
                                      const Token& sign) const {
@@ -143,7 +144,13 @@ void FormulaParser::check_comparison(std::span<const Formula::Step> one,
   };
   if (one.size() != 1 || one[0].op != Op::kInput || std::ranges::any_of(other, varies)) return;
   const Input& input = out_.inputs[one[0].input];
-  if (describe(input.variable).unit != Unit::kMoment) return;
+  const Unit unit = describe(input.variable).unit;
+  if (unit == Unit::kSeconds && other.size() == 3 && other[1].op == Op::kNumber &&
+      other[1].number == 0 && other[2].op == Op::kSubtract) {
+    throw FormulaError{quote(input.text) + " is compared with a subtraction of 0", sign.offset,
+                       "; write days as 14d, not as 14-0"};
+  }
+  if (unit != Unit::kMoment) return;
   const double value = Formula("", {other.begin(), other.end()}, {}).evaluate({});
   if (value == 0 || !(value < kEarliestMoment)) return;
   throw FormulaError{quote(input.text) + " is compared with a number that is no date", sign.offset,

@@ -24,10 +24,12 @@ class World {
     site_.settings.half_life = std::array<Time, 4>{0, 60, 900, 7 * kDay}[seed % 4];
     site_.settings.reset_period = ResetPeriod::kDaily;
     const std::string window = std::to_string(kWindow) + "s";
-    site_.policy_file("usage_window = " + window +
-                      "\n[ledger recent]\nreset = daily\nwindow = " + window +
-                      "\n[ledger split]\nreset = daily\nper = partition\n"
-                      "charge = 2 * billing * usage_factor");
+    const Time half_life = site_.settings.half_life;
+    const std::string as_main = "\nreset = daily\nhalf_life = " +
+                                (half_life > 0 ? std::to_string(half_life) + "s" : "none");
+    site_.policy_file("usage_window = " + window + "\n[ledger recent]" + as_main +
+                      "\nwindow = " + window + "\n[ledger split]" + as_main +
+                      "\nper = partition\ncharge = 2 * billing * usage_factor");
     for (const char* name : {"a", "b", "c"}) site_.user(name, "root");
     context_ = site_.context();
     now_ = midnight(kNoon) - 700;
