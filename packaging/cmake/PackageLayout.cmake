@@ -6,6 +6,9 @@ set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 set(doc ${prefix}/share/doc/${CPACK_PACKAGE_NAME})
 
 if(CPACK_GENERATOR STREQUAL DEB)
+  if(CPACK_PRIORITY_SHLIBS)  # CPack has no variable for this program's options
+    set(SHLIBDEPS_EXECUTABLE dpkg-shlibdeps -L${CPACK_PRIORITY_SHLIBS})
+  endif()
   file(REMOVE ${doc}/docs/COPYING)  # Debian has it in /usr/share/common-licenses
   string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
   file(WRITE ${doc}/changelog.Debian "\

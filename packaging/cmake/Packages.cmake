@@ -40,12 +40,16 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "${slurm_deb} (>= ${Slurm_VERSION}), ${slurm_deb} (<< ${next_version}~)")
 if(TARGET slurm::api)
   cmake_path(GET Slurm_LIBRARY PARENT_PATH CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS)
-  # Debian packages libslurm apart, under a name with its ABI number.
   file(REAL_PATH ${Slurm_LIBRARY} library)
-  if(slurm_deb MATCHES "^slurm-wlm" AND library MATCHES "\\.so\\.([0-9]+)")
-    set(name libslurm${CMAKE_MATCH_1})
-    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${name} | ${name}t64")
+  string(REGEX MATCH "\\.so\\.([0-9]+)" _ ${library})
+  set(abi ${CMAKE_MATCH_1})
+  # Debian packages libslurm apart, under a name with its ABI number.
+  if(slurm_deb MATCHES "^slurm-wlm")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libslurm${abi} | libslurm${abi}t64")
   endif()
+  # Otherwise dpkg-shlibdeps adds whichever package holds a libslurm on the build host.
+  set(CPACK_PRIORITY_SHLIBS ${PROJECT_BINARY_DIR}/shlibs.local)
+  file(WRITE ${CPACK_PRIORITY_SHLIBS} "libslurm ${abi}\n")
 endif()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_VERSION ${PROJECT_VERSION}+slurm${Slurm_VERSION})

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from replay_folder import BEGIN, HEADER, SPOLICY, Folder
+from replay_folder import BEGIN, ENVIRONMENT, HEADER, SPOLICY, Folder
 
 ROW = f"1|ann|bio|{BEGIN}|60|2|1\n"
 
@@ -71,6 +71,7 @@ def test_running_out_of_memory_is_explained(folder):
     folder.write("trace", HEADER + ROW.replace("1|", "1_[1-4000000]|", 1))
     done = subprocess.run(
         [SPOLICY, "simulate", folder.path / "trace", "--cpus=4", "--json"], capture_output=True,
-        text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 ** 27, 2 ** 27)))
+        text=True, env=ENVIRONMENT,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 ** 27, 2 ** 27)))
     assert done.returncode == 1 and "out of memory" in done.stderr
     assert "ulimit" in json.loads(done.stdout)["errors"][0]["message"]

@@ -28,3 +28,30 @@ def copy_checks(folder: Path) -> None:
     shutil.copytree(tests / "cluster/lab", folder / "cluster/lab")
     for file in ("pytest.ini", "cluster/conftest.py", "cluster/test_installed.py"):
         shutil.copy(tests / file, folder / file)
+
+
+def as_on_a_head_node(folder: Path) -> list[str | Path]:
+    """Words before a command that then finds libslurm installed from a package, as Debian's is.
+
+    The package goes into overlays in `folder`, which only that command sees.
+    """
+    [library] = lab.installation().slurm_prefix.glob("lib/*/libslurm.so.[0-9][0-9]")
+    abi = library.suffix[1:]
+    package = folder / "package"
+    (package / "DEBIAN").mkdir(parents=True)
+    (package / "DEBIAN/control").write_text(
+        f"Package: libslurm{abi}\nVersion: 99\nArchitecture: all\nMaintainer: -\nDescription: -\n")
+    (package / "DEBIAN/shlibs").write_text(f"libslurm {abi} libslurm{abi} (>= 99)\n")
+    (package / "usr/lib" / library.parent.name).mkdir(parents=True)
+    shutil.copy(library, package / "usr/lib" / library.parent.name)
+    script = """
+        dpkg-deb -Znone --build "$0/package" "$0/libslurm.deb"
+        for lower in /usr/lib /var/lib/dpkg; do
+            mkdir -p "$0/upper$lower" "$0/work$lower"
+            mount -nt overlay none $lower \\
+                -o "lowerdir=$lower,upperdir=$0/upper$lower,workdir=$0/work$lower"
+        done
+        dpkg --log=/dev/null --auto-deconfigure --force-all --install "$0/libslurm.deb"
+        exec "$@"
+    """
+    return ["unshare", "--mount", "sh", "-ec", script, folder]

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import lab
-from installing import copy_checks, slurm_version
+from installing import as_on_a_head_node, copy_checks, slurm_version
 
 QUICKSTART = "packaging/quickstart.sh"
 
@@ -72,6 +72,13 @@ def test_the_deb_holds_slurm_at_its_version(run, deb):
     bounds = re.findall(r"slurm-wlm-basic-plugins \((\S+) (\S+)\)",
                         run("dpkg-deb", "--field", deb, "Depends"))
     assert bounds == [(">=", slurm_version()), ("<<", slurm_version(later=1) + "~")]
+
+
+def test_the_deb_is_the_same_where_the_build_host_has_slurm(run, deb, build, scratch):
+    run(*as_on_a_head_node(scratch), "nice", "cpack", "-G", "DEB", "-B", scratch / "made",
+        cwd=build)
+    [made] = scratch.glob("made/*.deb")
+    assert run("dpkg-deb", "--field", made, "Depends") == run("dpkg-deb", "--field", deb, "Depends")
 
 
 def test_the_deb_has_no_scripts_and_nothing_in_etc(run, deb, tmp_path):

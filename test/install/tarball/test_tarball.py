@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 import lab
-from installing import RUNTIMES, copy_checks, libraries_needed, slurm_version
+from installing import RUNTIMES, as_on_a_head_node, copy_checks, libraries_needed, slurm_version
 
 # RHEL's hardening, unoptimised.
 COMPILER_FLAGS = ("-O0 -fexceptions -fstack-protector-strong -Wall -Werror=format-security "
@@ -204,12 +204,12 @@ def test_an_rpm_for_a_slurm_under_its_own_prefix_stays_in_it(run, host):
     assert f"=> {prefix}/bin/../lib64/{library.name} " in run("ldd", prefix / "bin/spolicy")
 
 
-def test_plain_cmake_makes_a_deb_for_slurm_smd_from_slurms_tarball(run, host):
+def test_plain_cmake_makes_a_deb_for_slurm_smd_from_slurms_tarball(run, host, scratch):
     work = host.folder / "BUILD"
     work.mkdir(exist_ok=True)
     run("tar", "-xf", host.tarball, "-C", work)
     [tree] = work.iterdir()
-    run(*OFFLINE, "sh", "-ec", f"""
+    run(*as_on_a_head_node(scratch), *OFFLINE, "sh", "-ec", f"""
         . "{host.enable}"
         cmake -B build -DSLURM_SOURCE_DIR="{host.slurm_tarball}" -DPRIORITY_STUB_LIBSLURM=ON \\
               -DCMAKE_BUILD_TYPE=None {SOONEST} -DCMAKE_LIBRARY_ARCHITECTURE={MULTIARCH}
@@ -221,6 +221,7 @@ def test_plain_cmake_makes_a_deb_for_slurm_smd_from_slurms_tarball(run, host):
     bounds = re.findall(r"(\S*slurm\S*) \((\S+) (\S+)\)", depends)
     assert bounds == [("slurm-smd", ">=", slurm_version()),
                       ("slurm-smd", "<<", slurm_version(later=1) + "~")]
+    assert "libslurm" not in depends and "libc6" in depends
     files = run("dpkg-deb", "--contents", deb)
     assert f" ./usr/lib/{MULTIARCH}/slurm/priority_custom.so\n" in files
     assert "libslurm" not in files and "man1/spolicy.1.gz" in files
