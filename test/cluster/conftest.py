@@ -2,7 +2,6 @@
 """Fixtures that give each test fresh clusters. Each pytest-xdist worker has its own namespaces."""
 
 import contextlib
-import json
 import shlex
 import sys
 
@@ -10,6 +9,7 @@ import pytest
 
 import lab
 from lab import isolation
+from support import assert_verified
 
 # The other tests end amid a fault, a race or a change that is not yet in force.
 VERIFIED = {f"test_{name}" for name in (
@@ -45,22 +45,6 @@ def pytest_xdist_make_scheduler(config, log):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("slow") is None)
-
-
-def assert_verified(cluster):
-    """spolicy must work out the figures that sprio has for whatever queue a test leaves."""
-    output = []
-
-    def agrees():
-        output[:] = [cluster.call("spolicy verify --json").stdout]
-        return json.loads(output[0]).get("unexplained") == 0
-
-    if agrees():
-        return
-    cluster.reconfigure()  # the test's last change may be newer than the last recalculation
-    with contextlib.suppress(TimeoutError):
-        lab.until(agrees, 20)
-    assert json.loads(output[0]).get("unexplained") == 0, f"spolicy verify: {output[0][:2000]}"
 
 
 @pytest.hookimpl(trylast=True)

@@ -71,6 +71,19 @@ def recalculate_now(cluster: lab.Cluster) -> None:
     lab.until(lambda: recalculations(cluster) > before, what="a recalculation")
 
 
+def assert_verified(cluster: lab.Cluster) -> None:
+    """spolicy must work out the figures that sprio has, with nothing done to hasten the plugin.
+
+    A period of a second must bring its own recalculation. With a longer one, the priorities must
+    be up to date already.
+    """
+    if "priority/custom" in cluster.run("scontrol show config") and (
+            "calc_period=1s" in cluster.settings):
+        recalculated(cluster)
+    output = cluster.call("spolicy verify --json").stdout
+    assert json.loads(output).get("unexplained") == 0, f"spolicy verify: {output[:2000]}"
+
+
 def eventually(read: Callable[[], object], expected: object, seconds: float = 30) -> None:
     """Assert that `read` comes to give the expected value."""
     seen: list[object] = [None]

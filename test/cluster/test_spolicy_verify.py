@@ -8,8 +8,8 @@ import lab
 import pytest
 import spolicy_site as site
 from spolicy_site import spolicy
-from support import (HOUR, TWO_PARTITIONS, Clock, eventually, policy, recalculated, running,
-                     with_base)
+from support import (HOUR, TWO_PARTITIONS, Clock, assert_verified, eventually, logged, policy,
+                     recalculated, running, with_base)
 
 WEIGHTS = ("PriorityWeightFairshare=100000\nPriorityWeightJobSize=10000\nPriorityWeightAge=60000\n"
            "PriorityWeightPartition=1000\nPriorityWeightTRES=CPU=6400\nPriorityMaxAge=1:00\n")
@@ -141,3 +141,17 @@ def test_with_no_database_shares_counts_what_is_running(bare_cluster):
     eventually(lambda: cluster.priority(waiting).fairshare, 5000)
     recalculated(cluster)
     assert spolicy(cluster, "shares -u ann")["shares"][0]["fairshare"] == 0.5
+
+
+def test_the_check_after_each_test_catches_a_missed_recalculation(bare_cluster):
+    """With a period of an hour, an edit of a table stands for a change that the plugin missed."""
+    cluster = bare_cluster
+    cluster.write("users.csv", "user,bonus\nann,100\n")
+    cluster.start(policy(parameters="user_data=users.csv,site=user.bonus", period="1h"),
+                  slurmd=False)
+    logged(cluster, "recalculated")
+    cluster.submit("ann")
+    assert_verified(cluster)
+    cluster.write("users.csv", "user,bonus\nann,200\n")
+    with pytest.raises(AssertionError, match="spolicy verify"):
+        assert_verified(cluster)
