@@ -3,6 +3,7 @@
 // times as fast, which times the plugin's period and nothing of Slurm's. Whenever the plugin waits,
 // it notes the bytes of heap in use, now and then, in the file that $HEAP_FILE names.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -14,12 +15,14 @@
 enum { kSpeed = 1000, kWaitsBetweenNotes = 100, kBillion = 1000000000 };
 
 int clock_gettime(clockid_t clock, struct timespec* time) {
-  const int result = (int)syscall(SYS_clock_gettime, clock, time);
-  if (result == 0 && clock == CLOCK_MONOTONIC) {
-    const long long nanoseconds = (long long)time->tv_nsec * kSpeed;
-    time->tv_sec = time->tv_sec * kSpeed + nanoseconds / kBillion;
-    time->tv_nsec = nanoseconds % kBillion;
+  if (clock != CLOCK_MONOTONIC) {  // libfaketime may be next
+    int (*next)(clockid_t, struct timespec*) = dlsym(RTLD_NEXT, "clock_gettime");
+    return next(clock, time);
   }
+  const int result = (int)syscall(SYS_clock_gettime, clock, time);
+  const long long nanoseconds = (long long)time->tv_nsec * kSpeed;
+  time->tv_sec = time->tv_sec * kSpeed + nanoseconds / kBillion;
+  time->tv_nsec = nanoseconds % kBillion;
   return result;
 }
 
@@ -36,12 +39,10 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
   static unsigned waits;
   if (++waits % kWaitsBetweenNotes == 0) note_heap();
 
-  struct timespec now;
-  clock_gettime(clock, &now);
-  const long long left = (until->tv_sec - now.tv_sec) * kBillion + until->tv_nsec - now.tv_nsec;
-  clock_gettime(CLOCK_REALTIME, &now);
-  const long long nanoseconds = now.tv_nsec + (left > 0 ? left / kSpeed : 0);
-  now.tv_sec += nanoseconds / kBillion;
-  now.tv_nsec = nanoseconds % kBillion;
-  return pthread_cond_timedwait(condition, mutex, &now);
+  const long long nanoseconds =
+      until->tv_sec % kSpeed * (kBillion / kSpeed) + until->tv_nsec / kSpeed;
+  const struct timespec real = {until->tv_sec / kSpeed, nanoseconds};
+  int (*next)(pthread_cond_t*, pthread_mutex_t*, clockid_t, const struct timespec*) =
+      dlsym(RTLD_NEXT, "pthread_cond_clockwait");
+  return next(condition, mutex, clock, &real);
 }

@@ -51,6 +51,8 @@ ODD_LINES = [
     "PreemptParameters=youngest_first", "AccountingStorageTRES=gres/gpu", "DebugFlags=Nonsense",
     "EnforcePartLimits=SOME", "FirstJobId=0"]
 BEYOND_OFFLINE = ODD_LINES[-7:]
+# From 24.05.5 Slurm starts with this line, by accident. It is a mistake all the same.
+SURVIVED = "PartitionName=x PreemptMode=KILL"
 
 
 def some(rng, chance, **choices):
@@ -137,6 +139,10 @@ def test_check_and_slurmctld_agree_on_the_verdict_and_the_partitions(bare_cluste
     verdicts = set()
     for seed in range(part * SEEDS // 3, (part + 1) * SEEDS // 3):
         settings, odd = variation(seed)
+        if odd == SURVIVED and cluster.version >= (24, 5, 5):
+            cluster.configure(settings)
+            assert "KILL" in str(check(cluster, "--offline")["errors"])
+            continue
         started = starts(cluster, settings)
         verdicts.add(started)
         about = f"seed {seed}:\n{settings}\n{cluster.log()[-400:]}"

@@ -4,7 +4,7 @@
 import pytest
 
 import lab
-from support import eventually, fast_periods, policy
+from support import HOUR, Clock, eventually, fast_periods, policy
 
 FORMULAS = ("age=wait/account_sum(wait),jobsize=1/user_rank(),fairshare=fair_tree('gres/gpu'),"
             "usage_window=1m")
@@ -15,14 +15,16 @@ WEIGHTS = "PriorityWeightAge=9\nPriorityWeightJobSize=99\nPriorityWeightFairshar
 def test_memory_stays_flat(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     heap = cluster.dir / "heap"
+    clock, fast = Clock(cluster), fast_periods(cluster)
+    env = clock.env | fast | {"LD_PRELOAD": f"{fast['LD_PRELOAD']}:{clock.env['LD_PRELOAD']}"}
     cluster.start(
         policy(WEIGHTS, "MinJobAge=2\nPriorityWeightTRES=CPU=9", "PartitionName=a Nodes=ALL",
                "PartitionName=b Nodes=ALL", parameters=FORMULAS),
-        env=fast_periods(cluster))
+        env=env)
     log = (cluster.dir / "slurmctld.log").open(errors="replace")
 
     def turn_over(recalculations):
-        """Then the least heap in use, once Slurm has forgotten all of those jobs."""
+        """Then the least heap in use, once Slurm and the plugin have forgotten all of those jobs."""
         log.read()
         while recalculations > 0:
             cluster.submit("ann", "-p a,b -c 64 --array=1-2", "true")
@@ -31,6 +33,9 @@ def test_memory_stays_flat(cluster):
             eventually(lambda: cluster.squeue("-u ann"), [])
             cluster.run(f"scancel {waiting}")
             recalculations -= log.read().count("priority/custom: recalculated ")
+        eventually(cluster.squeue, [])
+        # The plugin keeps a mark of each run for a quarter of an hour by the clock on the wall.
+        clock.advance(HOUR)
         lab.until(lambda: not cluster.squeue("-t all"), what="Slurm to purge the jobs")
         seen = len(heap.read_text().split())
         lab.until(lambda: len(heap.read_text().split()) > seen + 10)

@@ -165,6 +165,7 @@ def test_the_log_of_ended_jobs_has_the_run_of_a_requeued_job(bare_cluster):
                                         f"JobCompLoc={trace}"))
     recalculated(cluster)
     job = running(cluster, "ann", "-c 10 --requeue")
+    recalculated(cluster)  # with no slurmdbd, a run that the plugin has not seen leaves no trace
     clock.advance(1000)
     cluster.run(f"scontrol requeuehold {job}")
     lab.until(lambda: trace.exists() and trace.read_text().endswith("\n"))
