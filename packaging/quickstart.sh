@@ -17,9 +17,11 @@ Elsewhere it installs nothing, and needs --slurm-source for all but unit-test.
   dist                       Make the release tarball, which builds with no network, in build/.
   package                    Build a .deb and an .rpm in build/.
   unit-test [PYTEST...]      Run every test that needs no daemon. It needs no root either.
-  test [--lint]              Run every test; with --lint, the linters beside them.
+  test [--all] [--lint]      Run the unit, command-line and cluster tests. --all adds the packages,
+                             Slurm 24.11, the sanitizers and fuzzing, and --lint the linters.
   cluster-test [PYTEST...]   Run the cluster tests alone.
   debian13-test [PYTEST...]  Run them on Debian 13's Slurm 24.11, in a root under build/.
+  debian14-test [PYTEST...]  The same on Slurm 26.05, from Debian testing (forky).
   sanitizer-test [PYTEST...] Run those marked "sanitize" under ASan with UBSan, and under TSan.
   install-test [PYTEST...]   Test the packages, and installing from a clone.
   tarball-test [PYTEST...]   Test the release tarball and its RPM, with GCC 11 and glibc 2.28.
@@ -90,15 +92,16 @@ case $command in
   build | dist | package | lint) (($# == 0)) || misuse "$command takes no arguments" ;;&
   build | package | demo | cluster-test | sanitizer-test | soak)
     [[ -n $slurm_source ]] || need_debian "$command" ;;&
-  dist | test | debian13-test | install-test | tarball-test | fmt-test | lint | fuzz | bench)
+  dist | test | debian1[34]-test | install-test | tarball-test | fmt-test | lint | fuzz | bench)
     need_debian "$command" ;;&
   build) build_products ;;
   dist) make_dist ;;
   package) make_packages ;;
   lint) lint ;;
   demo) demo "$@" ;;
-  test) test_everything "$@" ;;
-  unit-test | cluster-test | debian13-test | sanitizer-test | install-test | tarball-test | fmt-test)
+  test) test_suites "$@" ;;
+  unit-test | cluster-test | debian1[34]-test | sanitizer-test | install-test | tarball-test | \
+    fmt-test)
     "${command/-/_}" "$@" ;;
   fuzz) fuzz "$@" ;;
   soak) soak "$@" ;;

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=bash
-# All the suites at once. Those that wait on daemons run beside those that compile.
+# Several suites at once. Those that wait on daemons run beside those that compile.
 
 lanes=()
 stages=()
@@ -21,6 +21,7 @@ stage() {
 
 # lane NAME...: runs those stages in turn, in the background, in a process group of their own.
 lane() {
+  (($#)) || return 0
   local name
   for name; do rm -f "$build/logs/$name.result"; done
   stages+=("$@")
@@ -71,24 +72,33 @@ report() {
   ((${#failed[@]} == 0))
 }
 
-test_everything() {
-  [[ $* == '' || $* == --lint ]] || misuse "test takes only --lint"
+# test_suites [--all] [--lint]
+test_suites() {
+  local option all='' with_lint=''
+  for option; do
+    case $option in
+      --all) all=1 ;;
+      --lint) with_lint=lint ;;
+      *) misuse "test takes only --all and --lint" ;;
+    esac
+  done
   need_root "Testing on private clusters"
   # One installation, before anything runs side by side.
   local packages=("${unit_test_packages[@]}" "${lab_packages[@]}" "${pytest_packages[@]}"
-    "${cli_test_packages[@]}" "${packaging_packages[@]}" "${install_test_packages[@]}"
+    "${cli_test_packages[@]}")
+  [[ -z $all ]] || packages+=("${packaging_packages[@]}" "${install_test_packages[@]}"
     "${tarball_test_packages[@]}" "${fuzz_packages[@]}")
-  (($# == 0)) || packages+=("${lint_packages[@]}")
+  [[ -z $with_lint ]] || packages+=("${lint_packages[@]}")
   prepare "${packages[@]}"
   prepare_lab
 
   say "Running the suites side by side; their output is in ${build#"$top"/}/logs"
   trap stop_lanes EXIT
   trap 'exit 130' INT TERM
-  lane debian13 ${1:+lint}
-  lane asan tsan fuzz
-  lane unit cli install
-  lane cluster tarball
+  lane ${all:+debian13} ${with_lint:+lint}
+  lane ${all:+asan tsan fuzz}
+  lane unit cli ${all:+install}
+  lane cluster ${all:+tarball}
   wait
   lanes=()
   report

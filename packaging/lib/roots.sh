@@ -24,10 +24,13 @@ make_root() {
   rm -rf --one-file-system "$root"
   mkdir -p "$root/etc/dpkg/dpkg.cfg.d"
   echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/no-sync"
+  # Debootstrap has no script named after a later release than its own, and sid's serves them all.
   quietly "debootstrap-$suite" nice unshare --mount --pid --fork --kill-child --mount-proc \
-    debootstrap --variant=minbase "$suite" "$root" "$mirror"
+    debootstrap --variant=minbase "$suite" "$root" "$mirror" sid
   rm -f "$root"/var/cache/apt/archives/*.deb
   cp /etc/hosts "$root/etc/hosts"
+  # A machine whose mirror is a snapshot has apt accept its old lists. The root has the same mirror.
+  apt-config dump Acquire::Check-Valid-Until >"$root/etc/apt/apt.conf.d/50mirror"
   # Packages installed in it start no service.
   printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
   chmod +x "$root/usr/sbin/policy-rc.d"

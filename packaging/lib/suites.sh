@@ -76,15 +76,21 @@ sanitizer_test() {
   run_sanitized thread "$@"
 }
 
-debian13_test() {
-  need_root "A Debian 13 root"
+# test_in_root SUITE [PYTEST...]: the cluster tests, on the Slurm of that Debian release.
+test_in_root() {
+  need_root "A Debian root"
   need_build_folder
   install_missing debootstrap
-  make_root trixie
-  local enter=("$top/packaging/lib/in-root.sh" --checkout "$build/roots/trixie")
+  make_root "$1"
+  local enter=("$top/packaging/lib/in-root.sh" --checkout "$build/roots/$1")
   "${enter[@]}" dpkg --configure --pending  # in case the last run was interrupted
-  "${enter[@]}" packaging/quickstart.sh --build-dir /build --debug cluster-test "$@"
+  "${enter[@]}" packaging/quickstart.sh --build-dir /build --debug cluster-test "${@:2}"
 }
+
+debian13_test() { test_in_root trixie "$@"; }
+
+# By name, since "testing" moves on to the next release when this one comes out.
+debian14_test() { test_in_root forky "$@"; }
 
 install_test() {
   prepare_lab "${pytest_packages[@]}" "${packaging_packages[@]}" "${install_test_packages[@]}"

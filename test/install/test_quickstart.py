@@ -62,6 +62,7 @@ def test_an_interrupted_demo_leaves_no_process(build, how):
     (["biuld"], "unknown command biuld"),
     (["demo", "absent"], "not 'absent'"),
     (["fuzz", "1m"], "a number of seconds"),
+    (["test", "--every"], "only --all and --lint"),
     (["build", "now"], "takes no arguments"),
     (["--slurm-source", "/absent", "build"], "'/absent' is none"),
     (["--slurm-prefix=/usr", "build"], "needs --slurm-source"),
