@@ -31,6 +31,14 @@ groups:
         annotations:
           summary: "Some jobs on {{ $labels.cluster }} get no value from a formula, or a capped priority."
 
+      - alert: SlurmPolicyRowMatchesNobody
+        expr: spolicy_warning{kind="unmatched_row"} == 1
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "A row of a table on {{ $labels.cluster }} matches nobody. Run spolicy status."
+
       - alert: SlurmPolicyNotPublished
         expr: spolicy_warning{kind="cannot_save"} == 1
         for: 15m

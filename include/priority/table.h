@@ -48,6 +48,10 @@ class Table {
   [[nodiscard]] const std::string& remark() const { return remark_; }
   void set_remark(std::string remark) { remark_ = std::move(remark); }
 
+  /// Whether its file has the line `# empty`, which says that it is meant to have no rows.
+  [[nodiscard]] bool declared_empty() const { return declared_empty_; }
+  void declare_empty() { declared_empty_ = true; }
+
  private:
   // The cells of one column, end to end.
   struct Texts {
@@ -63,6 +67,7 @@ class Table {
   std::vector<std::uint32_t> slots_;         // a hash table of the names: row + 1, or 0
   std::vector<std::vector<double>> values_;  // by column, each up to its last value
   std::string remark_;
+  bool declared_empty_ = false;
   std::unordered_map<std::size_t, Texts> texts_;  // by column
 };
 

@@ -72,6 +72,11 @@ Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::s
   Needs needs = Need::kLedger | Need::kShares;
   if (rule.shares_column) needs |= rule.shares_column->needs();
   if (needs.any(setup.unseen)) return refusal("the ledger " + quote(view.name_));
+  const NamedLedgers* kept = comparison.named_ledgers(setup);
+  if (kept == nullptr || std::ranges::count(kept->all(), view.name_, &NamedLedger::name) == 0) {
+    return failure("the ledger " + quote(view.name_) +
+                   " has counted nothing yet, since it has not been in force");
+  }
 
   view.context_ = {policy_of_ledger(rule, setup.policy()), setup.context.cluster,
                    std::make_shared<Tree>(tree_of_ledger(rule, setup.tree(), setup.context.tables)),

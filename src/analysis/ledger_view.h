@@ -11,7 +11,8 @@ namespace priority {
 /// A named ledger, seen as if it were the main one under a policy with no formulas.
 class LedgerView {
  public:
-  /// Fails if the wanted policy has no such ledger, or if its usage or shares cannot be seen.
+  /// Fails if the wanted policy has no such ledger, if the plugin keeps none of that name, or if
+  /// its usage or shares cannot be seen.
   static Result<LedgerView> of(const LiveComparison& comparison, const std::string& name);
 
   [[nodiscard]] const std::string& name() const { return name_; }

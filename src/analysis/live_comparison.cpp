@@ -77,7 +77,7 @@ LiveComparison::LiveComparison(LiveView view,
   const Parameters& in_force = running_.policy().parameters();
   // On the controller the tables are at hand; elsewhere the published ones come first.
   const bool has_copy = !in_force.publish_dir.empty() && !view_.plugin.status;
-  if (running_.custom &&
+  if ((running_.custom || wanted_.custom) &&
       (!conf.has_database() || in_force.usage_window > 0 || has_copy || !in_force.ledgers.empty() ||
        !wanted_.policy().parameters().ledgers.empty())) {
     read_state();
@@ -208,10 +208,13 @@ Caveats LiveComparison::caveats(bool jobs) const {
   }
   const bool needs_history = wanted_.policy().needs().any(Need::kHistory);
   const std::string why = saved_.state ? "it is not published" : saved_.state.error();
-  if (running_.custom &&
-      (view_.conf.has_database() ? wanted_.no_history && needs_history : !saved_.state)) {
-    all.add_unseen("the usage in the plugin's state file, which only the controller can read (" +
-                   why + ")");
+  if (view_.conf.has_database() ? wanted_.no_history && needs_history
+                                : wanted_.custom && wanted_.no_usage && !saved_.state) {
+    all.add_unseen(
+        running_.custom
+            ? "the usage in the plugin's state file, which only the controller can read (" + why +
+                  ")"
+            : "everybody's usage (" + why + ")");
   }
   if (wanted_.unseen.any(Need::kLedger)) {
     const bool only_new = saved_.state && !saved_.imprint;

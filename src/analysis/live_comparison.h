@@ -102,6 +102,8 @@ class LiveComparison {
   void compile_running();
   void list_changes();
   void complete(Setup& setup, const Setup* earlier);
+  [[nodiscard]] Result<std::shared_ptr<const Table>> load_table(const TableSource& source,
+                                                                bool is_new) const;
   void load_tables(Setup& setup, bool is_new);
   [[nodiscard]] std::shared_ptr<const Tree> make_tree(const Setup& setup) const;
   [[nodiscard]] std::vector<double> own_reported(

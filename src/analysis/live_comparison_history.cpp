@@ -74,7 +74,10 @@ void end_running_jobs(const LiveView& view, Trace& trace, Time written) {
 }  // namespace
 
 Result<void> LiveComparison::try_history(Trace trace, Time written) {
-  const bool usage_hidden = wanted_.no_usage || view_.hidden.jobs || view_.hidden.partitions;
+  // With no database, multifactor has no usage of its own that the trace would have to join.
+  const bool needs_recorded = running_.custom || view_.conf.has_database();
+  const bool usage_hidden =
+      (wanted_.no_usage && needs_recorded) || view_.hidden.jobs || view_.hidden.partitions;
   if (running_.custom) read_state();
   if (usage_hidden || wanted_.no_formulas) {
     return failure("past usage cannot be priced here, for want of " +
@@ -114,6 +117,7 @@ Result<void> LiveComparison::try_history(Trace trace, Time written) {
   wanted_.rebuilt = std::make_shared<const UsageBooks>(std::move(change->after));
   find_usage(wanted_);
   wanted_.unseen = wanted_.unseen.without(Need::kHistory | Need::kLedger);
+  if (!wanted_.no_usage) wanted_.unseen = wanted_.unseen.without(Need::kShares | Need::kUsage);
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
     if (!wanted_.can_compute(column) && wanted_.policy().needs(column).any(Need::kUsage)) {

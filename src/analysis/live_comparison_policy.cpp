@@ -14,7 +14,15 @@
 namespace priority {
 
 void LiveComparison::read_state() {
-  if (!std::exchange(state_read_, true)) saved_ = PluginData::read(view_);
+  if (std::exchange(state_read_, true)) return;
+  saved_ = PluginData::read(view_);
+  if (running_.custom || saved_.never_saved) return;
+  // Whatever the plugin saved when it last ran, it lacks the jobs since.
+  const bool in_sight = view_.plugin.plugin != PluginRecord::Plugin::kOutOfSight;
+  saved_ = {};
+  saved_.state = failure(std::string("priority/custom is not running, and ") +
+                         (in_sight ? "has counted nothing since it saved its usage"
+                                   : "what it may have saved is only on the controller"));
 }
 
 // The controller tells only the file's name.
@@ -75,6 +83,15 @@ void LiveComparison::compile_running() {
   if (running_.no_formulas) caveats_.add_unseen("the settings that are in force");
 }
 
+// Only the controller knows whether a table that has no rows had some, which then stay in force.
+Result<std::shared_ptr<const Table>> LiveComparison::load_table(const TableSource& source,
+                                                                bool is_new) const {
+  if (view_.plugin.status) return source.load_as_plugin(view_.conf.state_save_location);
+  auto table = source.load();
+  if (is_new || !table || !*table || !may_be_emptied(**table)) return table;
+  return failure(printable(source.path) + " has no rows, and no line '# empty'");
+}
+
 void LiveComparison::load_tables(Setup& setup, bool is_new) {
   const bool database = view_.conf.has_database();
   const auto sources = table_sources(setup.policy(), view_.conf_folder, database);
@@ -82,7 +99,7 @@ void LiveComparison::load_tables(Setup& setup, bool is_new) {
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const TableSource& source = sources[i];
     const auto published = saved_.table_for(source, in_force[i]);
-    const auto table = published ? published : source.load();
+    const auto table = published ? published : load_table(source, is_new);
     if (table) {
       setup.context.tables.*source.slot = *table;
       continue;
@@ -97,7 +114,7 @@ void LiveComparison::load_tables(Setup& setup, bool is_new) {
     caveats_.add_unseen("the table " + source.key + " (" + table.error() + ")");
     if (broken && !view_.plugin.status) {
       caveats_.add_alert("the table " + source.key +
-                         " is broken, so it is not in force: its last good values are");
+                         " looks broken; if it is, its last good values are in force");
     }
   }
 }
@@ -113,7 +130,7 @@ Result<void> check_prices_are_known(const Setup& setup) {
   return {};
 }
 
-// Empty if they cannot be seen. A ledger that the running policy lacks has no usage yet.
+// Empty if they cannot be seen. A ledger that the saved state lacks has no usage yet.
 std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
   if (setup.rebuilt) return setup.rebuilt->named.usage(setup.policy(), setup.tree(), holder_kind());
   const auto is_kept = [&](const LedgerRule& rule) {
@@ -123,6 +140,11 @@ std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
   };
   const auto& in_force = running_.policy().parameters().ledgers;
   if (running_.no_formulas || !std::all_of(in_force.begin(), in_force.end(), is_kept)) return {};
+  // The state also keeps ledgers that the running policy has dropped, and publish_dir does not.
+  const auto is_known = [&](const LedgerRule& rule) {
+    return is_kept(rule) || saved_.never_saved || (saved_.state && !saved_.imprint);
+  };
+  if (!std::ranges::all_of(setup.policy().parameters().ledgers, is_known)) return {};
   const NamedLedgers none;
   return (saved_.named ? *saved_.named : none).usage(setup.policy(), setup.tree(), holder_kind());
 }

@@ -114,9 +114,11 @@ void LiveComparison::find_usage(Setup& setup) const {
   const Tree& tree = setup.tree();
   const Policy& policy = setup.policy();
   const bool database = view_.conf.has_database();
-  setup.no_usage = database
-                       ? view_.hidden.associations
-                       : running_.custom && (!saved_.state || setup.unseen.any(Need::kUserTable));
+  // With no database, multifactor counts no usage at all.
+  const bool counted =
+      setup.rebuilt || (setup.custom && (saved_.state || (saved_.never_saved && !running_.custom)));
+  setup.no_usage =
+      database ? view_.hidden.associations : !counted || setup.unseen.any(Need::kUserTable);
   setup.new_users =
       !database && saved_.state && tree.distinct_users() > saved_.state->header.users.size();
   Usage& usage = setup.usage;

@@ -14,8 +14,10 @@
 namespace priority {
 namespace {
 
-// Why no job can have a name, as the end of a sentence; nothing if one can.
-using NameObjection = std::function<std::optional<std::string>(const std::string& name)>;
+// Why no job can have a name, as the end of a sentence; nothing if one can. Looking for a similar
+// name is slow, so it is done only with `suggest`.
+using NameObjection =
+    std::function<std::optional<std::string>(const std::string& name, bool suggest)>;
 struct NameObjections : std::map<TextVariable, NameObjection> {
   using map::map;
   NameObjection under;  // for an account that stands for those below it too
@@ -28,9 +30,9 @@ NameObjection unless_among(const std::vector<std::string>& all) {
   for (const std::string& name : all) {
     if (!name.empty() && lowered.insert(lower(name)).second) names.push_back(name);
   }
-  return [=](const std::string& name) -> std::optional<std::string> {
+  return [=](const std::string& name, bool suggest) -> std::optional<std::string> {
     if (names.empty() || lowered.contains(lower(name))) return std::nullopt;
-    return suggestion(name, names);
+    return suggest ? suggestion(name, names) : "";
   };
 }
 
@@ -85,7 +87,7 @@ void advise_on_literals(const Formula& formula, const NameObjections& objections
     if (input.argument) advise_on_literals(*input.argument, objections, conf);
     if (input.variable == Variable::kUnder && input.sides[0].kind == TextVariable::kLiteral &&
         objections.under) {
-      if (const auto why = objections.under(input.sides[0].literal)) {
+      if (const auto why = objections.under(input.sides[0].literal, true)) {
         warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
       }
     }
@@ -94,7 +96,7 @@ void advise_on_literals(const Formula& formula, const NameObjections& objections
       const Text& text = input.sides[side];
       const auto objection = objections.find(input.sides[1 - side].kind);
       if (text.kind != TextVariable::kLiteral || objection == objections.end()) continue;
-      if (const auto why = objection->second(text.literal)) {
+      if (const auto why = objection->second(text.literal, true)) {
         warn_of_name(conf, printable(input.text) + " is never true on this cluster" + *why);
       }
     }
@@ -109,32 +111,24 @@ void advise_on_literals(const Policy& policy, const NameObjections& objections, 
     advise_on_literals(rule.charge, objections, conf);
 }
 
-void advise_on_rows(const Table* table, const std::string& kind, const NameObjection& objection,
-                    SlurmConf& conf) {
+void list_stray_rows(const Table* table, const std::string& kind, const NameObjection& objection,
+                     std::vector<std::string>& messages) {
   if (table == nullptr) return;
   constexpr std::size_t kMostNamed = 10;
   std::size_t strays = 0;
   for (const std::string& name : table->names()) {
-    const auto why = objection(name);
+    const auto why = objection(name, strays < kMostNamed);
     if (!why || ++strays > kMostNamed) continue;
-    warn_of_name(conf, fmt::format("{}_data: the row {} matches no {}{}", kind, quote(name),
+    messages.push_back(fmt::format("{}_data: the row {} matches no {}{}", kind, quote(name),
                                    why->starts_with(':') ? "job" : kind, *why));
   }
   if (strays > kMostNamed) {
-    warn_of_name(conf,
-                 fmt::format("{0}_data: {1} more rows match no {0}", kind, strays - kMostNamed));
+    messages.push_back(
+        fmt::format("{0}_data: {1} more rows match no {0}", kind, strays - kMostNamed));
   }
 }
 
-}  // namespace
-
-void advise_on_partition_names(const Policy& policy, SlurmConf& conf) {
-  if (conf.whole)
-    advise_on_literals(policy, {{TextVariable::kPartition, unless_partition(conf)}}, conf);
-}
-
-void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
-  using Kind = TextVariable;
+NameObjections objections_of_cluster(const LiveComparison& comparison) {
   const Setup& setup = comparison.wanted();
   const LiveView& view = comparison.view();
   std::vector<std::string> accounts;
@@ -148,38 +142,56 @@ void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
   qos.reserve(view.cluster.qos.size());
   for (const Qos& each : view.cluster.qos) qos.push_back(each.name);
 
-  const AccountMembers members(setup.tree());
-  const NameObjection unless_known = unless_among(accounts);
   const auto unless_account = [&](bool inherited) -> NameObjection {
-    return [&, inherited](const std::string& name) {
-      const auto unknown = unless_known(name);
-      return unknown || accounts.empty() ? unknown : members.objection(name, inherited);
+    return [members = AccountMembers(setup.tree()), unless_known = unless_among(accounts),
+            unseen = accounts.empty(), inherited](const std::string& name, bool suggest) {
+      const auto unknown = unless_known(name, suggest);
+      return unknown || unseen ? unknown : members.objection(name, inherited);
     };
   };
-  NameObjections objections{{Kind::kAccount, unless_account(false)},
-                            {Kind::kUser, unless_among(users)},
-                            {Kind::kQos, unless_among(qos)}};
-  if (!conf.whole && !view.hidden.partitions)
-    objections[Kind::kPartition] = unless_partition(setup.conf);
+  NameObjections objections{{TextVariable::kAccount, unless_account(false)},
+                            {TextVariable::kUser, unless_among(users)},
+                            {TextVariable::kQos, unless_among(qos)}};
+  objections.under = unless_account(true);
+  if (!view.hidden.partitions) objections[TextVariable::kPartition] = unless_partition(setup.conf);
   if (!view.conf.has_database()) {
-    objections[Kind::kQos] = [](const std::string& name) {
+    objections[TextVariable::kQos] = [](const std::string& name, bool) {
       return name.empty() ? std::nullopt
                           : std::optional<std::string>(": with no slurmdbd a job has no QOS");
     };
-    objections[Kind::kUser] = [](const std::string& name) {
+    objections[TextVariable::kUser] = [](const std::string& name, bool) {
       const bool known = user_id(name) || user_id(lower(name)) || parse_number(name);
       return known ? std::nullopt : std::optional<std::string>("");
     };
   }
-  advise_on_rows(setup.context.tables.accounts.get(), "account", unless_account(true), conf);
-  advise_on_rows(setup.context.tables.users.get(), "user", objections[Kind::kUser], conf);
-  advise_on_rows(setup.context.tables.qos.get(), "qos", objections[Kind::kQos], conf);
-  if (!view.hidden.partitions) {
-    advise_on_rows(setup.context.tables.partitions.get(), "partition", unless_partition(setup.conf),
-                   conf);
+  return objections;
+}
+
+}  // namespace
+
+void advise_on_partition_names(const Policy& policy, SlurmConf& conf) {
+  if (conf.whole)
+    advise_on_literals(policy, {{TextVariable::kPartition, unless_partition(conf)}}, conf);
+}
+
+std::vector<std::string> stray_rows(const LiveComparison& comparison) {
+  const NameObjections objections = objections_of_cluster(comparison);
+  const Tables& tables = comparison.wanted().context.tables;
+  std::vector<std::string> messages;
+  list_stray_rows(tables.accounts.get(), "account", objections.under, messages);
+  list_stray_rows(tables.users.get(), "user", objections.at(TextVariable::kUser), messages);
+  list_stray_rows(tables.qos.get(), "qos", objections.at(TextVariable::kQos), messages);
+  if (const auto found = objections.find(TextVariable::kPartition); found != objections.end()) {
+    list_stray_rows(tables.partitions.get(), "partition", found->second, messages);
   }
-  objections.under = unless_account(true);
-  advise_on_literals(setup.policy(), objections, conf);
+  return messages;
+}
+
+void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
+  for (std::string& message : stray_rows(comparison)) warn_of_name(conf, std::move(message));
+  NameObjections objections = objections_of_cluster(comparison);
+  if (conf.whole) objections.erase(TextVariable::kPartition);  // see advise_on_partition_names()
+  advise_on_literals(comparison.wanted().policy(), objections, conf);
 }
 
 }  // namespace priority

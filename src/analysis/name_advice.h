@@ -12,4 +12,7 @@ void advise_on_partition_names(const Policy& policy, SlurmConf& conf);
 /// The rest, for the wanted settings, against the running cluster.
 void advise_on_names(const LiveComparison& comparison, SlurmConf& conf);
 
+/// A sentence for each row of the wanted tables that no job can match, up to ten for a table.
+std::vector<std::string> stray_rows(const LiveComparison& comparison);
+
 }  // namespace priority

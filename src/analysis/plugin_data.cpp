@@ -40,6 +40,9 @@ PluginData PluginData::read(const LiveView& view) {
   PluginData data;
   data.state = read_current_state(view.conf.state_save_location, view.now);
   if (!data.state) {
+    const StateReading reading = read_state_folder(view.conf.state_save_location);
+    data.never_saved = view.plugin.plugin != PluginRecord::Plugin::kOutOfSight && !reading.state &&
+                       reading.faults.empty();
     auto published = find_published(view);
     if (!published) {
       data.state = failure(data.state.error() + "; " + published.error());

@@ -17,6 +17,8 @@ struct PluginData {
   std::optional<NamedLedgers> named;       ///< taken out of `state`
   std::optional<Imprint> imprint;          ///< of a published copy
   Tables tables;                           ///< the same
+  /// StateSaveLocation is in sight and has no state, so the plugin would start with no usage.
+  bool never_saved = false;
 
   static PluginData read(const LiveView& view);
 

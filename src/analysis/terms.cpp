@@ -40,11 +40,13 @@ void describe_default(const LiveComparison& comparison, const RankedQueue& queue
     std::erase_if(inputs, [](const Term::Value& each) { return std::isnan(each.value); });
   } else if (column == kJobSize) {
     inputs = {plain_value("cpus", job.size_cpus), plain_value("nodes", job.size_nodes)};
-    if (cluster.nodes > 0) inputs.push_back(plain_value("cluster_cpus", cluster.cpus));
+    const bool all_cpus_seen = !comparison.wanted().unseen.any(Need::kClusterSize);
+    if (all_cpus_seen) inputs.push_back(plain_value("cluster_cpus", cluster.cpus));
     if (cluster.nodes > 0) inputs.push_back(plain_value("cluster_nodes", cluster.nodes));
   } else if (column == kPartition && !comparison.view().hidden.partitions) {
     inputs = {plain_value("PriorityJobFactor", place.partition->job_factor)};
-  } else if (column == kQos && place.qos != nullptr) {
+  } else if (column == kQos && place.qos != nullptr &&
+             !comparison.wanted().unseen.any(Need::kQos)) {
     inputs = {plain_value("Priority", place.qos->priority)};
   }
 }

@@ -15,15 +15,14 @@ namespace priority {
 
 const std::shared_ptr<const Table>& TableFile::update(const TableSource& source,
                                                       const std::string& state_folder) {
-  std::string copy = state_folder + "/priority_custom_" + source.key;
+  std::string copy = source.copy_in(state_folder);
   if (source != source_ || copy != copy_) {
     source_ = source;
     copy_ = std::move(copy);
     stamp_ = {};
     digest_ = 0;
     verdict_ = unreadable_ = absent_columns_ = "";
-    table_.reset();
-    if (!source_.path.empty()) restore();
+    table_ = source_.path.empty() ? nullptr : source_.last_good(state_folder);
   }
   if (source_.path.empty()) {
     complaint_.clear();
@@ -79,16 +78,10 @@ void TableFile::see(const Look& seen) {
   stamp_ = seen.stamp;
 }
 
-void TableFile::restore() {
-  auto table = read_file(copy_, kMaxTableBytes).and_then([&](const std::string& bytes) {
-    return source_.parse(bytes, copy_);
-  });
-  if (table) table_ = std::make_shared<Table>(std::move(*table));
-}
-
 Result<void> TableFile::take(const std::string& bytes) {
   auto table = source_.parse(bytes, source_.path);
   if (!table) return failure(table.error());
+  if (auto kept = source_.check_not_emptied(*table, table_.get()); !kept) return kept;
 
   // A slip in the header must not wipe a column. One that never existed is only reported.
   std::string absent;

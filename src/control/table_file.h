@@ -38,7 +38,6 @@ class TableFile {
   };
 
   static Look look(const std::string& path, const Stamp& known);
-  void restore();
   void see(const Look& seen);
   Result<void> take(const std::string& bytes);
 

@@ -2,6 +2,7 @@
 #include "control/table_source.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/file.h"
 #include "io/policy_text.h"
@@ -9,6 +10,21 @@
 #include "priority/text.h"
 
 namespace priority {
+namespace {
+
+// A failed export may leave a line such as `(0 rows)` or `ERROR: no such table` below its header.
+bool has_rows(const Table& table) {
+  return std::ranges::any_of(table.names(), [&](const std::string& name) {
+    return name.find(' ') == std::string::npos ||
+           std::ranges::any_of(table.columns(), [&](const std::string& column) {
+             return !std::isnan(table.value(name, column)) || !table.text(name, column).empty();
+           });
+  });
+}
+
+}  // namespace
+
+bool may_be_emptied(const Table& table) { return !table.declared_empty() && !has_rows(table); }
 
 std::vector<TableSource> table_sources(const Policy& policy, const std::string& conf_folder,
                                        bool with_database) {
@@ -53,6 +69,31 @@ Result<std::shared_ptr<const Table>> TableSource::load() const {
     if (!table->find_column(column)) return failure(lacks(*table, column));
   }
   return std::make_shared<const Table>(std::move(*table));
+}
+
+Result<std::shared_ptr<const Table>> TableSource::load_as_plugin(
+    const std::string& state_folder) const {
+  auto table = load();
+  if (!table || !*table || !may_be_emptied(**table)) return table;
+  return check_not_emptied(**table, last_good(state_folder).get()).map([&] { return *table; });
+}
+
+std::string TableSource::copy_in(const std::string& state_folder) const {
+  return state_folder + "/priority_custom_" + key;
+}
+
+std::shared_ptr<const Table> TableSource::last_good(const std::string& state_folder) const {
+  const std::string copy = copy_in(state_folder);
+  auto table = read_file(copy, kMaxTableBytes).and_then([&](const std::string& bytes) {
+    return parse(bytes, copy);
+  });
+  return table ? std::make_shared<const Table>(std::move(*table)) : nullptr;
+}
+
+Result<void> TableSource::check_not_emptied(const Table& table, const Table* earlier) const {
+  if (earlier == nullptr || !has_rows(*earlier) || !may_be_emptied(table)) return {};
+  return failure(printable(path) +
+                 ": it had rows and now has none; if that is meant, add the line '# empty'");
 }
 
 }  // namespace priority

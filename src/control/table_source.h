@@ -28,9 +28,25 @@ struct TableSource {
   /// Reads the file, which must have every column that formulas read. Null if there is no path.
   [[nodiscard]] Result<std::shared_ptr<const Table>> load() const;
 
+  /// The same, but a table that the plugin with this StateSaveLocation would refuse for having lost
+  /// its rows is an error too.
+  [[nodiscard]] Result<std::shared_ptr<const Table>> load_as_plugin(
+      const std::string& state_folder) const;
+
+  /// Where the plugin keeps the last good contents.
+  [[nodiscard]] std::string copy_in(const std::string& state_folder) const;
+  /// Those contents; null if there are none that serve.
+  [[nodiscard]] std::shared_ptr<const Table> last_good(const std::string& state_folder) const;
+
+  /// An error if `table` has lost all the rows of `earlier`, which may be null.
+  [[nodiscard]] Result<void> check_not_emptied(const Table& table, const Table* earlier) const;
+
   /// Says that `table` lacks the column, and which it may mean.
   [[nodiscard]] std::string lacks(const Table& table, const std::string& column) const;
 };
+
+/// Whether a table has no rows and does not say that this is meant, as after a failed export.
+bool may_be_emptied(const Table& table);
 
 /// One for each kind of table, always in the same order. A relative path starts at `conf_folder`,
 /// which ends in a slash or is empty.

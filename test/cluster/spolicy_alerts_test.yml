@@ -21,6 +21,7 @@ tests:
       - {series: 'spolicy_problem{cluster="lab",kind="cannot_save"}', values: 1x90}
       - {series: 'spolicy_problem{cluster="lab",kind="policy_rejected"}', values: 1x90}
       - {series: 'spolicy_warning{cluster="lab",kind="no_value"}', values: 1x90}
+      - {series: 'spolicy_warning{cluster="lab",kind="unmatched_row"}', values: 1x90}
       - {series: 'spolicy_warning{cluster="lab",kind="cannot_save"}', values: 1x90}
     alert_rule_test:
       - alertname: SlurmPriorityFailing
@@ -36,6 +37,9 @@ tests:
             exp_annotations: {summary: "Slurm's policy on lab: policy_rejected. Run spolicy status."}
     promql_expr_test:
       - expr: count(ALERTS{alertname="SlurmPolicyHasNoValue",alertstate="firing"})
+        eval_time: 61m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="SlurmPolicyRowMatchesNobody",alertstate="firing"})
         eval_time: 61m
         exp_samples: [{value: 1}]
       - expr: count(ALERTS{alertname="SlurmPolicyNotPublished",alertstate="firing"})

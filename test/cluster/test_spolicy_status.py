@@ -57,6 +57,8 @@ def test_follows_a_policy_from_edit_to_reconfigure_to_refusal(bare_cluster):
     elsewhere = status(cluster, "ann")
     assert elsewhere["partial"] and not elsewhere["problems"]
     assert {elsewhere[key] for key in ("healthy", "loaded", "last_recalculation")} == {None}
+    metrics = cluster.run("spolicy status --prometheus", "ann")
+    assert re.findall(r'kind="(\w+)"', metrics) == ["down"]
 
     cluster.configure(policy(WEIGHT, "PartitionName=main Nodes=ALL Default=YES PriorityJobFactor=3",
                              parameters="age=0.25"))

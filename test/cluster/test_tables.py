@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """account_data and user_data: edited, broken and removed under a running controller."""
 
+import json
 import os
 import time
 from pathlib import Path
 
 import pytest
 
+from spolicy_site import spolicy
 from support import column, eventually, logged, policy, recalculated, said, steadily
 
 ACCOUNTS, USERS = Path("/etc/slurm/accounts.csv"), Path("/etc/slurm/users.csv")
@@ -69,6 +71,43 @@ def test_a_broken_table_leaves_the_last_good_values_also_across_restarts(cluster
 
     cluster.write(ACCOUNTS, "account,points\narts,1\n")
     eventually(points, [-1, 4, 1])
+
+
+def findings(cluster, level):
+    answer = json.loads(cluster.call("spolicy status --json").stdout)
+    return [(each["kind"], each["message"]) for each in answer[level]]
+
+
+def test_a_table_that_loses_its_rows_is_broken_unless_it_says_that_it_is_empty(cluster, points):
+    cluster.write(ACCOUNTS, "account,points\n")
+    logged(cluster, str(ACCOUNTS), "'# empty'", "stays in force")
+    for disturb in (lambda: None, cluster.reconfigure, lambda: cluster.restart(slurmd=False)):
+        disturb()
+        steadily(cluster, points, [100, 105, -1])
+        [(kind, message)] = findings(cluster, "problems")
+        assert kind == "table" and "had rows and now has none" in message
+    assert "had rows and now has none" in cluster.call("spolicy check").stdout
+    for user in ("root", "ann"):
+        answer = spolicy(cluster, "explain 1", user)
+        assert answer["partial"] and "account.points" in answer["jobs"][0]["formulas"]["site"][
+            "hidden"]
+
+    cluster.write(ACCOUNTS, "account,points\n# empty\n")
+    eventually(points, [-1, 4, -1])
+    cluster.restart(slurmd=False)
+    steadily(cluster, points, [-1, 4, -1])
+    assert findings(cluster, "problems") == []
+
+
+def test_status_warns_of_rows_that_match_nobody(cluster, points):
+    assert findings(cluster, "warnings") == []
+    cluster.write(ACCOUNTS, "account,points\nsceince,100\n")
+    cluster.write(USERS, "user,bonus\nbob,5\nzebedee,1\n")
+    assert findings(cluster, "warnings") == [
+        ("unmatched_row",
+         "account_data: the row 'sceince' matches no account; did you mean 'science'?"),
+        ("unmatched_row", "user_data: the row 'zebedee' matches no user")]
+    assert 'kind="unmatched_row"} 1' in cluster.run("spolicy status --prometheus")
 
 
 def test_a_table_that_never_existed_is_not_fatal(bare_cluster):

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/status/examine.h"
 
+#include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <thread>
 
+#include "analysis/name_advice.h"
 #include "analysis/plugin_data.h"
 #include "analysis/written_conf.h"
 #include "control/accepted_policy.h"
@@ -31,9 +33,26 @@ void look_on_controller(HealthEvidence& evidence) {
   const auto policy = accept_policy(status->in_force, view.conf.tres, {}).policy;
   for (const TableSource& source :
        table_sources(*policy, view.conf_folder, view.conf.has_database())) {
-    if (const auto table = source.load(); !table) {
+    if (const auto table = source.load_as_plugin(view.conf.state_save_location); !table) {
       evidence.table_faults.push_back(source.key + ": " + table.error());
     }
+  }
+}
+
+// The associations are fetched only for a policy that has tables.
+void warn_of_stray_rows(const LiveView& settings, Health& health) {
+  if (!health.in_force) return;
+  const auto policy = accept_policy(*health.in_force, settings.conf.tres, {}).policy;
+  const auto is_named = [&](const TableKind& kind) {
+    return !(policy->parameters().*kind.path).empty();
+  };
+  if (std::ranges::none_of(kTableKinds, is_named)) return;
+  auto view = read_live(Detail::kShares, kStatusPatience);
+  if (!view) return health.caveats.add_unseen("whom the tables' rows match (" + view.error() + ")");
+  const LiveComparison cluster(std::move(*view), [](const SlurmConf& running) { return running; });
+  if (!cluster.wanted().conf.errors.empty()) return;
+  for (std::string& message : stray_rows(cluster)) {
+    health.warnings.push_back({Ailment::Kind::kUnmatchedRow, std::move(message)});
   }
 }
 
@@ -68,7 +87,10 @@ tl::expected<Health, std::vector<Finding>> examine_health(const std::string& con
     evidence.table_faults.clear();
     evidence.view ? look_on_controller(evidence) : look_without_controller(evidence);
     Health health = judge_health(evidence);
-    if (!health.settling || std::chrono::steady_clock::now() >= deadline) return health;
+    if (!health.settling || std::chrono::steady_clock::now() >= deadline) {
+      if (evidence.view) warn_of_stray_rows(*evidence.view, health);
+      return health;
+    }
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
     evidence.view = read_live(Detail::kSettings, kStatusPatience);
   }

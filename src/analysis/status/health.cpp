@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "analysis/live_comparison.h"
 #include "control/accepted_policy.h"
 #include "io/format.h"
@@ -194,6 +196,12 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
 
 }  // namespace
 
+std::optional<bool> Health::has(const std::vector<Ailment>& list, Ailment::Kind kind) const {
+  if (std::ranges::count(list, kind, &Ailment::kind) > 0) return true;
+  const bool judged = answered && (kind == AilmentKind::kDown || caveats.unseen.empty());
+  return judged ? std::optional(false) : std::nullopt;
+}
+
 Health judge_health(const HealthEvidence& evidence) {
   Health health;
   health.time = evidence.view ? evidence.view->now : evidence.now;
@@ -202,6 +210,7 @@ Health judge_health(const HealthEvidence& evidence) {
     judge_silence(evidence, health);
     return health;
   }
+  health.answered = true;
   health.cluster = evidence.view->conf.cluster_name;
   judge_loading(evidence, health);
   judge_settings(evidence, health);

@@ -35,11 +35,13 @@ struct Ailment {
     kTable,
     kCannotSave,
     kLate,
-    kNoValue,  ///< only ever a warning
+    // These are only ever warnings.
+    kNoValue,
+    kUnmatchedRow,
   };
-  static constexpr std::array<std::string_view, 8> kNames{
-      "down",  "not_loaded",  "not_applied", "policy_rejected",
-      "table", "cannot_save", "late",        "no_value"};
+  static constexpr std::array<std::string_view, 9> kNames{
+      "down",        "not_loaded", "not_applied", "policy_rejected", "table",
+      "cannot_save", "late",       "no_value",    "unmatched_row"};
 
   Kind kind = Kind::kDown;
   std::string message;
@@ -62,6 +64,11 @@ struct Health {
   Caveats caveats;
   /// The plugin may only be starting or reading its settings: look again in a moment.
   bool settling = false;
+
+  bool answered = false;  ///< by the controller
+
+  /// Whether there is a finding of this kind in `list`; unknown if none could have been seen.
+  [[nodiscard]] std::optional<bool> has(const std::vector<Ailment>& list, Ailment::Kind kind) const;
 
   /// Unknown if a partial view shows nothing wrong.
   [[nodiscard]] std::optional<bool> healthy() const {

@@ -33,10 +33,16 @@ void check_type(SlurmConf& conf) {
       .push_back(conf.about("PriorityType", quote(type) + " is not a plugin that we know" + hint));
 }
 
-void check_tables(const std::vector<TableSource>& sources, bool on_controller, SlurmConf& conf,
-                  Caveats& caveats) {
+// `state_folder` is empty unless this is the controller.
+void check_tables(const std::vector<TableSource>& sources, const std::string& state_folder,
+                  SlurmConf& conf, Caveats& caveats) {
+  const bool on_controller = !state_folder.empty();
   for (const TableSource& source : sources) {
-    const auto table = source.load();
+    const auto table = on_controller ? source.load_as_plugin(state_folder) : source.load();
+    if (!on_controller && table && *table && may_be_emptied(**table)) {
+      caveats.add_note(source.key + ": " + printable(source.path) +
+                       " has no rows; if it had any, they stay in force until it says '# empty'");
+    }
     if (table && *table && !(*table)->remark().empty()) {
       caveats.add_note(source.key + ": " + (*table)->remark());
     }
@@ -145,7 +151,8 @@ class Check : public Command {
       const bool database =
           conf_.has_database() || (!conf_.whole && (!view || view->conf.has_database()));
       const std::string folder = view ? view->conf_folder : path.substr(0, path.rfind('/') + 1);
-      check_tables(table_sources(*policy, folder, database), on_controller, conf_, caveats_);
+      check_tables(table_sources(*policy, folder, database),
+                   on_controller ? view->conf.state_save_location : "", conf_, caveats_);
       if (on_controller) check_publish_dir(*policy, folder, conf_);
       tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);

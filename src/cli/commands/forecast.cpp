@@ -74,6 +74,9 @@ class Forecast : public Command {
       if (!found) return call.fail(found.error());
       ledger = std::move(*found);
     }
+    if (!setup.custom && !setup.conf.has_database()) {
+      return call.fail("with no slurmdbd, multifactor keeps no usage and gives no fair share");
+    }
     auto courses = forecast(
         *comparison,
         {user_, account_, pace(), load_, target_, *asked, steps_, ledger ? &*ledger : nullptr},

@@ -42,21 +42,21 @@ void print_health_metrics(const Health& health) {
   const auto gauge = [&](std::string_view name, std::string_view help, const auto& maybe) {
     text.gauge(name, help).add(maybe ? static_cast<double>(*maybe) : kMissing);
   };
-  const auto add_kind = [&](const std::vector<Ailment>& list, std::string_view kind) {
-    const bool has = std::any_of(list.begin(), list.end(),
-                                 [&](const Ailment& each) { return each.name() == kind; });
-    text.add(has ? 1 : 0, PrometheusText::labels({{"kind", kind}}));
+  using Kind = Ailment::Kind;
+  const auto add_kinds = [&](const std::vector<Ailment>& list, std::initializer_list<Kind> kinds) {
+    for (const Kind kind : kinds) {
+      if (const auto has = health.has(list, kind)) {
+        text.add(*has ? 1 : 0, PrometheusText::labels({{"kind", Ailment{kind, ""}.name()}}));
+      }
+    }
   };
   gauge("healthy", "1 if the policy in slurm.conf is running and well.", health.healthy());
   gauge("loaded", "1 if the controller runs priority/custom.", health.loaded);
-  const std::string_view warning = Ailment{Ailment::Kind::kNoValue, ""}.name();
-  text.gauge("problem", "1 if this kind of problem is seen.");
-  for (const std::string_view kind : Ailment::kNames) {
-    if (kind != warning) add_kind(health.problems, kind);
-  }
-  text.gauge("warning", "1 if this kind of warning is seen.");
-  add_kind(health.warnings, warning);
-  add_kind(health.warnings, Ailment{Ailment::Kind::kCannotSave, ""}.name());
+  text.gauge("problem", "1 if there is this kind of problem.");
+  add_kinds(health.problems, {Kind::kDown, Kind::kNotLoaded, Kind::kNotApplied,
+                              Kind::kPolicyRejected, Kind::kTable, Kind::kCannotSave, Kind::kLate});
+  text.gauge("warning", "1 if there is this kind of warning.");
+  add_kinds(health.warnings, {Kind::kNoValue, Kind::kCannotSave, Kind::kUnmatchedRow});
   gauge("last_recalculation_timestamp_seconds", "When priorities were last worked out.",
         health.last_recalculation);
   gauge("last_save_timestamp_seconds", "When usage was last saved.", health.last_save);

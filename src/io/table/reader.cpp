@@ -87,6 +87,7 @@ class TableReader {
     lines_.reserve(rows_);
     error = each_row([&](const CsvRow& row) { return add_row(row, table); });
     if (error) return tl::unexpected(*error);
+    if (declared_empty_) table.declare_empty();
     if (layout_.rival_name_column) table.set_remark(about_names());
     return table;
   }
@@ -118,9 +119,12 @@ class TableReader {
     return names;
   }
 
-  std::optional<CsvError> each_row(const std::function<Result<void>(const CsvRow&)>& take) const {
+  std::optional<CsvError> each_row(const std::function<Result<void>(const CsvRow&)>& take) {
     std::optional<CsvError> error;
     const auto unreadable = read_csv_rows(text_, layout_.delimiter, [&](const CsvRow& row) {
+      const std::string_view first = row.cells[0];
+      declared_empty_ |=
+          first.starts_with('#') && equals_ignoring_case(trim(first.substr(1)), "empty");
       if (row.line <= layout_.header_line || is_remark(row)) return true;
       if (const auto taken = take(row); !taken) error = CsvError{row.line, taken.error()};
       return !error;
@@ -246,6 +250,7 @@ class TableReader {
   std::vector<TableColumn> columns_;
   Marks marks_;
   std::size_t rows_ = 0;
+  bool declared_empty_ = false;
   std::vector<double> values_;
   std::vector<std::uint32_t> lines_;
   std::unordered_map<std::int64_t, std::optional<Time>> days_;

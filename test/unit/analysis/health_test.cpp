@@ -57,6 +57,8 @@ TEST(Health, OutOfSightItClaimsNothing) {
   EXPECT_THAT(health.problems, IsEmpty());
   EXPECT_EQ(health.healthy(), std::nullopt);
   EXPECT_EQ(health.loaded, std::nullopt);
+  EXPECT_EQ(health.has(health.problems, Ailment::Kind::kTable), std::nullopt);
+  EXPECT_THAT(health.has(health.problems, Ailment::Kind::kDown), Optional(false));
 }
 
 TEST(Health, ASlurmConfThatSlurmCannotReadIsNotTheControllersFault) {

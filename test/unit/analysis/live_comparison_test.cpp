@@ -96,6 +96,18 @@ TEST(LiveComparison, PricesATraceAndTheRunningJobsUnderTheWantedSettings) {
   EXPECT_THAT(comparison->caveats(true).alerts, testing::Contains(HasSubstr("the trace is from")));
 }
 
+TEST(ShareReport, HasNoUsageWhereMultifactorHasNoDatabase) {
+  LiveScene scene;
+  scene.submit(kAnn);
+  scene.view.associations.clear();
+  scene.view.conf.storage_type.clear();
+  scene.view.conf.priority_type = "priority/multifactor";
+  const auto comparison = scene.compare();
+  const ShareReport report(*comparison, "ann", "");
+  EXPECT_TRUE(std::isnan(report.rows().at(0).raw_usage));
+  EXPECT_TRUE(std::isnan(report.rows().at(0).standing.fairshare));
+}
+
 TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {
   LiveScene scene;
   scene.settings().parameters = "shares=users";

@@ -57,6 +57,32 @@ TEST_F(UserTable, KeepsThemAcrossARestart) {
   EXPECT_EQ(bonus(after_restart), 5);
 }
 
+TEST_F(UserTable, ThatLosesAllItsRowsIsBrokenAlsoAfterARestart) {
+  bonus_after("user,bonus\nann,5\n");
+  for (const char* failed : {"user,bonus", "user;bonus\r\n;\r\n", "user,bonus\n# none today\n",
+                             "user,bonus\nuser,bonus\n", "user,bonus\n(0 rows)\n"}) {
+    EXPECT_EQ(bonus_after(failed), 5) << failed;
+    EXPECT_THAT(file.fault(), HasSubstr("'# empty'"));
+    TableFile after_restart(environment);
+    EXPECT_EQ(bonus(after_restart), 5) << failed;
+    EXPECT_FALSE(source().load_as_plugin(environment.folder));
+  }
+}
+
+TEST_F(UserTable, CanBeEmptiedOnPurpose) {
+  for (const char* meant : {"user,bonus\n# empty\n", "#EMPTY;\r\nuser;bonus\r\n"}) {
+    bonus_after("user,bonus\nann,5\n");
+    EXPECT_TRUE(std::isnan(bonus_after(meant))) << meant;
+    EXPECT_EQ(file.fault(), "");
+  }
+}
+
+TEST_F(UserTable, ThatNeverHadRowsIsInOrder) {
+  EXPECT_TRUE(std::isnan(bonus_after("user,bonus\n")));
+  EXPECT_EQ(file.fault(), "");
+  EXPECT_TRUE(source().load_as_plugin(environment.folder));
+}
+
 TEST_F(UserTable, WithAColumnThatNeverExistedIsTakenAndReported) {
   EXPECT_TRUE(std::isnan(bonus_after("user,bonsu\nann,5\n")));
   EXPECT_THAT(file.fault(), HasSubstr("there is no column 'bonus'; did you mean 'bonsu'?"));
