@@ -77,9 +77,12 @@ def assert_verified(cluster: lab.Cluster) -> None:
     A period of a second must bring its own recalculation. With a longer one, the priorities must
     be up to date already.
     """
-    if "priority/custom" in cluster.run("scontrol show config") and (
-            "calc_period=1s" in cluster.settings):
-        recalculated(cluster)
+    def status() -> Any:
+        return json.loads(cluster.call("spolicy status --json").stdout)
+
+    if "calc_period=1s" in cluster.settings and (before := status())["loaded"]:
+        lab.until(lambda: (status()["last_recalculation"] or 0) > before["time"] + 1,
+                  what="a recalculation")
     output = cluster.call("spolicy verify --json").stdout
     assert json.loads(output).get("unexplained") == 0, f"spolicy verify: {output[:2000]}"
 

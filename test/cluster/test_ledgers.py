@@ -246,6 +246,7 @@ def test_a_spent_quota_stays_spent_until_its_period_ends(cluster):
     cluster.drain()
     waiting = cluster.submit("ann")
     clock.advance(28 * DAY)
+    recalculated(cluster)
     steadily(cluster, lambda: ledger_usage(cluster, "month"), used)
     assert column(cluster, "site", waiting) == [0]
     clock.advance(2 * DAY)
@@ -265,17 +266,15 @@ def test_under_multifactor_a_ledger_is_unknown_and_not_zero(cluster):
             assert "priority/custom is not running" in done.stdout + done.stderr
         [job] = spolicy(cluster, f"explain {ann} {ours}", user)["jobs"]
         assert job["priority"] is None and job["formulas"]["site"]["inputs"]["hours"] is None
-        moved = spolicy(cluster, f"whatif {ours}", user)["jobs"]
-        assert [job["new_priority"] for job in moved] == [None, None]
     cluster.restart(plugin="custom")
     eventually(lambda: ledger_usage(cluster, "gpu"), used)
 
 
-def test_before_the_first_switch_whatif_starts_a_ledger_empty(cluster):
+def test_before_the_first_switch_a_ledger_would_start_empty(cluster):
     cluster.add_accounts({"physics": ["ann"]})
     path = cluster.write("site.policy", "site = 7 + raw_usage(new)\n[ledger new]\n")
     cluster.start(policy(), plugin="multifactor", slurmd=False)
-    cluster.submit("ann")
-    assert spolicy(cluster, f"whatif --policy {path}")["jobs"][0]["new_priority"] == 7
+    job = cluster.submit("ann")
+    assert spolicy(cluster, f"explain {job} --policy {path}")["jobs"][0]["priority"] == 7
     assert "counted nothing yet" in cluster.call(
         f"spolicy shares --ledger new --policy {path}").stderr

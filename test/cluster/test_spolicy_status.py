@@ -114,6 +114,7 @@ def test_tables_missing_values_and_a_folder_that_takes_no_writes(bare_cluster):
     mount("-t", "tmpfs", "-o", "size=4m", "lab", cluster.state_dir)
     try:
         cluster.start(policy(WEIGHT, parameters="user_data=users.csv,age=user.boost"), slurmd=False)
+        cluster.submit("ann")
         cluster.submit("bob")
         eventually(lambda: [each["kind"] for each in status(cluster)["warnings"]], ["no_value"])
         assert with_problems(cluster)["healthy"]
