@@ -2,6 +2,7 @@
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(control)
+add_subdirectory(site)
 add_subdirectory(live)
 add_subdirectory(analysis)
 add_subdirectory(replay)

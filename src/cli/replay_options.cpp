@@ -3,8 +3,8 @@
 
 #include "cli/output/progress.h"
 #include "io/output_file.h"
-#include "replay/inputs/confs.h"
-#include "replay/inputs/site_folder.h"
+#include "site/files/confs.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
 

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "io/conf/slurm_conf.h"
-#include "live/limits.h"
 #include "live/plugin_record.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
+#include "site/limit.h"
 
 // A running cluster as far as the caller may see it, in the core's values. No Slurm type shows.
 namespace priority {

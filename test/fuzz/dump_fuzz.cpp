@@ -2,7 +2,7 @@
 // Any bytes as `sacctmgr dump`: refused with a message, or a whole tree.
 #include <cstdlib>
 
-#include "io/conf/sacctmgr_dump.h"
+#include "site/files/sacctmgr_dump.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace priority;

@@ -14,6 +14,7 @@ endfunction()
 
 add_unit_tests(core priority_core muparser)
 add_unit_tests(control priority_control)
+add_unit_tests(site priority_site)
 add_unit_tests(replay priority_replay)
 add_unit_tests(tune priority_tune)
 add_unit_tests(io priority_io)

@@ -2,9 +2,9 @@
 #include "analysis/delivery/past.h"
 
 #include "control/table_source.h"
-#include "io/conf/account_files.h"
 #include "io/conf/load_policy.h"
-#include "replay/inputs/confs.h"
+#include "site/files/account_files.h"
+#include "site/files/confs.h"
 
 namespace priority {
 namespace {

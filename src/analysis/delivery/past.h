@@ -7,7 +7,7 @@
 #include "io/conf/slurm_conf.h"
 #include "priority/trace.h"
 #include "replay/inputs/request.h"
-#include "replay/inputs/site_folder.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
 

@@ -12,7 +12,7 @@
 #include "io/trace/trace_file.h"
 #include "live/view.h"
 #include "priority/text.h"
-#include "replay/inputs/site_folder.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
 namespace {

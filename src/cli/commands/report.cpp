@@ -7,7 +7,7 @@
 #include "cli/output/text.h"
 #include "cli/replay_options.h"
 #include "io/output_file.h"
-#include "replay/inputs/confs.h"
+#include "site/files/confs.h"
 
 namespace priority {
 namespace {

@@ -10,9 +10,9 @@
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
-#include "io/conf/sacctmgr_dump.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
+#include "site/files/sacctmgr_dump.h"
 
 namespace priority {
 namespace {

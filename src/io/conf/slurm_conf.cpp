@@ -250,4 +250,8 @@ std::optional<std::string> find_slurm_conf() {
   return std::nullopt;
 }
 
+bool mentions(std::string_view value, std::string_view word) {
+  return lower(value).find(word) != std::string::npos;
+}
+
 }  // namespace priority

@@ -172,6 +172,9 @@ std::optional<std::string> find_slurm_conf();
 /// Each priority setting and its value, as slurm.conf spells them, but with no quotes.
 std::vector<std::pair<std::string, std::string>> describe_settings(const Settings& settings);
 
+/// Whether a value of slurm.conf holds `word`, which is in lower case.
+bool mentions(std::string_view value, std::string_view word);
+
 /// The flags that Slurm finds in the value of PriorityFlags.
 Flags parse_flags(std::string_view text);
 

@@ -17,7 +17,7 @@ namespace {
 
 using Answer = SlurmOpinion::Answer;
 
-bool mentions(std::string_view text, std::initializer_list<std::string_view> phrases) {
+bool has_any_of(std::string_view text, std::initializer_list<std::string_view> phrases) {
   return std::any_of(phrases.begin(), phrases.end(), [&](std::string_view phrase) {
     return text.find(phrase) != std::string_view::npos;
   });
@@ -63,12 +63,12 @@ class Judge {
   void set_aside_unfair_refusal() {
     if (slurm_.answer != Answer::kRefused || slurm_.messages.empty()) return;
     const auto is_syntax = [](const std::string& said) {
-      return mentions(said, {"Pars", "value ("});
+      return has_any_of(said, {"Pars", "value ("});
     };
     if (std::any_of(slurm_.messages.begin(), slurm_.messages.end(), is_syntax)) return;
     const std::string last = slurm_.messages.back();
-    if ((mentions(last, {"PluginDir"}) && conf_.value("PluginDir").empty()) ||
-        (!conf_.whole && mentions(last, {"compatible", "require", " and no ", "either"}))) {
+    if ((has_any_of(last, {"PluginDir"}) && conf_.value("PluginDir").empty()) ||
+        (!conf_.whole && has_any_of(last, {"compatible", "require", " and no ", "either"}))) {
       slurm_.answer = Answer::kNone;
       slurm_.messages = {"it stopped at " + quote(last)};
     }

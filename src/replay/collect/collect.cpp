@@ -23,8 +23,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 #include "replay/collect/conf_text.h"
-#include "replay/inputs/site_folder.h"
-#include "replay/slurm/scheduler_settings.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
-#include "replay/inputs/site_folder.h"
 #include "replay/workload.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
 

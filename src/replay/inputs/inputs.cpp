@@ -8,15 +8,15 @@
 #include <utility>
 
 #include "control/table_source.h"
-#include "io/conf/account_files.h"
 #include "io/conf/load_policy.h"
 #include "io/conf/values.h"
 #include "priority/text.h"
 #include "replay/inputs/beginning.h"
-#include "replay/inputs/confs.h"
 #include "replay/inputs/hardware.h"
 #include "replay/inputs/unmodelled.h"
 #include "replay/slurm/scheduler_settings.h"
+#include "site/files/account_files.h"
+#include "site/files/confs.h"
 
 namespace priority {
 namespace {

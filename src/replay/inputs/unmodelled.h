@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "replay/inputs/site_folder.h"
-#include "replay/slurm/site.h"
 #include "replay/workload.h"
+#include "site/files/site_folder.h"
+#include "site/site.h"
 
 namespace priority {
 

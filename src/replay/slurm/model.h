@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "priority/id_index.h"
-#include "replay/slurm/node_set.h"
 #include "replay/slurm/scheduler_settings.h"
+#include "site/node_set.h"
 
 namespace priority {
 

@@ -57,10 +57,6 @@ std::optional<std::int64_t> number_after(const std::string& text, std::string_vi
 
 }  // namespace
 
-bool mentions(std::string_view value, std::string_view word) {
-  return lower(value).find(word) != std::string::npos;
-}
-
 SchedulerSettings SchedulerSettings::read(const SlurmConf& conf) {
   SchedulerSettings settings;
   const std::string text = lower(conf.value("SchedulerParameters"));

@@ -56,7 +56,4 @@ struct SchedulerSettings {
   }
 };
 
-/// Whether a value of slurm.conf holds `word`, which is in lower case.
-bool mentions(std::string_view value, std::string_view word);
-
 }  // namespace priority

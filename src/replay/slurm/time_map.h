@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "priority/result.h"
-#include "replay/slurm/node_set.h"
+#include "site/node_set.h"
 
 namespace priority {
 

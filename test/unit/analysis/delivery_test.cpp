@@ -9,8 +9,8 @@
 #include <numeric>
 #include <random>
 
-#include "io/conf/account_files.h"
 #include "io/trace/traces.h"
+#include "site/files/account_files.h"
 
 namespace priority {
 namespace {

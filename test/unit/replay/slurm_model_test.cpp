@@ -3,7 +3,7 @@
 #include <set>
 
 #include "replay/metrics.h"
-#include "replay/slurm/fit/constraint.h"
+#include "site/constraint.h"
 #include "slurm_scene.h"
 
 namespace priority {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "replay/slurm/model.h"
-#include "replay/slurm/site.h"
 #include "replay/workload.h"
+#include "site/site.h"
 
 namespace priority {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "replay/slurm/fit/constraint.h"
 #include "replay/slurm/model.h"
-#include "replay/slurm/site.h"
+#include "site/constraint.h"
+#include "site/site.h"
 
 namespace priority {
 

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "io/conf/sacctmgr_dump.h"
 #include "io/gzipped.h"
 #include "io/trace/times.h"
 #include "io/trace/traces.h"
@@ -188,41 +187,6 @@ TEST(Swf, ReadsTheFieldsAndTheHeader) {
   EXPECT_EQ(trace.resources[trace.jobs[1].allocated][kCpu], 4);
   EXPECT_THAT(skip_counts(trace), ElementsAre(Pair("never started", 1), Pair("no CPUs", 1),
                                               Pair("no run time", 1), Pair("unreadable", 1)));
-}
-
-TEST(SacctmgrDump, ReadsTheTree) {
-  const Accounting read =
-      read_sacctmgr_dump(
-          bytes_of("# comment\n"
-                   "QOS - 'high':Priority=10:UsageFactor=2.000000\n"
-                   "Cluster - 'c':Fairshare=1\nParent - 'root'\n"
-                   "Account - 'a-1':Description='Ann's: lab':Fairshare=40:Priority=7\n"
-                   "parent - a-1\n"
-                   "User - 'ann':Fairshare=2147483647\n"
-                   "User - 'ann':Partition='gpu':fairshare=5\n"))
-          .value();
-  const auto& tree = read.associations;
-  ASSERT_EQ(tree.size(), 4);
-  EXPECT_EQ(tree[1].account, "a-1");
-  EXPECT_EQ(tree[1].shares, 40);
-  EXPECT_TRUE(tree[2].use_parent);
-  EXPECT_EQ(tree[2].parent, tree[1].id);
-  EXPECT_EQ(tree[2].priority, 7);
-  EXPECT_EQ(tree[3].partition, "gpu");
-  EXPECT_EQ(tree[3].shares, 5);
-  EXPECT_EQ(read.qos.at(0).priority, 10);
-  EXPECT_EQ(read.qos.at(0).usage_factor, 2);
-}
-
-TEST(SacctmgrDump, NamesTheLineThatIsWrong) {
-  const auto error = [](std::string_view text) {
-    return read_sacctmgr_dump(bytes_of(text)).error();
-  };
-  EXPECT_THAT(error("\nParent - 'x'"), HasSubstr("line 2: the parent 'x'"));
-  EXPECT_THAT(error("Account - a:Fairshare=many"), HasSubstr("fairshare 'many'"));
-  EXPECT_THAT(error("Account - a\nAccount - A"), HasSubstr("comes twice"));
-  EXPECT_THAT(error("Account|User\n"), HasSubstr("not a line of `sacctmgr dump`"));
-  EXPECT_THAT(error("# nothing"), HasSubstr("names no account"));
 }
 
 }  // namespace

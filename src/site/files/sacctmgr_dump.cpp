@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "io/conf/sacctmgr_dump.h"
+#include "site/files/sacctmgr_dump.h"
 
 #include <fmt/format.h>
 

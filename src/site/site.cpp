@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/slurm/site.h"
-
-#include "replay/slurm/scheduler_settings.h"
+#include "site/site.h"
 
 namespace priority {
 

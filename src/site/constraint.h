@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "replay/slurm/node_set.h"
+#include "site/node_set.h"
 
 namespace priority {
 

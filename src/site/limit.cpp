@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "live/limits.h"
+#include "site/limit.h"
 
 namespace priority {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "io/conf/account_rules.h"
 #include "io/conf/slurm_conf.h"
 #include "io/conf/topology_conf.h"
+#include "site/files/account_rules.h"
 
 namespace priority {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/inputs/site_folder.h"
+#include "site/files/site_folder.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/slurm/fit/constraint.h"
+#include "site/constraint.h"
 
 #include <vector>
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/conf/account_rules.h"
 #include "priority/trace.h"
+#include "site/files/account_rules.h"
 
 namespace priority {
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "io/conf/account_records.h"
 #include "io/line_reader.h"
 #include "priority/trace.h"
+#include "site/files/account_records.h"
 
 namespace priority {
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "io/conf/account_records.h"
 #include "io/line_reader.h"
+#include "site/files/account_records.h"
 
 namespace priority {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/inputs/confs.h"
+#include "site/files/confs.h"
 
 #include <fmt/format.h>
 

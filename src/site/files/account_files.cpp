@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "io/conf/account_files.h"
+#include "site/files/account_files.h"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <map>
 #include <set>
 
-#include "io/conf/sacctmgr_dump.h"
 #include "io/csv_rows.h"
 #include "priority/text.h"
+#include "site/files/sacctmgr_dump.h"
 
 namespace priority {
 namespace {

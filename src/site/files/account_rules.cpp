@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "io/conf/account_rules.h"
+#include "site/files/account_rules.h"
 
 #include <fmt/format.h>
 
