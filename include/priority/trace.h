@@ -71,6 +71,7 @@ struct TraceJob {
   Ending ending = Ending::kOther;
   bool interactive = false;
   bool in_array = false;
+  bool partition_limit = false;  ///< `limit` is kUnlimited only since it is the partition's
   /// These three are known only from sacct's SubmitLine.
   bool exclusive = false;
   bool several_partitions = false;
@@ -98,10 +99,9 @@ struct Trace {
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
 };
 
-/// What `sacctmgr dump` says. Association ids count from 1, and the root is first.
+/// The account tree. Where it comes from files, the ids count from 1 and the root is first.
 struct Accounting {
   std::vector<Association> associations;
-  std::vector<Qos> qos;
   std::map<std::string, std::string> default_accounts{};  ///< by user, both in lower case
 };
 

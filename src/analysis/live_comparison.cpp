@@ -40,9 +40,6 @@ std::shared_ptr<const Cluster> cluster_under(const SlurmConf& conf, Cluster clus
 LiveComparison::LiveComparison(LiveView view,
                                const std::function<SlurmConf(const SlurmConf&)>& change)
     : view_(std::move(view)) {
-  for (std::uint32_t at = 0; at < view_.associations.size(); ++at) {
-    association_index_.insert(view_.associations[at].association.id, at);
-  }
   correct_priority_type();
   running_.conf = view_.conf;
   running_.custom = view_.conf.priority_type == kCustomType;
@@ -168,11 +165,6 @@ std::optional<std::string> LiveComparison::rewrites_history() const {
     if (change.setting.ends_with("TRESBillingWeights")) return "TRESBillingWeights";
   }
   return ledger_change(running_.policy(), wanted_.policy());
-}
-
-const LiveAssociation* LiveComparison::reported(std::uint32_t id) const {
-  const std::uint32_t at = association_index_.find(id);
-  return at == kNoIndex ? nullptr : &view_.associations[at];
 }
 
 void LiveComparison::list_unseen(Setup& setup) const {

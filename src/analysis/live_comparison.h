@@ -86,7 +86,9 @@ class LiveComparison {
   [[nodiscard]] Time recalculated() const { return view_.plugin.recalculated; }
 
   /// Null for a made-up association.
-  [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const;
+  [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const {
+    return view_.reported(id);
+  }
 
   /// The association's row in sshare: the controller's where that is all there is.
   [[nodiscard]] Standing standing(const Snapshot& snapshot, std::uint32_t at) const;
@@ -114,7 +116,7 @@ class LiveComparison {
   void list_unseen(Setup& setup) const;
 
   LiveView view_;
-  IdIndex association_index_;
+
   bool state_read_ = false;
   PluginData saved_;
   Setup running_;

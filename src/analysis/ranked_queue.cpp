@@ -51,6 +51,7 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
 RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source,
                          Time later)
     : view_(comparison.view()),
+      queue_order_(view_, view_.cluster.qos),
       jobs_(view_, setup, later),
       snapshot_(prepare(
           setup.context,
@@ -112,14 +113,17 @@ void RankedQueue::settle(const LiveRow& row, RowScore& outcome, bool computed) c
       stored_priority(priority_of_sum(sum), old, snapshot_.policy().settings().flags);
 }
 
-// Reservation, PriorityTier, priority, submit time, job id, array task.
-RankedQueue::Key RankedQueue::key(std::uint32_t row) const {
-  const LiveJob& live = view_.jobs[view_.rows[row].job];
-  const std::uint64_t plain = live.reservation.empty() ? 1 : 0;
-  const std::uint64_t tier = 0xffff - std::min(placement(row).partition->tier, 0xffffU);
+site::QueueEntry RankedQueue::entry(std::uint32_t row) const {
+  const LiveJob& live = view_.job_of(row);
   const std::uint64_t id = live.array_id != 0 ? live.array_id : live.job.id;
-  return {plain << 48U | tier << 32U | (kMaxPriority - outcomes_[row].priority.value_or(0)),
-          static_cast<std::uint64_t>(live.job.submit), id << 32U | live.index, row};
+  return {live.expedited,
+          !live.reservation.empty(),
+          view_.rows[row].qos,
+          placement(row).partition->tier,
+          outcomes_[row].priority.value_or(0),
+          live.job.submit,
+          id << 32U | live.index,
+          row};
 }
 
 void RankedQueue::add_points(std::span<const std::pair<std::uint32_t, double>> gains) {
@@ -135,17 +139,17 @@ void RankedQueue::add_points(std::span<const std::pair<std::uint32_t, double>> g
 
 void RankedQueue::rank() {
   if (view_.hidden.jobs) return;
-  std::vector<Key> keys;
-  keys.reserve(outcomes_.size());
+  std::vector<std::vector<site::QueueEntry>> partitions(lengths_.size());
   for (std::uint32_t row = 0; row < outcomes_.size(); ++row) {
     if (!outcomes_[row].ready) continue;
     if (!outcomes_[row].priority) return;
-    keys.push_back(key(row));
+    partitions[view_.rows[row].partition].push_back(entry(row));
   }
-  std::sort(keys.begin(), keys.end());
-  order_.reserve(keys.size());
-  for (const Key& each : keys) {
-    const auto row = static_cast<std::uint32_t>(each.back());
+  for (std::vector<site::QueueEntry>& entries : partitions) {
+    queue_order_.sort(entries);
+    for (const site::QueueEntry& each : entries) order_.push_back(each.tag);
+  }
+  for (const std::uint32_t row : order_) {
     const LiveRow& here = view_.rows[row];
     const LiveJob& live = view_.jobs[here.job];
     // With several QOS a job has several rows in a partition, and still counts once.
@@ -155,7 +159,6 @@ void RankedQueue::rank() {
     }
     if (!counted) ++lengths_[here.partition];
     outcomes_[row].rank = lengths_[here.partition];
-    order_.push_back(row);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/queue_jobs.h"
+#include "site/queue_order.h"
 
 namespace priority {
 
@@ -35,13 +36,16 @@ class RankedQueue {
 
   /// By position in the view's rows.
   [[nodiscard]] const RowScore& operator[](std::size_t row) const { return outcomes_[row]; }
-  /// The rows that are ready, in the scheduler's order; empty if ranks are unknown.
+  /// The rows that are ready, each partition's in the scheduler's order; empty if ranks are
+  /// unknown.
   [[nodiscard]] const std::vector<std::uint32_t>& order() const { return order_; }
   /// How many jobs are ready in a partition.
   [[nodiscard]] std::uint32_t length(std::uint32_t partition) const { return lengths_[partition]; }
 
-  /// Whether the scheduler takes row `a` before row `b`.
-  [[nodiscard]] bool before(std::uint32_t a, std::uint32_t b) const { return key(a) < key(b); }
+  /// Whether the scheduler takes row `a` before row `b`, and by which rule.
+  [[nodiscard]] site::QueueOrder::Verdict compare(std::uint32_t a, std::uint32_t b) const {
+    return queue_order_.compare(entry(a), entry(b));
+  }
 
   /// Changes the priorities of these rows, but not their columns, and ranks the queue again.
   void add_points(std::span<const std::pair<std::uint32_t, double>> gains);
@@ -52,13 +56,12 @@ class RankedQueue {
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
  private:
-  using Key = std::array<std::uint64_t, 4>;
-
   void settle(const LiveRow& row, RowScore& outcome, bool computed) const;
-  [[nodiscard]] Key key(std::uint32_t row) const;
+  [[nodiscard]] site::QueueEntry entry(std::uint32_t row) const;
   void rank();
 
   const LiveView& view_;
+  site::QueueOrder queue_order_;
   QueueJobs jobs_;
   Snapshot snapshot_;
   std::vector<RowScore> outcomes_;

@@ -120,12 +120,13 @@ std::vector<ShareBudget> ShareReport::budgets_over(std::uint32_t at) const {
   const Tree& tree = setup_.tree();
   std::vector<ShareBudget> budgets;
   for (; at != kNoIndex; at = tree.node(at).parent) {
-    const LiveAssociation* told = comparison_.reported(tree[at].id);
-    if (told == nullptr || !told->limits) continue;
-    for (const LiveLimit& limit : told->limits->set) {
+    const LiveView& view = comparison_.view();
+    const std::uint32_t told = view.position_of(tree[at].id);
+    if (told == kNoIndex) continue;
+    for (const site::Limit& limit : view.association_rules[told].limits) {
       if (!limit.is_budget() || !limit.counts_tres()) continue;
-      budgets.push_back({&tree[at], comparison_.view().conf.tres[limit.tres], limit.value / 60,
-                         told->limits->group.of(limit.measure, limit.tres) / 60});
+      budgets.push_back({&tree[at], view.tres[limit.tres], limit.value / 60,
+                         view.associations[told].load.of(limit) / 60});
     }
   }
   return budgets;

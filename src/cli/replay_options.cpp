@@ -55,7 +55,7 @@ Result<void> check_outputs(const ReplayRequest& request, const std::vector<std::
   std::vector<std::string> taken = request.confs;
   taken.insert(taken.end(), request.shares.begin(), request.shares.end());
   taken.insert(taken.end(), {request.trace, find_slurm_conf().value_or("")});
-  if (const auto folder = SiteFolder::open(request.trace)) {
+  if (const auto folder = site::SiteFolder::open(request.trace)) {
     taken.insert(taken.end(), folder->accounts.begin(), folder->accounts.end());
     taken.insert(taken.end(), {folder->trace, folder->conf});
   }
@@ -72,7 +72,7 @@ tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,
                                                   const Invocation& call) {
   auto inputs = [&] {
     Progress progress;
-    progress.begin("reading " + last_part_of(request.trace));
+    progress.begin("reading " + site::last_part_of(request.trace));
     return load_inputs(request);
   }();
   if (inputs) return std::move(*inputs);

@@ -129,9 +129,40 @@ Result<void> read_nodes(LiveView& view);
 Result<void> read_priorities(LiveView& view);
 Result<void> read_reservations(LiveView& view);
 
-/// Null if the association has none.
-std::shared_ptr<const LiveLimits> limits_of(const slurmdb_assoc_rec_t& record);
-LiveLimits limits_of(const slurmdb_qos_rec_t& record);
+/// Adds the associations and the QOS, with their limits and counters.
+void copy_accounts(const assoc_mgr_info_msg_t& info, LiveView& view);
+
+/// As slurm.conf has it, in lower case.
+std::string preempt_mode_text(std::uint16_t bits);
+
+#ifdef JOB_EXPEDITING
+inline constexpr std::uint32_t kExpeditingFlag = JOB_EXPEDITING;
+#else
+inline constexpr std::uint32_t kExpeditingFlag = 0;
+#endif
+
+#ifdef PREEMPT_MODE_PRIORITY
+inline constexpr std::uint16_t kPreemptPriorityFlag = PREEMPT_MODE_PRIORITY;
+#else
+inline constexpr std::uint16_t kPreemptPriorityFlag = 0;
+#endif
+
+inline bool takes_whole_nodes(const slurm_job_info_t& record) {
+#ifdef JOB_EXCLUSIVE_NODE  // from 26.05
+  return record.exclusive == JOB_EXCLUSIVE_NODE;
+#else
+  return record.shared == JOB_SHARED_NONE;
+#endif
+}
+
+/// Whether one of Slurm's bitmaps has a bit. No public header declares the two functions.
+inline bool has_bit(bitstr_t* bits, std::int64_t at) {
+  static void* const size = dlsym(RTLD_DEFAULT, "slurm_bit_size");
+  static void* const test = dlsym(RTLD_DEFAULT, "slurm_bit_test");
+  return bits != nullptr && size != nullptr && test != nullptr &&
+         at < reinterpret_cast<std::int64_t (*)(bitstr_t*)>(size)(bits) &&
+         reinterpret_cast<int (*)(bitstr_t*, std::int64_t)>(test)(bits, at) != 0;
+}
 
 template <class Conf>
 void free_conf(Conf* conf) {

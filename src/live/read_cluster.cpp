@@ -55,44 +55,14 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   conf.origins["PriorityUsageResetPeriod"] = {};
   const std::string_view path = text(from.slurm_conf);
   view.conf_folder = path.substr(0, path.rfind('/') + 1);
-  const std::string_view preempt = text(from.preempt_type);
-  view.preempts = !preempt.empty() && !preempt.ends_with("none");
+  conf.values.set("SelectType", std::string(text(from.select_type)));
+  if (from.preempt_mode != PREEMPT_MODE_OFF)
+    view.preemption = site::preemption_in(text(from.preempt_type));
+  view.preempt_mode = preempt_mode_text(from.preempt_mode);
   view.enforces_limits = (from.accounting_storage_enforce & kEnforceLimits) != 0;
   view.safe_limits = (from.accounting_storage_enforce & kEnforceSafe) != 0;
   view.booted = from.boot_time;
   view.now = from.last_update;
-}
-
-double unless_unset(long double value) {
-  return std::abs(value - NO_VAL) < 2 ? kMissing : static_cast<double>(value);
-}
-
-LiveAssociation copy_association(const slurmdb_assoc_rec_t& record) {
-  LiveAssociation copy;
-  Association& association = copy.association;
-  association.id = record.id;
-  association.account = text(record.acct);
-  association.user = text(record.user);
-  association.partition = text(record.partition);
-  if (record.parent_id != 0) association.parent = record.parent_id;
-  association.shares = record.shares_raw;
-  association.use_parent = record.shares_raw == SLURMDB_FS_USE_PARENT;
-  association.priority = record.priority < NO_VAL ? record.priority : 0;
-  copy.is_default = record.is_def == 1;
-  copy.limits = limits_of(record);
-  if (const slurmdb_assoc_usage_t* usage = record.usage) {
-    copy.raw_usage = static_cast<double>(usage->usage_raw);
-    if (usage->usage_tres_raw != nullptr) {
-      copy.tres_usage.assign(usage->usage_tres_raw, usage->usage_tres_raw + usage->tres_cnt);
-    }
-    copy.standing = {copy.raw_usage,
-                     unless_unset(usage->usage_norm),
-                     unless_unset(usage->shares_norm),
-                     unless_unset(usage->usage_efctv),
-                     unless_unset(usage->level_fs),
-                     unless_unset(usage->fs_factor)};
-  }
-  return copy;
 }
 
 // Slurm hides without a word, so what is hidden follows from the settings and who asks.
@@ -115,15 +85,7 @@ Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& vi
     if (info->tres_cnt > kBilling) {
       view.conf.tres.assign(info->tres_names, info->tres_names + info->tres_cnt);
     }
-    for_each<slurmdb_assoc_rec_t>(info->assoc_list, [&](const slurmdb_assoc_rec_t& record) {
-      view.associations.push_back(copy_association(record));
-    });
-    for_each<slurmdb_qos_rec_t>(info->qos_list, [&](const slurmdb_qos_rec_t& record) {
-      view.cluster.qos.push_back({record.id, std::string(text(record.name)), record.priority,
-                                  record.usage_factor >= 0 ? record.usage_factor : 1,
-                                  (record.flags & QOS_FLAG_NO_DECAY) != 0});
-      view.qos_limits.push_back(limits_of(record));
-    });
+    copy_accounts(*info, view);
     for_each<slurmdb_user_rec_t>(info->user_list, [&](const slurmdb_user_rec_t& user) {
       privileged |= user.uid == getuid() && user.admin_level >= SLURMDB_ADMIN_OPERATOR;
     });
@@ -154,15 +116,14 @@ Result<void> read_partitions(LiveView& view) {
     written.qos = text(record.qos_char);
     written.node_list = text(record.nodes);
     written.nodes = node_positions(record.node_inx);
+    if (record.max_cpus_per_node < NO_VAL) written.max_cpus_per_node = record.max_cpus_per_node;
     view.cluster.partitions.push_back({written.name, written.job_factor, written.tier,
                                        written.max_time,
                                        parse_tres_counts(text(record.tres_fmt_str), view.conf.tres),
                                        parse_tres_weights(written.billing_weights, view.conf.tres)
                                            .value_or(std::vector<double>())});
-    for (const Qos& qos : view.cluster.qos) {
-      if (equals_ignoring_case(qos.name, written.qos)) view.cluster.partitions.back().qos = qos.id;
-    }
   }
+  view.link_partition_qos();
   return {};
 }
 
@@ -182,7 +143,7 @@ Result<LiveView> read_live(Detail detail, unsigned patience) {
   live::copy_settings(*conf, view);
   view.plugin = read_plugin_record(view.conf.state_save_location, view.booted);
   Result<void> done = live::read_accounts(*conf, detail, view);
-  view.cluster.tres = view.conf.tres;
+  view.cluster.tres = view.tres = view.conf.tres;
   if (done) done = live::read_partitions(view);
   const Time asked = std::time(nullptr);
   if (done && detail >= Detail::kJobs) done = live::read_jobs(view);

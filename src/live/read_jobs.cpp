@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <unordered_map>
 
@@ -24,6 +25,43 @@ LiveJob::State state_of(const slurm_job_info_t& record, Time now) {
   return record.eligible_time > now ? State::kDeferred : State::kWaiting;
 }
 
+LiveJob::Wait wait_of(std::uint32_t reason) {
+  using enum LiveJob::Wait;
+  constexpr auto kWaits = std::to_array<std::pair<std::uint32_t, LiveJob::Wait>>({
+      {WAIT_NO_REASON, kTurn},
+      {WAIT_PRIORITY, kTurn},
+      {WAIT_RESOURCES, kTurn},
+      {WAIT_DEPENDENCY, kTurn},
+      {WAIT_TIME, kTurn},
+      {FAIL_DEFER, kTurn},
+      {WAIT_HELD_USER, kHeldByUser},
+      {WAIT_HELD, kHeldByAdmin},
+      {WAIT_DEP_INVALID, kNeverSatisfied},
+      {WAIT_PART_TIME_LIMIT, kPartitionTime},
+      {WAIT_PART_NODE_LIMIT, kPartitionNodes},
+      {WAIT_PN_MEM_LIMIT, kPartitionMemory},
+      {WAIT_ACCOUNT, kAccountNotAllowed},
+      {WAIT_QOS, kQosNotAllowed},
+      {FAIL_ACCOUNT, kInvalidAccount},
+      {FAIL_QOS, kInvalidQos},
+      {WAIT_QOS_THRES, kUsageThreshold},
+      {WAIT_ARRAY_TASK_LIMIT, kArrayThrottle},
+      {WAIT_LICENSES, kLicenses},
+      {WAIT_PART_DOWN, kPartitionClosed},
+      {WAIT_PART_INACTIVE, kPartitionClosed},
+      {FAIL_DOWN_PARTITION, kPartitionClosed},
+      {FAIL_BAD_CONSTRAINTS, kNoSuchNodes},
+      {WAIT_PART_CONFIG, kNoSuchNodes},
+      {WAIT_NODE_NOT_AVAIL, kNodesUnavailable},
+      {FAIL_DOWN_NODE, kNodesUnavailable},
+      {WAIT_RESERVATION, kTurn},
+  });
+  for (const auto& [code, wait] : kWaits) {
+    if (code == reason) return wait;
+  }
+  return kOther;
+}
+
 // Looks up each distinct text or number once: 100,000 jobs have few of them.
 class JobCopier {
  public:
@@ -34,6 +72,15 @@ class JobCopier {
     live.state = state_of(record, view_.now);
     live.job = core_job(record, live.pending());
     live.job.eligible = live.state == LiveJob::State::kWaiting;
+    live.wait = wait_of(record.state_reason);
+    live.expedited = (record.job_state & kExpeditingFlag) != 0;
+    live.whole_nodes = linear_ || takes_whole_nodes(record);
+    for (const std::uint16_t cpus : {record.pn_min_cpus, record.cpus_per_task}) {
+      if (cpus < NO_VAL16) live.cpus_per_node = std::max<std::uint32_t>(live.cpus_per_node, cpus);
+    }
+    live.most_nodes = std::max(record.num_cpus / live.cpus_per_node, 1U);
+    if (record.max_nodes > 0) live.most_nodes = std::min(live.most_nodes, record.max_nodes);
+    live.constraint = text(record.features);
     live.priority = record.priority;
     live.array_id = record.array_job_id;
     live.het_id = record.het_job_id;
@@ -137,6 +184,7 @@ class JobCopier {
   }
 
   LiveView& view_;
+  bool linear_ = mentions(view_.conf.value("SelectType"), "linear");
   std::unordered_map<std::uint32_t, std::string> users_;
   std::unordered_map<std::uint32_t, std::string> states_;
   std::unordered_map<std::uint32_t, std::string> reasons_;

@@ -5,6 +5,7 @@
 
 #include "io/conf/syntax.h"
 #include "live/libslurm.h"
+#include "priority/text.h"
 
 namespace priority::live {
 namespace {
@@ -23,8 +24,8 @@ std::optional<std::uint32_t> cpus_of_node(std::string name) {
 // Slurm 22.05 lists a powered-down cloud node as a blank, yet counts its CPUs. A partition's total
 // gives those of all its blanks at once; the nodes that this leaves over are asked for by name.
 std::optional<std::uint64_t> cpus_of_blank_nodes(const LiveView& view) {
-  std::unordered_map<std::string_view, std::uint32_t> listed;
-  for (const LiveNode& node : view.nodes) listed.emplace(node.name, node.cpus);
+  std::unordered_map<std::string_view, std::uint64_t> listed;
+  for (const ConfNode& node : view.conf.nodes) listed.emplace(node.name, node.cpus);
   std::vector<std::size_t> by_size(view.conf.partitions.size());
   for (std::size_t i = 0; i < by_size.size(); ++i) by_size[i] = i;
   std::sort(by_size.begin(), by_size.end(), [&](std::size_t a, std::size_t b) {
@@ -61,12 +62,26 @@ std::optional<std::uint64_t> cpus_of_blank_nodes(const LiveView& view) {
   return cpus;
 }
 
-LiveNode copy_node(const node_info_t& record) {
+ConfNode copy_node(const node_info_t& record, const TresNames& tres) {
+  ConfNode node{
+      std::string(text(record.name)), record.name != nullptr ? record.cpus_efctv : 0U, 0, {}};
+  if (record.name == nullptr) return node;
   const std::uint32_t base = record.node_state & NODE_STATE_BASE;
   const bool drained = (record.node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) != 0;
-  return {std::string(text(record.name)), record.cpus_efctv,
-          drained || base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE,
-          std::string(text(record.reason))};
+  node.out_of_service = drained || base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE;
+  node.reason = text(record.reason);
+  node.memory = record.real_memory - record.mem_spec_limit;
+  node.system_memory = record.mem_spec_limit;
+  node.threads = record.threads;
+  node.weight = record.weight;
+  for (const auto feature : split(text(record.features), ',')) node.features.emplace_back(feature);
+  if (record.gres == nullptr) return node;
+  const auto counts = parse_tres_counts(text(record.tres_fmt_str), tres);
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    if (counts[at] > 0 && tres[at].starts_with("gres/"))
+      node.gres.emplace_back(tres[at], counts[at]);
+  }
+  return node;
 }
 
 }  // namespace
@@ -80,9 +95,9 @@ Result<void> read_nodes(LiveView& view) {
   const Reply<node_info_msg_t> reply(info, slurm_free_node_info_msg);
   Cluster& cluster = view.cluster;
   for (const node_info_t& record : std::span(info->node_array, info->record_count)) {
-    view.nodes.push_back(record.name != nullptr ? copy_node(record) : LiveNode());
+    view.conf.nodes.push_back(copy_node(record, view.tres));
     cluster.nodes += record.name != nullptr ? 1 : 0;
-    cluster.cpus += view.nodes.back().cpus;
+    cluster.cpus += static_cast<std::uint32_t>(view.conf.nodes.back().cpus);
   }
   if (!kCountsBlankNodes<priority_factors_object_t> || cluster.nodes == info->record_count) {
     return {};
@@ -102,14 +117,16 @@ Result<void> read_reservations(LiveView& view) {
   }
   const Reply<reserve_info_msg_t> reply(info, slurm_free_reservation_info_msg);
   for (const reserve_info_t& record : std::span(info->reservation_array, info->record_count)) {
+    const bool by_cores = record.core_spec_cnt > 0;
     view.reservations.push_back(
         {std::string(text(record.name)), record.start_time, record.end_time,
-         (record.flags & RESERVE_FLAG_MAINT) != 0,
-         record.core_spec_cnt == 0 && (record.flags & RESERVE_FLAG_MAGNETIC) == 0,
-         node_positions(record.node_inx)});
+         node_positions(record.node_inx),
+         by_cores ? parse_tres_counts(text(record.tres_str), view.tres)[kCpu] : 0,
+         (record.flags & RESERVE_FLAG_MAINT) != 0, (record.flags & RESERVE_FLAG_FLEX) != 0,
+         (record.flags & RESERVE_FLAG_MAGNETIC) != 0, std::string(text(record.users)),
+         std::string(text(record.accounts))});
   }
-  std::sort(view.reservations.begin(), view.reservations.end(),
-            [](const LiveReservation& a, const LiveReservation& b) { return a.start < b.start; });
+  std::ranges::sort(view.reservations, {}, &site::Reservation::start);
   return {};
 }
 

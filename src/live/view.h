@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include "io/conf/slurm_conf.h"
+#include "live/limit_load.h"
 #include "live/plugin_record.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
-#include "site/limit.h"
+#include "site/applied_limits.h"
 
 // A running cluster as far as the caller may see it, in the core's values. No Slurm type shows.
 namespace priority {
@@ -31,10 +31,38 @@ struct LiveRow {
 struct LiveJob {
   enum class State : std::uint8_t { kWaiting, kHeld, kDependent, kDeferred, kRunning, kOther };
 
+  /// Slurm's reason, from when it last tried the job.
+  enum class Wait : std::uint8_t {
+    kTurn,  ///< also a dependency, a begin time or a reservation, which the view shows better
+    kHeldByUser,
+    kHeldByAdmin,
+    kNeverSatisfied,
+    // The rules of a partition, a QOS or an array, up to kLicenses.
+    kPartitionTime,
+    kPartitionNodes,
+    kPartitionMemory,
+    kAccountNotAllowed,
+    kQosNotAllowed,
+    kInvalidAccount,
+    kInvalidQos,
+    kUsageThreshold,
+    kArrayThrottle,
+    kLicenses,
+    kPartitionClosed,
+    kNoSuchNodes,
+    kNodesUnavailable,
+    kOther,  ///< a limit, or a reason that only its name describes
+  };
+
   /// With no placements and no names. `accrue` is as Slurm has it, whatever the flags.
   Job job;
   State state = State::kOther;
-  bool fixed = false;  ///< an admin set its priority
+  Wait wait = Wait::kTurn;
+  bool fixed = false;      ///< an admin set its priority
+  bool expedited = false;  ///< it is being requeued ahead of all others
+  bool whole_nodes = false;
+  std::uint32_t most_nodes = 1;     ///< that it could be spread over
+  std::uint32_t cpus_per_node = 1;  ///< the least that it needs on each
   std::uint32_t priority = 0;
   std::uint32_t first_row = 0;
   std::uint32_t rows = 0;
@@ -55,7 +83,8 @@ struct LiveJob {
   std::string dependency;
   std::string reservation;
   std::string wckey;
-  std::vector<std::size_t> required_nodes;  ///< positions in the view
+  std::string constraint;
+  std::vector<std::size_t> required_nodes;  ///< positions in SlurmConf::nodes
 
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
   /// As in `squeue --start`, but for a held job: Slurm keeps its estimate from before the hold.
@@ -69,31 +98,15 @@ struct LiveJob {
   [[nodiscard]] bool answers_to(std::string_view name) const;
 };
 
+/// What the controller counts for one of the site's associations.
 struct LiveAssociation {
-  Association association;
+  Association& association;
   bool is_default = false;
   double raw_usage = 0;  ///< with its children's, and never windowed
-  std::vector<double> tres_usage;
+  std::vector<double> tres_usage{};
   /// As the controller has it, with fractions of usage and LevelFS cut to six decimals.
-  Standing standing;
-  std::shared_ptr<const LiveLimits> limits;  ///< null if it has none
-};
-
-struct LiveNode {
-  std::string name;  ///< empty for a powered-down cloud node in 22.05, or an unused position
-  std::uint32_t cpus = 0;
-  bool out_of_service = false;
-  std::string reason;  ///< the admin's
-};
-
-struct LiveReservation {
-  std::string name;
-  Time start = 0;
-  Time end = 0;
-  bool maintenance = false;
-  /// It has whole nodes, and lets in no job that does not name it.
-  bool exclusive = true;
-  std::vector<std::size_t> nodes;  ///< positions in the view
+  Standing standing{};
+  LimitLoad load{};  ///< empty if it has no limits
 };
 
 /// What PrivateData keeps from the caller.
@@ -106,8 +119,9 @@ struct Hidden {
   bool cloud_nodes = false;  ///< the CPUs of those that are powered down could not be counted
 };
 
-/// It can be moved but not copied, since its jobs point into it.
-struct LiveView {
+/// The site with its state. It can be moved but not copied, since its parts point into it. A node
+/// has no name if it is a powered-down cloud node in 22.05, or an unused position.
+struct LiveView : site::Site {
   LiveView() = default;
   LiveView(LiveView&&) = default;
   LiveView& operator=(LiveView&&) = default;
@@ -117,22 +131,33 @@ struct LiveView {
   Time booted = 0;        ///< when this run of the controller began
   /// From before the priorities were asked for, so none of them is older than it says.
   PluginRecord plugin;
-  SlurmConf conf;           ///< what the controller runs with; it has no nodes
   std::string conf_folder;  ///< where a table's relative path starts
-  bool preempts = false;
-  bool enforces_limits = false;
-  bool safe_limits = false;  ///< a job starts only if it can finish within every budget
   Hidden hidden;
-  Cluster cluster;  ///< its partitions are in the order of `conf`'s, which have node positions
-  std::vector<LiveAssociation> associations;
-  std::vector<LiveLimits> qos_limits;  ///< in the order of `cluster.qos`, less its stand-ins
-  std::vector<LiveNode> nodes;
-  std::vector<LiveReservation> reservations;  ///< by start
+  std::vector<LiveAssociation> associations;  ///< in the order of `accounting`'s
+  std::vector<QosLoad> qos_loads;             ///< in the order of `qos_rules`
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
 
   [[nodiscard]] const LiveJob& job_of(std::uint32_t row) const { return jobs[rows[row].job]; }
+  [[nodiscard]] site::JobPlace place_of(std::uint32_t row) const {
+    return {job_of(row).job.association, rows[row].partition, rows[row].qos};
+  }
+
+  /// The seconds that the row's job needs at least: its time limit, or its --time-min.
+  [[nodiscard]] double shortest_time(std::uint32_t row) const {
+    const LiveJob& live = job_of(row);
+    if (live.time_min > 0) return live.time_min;
+    return live.job.time_limit > 0 ? live.job.time_limit
+                                   : cluster.partitions[rows[row].partition].max_time;
+  }
+
+  /// Null for an association that is hidden or unknown.
+  [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const {
+    const std::uint32_t at = position_of(id);
+    return at == kNoIndex ? nullptr : &associations[at];
+  }
+
   /// The job that a user means by `name`; see LiveJob::answers_to().
   [[nodiscard]] Result<const LiveJob*> find_job(const std::string& name) const;
 };

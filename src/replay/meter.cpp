@@ -45,7 +45,7 @@ void Meter::start(const Workload::Entry& job, Time now, std::uint32_t restarts) 
                            "",
                            traits.reservation,
                            traits.wckey,
-                           static_cast<double>(job.limit),
+                           job.time_limit(),
                            0,
                            restarts,
                            0,

@@ -37,7 +37,7 @@ Job Priorities::view(std::uint32_t at, Time now) const {
   job.size_nodes = shape.size_nodes;
   job.submit = entry.submit;
   job.accrue = accrual_start(entry.submit, entry.eligible, flags_.accrue_always);
-  job.time_limit = entry.limit;
+  job.time_limit = entry.time_limit();
   job.tres = shape.tres;
   workload_.traits[entry.traits].copy_to(job);
   job.placements = {&workload_.placements[entry.placement], 1};

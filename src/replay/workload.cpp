@@ -56,7 +56,7 @@ class PairNumbers {
 
 class Fitter {
  public:
-  Fitter(const Trace& trace, const Site& site)
+  Fitter(const Trace& trace, const ReplaySetup& site)
       : trace_(trace), site_(site), tree_(trace, site.accounting) {}
 
   Result<Workload> run() && {
@@ -73,13 +73,13 @@ class Fitter {
       return failure(fmt::format("no job can run on this machine: {} ({}); see --conf and --cpus",
                                  last.reason, last.first));
     }
-    if (site_.slurm) add_unfinished();
+    if (site_.models_slurm) add_unfinished();
     const auto tree = std::make_shared<const Tree>(
         tree_.build(site_.policy->parameters().shares, site_.tables.users.get()));
     result_.context = {site_.policy, cluster_, tree, site_.tables};
     result_.has_accounts = tree_.has_accounts();
     write_notes();
-    site_.slurm ? fit_to_slurm(*site_.slurm) : sort_into_kinds();
+    site_.models_slurm ? fit_to_slurm(site_) : sort_into_kinds();
     return std::move(result_);
   }
 
@@ -115,7 +115,7 @@ class Fitter {
   }
 
   void fit_qos() {
-    auto& qos = cluster_->qos = site_.accounting.qos;
+    auto& qos = cluster_->qos;
     for (const std::string& name : trace_.qos) {
       const std::string_view wanted = name.empty() ? "normal" : std::string_view(name);
       qos_of_.push_back(position_by_name(qos, wanted));
@@ -184,7 +184,7 @@ class Fitter {
         .eligible = job.eligible,
         .source = at,
         .run = job.run,
-        .limit = job.limit == TraceJob::kUnlimited ? 0 : job.limit,
+        .limit = job.partition_limit ? 0 : job.limit,
         .plan = plan_for(job, partition),
         .user = job.user,
         .association = association,
@@ -233,7 +233,7 @@ class Fitter {
     }
   }
 
-  void fit_to_slurm(const SlurmSite& site) {
+  void fit_to_slurm(const ReplaySetup& site) {
     const auto model = std::make_shared<SlurmModel>();
     model->settings = SchedulerSettings::read(site.conf);
     if (site.preempted_in_trace) {
@@ -275,7 +275,7 @@ class Fitter {
                       "(first: {})",
                       tree_.made_up(), quote(first.is_user() ? first.user : first.account)));
     }
-    if (site_.policy->settings().weights[kQos] > 0 && site_.accounting.qos.empty() &&
+    if (site_.policy->settings().weights[kQos] > 0 && site_.cluster.qos.empty() &&
         site_.policy->formula(kQos) == nullptr) {
       notes.emplace_back(kQosWeightInVain);
     }
@@ -299,7 +299,7 @@ class Fitter {
   }
 
   const Trace& trace_;
-  const Site& site_;
+  const ReplaySetup& site_;
   ShareTreeBuilder tree_;
   std::shared_ptr<Cluster> cluster_ = std::make_shared<Cluster>(site_.cluster);
   Workload result_;
@@ -332,6 +332,8 @@ Workload Workload::between(Time from, Time until) const {
   return part;
 }
 
-Result<Workload> fit(const Trace& trace, const Site& site) { return Fitter(trace, site).run(); }
+Result<Workload> fit(const Trace& trace, const ReplaySetup& site) {
+  return Fitter(trace, site).run();
+}
 
 }  // namespace priority

@@ -10,31 +10,32 @@
 #include "priority/snapshot.h"
 #include "priority/trace.h"
 #include "replay/machine.h"
+#include "site/site.h"
 
 namespace priority {
 
 struct SlurmModel;
-struct SlurmSite;
 
 inline constexpr Time kEndOfTime = INT64_MAX;
 
 inline constexpr const char* kQosWeightInVain =
     "PriorityWeightQOS has no effect until --qos gives QOS priorities";
 
-/// A cluster to replay a trace on.
-struct Site {
+/// A site to replay a trace on, under one policy. With no associations, shares are equal. The TRES
+/// of its `cluster` are the policy's.
+struct ReplaySetup : site::Site {
   std::shared_ptr<const Policy> policy;
   Tables tables;
-  Accounting accounting;  ///< with no associations, shares are equal
-  Cluster cluster;        ///< its TRES are the policy's; its QOS are ignored
   std::size_t default_partition = 0;
   /// The hardware. GPUs or memory that no node has are not limited.
   std::vector<Amount> nodes;
   /// Each partition's nodes. If empty, `nodes[0]` is the whole machine and every partition has it,
   /// those that only the trace names too; Cluster::nodes is then 0 if unknown.
   std::vector<std::vector<std::size_t>> members;
-  /// With this the workload is for the model of slurmctld, and without it for EASY backfill.
-  std::shared_ptr<const SlurmSite> slurm;
+  /// Whether it is for the model of slurmctld, which needs `conf`'s nodes, or for EASY backfill.
+  bool models_slurm = false;
+  /// Whether preemption was on when the trace was recorded, whatever `conf` says.
+  bool preempted_in_trace = false;
 };
 
 /// One job's way through the queue and the machine.
@@ -80,7 +81,7 @@ struct Workload {
     Time eligible = 0;
     std::uint32_t source = 0;  ///< for source_of()
     std::uint32_t run = 0;
-    std::uint32_t limit = 0;  ///< for formulas; 0 takes the partition's
+    std::uint32_t limit = 0;  ///< for formulas; 0 takes the partition's. See time_limit().
     std::uint32_t plan = 0;   ///< how long the scheduler expects it to run; at least `run`
     std::uint32_t user = 0;
     std::uint32_t association = 0;  ///< id
@@ -95,6 +96,10 @@ struct Workload {
     std::uint32_t waited = kNoIndex;  ///< as the trace recorded it, if it did
     bool unfinished = false;          ///< it holds its nodes, but counts in no figure
 
+    /// As Job::time_limit.
+    [[nodiscard]] double time_limit() const {
+      return limit == TraceJob::kUnlimited ? kInfinity : limit;
+    }
     /// 0 if unknown.
     [[nodiscard]] Time recorded_start() const { return waited == kNoIndex ? 0 : eligible + waited; }
     void set_recorded_start(Time start) {
@@ -151,6 +156,6 @@ inline const TraceJob& source_of(const Trace& trace, const Workload::Entry& job)
 }
 
 /// Fails if no job can run on the site.
-Result<Workload> fit(const Trace& trace, const Site& site);
+Result<Workload> fit(const Trace& trace, const ReplaySetup& site);
 
 }  // namespace priority

@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 
 // Slurm's operators have no precedence: it works from left to right.
 std::optional<NodeSet> nodes_meeting(std::string_view constraint, const Features& features,
@@ -44,4 +44,4 @@ std::optional<NodeSet> nodes_meeting(std::string_view constraint, const Features
   return levels.size() == 1 ? std::optional(levels[0].so_far) : std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::site

@@ -8,7 +8,7 @@
 
 #include "site/node_set.h"
 
-namespace priority {
+namespace priority::site {
 
 /// The nodes that have each feature.
 using Features = std::map<std::string, NodeSet, std::less<>>;
@@ -18,4 +18,4 @@ using Features = std::map<std::string, NodeSet, std::less<>>;
 std::optional<NodeSet> nodes_meeting(std::string_view constraint, const Features& features,
                                      std::size_t nodes);
 
-}  // namespace priority
+}  // namespace priority::site

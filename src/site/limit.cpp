@@ -1,27 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "site/limit.h"
 
-namespace priority {
+#include <array>
 
-double LiveLoad::of(LiveLimit::Measure measure, std::uint32_t at) const {
-  const auto count = [&](const std::vector<double>& all) { return at < all.size() ? all[at] : 0; };
-  switch (measure) {
-    case LiveLimit::Measure::kJobs:
-      return jobs;
-    case LiveLimit::Measure::kWall:
-      return wall;
-    case LiveLimit::Measure::kTres:
-      return count(tres);
-    case LiveLimit::Measure::kTresMinutes:
-      return count(tres_minutes);
-    case LiveLimit::Measure::kRunMinutes:
-      return count(run_minutes);
-    case LiveLimit::Measure::kAccruing:
-      return accruing;
-    case LiveLimit::Measure::kSubmitted:
+namespace priority::site {
+
+std::string Limit::name(bool of_qos) const {
+  constexpr std::array<std::string_view, 7> kMeasures{
+      "Jobs", "Wall", "TRES", "TRESMins", "TRESRunMins", "JobsAccrue", "SubmitJobs"};
+  const std::string counted(kMeasures.at(static_cast<std::size_t>(measure)));
+  switch (reach) {
+    case Reach::kGroup:
+      return "Grp" + counted;
+    case Reach::kAccount:
+      return "Max" + counted + "PerAccount";
+    case Reach::kUser:
+      return "Max" + counted + (of_qos || counts_tres() ? "PerUser" : "");
+    case Reach::kJob:
+      return "Max" + counted + (measure == Measure::kWall ? "" : "PerJob");
+    case Reach::kNode:
+      return "MaxTRESPerNode";
+    case Reach::kJobMinimum:
       break;
   }
-  return 0;
+  return "MinTRESPerJob";
 }
 
-}  // namespace priority
+std::span<const Limit> kinds_of_limit() {
+  static const std::vector<Limit> kinds = [] {
+    using enum Limit::Measure;
+    using Reach = Limit::Reach;
+    std::vector<Limit> all{{kWall, Reach::kGroup},     {kTresMinutes, Reach::kGroup},
+                           {kWall, Reach::kJob},       {kTresMinutes, Reach::kJob},
+                           {kTres, Reach::kJob},       {kTres, Reach::kNode},
+                           {kTres, Reach::kJobMinimum}};
+    for (const Reach reach : {Reach::kGroup, Reach::kAccount, Reach::kUser}) {
+      for (const auto measure : {kJobs, kTres, kRunMinutes, kAccruing, kSubmitted}) {
+        all.push_back({measure, reach});
+      }
+    }
+    return all;
+  }();
+  return kinds;
+}
+
+}  // namespace priority::site

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace priority {
+namespace priority::site {
 
 /// Some of a machine's nodes. Sets that meet in an operation are of one machine.
 class NodeSet {
@@ -91,4 +91,4 @@ class NodeSet {
   std::vector<std::uint64_t> words_;
 };
 
-}  // namespace priority
+}  // namespace priority::site

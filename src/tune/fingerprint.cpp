@@ -80,11 +80,13 @@ void add_model(const SlurmModel& model, Digest& digest) {
     digest.add(whole, preemptor);
     digest.add_all(room.parts);
   }
-  for (const auto& [kind, cap] : model.limits) digest.add(static_cast<int>(kind), cap);
+
   for (const auto& [partition, placement, nodes, short_nodes, usable, need, need_by_force,
                     charges] : model.demands) {
     digest.add(partition, placement, nodes, short_nodes, usable, need, need_by_force);
-    for (const auto& [limit, enforced, amount] : charges) digest.add(limit, enforced, amount);
+    for (const auto& [total, kind, enforced, cap, asked, held] : charges) {
+      digest.add(total, static_cast<int>(kind), enforced, cap, asked, held);
+    }
   }
 }
 

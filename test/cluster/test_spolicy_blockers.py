@@ -181,3 +181,55 @@ def test_holds_dependencies_times_reservations_and_nodes(bare_cluster):
     assert [(row[0], row[5]) for row in cluster.rows("spolicy explain --me -nP", "bob")] == [
         (str(drained), "nodes")]
     assert cluster.run("spolicy explain --me", "cat").startswith("You have no waiting jobs.")
+
+
+def test_components_reservations_and_what_a_partition_lacks(make_cluster):
+    cluster = make_cluster(nodes={"n1": "CPUs=8 RealMemory=65536 Features=old",
+                                  "n2": "CPUs=8 RealMemory=65536 Features=old,new"})
+    cluster.add_accounts({"physics": ["ann"], "biology": ["bob"]})
+    cluster.sacctmgr("modify account biology set GrpTRES=cpu=3")
+    cluster.start(policy("PartitionName=main Nodes=ALL Default=YES", "PartitionName=gone Nodes=n2",
+                         "PartitionName=thin Nodes=n1 MaxCPUsPerNode=2"))
+
+    def fields(job, *keys):
+        found = blocker(cluster, job) or {}
+        return [found.get(key) for key in ("kind", *keys)]
+
+    def reserve(name, options):
+        cluster.run(f"scontrol create reservation Reservation={name} Duration=60 {options}")
+
+    running(cluster, "bob", "-t30")
+    components = cluster.submit("bob", "-c1 -t5 : -c2 -t5")
+    eventually(lambda: fields(components, "limit", "used", "needed"), ["limit", "GrpTRES", 1, 3])
+    assert cluster.job(components)["JobState"] == "PENDING"
+    cluster.run("scancel -u bob")
+
+    running(cluster, "ann", "-p thin -c2 -t30")
+    thin = cluster.submit("ann", "-p thin -t5")
+    assert fields(thin, "limit", "owner", "value") == ["limit", "MaxCPUsPerNode", "thin", 2]
+
+    # The only node with the feature is reserved now, for somebody else.
+    for flags in "", "Flags=MAGNETIC":
+        reserve("bobs", f"StartTime=now Users=bob Nodes=n2 {flags}")
+        new = cluster.submit("ann", "-C new -t5")
+        assert fields(new, "owner") == ["reservation", "bobs"]
+        behind = cluster.submit("ann", "-c8 -t5")
+        assert fields(behind) == [None]
+        assert "reservation bobs keeps" in " ".join(explain(cluster, behind)["remarks"])
+        cluster.run(f"scancel {behind}; scontrol delete Reservation=bobs")
+        cluster.wait_for(new, "RUNNING")
+        cluster.run(f"scancel {new}")
+        lab.until(lambda: cluster.job(new)["JobState"] == "CANCELLED")
+
+    filler = running(cluster, "ann", "-w n2 -c8 -t30")
+    reserve("tomorrow", "StartTime=now+1day Users=ann Nodes=n2 Flags=FLEX")
+    flex, new, gone = (cluster.submit("ann", f"-t5 {options}") for options in
+                       ("-c8 --reservation=tomorrow", "-C new", "-p gone"))
+    assert fields(flex) == [None]
+    cluster.run("scontrol update NodeName=n2 ActiveFeatures=old AvailableFeatures=old")
+    cluster.run("scontrol update PartitionName=gone Nodes=")
+    assert "meet its constraint 'new'" in blocker(cluster, new)["message"]
+    assert "gone has no nodes" in blocker(cluster, gone)["message"]
+    cluster.run(f"scancel {filler}")
+    cluster.wait_for(flex, "RUNNING")
+    assert cluster.job(thin)["JobState"] == "PENDING"

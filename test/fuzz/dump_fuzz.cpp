@@ -6,7 +6,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace priority;
-  const auto read = read_sacctmgr_dump(bytes_of({reinterpret_cast<const char*>(data), size}));
+  const auto read = site::read_sacctmgr_dump(bytes_of({reinterpret_cast<const char*>(data), size}));
   if (!read && read.error().empty()) std::abort();
   if (!read || read->associations.empty()) return 0;
   // The tree has had to drop, make up and move nothing.

@@ -1,49 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "priority/settings.h"
-#include "priority/table.h"
+#include "analysis/blockers/limit_use.h"
 
 namespace priority {
 
 /// What stops a job, other than waiting its turn. A field that does not apply, or cannot be seen,
-/// is empty or missing.
+/// is empty.
 struct Blocker {
-  enum class Kind : std::uint8_t { kLimit, kReservation, kDependency, kHeld, kBeginTime, kNodes };
+  enum class Kind : std::uint8_t {
+    kHeld,
+    kDependency,
+    kBeginTime,
+    kLimit,             ///< `use`
+    kUnseenLimit,       ///< Slurm's reason names a limit that is not in view
+    kRule,              ///< of the partition, the QOS or the array; LiveJob::wait says which
+    kCpusPerNode,       ///< the partition's MaxCPUsPerNode; `use` has only `used` and `needed`
+    kOwnReservation,    ///< `reservation` has not begun
+    kOtherReservation,  ///< `reservation` has the nodes
+    kUnseenMaintenance,
+    kPartitionClosed,
+    kPartitionEmpty,
+    kConstraint,        ///< too few of the partition's nodes meet it
+    kNoSuchNodes,       ///< so Slurm's reason says
+    kRequiredNodesOut,  ///< `nodes` are out of service, here and in the next two
+    kTooFewInService,
+    kNodesUnavailable,  ///< so Slurm's reason says
+    kUnknown,           ///< only Slurm's reason describes it
+  };
   struct OtherJob {
     std::uint32_t id = 0;
     Time end = 0;  ///< by its time limit; 0 if it is not running
   };
 
-  Kind kind = Kind::kLimit;
-  /// What stops it, until when, and what could be changed. The first can stand alone.
-  std::vector<std::string> sentences{};
-
-  std::string limit{};  ///< as sacctmgr or slurm.conf names it
-  std::string tres{};   ///< the one that the limit counts
-  std::string owner{};  ///< a name
-  std::string
-      owner_kind{};  ///< account, user, qos, partition_qos, partition, reservation, admin...
-  /// In the limit's own units: minutes for time, and MB for memory.
-  double value = kMissing;
-  double used = kMissing;
-  double needed = kMissing;
+  Kind kind = Kind::kUnknown;
+  LimitUse use{};
+  const site::Reservation* reservation = nullptr;
+  std::vector<std::size_t> nodes{};
   std::vector<OtherJob> jobs{};  ///< that fill the limit, by their ends, or that it depends on
-  std::optional<Time> from{};
+  /// When it stops the job no longer. For a limit: if no other job starts, and those that run go on
+  /// to their time limits.
   std::optional<Time> until{};
-  std::optional<Time> longest_time_limit{};  ///< seconds that would fit before a reservation
-
-  [[nodiscard]] std::string_view kind_name() const {
-    constexpr std::array<std::string_view, 6> kNames{"limit", "reservation", "dependency",
-                                                     "held",  "begin_time",  "nodes"};
-    return kNames.at(static_cast<std::size_t>(kind));
-  }
 };
+
+/// Slurm ends a job that has no time limit a year from its start, so an end further off is none.
+inline constexpr Time kFarthestEnd = 360 * kDay;
 
 }  // namespace priority

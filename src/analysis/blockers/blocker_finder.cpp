@@ -1,51 +1,82 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/blockers/blocker_finder.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cmath>
 
-#include "analysis/blockers/job_state.h"
-#include "analysis/blockers/limit_words.h"
+#include "analysis/blockers/limit_outlook.h"
+#include "priority/text.h"
 
 namespace priority {
-namespace {
 
-// Slurm lets an admin's time limit past MaxWall, and counts a node once however many jobs share
-// it. It tells a client neither.
-bool needs_slurms_word(const LiveLimit& limit) {
-  return (limit.measure == LiveLimit::Measure::kWall && limit.reach == LiveLimit::Reach::kJob) ||
-         (limit.measure == LiveLimit::Measure::kTres && limit.tres == kNode &&
-          limit.reach < LiveLimit::Reach::kJob);
+BlockerFinder::BlockerFinder(const LiveView& view, const Settings& settings)
+    : view_(view), settings_(settings), nodes_(view), cpus_in_use_(view.cluster.partitions.size()) {
+  jobs_.reserve(view.jobs.size());
+  for (std::uint32_t at = 0; at < view.jobs.size(); ++at) {
+    const LiveJob& job = view.jobs[at];
+    jobs_.insert(job.job.id, at);
+    if (job.rows == 0) continue;
+    if (job.het_id != 0 && job.pending()) components_[job.het_id].push_back(job.first_row);
+    if (job.state != LiveJob::State::kRunning) continue;
+    running_.push_back(job.first_row);
+    cpus_in_use_[view.rows[job.first_row].partition] += tres_amount(job.job.tres[kCpu]);
+  }
+  for (const ConfNode& node : view.conf.nodes)
+    most_threads_ = std::max(most_threads_, node.threads);
 }
 
-}  // namespace
-
-BlockerFinder::BlockerFinder(const LiveComparison& comparison)
-    : comparison_(comparison), view_(comparison.view()), nodes_(view_) {
-  jobs_.reserve(view_.jobs.size());
-  for (std::uint32_t at = 0; at < view_.jobs.size(); ++at) {
-    const LiveJob& job = view_.jobs[at];
-    jobs_.insert(job.job.id, at);
-    if (job.state == LiveJob::State::kRunning && job.rows > 0) running_.push_back(job.first_row);
+// The text is like `afterok:12(unfulfilled),afterany:13_*(unfulfilled)`; `?` stands for "or".
+Blocker BlockerFinder::of_dependency(const LiveJob& job) const {
+  Blocker blocker{Blocker::Kind::kDependency};
+  std::string list = job.dependency;
+  bool ends_with_them = list.find('?') == list.npos && job.wait != LiveJob::Wait::kNeverSatisfied;
+  std::ranges::replace(list, '?', ',');
+  Time last_end = 0;
+  for (const std::string_view item : split(list, ',')) {
+    const std::string_view rest = item.substr(item.find(':') + 1);
+    const std::size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
+    const auto id = static_cast<std::uint32_t>(parse_number(rest.substr(0, digits)).value_or(0));
+    // An array's id is also that of one of its tasks, which says nothing about the others.
+    const std::uint32_t at = rest.substr(digits).starts_with('_') ? kNoIndex : jobs_.find(id);
+    const bool runs = at != kNoIndex && view_.jobs[at].state == LiveJob::State::kRunning;
+    ends_with_them &= runs && !item.starts_with("after:");
+    if (id != 0) blocker.jobs.push_back({id, runs ? view_.jobs[at].end : 0});
+    if (runs) last_end = std::max(last_end, view_.jobs[at].end);
   }
+  if (ends_with_them && last_end - view_.now < kFarthestEnd) blocker.until = last_end;
+  return blocker;
+}
+
+// Whether our own count shows that the limit stops the job, even if Slurm's reason does not name
+// it.
+bool BlockerFinder::is_certain(const LimitUse& use, const LiveJob& job) const {
+  const site::Limit& limit = *use.limit;
+  // A job may be given more than it asks for: whole cores, whole nodes, or more nodes.
+  if (limit.reach == site::Limit::Reach::kJobMinimum) {
+    return !job.whole_nodes && use.needed * most_threads_ * job.most_nodes < use.value;
+  }
+  // Slurm lets an admin's time limit past MaxWall, and tells no client who set it.
+  if (limit.measure == site::Limit::Measure::kWall) return limit.reach != site::Limit::Reach::kJob;
+  // It counts a node once however many of the owner's jobs share it.
+  return limit.measure != site::Limit::Measure::kTres || limit.tres != kNode || limit.is_per_job();
 }
 
 // Slurm's reason is from when it last tried the job, and it tries most limits only once nodes are
 // free. So the counts decide, and the reason chooses among the limits that are full.
-std::optional<AppliedLimit> BlockerFinder::stopping_limit(std::uint32_t row) const {
+std::optional<LimitUse> BlockerFinder::stopping_limit(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  const std::vector<AppliedLimit> limits = applied_limits(comparison_, row);
+  const std::vector<LimitUse> limits =
+      job.het_id != 0 ? limit_uses(view_, row, components_.at(job.het_id)) : limit_uses(view_, row);
   if (limits.empty()) return std::nullopt;
-  const auto reason = LimitReason::parse(job.reason);
-  const AppliedLimit* first_full = nullptr;
-  const AppliedLimit* fullest_named = nullptr;
-  for (const AppliedLimit& each : limits) {
-    if (each.limit->measure == LiveLimit::Measure::kAccruing) continue;
-    const bool named = reason && reason->names(each, view_.conf.tres);
+  const auto reason =
+      job.wait == LiveJob::Wait::kOther ? LimitReason::parse(job.reason) : std::nullopt;
+  const LimitUse* first_full = nullptr;
+  const LimitUse* fullest_named = nullptr;
+  for (const LimitUse& each : limits) {
+    if (each.limit->measure == site::Limit::Measure::kAccruing) continue;
+    const bool named = reason && reason->names(each, view_.tres);
     if (named && each.stops()) return each;
-    if (first_full == nullptr && each.stops() && !needs_slurms_word(*each.limit))
-      first_full = &each;
+    if (first_full == nullptr && each.stops() && is_certain(each, job)) first_full = &each;
     if (named && (fullest_named == nullptr ||
                   each.value - each.used < fullest_named->value - fullest_named->used)) {
       fullest_named = &each;
@@ -57,27 +88,62 @@ std::optional<AppliedLimit> BlockerFinder::stopping_limit(std::uint32_t row) con
   return fullest_named != nullptr && !elsewhere ? std::optional(*fullest_named) : std::nullopt;
 }
 
-std::optional<Blocker> BlockerFinder::find_other(std::uint32_t row) const {
+// Slurm tells no client the CPUs on each node, so this goes by the partition's total.
+std::optional<Blocker> BlockerFinder::of_cpus_per_node(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  if (const auto reason = LimitReason::parse(job.reason);
-      reason && (job.rows == 1 || (view_.hidden.associations && !reason->of_qos))) {
-    return describe_unseen_limit(view_, job, *reason);
+  const ConfPartition& partition = view_.conf.partitions[view_.rows[row].partition];
+  const double most = partition.max_cpus_per_node;
+  if (most == 0) return std::nullopt;
+  Blocker blocker{Blocker::Kind::kCpusPerNode};
+  LimitUse& use = blocker.use;
+  const auto nodes = static_cast<double>(partition.nodes.size());
+  use.value = most;
+  use.needed = std::ceil(job.job.size_cpus / std::min<double>(job.most_nodes, nodes));
+  if (use.needed > most) return blocker;
+  use.used = cpus_in_use_[view_.rows[row].partition];
+  // Where no node has more CPUs than the limit, the partition is simply full.
+  const double all = tres_amount(view_.cluster.partitions[view_.rows[row].partition].tres[kCpu]);
+  const bool binds = use.used + job.job.size_cpus > most * nodes && most * nodes < all;
+  return binds ? std::optional(blocker) : std::nullopt;
+}
+
+std::optional<Blocker> BlockerFinder::find_other(std::uint32_t row) const {
+  using Wait = LiveJob::Wait;
+  const LiveJob& job = view_.job_of(row);
+  const auto reason = job.wait == Wait::kOther ? LimitReason::parse(job.reason) : std::nullopt;
+  if (reason && (job.rows == 1 || (view_.hidden.associations && !reason->of_qos))) {
+    return Blocker{Blocker::Kind::kUnseenLimit};
   }
-  if (auto rule = blocked_by_rule(view_, row)) return rule;
+  if (auto partition = nodes_.blocked_by_partition(row)) return partition;
+  // Slurm gives one reason for all of a job's partitions.
+  const bool has_the_time =
+      job.wait == Wait::kPartitionTime && !view_.hidden.partitions &&
+      job.job.time_limit <= view_.cluster.partitions[view_.rows[row].partition].max_time;
+  if (job.wait >= Wait::kPartitionTime && job.wait <= Wait::kLicenses && !has_the_time) {
+    return Blocker{Blocker::Kind::kRule};
+  }
   if (auto reservation = nodes_.blocked_by_reservation(row)) return reservation;
-  return nodes_.blocked_by_nodes(row);
+  if (auto cpus = of_cpus_per_node(row)) return cpus;
+  if (auto nodes = nodes_.blocked_by_nodes(row)) return nodes;
+  if (job.wait == Wait::kOther && !reason) return Blocker{Blocker::Kind::kUnknown};
+  return std::nullopt;
 }
 
 std::optional<Blocker> BlockerFinder::find(std::uint32_t row) {
   const LiveJob& job = view_.job_of(row);
   if (!job.pending()) return std::nullopt;
-  if (auto state = blocked_by_state(view_, job, jobs_)) return state;
-  const auto limit = stopping_limit(row);
-  if (!limit) return find_other(row);
-  const auto [at, added] = outlooks_.try_emplace(
-      {limit->limit, job.job.association, limit->needed, limit->value, limit->used});
-  if (added) at->second = outlook_of(comparison_, *limit, job, running_);
-  return describe_limit(comparison_, *limit, at->second);
+  if (job.state == LiveJob::State::kHeld) return Blocker{Blocker::Kind::kHeld};
+  if (job.state == LiveJob::State::kDependent) return of_dependency(job);
+  if (job.state == LiveJob::State::kDeferred) {
+    return Blocker{.kind = Blocker::Kind::kBeginTime, .until = job.begin};
+  }
+  const auto use = stopping_limit(row);
+  if (!use) return find_other(row);
+  const auto [at, added] =
+      outlooks_.try_emplace({use->limit, job.job.association, use->needed, use->value, use->used});
+  if (added) at->second = outlook_of(view_, settings_, *use, row, running_);
+  at->second.use = *use;
+  return at->second;
 }
 
 bool BlockerFinder::is_blocked(std::uint32_t row) const {
@@ -86,15 +152,13 @@ bool BlockerFinder::is_blocked(std::uint32_t row) const {
          (job.state != LiveJob::State::kWaiting || stopping_limit(row) || find_other(row));
 }
 
-std::string BlockerFinder::accrual_remark(std::uint32_t row) const {
+std::optional<LimitUse> BlockerFinder::accrual_limit(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  if (job.state != LiveJob::State::kWaiting || job.job.accrue != 0) return "";
-  for (const AppliedLimit& each : applied_limits(comparison_, row)) {
-    if (each.limit->measure != LiveLimit::Measure::kAccruing || !each.stops()) continue;
-    return fmt::format("It may start, but earns no age yet: only {:.0f} may at once ({}).",
-                       each.value, limit_title(each));
+  if (job.state != LiveJob::State::kWaiting || job.job.accrue != 0) return std::nullopt;
+  for (const LimitUse& each : limit_uses(view_, row)) {
+    if (each.limit->measure == site::Limit::Measure::kAccruing && each.stops()) return each;
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace priority

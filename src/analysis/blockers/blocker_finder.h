@@ -6,7 +6,6 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/blockers/limit_outlook.h"
 #include "analysis/blockers/node_supply.h"
 
 namespace priority {
@@ -14,27 +13,37 @@ namespace priority {
 /// Finds what stops a pending job in one partition and QOS, other than waiting its turn.
 class BlockerFinder {
  public:
-  explicit BlockerFinder(const LiveComparison& comparison);
+  /// `settings` are those in force. Both must outlive it.
+  BlockerFinder(const LiveView& view, const Settings& settings);
 
   /// Where several things do, the one that Slurm would come to first.
   std::optional<Blocker> find(std::uint32_t row);
+
   /// The same as find(), at far less cost where a limit stops the job.
   [[nodiscard]] bool is_blocked(std::uint32_t row) const;
 
-  /// A sentence if a limit keeps the job from earning age, and otherwise nothing.
-  [[nodiscard]] std::string accrual_remark(std::uint32_t row) const;
+  /// The limit that keeps the job from earning age, if one does.
+  [[nodiscard]] std::optional<LimitUse> accrual_limit(std::uint32_t row) const;
+
+  [[nodiscard]] const NodeSupply& nodes() const { return nodes_; }
 
  private:
-  [[nodiscard]] std::optional<AppliedLimit> stopping_limit(std::uint32_t row) const;
+  [[nodiscard]] Blocker of_dependency(const LiveJob& job) const;
+  [[nodiscard]] bool is_certain(const LimitUse& use, const LiveJob& job) const;
+  [[nodiscard]] std::optional<LimitUse> stopping_limit(std::uint32_t row) const;
+  [[nodiscard]] std::optional<Blocker> of_cpus_per_node(std::uint32_t row) const;
   [[nodiscard]] std::optional<Blocker> find_other(std::uint32_t row) const;
 
-  const LiveComparison& comparison_;
   const LiveView& view_;
+  const Settings& settings_;
   NodeSupply nodes_;
   IdIndex jobs_;
-  std::vector<std::uint32_t> running_;  // rows
+  std::vector<std::uint32_t> running_;                              // rows
+  std::vector<double> cpus_in_use_;                                 // by partition
+  std::map<std::uint32_t, std::vector<std::uint32_t>> components_;  // waiting rows, by het_id
+  std::uint32_t most_threads_ = 1;
   // A user's jobs mostly wait alike: by limit, association, need, value and use.
-  std::map<std::tuple<const LiveLimit*, std::uint32_t, double, double, double>, LimitOutlook>
+  std::map<std::tuple<const site::Limit*, std::uint32_t, double, double, double>, Blocker>
       outlooks_;
 };
 

@@ -10,49 +10,15 @@
 namespace priority {
 namespace {
 
-// Slurm ends a job that has no time limit a year from its start.
-constexpr Time kFarthest = 360 * kDay;
-
 // What one running job takes of a limit: at once, or for a limit on time each minute.
 struct LimitDraw {
   double amount = 0;
   Time end = 0;
 };
 
-bool runs_under(const LiveComparison& comparison, const AppliedLimit& applied, const LiveJob& job,
-                std::uint32_t row) {
-  const LiveView& view = comparison.view();
-  const LiveJob& other = view.job_of(row);
-  const LiveLimit::Reach reach = applied.limit->reach;
-  if (applied.qos != nullptr) {
-    const LiveRow& there = view.rows[row];
-    const bool in_qos = (there.qos != kNoIndex && &view.cluster.qos[there.qos] == applied.qos) ||
-                        view.cluster.partitions[there.partition].qos == applied.qos->id;
-    return in_qos && (reach == LiveLimit::Reach::kGroup ||
-                      (reach == LiveLimit::Reach::kUser && other.job.uid == job.job.uid) ||
-                      (reach == LiveLimit::Reach::kAccount && other.account == job.account));
-  }
-  if (reach == LiveLimit::Reach::kUser) return other.job.association == job.job.association;
-  const LiveAssociation* at = comparison.reported(other.job.association);
-  while (at != nullptr && &at->association != applied.association) {
-    at = comparison.reported(at->association.parent);
-  }
-  return reach == LiveLimit::Reach::kGroup && at != nullptr;
-}
-
-double amount_drawn(const LiveView& view, const LiveLimit& limit, std::uint32_t row) {
-  const auto tres = view.job_of(row).job.tres;
-  double count = 1;
-  if (limit.counts_tres()) count = limit.tres < tres.size() ? tres_amount(tres[limit.tres]) : 0;
-  const bool charged = limit.is_budget() || limit.measure == LiveLimit::Measure::kRunMinutes;
-  const std::uint32_t qos = view.rows[row].qos;
-  return charged && qos != kNoIndex ? count * view.cluster.qos[qos].usage_factor : count;
-}
-
-double taken_at(const LiveComparison& comparison, const AppliedLimit& applied,
-                const std::vector<LimitDraw>& draws, Time time) {
-  const Time now = comparison.view().now;
-  const LiveLimit& limit = *applied.limit;
+double taken_at(const Settings& settings, const LimitUse& applied,
+                const std::vector<LimitDraw>& draws, Time now, Time time) {
+  const site::Limit& limit = *applied.limit;
   const auto minutes_run = [&](const LimitDraw& draw) {
     return draw.amount * static_cast<double>(std::min(time, draw.end) - now) / 60;
   };
@@ -60,11 +26,11 @@ double taken_at(const LiveComparison& comparison, const AppliedLimit& applied,
   if (!limit.is_budget()) {
     for (const LimitDraw& draw : draws) {
       const double ended = draw.end <= time ? draw.amount : 0;
-      taken -= limit.measure == LiveLimit::Measure::kRunMinutes ? minutes_run(draw) : ended;
+      taken -= limit.measure == site::Limit::Measure::kRunMinutes ? minutes_run(draw) : ended;
     }
     return std::max(taken, 0.0);
   }
-  const Settings& settings = comparison.running().policy().settings();
+
   const bool decays = applied.qos == nullptr || !applied.qos->no_decay;
   const double half_life = decays ? static_cast<double>(settings.half_life) : 0;
   const Time since =
@@ -103,28 +69,27 @@ std::optional<Time> first_room(Time now, Time farthest, HasRoom has_room) {
 
 }  // namespace
 
-LimitOutlook outlook_of(const LiveComparison& comparison, const AppliedLimit& applied,
-                        const LiveJob& job, std::span<const std::uint32_t> running) {
-  const LiveView& view = comparison.view();
-  const LiveLimit& limit = *applied.limit;
-  LimitOutlook outlook;
+Blocker outlook_of(const LiveView& view, const Settings& settings, const LimitUse& use,
+                   std::uint32_t row, std::span<const std::uint32_t> running) {
+  const site::Limit& limit = *use.limit;
+  Blocker outlook{Blocker::Kind::kLimit, use};
   std::vector<LimitDraw> draws;
-  for (const std::uint32_t row : running) {
-    const double amount = amount_drawn(view, limit, row);
-    if (amount <= 0 || !runs_under(comparison, applied, job, row)) continue;
-    const LiveJob& other = view.job_of(row);
-    draws.push_back({amount, std::max(other.end, view.now + 1)});
-    outlook.jobs.push_back({other.job.id, other.end});
+  for (const std::uint32_t other : running) {
+    const LiveJob& job = view.job_of(other);
+    const double amount = site::charge_in(view, limit, view.rows[other].qos, job.job.tres).held;
+    if (amount <= 0 || !shares_counter(view, use, row, other)) continue;
+    draws.push_back({amount, std::max(job.end, view.now + 1)});
+    outlook.jobs.push_back({job.job.id, job.end});
   }
   std::sort(outlook.jobs.begin(), outlook.jobs.end(), [](const auto& a, const auto& b) {
     return std::pair(a.end, a.id) < std::pair(b.end, b.id);
   });
-  const bool own = limit.reach == LiveLimit::Reach::kUser ||
-                   (applied.association != nullptr && applied.association->is_user());
-  if (applied.stops() && (own || !view.hidden.jobs || limit.is_budget())) {
-    outlook.room = first_room(
-        view.now, limit.is_budget() ? 20 * kFarthest : kFarthest,
-        [&](Time time) { return !applied.stops_at(taken_at(comparison, applied, draws, time)); });
+  const bool own = limit.reach == site::Limit::Reach::kUser ||
+                   (use.association != nullptr && use.association->is_user());
+  if (use.stops() && (own || !view.hidden.jobs || limit.is_budget())) {
+    outlook.until = first_room(
+        view.now, limit.is_budget() ? 20 * kFarthestEnd : kFarthestEnd,
+        [&](Time time) { return !use.stops_at(taken_at(settings, use, draws, view.now, time)); });
   }
   return outlook;
 }

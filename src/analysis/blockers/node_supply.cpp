@@ -1,160 +1,189 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/blockers/node_supply.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "io/conf/slurm_conf.h"
-#include "io/format.h"
+#include "priority/text.h"
 
 namespace priority {
 namespace {
 
-Blocker reservation_blocker(const LiveReservation& reservation) {
-  Blocker blocker{Blocker::Kind::kReservation};
-  blocker.owner = reservation.name;
-  blocker.owner_kind = "reservation";
-  blocker.from = reservation.start;
-  blocker.until = reservation.end;
-  return blocker;
-}
-
-bool has_node(const std::vector<std::size_t>& sorted, std::size_t node) {
-  return std::binary_search(sorted.begin(), sorted.end(), node);
+// Whether a reservation's list of users or accounts lets in someone who has these names.
+bool list_admits(std::string_view list, const std::vector<std::string_view>& names) {
+  const auto items = split(list, ',');
+  const auto has = [&](const std::string& sign) {
+    return std::ranges::any_of(names, [&](std::string_view name) {
+      return std::ranges::count(items, sign + std::string(name)) > 0;
+    });
+  };
+  return !has("-") && (items.empty() || items[0].starts_with('-') || has(""));
 }
 
 }  // namespace
 
 NodeSupply::NodeSupply(const LiveView& view) : view_(view) {
-  for (const ConfPartition& partition : view.conf.partitions) {
-    std::vector<std::size_t> left = partition.nodes;
-    auto& steps = steps_.emplace_back();
-    const auto add_step = [&](const LiveReservation* reservation) {
-      Step& step = steps.emplace_back(Step{reservation, left.size(), 0});
-      for (const std::size_t node : left) {
-        // One that is not listed may have any number.
-        const bool listed = node < view.nodes.size() && !view.nodes[node].name.empty();
-        step.cpus += listed ? view.nodes[node].cpus : kInfinity;
-      }
-    };
-    std::erase_if(left, [&](std::size_t node) {
-      return node < view.nodes.size() && view.nodes[node].out_of_service;
-    });
-    add_step(nullptr);
-    for (const LiveReservation& each : view.reservations) {
-      if (!each.exclusive || each.end <= view.now) continue;
-      std::erase_if(left, [&](std::size_t node) { return has_node(each.nodes, node); });
-      add_step(&each);
+  const auto& nodes = view.conf.nodes;
+  for (std::uint32_t at = 0; at < nodes.size(); ++at) {
+    for (const std::string& feature : nodes[at].features) {
+      features_.try_emplace(feature, nodes.size()).first->second.set(at);
     }
-    out_of_service_.push_back(out_of_service(partition.nodes));
   }
 }
 
-std::string NodeSupply::out_of_service(const std::vector<std::size_t>& nodes) const {
-  constexpr std::size_t kMostNamed = 5;
-  std::vector<std::string> named;
-  std::size_t count = 0;
+bool NodeSupply::is_out_of_service(std::size_t node) const {
+  return node < view_.conf.nodes.size() && view_.conf.nodes[node].out_of_service;
+}
+
+bool NodeSupply::draws_in(const site::Reservation& reservation, const LiveJob& job) const {
+  if (!reservation.magnetic) return false;
+  std::vector<std::string_view> accounts{job.account};
+  for (const auto* at = view_.reported(job.job.association); at != nullptr;
+       at = view_.reported(at->association.parent)) {
+    accounts.push_back(at->association.account);
+  }
+  return list_admits(reservation.users, {job.user}) &&
+         (view_.hidden.associations || list_admits(reservation.accounts, accounts));
+}
+
+NodeSupply::Step NodeSupply::total_of(const std::vector<std::size_t>& nodes) const {
+  Step step{nullptr, std::vector<double>(view_.tres.size())};
   for (const std::size_t at : nodes) {
-    if (at >= view_.nodes.size() || !view_.nodes[at].out_of_service || ++count > kMostNamed)
-      continue;
-    const LiveNode& node = view_.nodes[at];
-    named.push_back(node.name + (node.reason.empty() ? "" : " (" + node.reason + ")"));
-  }
-  return join(named) + (count > kMostNamed ? fmt::format(" and {} more", count - kMostNamed) : "");
-}
-
-const LiveReservation* NodeSupply::in_the_way(std::uint32_t row) const {
-  const LiveJob& job = view_.job_of(row);
-  const std::uint32_t partition = view_.rows[row].partition;
-  const std::vector<Step>& steps = steps_[partition];
-  if (!steps[0].fits(job.job)) return nullptr;
-  double seconds = job.time_min > 0 ? job.time_min : job.job.time_limit;
-  if (seconds == 0) seconds = view_.cluster.partitions[partition].max_time;
-  for (const Step& step : std::span(steps).subspan(1)) {
-    const LiveReservation& reservation = *step.reservation;
-    if (static_cast<double>(reservation.start - view_.now) >= seconds) break;
-    const auto reserved = [&](std::size_t node) { return has_node(reservation.nodes, node); };
-    if (!step.fits(job.job) ||
-        std::any_of(job.required_nodes.begin(), job.required_nodes.end(), reserved)) {
-      return &reservation;
+    if (at >= view_.conf.nodes.size() || view_.conf.nodes[at].name.empty()) {
+      std::ranges::fill(step.tres, kInfinity);  // a node that is not listed may have anything
+      break;
+    }
+    const ConfNode& node = view_.conf.nodes[at];
+    step.tres[kCpu] += static_cast<double>(node.cpus);
+    for (const auto& [name, count] : node.gres) {
+      if (const auto found = find_tres(view_.tres, name)) step.tres[*found] += tres_amount(count);
     }
   }
-  return nullptr;
+  step.tres[kNode] = static_cast<double>(nodes.size());
+  return step;
+}
+
+bool NodeSupply::fits(const Step& step, const Job& job) const {
+  for (std::size_t at = kBilling + 1; at < job.tres.size(); ++at) {
+    if (tres_amount(job.tres[at]) > step.tres[at] && view_.tres[at].starts_with("gres/"))
+      return false;
+  }
+  return step.tres[kNode] >= job.size_nodes && step.tres[kCpu] >= job.size_cpus;
+}
+
+const NodeSupply::Supply& NodeSupply::supply_for(std::uint32_t row) const {
+  const LiveJob& job = view_.job_of(row);
+  const auto& nodes = view_.conf.nodes;
+  std::vector<const site::Reservation*> open;
+  for (const site::Reservation& each : view_.reservations) {
+    if (draws_in(each, job)) open.push_back(&each);
+  }
+  const auto [found, added] =
+      supplies_.try_emplace({view_.rows[row].partition, job.constraint, open});
+  Supply& supply = found->second;
+  if (!added) return supply;
+
+  std::vector<std::size_t> left = view_.conf.partitions[view_.rows[row].partition].nodes;
+  // With brackets or counts, different nodes may meet different parts of a constraint.
+  const bool plain =
+      !job.constraint.empty() && job.constraint.find_first_of("[*") == std::string::npos;
+  if (const auto meeting =
+          plain ? site::nodes_meeting(job.constraint, features_, nodes.size()) : std::nullopt) {
+    std::erase_if(left, [&](std::size_t at) {
+      return at < nodes.size() && !nodes[at].name.empty() && !meeting->has(at);
+    });
+  }
+  supply.all = total_of(left);
+  for (const std::size_t at : left) {
+    if (is_out_of_service(at)) supply.out_of_service.push_back(at);
+  }
+  std::erase_if(left, [&](std::size_t at) { return is_out_of_service(at); });
+  supply.steps.push_back(total_of(left));
+
+  double reserved_cpus = 0;
+  for (const site::Reservation& each : view_.reservations) {
+    if (each.end <= view_.now || std::ranges::count(open, &each) > 0) continue;
+    const auto is_reserved = [&](std::size_t at) {
+      return std::ranges::binary_search(each.nodes, at);
+    };
+    if (std::ranges::none_of(left, is_reserved)) continue;
+    if (each.cpus == 0) {
+      std::erase_if(left, is_reserved);
+      reserved_cpus = 0;  // they may have been on these nodes
+    } else if (std::ranges::includes(left, each.nodes)) {
+      reserved_cpus = std::max(reserved_cpus, static_cast<double>(each.cpus));
+    }
+    Step& step = supply.steps.emplace_back(total_of(left));
+    step.reservation = &each;
+    step.tres[kCpu] -= reserved_cpus;
+  }
+  return supply;
+}
+
+bool NodeSupply::begins_before_end(const site::Reservation& reservation, std::uint32_t row) const {
+  return static_cast<double>(reservation.start - view_.now) < view_.shortest_time(row);
+}
+
+const site::Reservation* NodeSupply::narrowed_by(std::uint32_t row) const {
+  if (!view_.job_of(row).reservation.empty()) return nullptr;
+  const auto& steps = supply_for(row).steps;
+  return steps.size() > 1 && begins_before_end(*steps[1].reservation, row) ? steps[1].reservation
+                                                                           : nullptr;
+}
+
+std::optional<Blocker> NodeSupply::blocked_by_partition(std::uint32_t row) const {
+  const LiveJob& job = view_.job_of(row);
+  const ConfPartition& partition = view_.conf.partitions[view_.rows[row].partition];
+  if (view_.hidden.partitions) return std::nullopt;
+  if (partition.nodes.empty()) return Blocker{Blocker::Kind::kPartitionEmpty};
+  if (!job.constraint.empty() && job.job.size_nodes <= partition.nodes.size() &&
+      supply_for(row).all.tres[kNode] < job.job.size_nodes) {
+    return Blocker{Blocker::Kind::kConstraint};
+  }
+  return std::nullopt;
 }
 
 std::optional<Blocker> NodeSupply::blocked_by_reservation(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
   if (!job.reservation.empty()) {
-    const auto own = std::find_if(view_.reservations.begin(), view_.reservations.end(),
-                                  [&](const auto& each) { return each.name == job.reservation; });
-    if (own == view_.reservations.end() || own->start <= view_.now) return std::nullopt;
-    Blocker blocker = reservation_blocker(*own);
-    blocker.until = own->start;
-    blocker.sentences = {fmt::format("It runs in the reservation {}, which lasts from {} to {}.",
-                                     own->name, format_time(own->start), format_time(own->end)),
-                         "To start sooner, submit it without --reservation."};
-    return blocker;
-  }
-  const LiveReservation* reservation = in_the_way(row);
-  if (reservation == nullptr) {
-    // Such as one that PrivateData hides, or one on the only nodes that have what the job asks for.
-    if (job.reason_detail.find("Reserved for maintenance") == std::string::npos)
+    const auto own =
+        std::ranges::find(view_.reservations, job.reservation, &site::Reservation::name);
+    if (own == view_.reservations.end() || own->start <= view_.now || own->flex)
       return std::nullopt;
-    return Blocker{Blocker::Kind::kReservation,
-                   {"The nodes that it needs are reserved for maintenance before it would end.",
-                    "A shorter time limit may let it start first."}};
+    return Blocker{
+        .kind = Blocker::Kind::kOwnReservation, .reservation = &*own, .until = own->start};
   }
-  Blocker blocker = reservation_blocker(*reservation);
-  blocker.sentences = {
-      fmt::format("The nodes that it needs are set aside from {} to {} ({}reservation {}).",
-                  format_time(reservation->start), format_time(reservation->end),
-                  reservation->maintenance ? "maintenance, " : "", reservation->name)};
-  // Less the time that it takes to read this and change the job.
-  const Time minutes = (reservation->start - view_.now - 30) / 60;
-  if (minutes > 0) {
-    blocker.longest_time_limit = 60 * minutes;
-    blocker.sentences.push_back(fmt::format(
-        "By its time limit it would not end before then. With a limit of at most {0} it could "
-        "still start now: 'scontrol update JobId={1} TimeLimit={0}'.",
-        format_slurm_time(60 * minutes), job.job.id));
+  const auto& steps = supply_for(row).steps;
+  for (const Step& step : std::span(steps).subspan(1)) {
+    const site::Reservation& reservation = *step.reservation;
+    if (!fits(steps[0], job.job) || !begins_before_end(reservation, row)) break;
+    const auto is_reserved = [&](std::size_t node) {
+      return reservation.cpus == 0 && std::ranges::binary_search(reservation.nodes, node);
+    };
+    if (!fits(step, job.job) || std::ranges::any_of(job.required_nodes, is_reserved)) {
+      return Blocker{.kind = Blocker::Kind::kOtherReservation,
+                     .reservation = &reservation,
+                     .until = reservation.end};
+    }
   }
-  blocker.sentences.emplace_back(minutes > 0 ? "Otherwise it waits until the reservation is over."
-                                             : "It waits until the reservation is over.");
-  return blocker;
+  // Only this text tells of a reservation that PrivateData hides.
+  if (job.reason_detail.find("Reserved for maintenance") == std::string::npos) return std::nullopt;
+  return Blocker{Blocker::Kind::kUnseenMaintenance};
 }
 
 std::optional<Blocker> NodeSupply::blocked_by_nodes(std::uint32_t row) const {
+  using Kind = Blocker::Kind;
   const LiveJob& job = view_.job_of(row);
-  const std::uint32_t at = view_.rows[row].partition;
-  const std::string& partition = view_.conf.partitions[at].name;
-  const std::string slurm =
-      " (" + (job.reason_detail.empty() ? job.reason : job.reason_detail) + ").";
-  Blocker blocker{Blocker::Kind::kNodes};
-  blocker.owner = partition;
-  blocker.owner_kind = "partition";
-  const std::string required = out_of_service(job.required_nodes);
-  const std::string until_back = "It waits until an admin puts them back in service.";
-  if (job.reason == "PartitionDown" || job.reason == "PartitionInactive") {
-    blocker.sentences = {"An admin has closed the partition " + partition + slurm,
-                         "It waits until that is opened again, unless you use another partition."};
-  } else if (job.reason == "BadConstraints" || job.reason == "PartitionConfig") {
-    blocker.sentences = {"No nodes in " + partition + " can give what it asks for" + slurm,
-                         "Check its features, memory and GPUs, or use another partition."};
-  } else if (!required.empty()) {
-    blocker.sentences = {"It asks for nodes that are out of service: " + required + ".",
-                         until_back};
-  } else if (!out_of_service_[at].empty() && !steps_[at][0].fits(job.job)) {
-    blocker.sentences = {"Too few of the nodes in " + partition + " are in service for it.",
-                         "Out of service: " + out_of_service_[at] + ".", until_back};
-  } else if (job.reason == "ReqNodeNotAvail" || job.reason == "NodeDown") {
-    blocker.sentences = {"The nodes that could run it are out of service or reserved" + slurm};
-    if (!out_of_service_[at].empty())
-      blocker.sentences.push_back("Out of service: " + out_of_service_[at] + ".");
-  } else {
-    return std::nullopt;
+  if (job.wait == LiveJob::Wait::kPartitionClosed) return Blocker{Kind::kPartitionClosed};
+  if (job.wait == LiveJob::Wait::kNoSuchNodes) return Blocker{Kind::kNoSuchNodes};
+  std::vector<std::size_t> required = job.required_nodes;
+  std::erase_if(required, [&](std::size_t at) { return !is_out_of_service(at); });
+  if (!required.empty()) return Blocker{.kind = Kind::kRequiredNodesOut, .nodes = required};
+  const Supply& supply = supply_for(row);
+  if (fits(supply.all, job.job) && !fits(supply.steps[0], job.job)) {
+    return Blocker{.kind = Kind::kTooFewInService, .nodes = supply.out_of_service};
   }
-  return blocker;
+  if (job.wait != LiveJob::Wait::kNodesUnavailable) return std::nullopt;
+  return Blocker{.kind = Kind::kNodesUnavailable, .nodes = supply.out_of_service};
 }
 
 }  // namespace priority

@@ -1,42 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
+#include <tuple>
 #include <vector>
 
 #include "analysis/blockers/blocker.h"
-#include "live/view.h"
+#include "site/constraint.h"
 
 namespace priority {
 
-/// The nodes that each partition has for jobs, now and as reservations take them. It counts nodes
-/// and CPUs only, and leaves memory, GPUs and features to Slurm's reason.
+/// The nodes that could run a job: now, and as reservations take them. It goes by features and by
+/// the totals of nodes, CPUs and GRES, and leaves the rest to Slurm's reason.
 class NodeSupply {
  public:
   explicit NodeSupply(const LiveView& view);
 
+  /// What waiting would not change: a partition with no nodes, or with none that could serve.
+  [[nodiscard]] std::optional<Blocker> blocked_by_partition(std::uint32_t row) const;
   /// The job's own reservation that has not begun, or another that it would run into.
   [[nodiscard]] std::optional<Blocker> blocked_by_reservation(std::uint32_t row) const;
   [[nodiscard]] std::optional<Blocker> blocked_by_nodes(std::uint32_t row) const;
 
+  /// The first reservation that keeps some of those nodes from the job, even if enough are left.
+  [[nodiscard]] const site::Reservation* narrowed_by(std::uint32_t row) const;
+
  private:
   /// What is left once a reservation and all earlier ones have their nodes.
   struct Step {
-    const LiveReservation* reservation = nullptr;  // null in the first
-    std::size_t nodes = 0;
-    double cpus = 0;
-
-    [[nodiscard]] bool fits(const Job& job) const {
-      return nodes >= job.size_nodes && cpus >= job.size_cpus;
-    }
+    const site::Reservation* reservation = nullptr;
+    std::vector<double> tres;  // by Site::tres
+  };
+  struct Supply {
+    Step all;
+    std::vector<Step> steps;  // the first has no reservation: it is the nodes that are in service
+    std::vector<std::size_t> out_of_service;
   };
 
-  [[nodiscard]] const LiveReservation* in_the_way(std::uint32_t row) const;
-  [[nodiscard]] std::string out_of_service(const std::vector<std::size_t>& nodes) const;
+  [[nodiscard]] const Supply& supply_for(std::uint32_t row) const;
+  [[nodiscard]] Step total_of(const std::vector<std::size_t>& nodes) const;
+  [[nodiscard]] bool fits(const Step& step, const Job& job) const;
+  [[nodiscard]] bool draws_in(const site::Reservation& reservation, const LiveJob& job) const;
+  [[nodiscard]] bool is_out_of_service(std::size_t node) const;
+  [[nodiscard]] bool begins_before_end(const site::Reservation& reservation,
+                                       std::uint32_t row) const;
 
   const LiveView& view_;
-  std::vector<std::vector<Step>> steps_;  // by partition
-  std::vector<std::string> out_of_service_;
+  site::Features features_;
+  // By partition, constraint, and the reservations that would take the job in.
+  mutable std::map<
+      std::tuple<std::uint32_t, std::string_view, std::vector<const site::Reservation*>>, Supply>
+      supplies_;
 };
 
 }  // namespace priority

@@ -10,10 +10,10 @@ namespace priority {
 namespace {
 
 // Of the policy, only where shares come from bears on the past.
-Result<void> read_past_settings(const ReplayRequest& request, const SiteFolder& folder,
+Result<void> read_past_settings(const ReplayRequest& request, const site::SiteFolder& folder,
                                 SitePast& past) {
   const std::string own = folder.conf.empty() ? find_slurm_conf().value_or("") : folder.conf;
-  NamedConf named = std::move(read_confs(own, request.confs, request.overrides)[0]);
+  site::NamedConf named = std::move(site::read_confs(own, request.confs, request.overrides)[0]);
   past.conf = std::move(named.conf);
   const auto policy = compile_policy(past.conf);
   if (!policy) return failure(past.conf.errors.at(0).text());
@@ -31,15 +31,15 @@ Result<void> read_past_settings(const ReplayRequest& request, const SiteFolder& 
 }  // namespace
 
 Result<SitePast> load_past(const ReplayRequest& request) {
-  SiteFolder folder;
+  site::SiteFolder folder;
   folder.trace = request.trace;
-  if (SiteFolder::is_folder(request.trace)) {
-    auto opened = SiteFolder::open(request.trace);
+  if (site::SiteFolder::is_folder(request.trace)) {
+    auto opened = site::SiteFolder::open(request.trace);
     if (!opened) return failure(opened.error());
     folder = std::move(*opened);
   }
   SitePast past;
-  past.name = folder.path.empty() ? last_part_of(request.trace) : request.trace;
+  past.name = folder.path.empty() ? site::last_part_of(request.trace) : request.trace;
   past.facts = folder.facts;
   if (const auto read = read_past_settings(request, folder, past); !read) {
     if (!request.confs.empty() || !request.overrides.empty()) return failure(read.error());
@@ -49,7 +49,7 @@ Result<SitePast> load_past(const ReplayRequest& request) {
   TraceOptions reading = request.reading;
   reading.as_recorded = true;
   folder.accounts.insert(folder.accounts.end(), request.shares.begin(), request.shares.end());
-  const auto records = read_account_files(
+  const auto records = site::read_account_files(
       folder.accounts, reading.cluster.empty() ? past.conf.cluster_name : reading.cluster);
   if (!records) return failure(records.error());
   past.accounting = records->build().accounting;

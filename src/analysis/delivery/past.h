@@ -20,7 +20,7 @@ struct SitePast {
   SlurmConf conf;  ///< for billing weights, where the trace recorded no billing
   ShareSource share_source = ShareSource::kAssigned;
   std::shared_ptr<const Table> user_data;  ///< has the shares of a site with no accounts
-  SiteFolder::Facts facts;
+  site::SiteFolder::Facts facts;
   std::vector<std::string> notes;
 };
 

@@ -59,7 +59,7 @@ Result<ReportPeriod> choose_period(const SitePast& past, std::optional<Time> fro
     }
   }
   // A collection has jobs that reach outside the time for which it has them all.
-  const SiteFolder::Facts& facts = past.facts;
+  const site::SiteFolder::Facts& facts = past.facts;
   const bool collected = facts.from != 0 && facts.until != 0;
   ReportPeriod period;
   period.from = from.value_or(collected ? std::max(first, facts.from) : first);

@@ -33,7 +33,7 @@ std::vector<std::string> budget_hints(const LiveView& view, const Adjustment& ad
   const std::string moved = adjustment.tres.empty() ? "billing" : adjustment.tres;
   while (at != all.end()) {
     const Association& owner = at->association;
-    for (const LiveLimit& limit : at->limits ? at->limits->set : std::vector<LiveLimit>()) {
+    for (const site::Limit& limit : view.association_rules[at - all.begin()].limits) {
       if (!limit.is_budget() || !limit.counts_tres() || limit.tres >= view.cluster.tres.size())
         continue;
       const std::string& tres = view.cluster.tres[limit.tres];

@@ -38,8 +38,8 @@ const std::string& name_at(const std::vector<std::string>& names, std::uint32_t 
 }  // namespace
 
 Result<DatedTrace> read_dated_trace(std::string path) {
-  if (SiteFolder::is_folder(path)) {
-    const auto folder = SiteFolder::open(path);
+  if (site::SiteFolder::is_folder(path)) {
+    const auto folder = site::SiteFolder::open(path);
     if (!folder) return failure(folder.error());
     path = folder->trace;
   }

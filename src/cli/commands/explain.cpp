@@ -3,11 +3,11 @@
 
 #include <cctype>
 
-#include "analysis/separation.h"
 #include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
-#include "cli/output/job_printer.h"
+#include "cli/output/explain/job_printer.h"
+#include "cli/output/explain/separation.h"
 #include "cli/output/text.h"
 #include "priority/text.h"
 

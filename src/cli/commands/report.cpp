@@ -84,7 +84,7 @@ class Report : public Command {
 
   [[nodiscard]] Result<Delivery> work() const {
     Progress progress;
-    progress.begin("reading " + last_part_of(request_.trace));
+    progress.begin("reading " + site::last_part_of(request_.trace));
     return load_past(request_).and_then(
         [&](const SitePast& past) { return measure_delivery(past, question_); });
   }

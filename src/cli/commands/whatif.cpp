@@ -126,10 +126,11 @@ class Whatif : public Command {
     const auto comparison = open_cluster(call, Detail::kPriorities);
     if (!comparison) return Status::kBadInput;
     if (!shares_.empty()) {
-      const auto tried =
-          open_bytes(shares_).and_then(read_sacctmgr_dump).and_then([&](const Accounting& dump) {
-            return comparison->try_shares(dump.associations);
-          });
+      const auto tried = open_bytes(shares_)
+                             .and_then(site::read_sacctmgr_dump)
+                             .and_then([&](const Accounting& dump) {
+                               return comparison->try_shares(dump.associations);
+                             });
       if (!tried) return call.fail("--shares: " + tried.error());
     }
     if (!history_.empty()) {

@@ -181,6 +181,7 @@ void check_record_keys(const ConfLine& line, SlurmConf& conf) {
           {line.origin, record, "unknown key " + quote(key) + hint, Stage::kParser});
     } else {
       // It may be one of an earlier or a later release, and the rest of the line can be read.
+      conf.unknown_keys.insert(key);
       conf.warnings.push_back(
           {line.origin, record,
            "Slurm up to " + kNewestRelease.text() + " refuses the key " + quote(key),

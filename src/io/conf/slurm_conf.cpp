@@ -29,6 +29,7 @@ bool is_whole(const ConfText& text) {
 void apply_pair(const ConfPair& pair, const Origin& origin, bool slurm_has_it, SlurmConf& conf) {
   const auto& keys = setting_keys();
   if (slurm_has_it) conf.values.set(pair.key, pair.value);
+  if (!slurm_has_it) conf.unknown_keys.insert(pair.key);
   const auto key = std::find_if(keys.begin(), keys.end(), [&](const std::string& each) {
     return equals_ignoring_case(each, pair.key);
   });
@@ -252,6 +253,21 @@ std::optional<std::string> find_slurm_conf() {
 
 bool mentions(std::string_view value, std::string_view word) {
   return lower(value).find(word) != std::string::npos;
+}
+
+bool is_listed(std::string_view words, std::string_view word) {
+  for (auto at = words.find(word); at != words.npos && !word.empty();
+       at = words.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
+      return true;
+  }
+  return false;
+}
+
+bool is_set(std::string_view value) {
+  return value.find_first_not_of("0:.-") != std::string_view::npos &&
+         !is_listed("-1 false infinite n/a no none off unlimited", lower(value));
 }
 
 }  // namespace priority

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -71,6 +72,9 @@ class ConfValues {
   [[nodiscard]] std::string_view either(std::string_view key, std::string_view other) const {
     return get(key).empty() ? get(other) : get(key);
   }
+  /// By key in lower case.
+  [[nodiscard]] const std::map<std::string, std::string>& all() const { return values_; }
+
   /// Of all the values together.
   [[nodiscard]] std::size_t bytes() const;
 
@@ -89,13 +93,17 @@ struct ConfNode {
   std::uint32_t weight = 1;
   std::uint32_t threads = 1;        ///< CPUs in a core
   std::uint64_t system_memory = 0;  ///< MemSpecLimit
+  // Only a running controller tells these.
+  bool out_of_service = false;
+  std::string reason{};  ///< the admin's
 };
 
 struct ConfPartition {
   std::string name;
   std::uint32_t job_factor = 1;
   std::uint32_t tier = 1;
-  double max_time = kInfinity;  ///< seconds
+  double max_time = kInfinity;          ///< seconds
+  std::uint32_t max_cpus_per_node = 0;  ///< as a running controller tells it; 0 for no limit
   bool is_default = false;
   std::string billing_weights;  ///< TRESBillingWeights
   std::string qos;
@@ -132,6 +140,7 @@ struct SlurmConf {
 
   std::shared_ptr<const ConfText> text;  ///< the file's lines, without overrides
   std::vector<ReleaseNeed> needs;
+  std::set<std::string> unknown_keys;     ///< that no supported release of Slurm has
   std::vector<Finding> unread;            ///< what Slurm takes and we cannot work out
   std::map<std::string, Origin> origins;  ///< by key as Slurm's manual spells it
   std::vector<Finding> errors;            ///< Slurm would refuse these; the rest was still read
@@ -174,6 +183,12 @@ std::vector<std::pair<std::string, std::string>> describe_settings(const Setting
 
 /// Whether a value of slurm.conf holds `word`, which is in lower case.
 bool mentions(std::string_view value, std::string_view word);
+
+/// Whether `word` is one of `words`, which spaces separate.
+bool is_listed(std::string_view words, std::string_view word);
+
+/// Whether a value switches something on: it is not empty, 0, -1, NO, NONE, UNLIMITED or the like.
+bool is_set(std::string_view value);
 
 /// The flags that Slurm finds in the value of PriorityFlags.
 Flags parse_flags(std::string_view text);

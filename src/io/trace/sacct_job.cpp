@@ -99,6 +99,8 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
     }
   }
   job.limit = time_limit_of(row, lacks_seconds);
+  job.partition_limit =
+      equals_ignoring_case(row.either(Field::kTimelimit, Field::kTimelimitRaw), "Partition_Limit");
 
   // After a resize, Submit is the time of the resize, but Start and Elapsed are the whole job's.
   const Time began = span.start != 0 ? span.start : span.end - span.run;

@@ -20,9 +20,9 @@
 #include "io/table/writer.h"
 #include "io/trace/submit_line.h"
 #include "io/trace/trace_file.h"
+#include "replay/collect/conf_text.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
-#include "replay/collect/conf_text.h"
 #include "site/files/site_folder.h"
 
 namespace priority {
@@ -39,7 +39,7 @@ constexpr std::string_view kAssociationColumns =
     "GrpTRESMins,GrpTRESRunMins,GrpSubmitJobs,GrpWall,MaxJobs,MaxJobsAccrue,MaxSubmitJobs";
 constexpr std::string_view kQosColumns =
     "Name,Priority,UsageFactor,Flags,Preempt,PreemptMode,PreemptExemptTime,GraceTime,"
-    "UsageThreshold,"
+    "UsageThreshold,LimitFactor,"
     "MinPrioThreshold,GrpJobs,GrpJobsAccrue,GrpTRES,GrpTRESMins,GrpTRESRunMins,GrpSubmitJobs,"
     "GrpWall,"
     "MaxJobsPerUser,MaxJobsAccruePerUser,MaxTRESPerUser,MaxSubmitJobsPerUser,MaxJobsPerAccount,"
@@ -103,9 +103,9 @@ class Collector {
   Result<Collected> run() && {
     std::error_code error;
     const bool existed = fs::exists(folder_, error);
-    if (existed &&
-        !(fs::is_directory(folder_, error) &&
-          (fs::is_empty(folder_, error) || fs::exists(folder_ / SiteFolder::kFacts, error)))) {
+    if (existed && !(fs::is_directory(folder_, error) &&
+                     (fs::is_empty(folder_, error) ||
+                      fs::exists(folder_ / site::SiteFolder::kFacts, error)))) {
       return failure(request_.folder +
                      ": it exists, and is neither an empty folder nor an earlier collection");
     }
@@ -151,10 +151,10 @@ class Collector {
           hidden));
     }
     const std::string conf = conf_from_scontrol(*config, *nodes, *partitions);
-    files_[std::string(SiteFolder::kConf)] = conf;
+    files_[std::string(site::SiteFolder::kConf)] = conf;
     copy_policy_files(conf, std::string(shown_setting(*config, "SLURM_CONF")));
     if (!mentions(shown_setting(*config, "TopologyPlugin"), "tree")) return {};
-    return keep(SiteFolder::kTopology, "scontrol show topology");
+    return keep(site::SiteFolder::kTopology, "scontrol show topology");
   }
 
   void copy_policy_files(const std::string& text, const std::string& conf_path) {
@@ -176,11 +176,11 @@ class Collector {
 
   // The saved settings name the copy, so that the folder needs nothing outside it.
   void keep_policy_file(const Settings& settings) {
-    const std::string copy = (fs::path(SiteFolder::kCopies) /
+    const std::string copy = (fs::path(site::SiteFolder::kCopies) /
                               fs::path(policy_file_named(settings.parameters)).filename())
                                  .string();
     files_[copy] = *settings.policy_text;
-    std::string& conf = files_[std::string(SiteFolder::kConf)];
+    std::string& conf = files_[std::string(site::SiteFolder::kConf)];
     if (const std::size_t at = conf.find(settings.parameters); at != std::string::npos) {
       conf.replace(at, settings.parameters.size(), with_policy_file(settings.parameters, copy));
     }
@@ -194,7 +194,7 @@ class Collector {
       source.texts.insert(source.texts.end(), other.texts.begin(), other.texts.end());
     }
     const std::string name =
-        (fs::path(SiteFolder::kCopies) / fs::path(source.path).filename()).string();
+        (fs::path(site::SiteFolder::kCopies) / fs::path(source.path).filename()).string();
     const auto table = source.load();
     if (!table) {
       result_.warnings.push_back(fmt::format("{}; copy that file to {} yourself", table.error(),
@@ -219,21 +219,22 @@ class Collector {
 
   Result<void> ask_for_accounts() {
     facts_ = {request_.from, request_.until, request_.now()};
-    if (const auto usage = keep(SiteFolder::kShareUsage, "sshare --all --partition --parsable2");
+    if (const auto usage =
+            keep(site::SiteFolder::kShareUsage, "sshare --all --partition --parsable2");
         !usage) {
       result_.warnings.push_back(usage.error() + "; the replay will not know the usage held");
     }
     // With an earlier end, the usage now holds jobs that the trace lacks.
     constexpr Time kRecently = 600;
     if (request_.until < facts_.usage_at - kRecently)
-      files_.erase(std::string(SiteFolder::kShareUsage));
-    const auto kept = keep(SiteFolder::kAssociations,
+      files_.erase(std::string(site::SiteFolder::kShareUsage));
+    const auto kept = keep(site::SiteFolder::kAssociations,
                            fmt::format("sacctmgr -P show assoc where cluster={} format={}",
                                        shell_word(result_.cluster), kAssociationColumns));
     if (!kept) return failure(kept.error());
     facts_.reservations = count_rows("reservation format=Name");
     facts_.node_outages = count_rows("event event=Node format=NodeName");
-    return keep(SiteFolder::kQos, fmt::format("sacctmgr -P show qos format={}", kQosColumns));
+    return keep(site::SiteFolder::kQos, fmt::format("sacctmgr -P show qos format={}", kQosColumns));
   }
 
   Result<void> save_trace() {
@@ -241,7 +242,7 @@ class Collector {
     std::string header(format.substr(format.find('=') + 1));
     RecordSieve sieve(header);
     std::replace(header.begin(), header.end(), ',', '|');
-    OutputFile file((folder_ / SiteFolder::kTrace).string());
+    OutputFile file((folder_ / site::SiteFolder::kTrace).string());
     file.write(header + "\n");
     const auto days = static_cast<std::size_t>((request_.until - request_.from + kDay - 1) / kDay);
     for (std::size_t day = 0; day < days; ++day) {
@@ -257,14 +258,15 @@ class Collector {
     }
     request_.progress(days, days, result_.records = sieve.records());
     if (result_.records == 0) result_.warnings.emplace_back("slurmdbd has no job in that period");
-    result_.files.emplace_back(SiteFolder::kTrace);
+    result_.files.emplace_back(site::SiteFolder::kTrace);
     return file.commit();
   }
 
   Result<void> save_files() {
-    files_[std::string(SiteFolder::kFacts)] = facts_.text();
+    files_[std::string(site::SiteFolder::kFacts)] = facts_.text();
     std::error_code ignored;
-    for (const std::string_view name : {SiteFolder::kTopology, SiteFolder::kShareUsage}) {
+    for (const std::string_view name :
+         {site::SiteFolder::kTopology, site::SiteFolder::kShareUsage}) {
       fs::remove(folder_ / name, ignored);  // of an earlier collection
     }
     for (const auto& [name, text] : files_) {
@@ -280,7 +282,7 @@ class Collector {
   const CollectRequest& request_;
   fs::path folder_;
   std::map<std::string, std::string> files_;  // all but the trace, by name in the folder
-  SiteFolder::Facts facts_;
+  site::SiteFolder::Facts facts_;
   Collected result_;
 };
 

@@ -11,7 +11,7 @@ namespace priority {
 
 /// What is known of the time before a trace.
 struct Prehistory {
-  SiteFolder::Facts facts;
+  site::SiteFolder::Facts facts;
   std::span<const double> usage;  ///< sshare's RawUsage, by association id less one
   std::optional<Time> warm_up;    ///< as the user gave it
   bool ran_under_slurm = true;    ///< if not, its recorded waits may differ for other reasons

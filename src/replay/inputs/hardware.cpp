@@ -12,7 +12,7 @@
 namespace priority {
 namespace {
 
-void describe_hardware(const SlurmConf& conf, Site& site) {
+void describe_hardware(const SlurmConf& conf, ReplaySetup& site) {
   // Slurm's default of 1 MB says that the node's memory was left out.
   const bool counts_memory =
       conf.counts_memory() &&
@@ -52,11 +52,13 @@ void add_partitions_of(const Trace& trace, SlurmConf& conf) {
 }  // namespace
 
 Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, const Trace& trace,
-                              Site& site) {
+                              ReplaySetup& site) {
   const bool has_nodes = options.cpus < 1 && !conf.nodes.empty();
   if (has_nodes) describe_hardware(conf, site);
   if (site.members.empty()) add_partitions_of(trace, conf);
-  site.cluster = conf.cluster();
+  Cluster cluster = conf.cluster();
+  cluster.qos = std::move(site.cluster.qos);
+  site.cluster = std::move(cluster);
   for (std::size_t at = 0; at < conf.partitions.size(); ++at) {
     if (conf.partitions[at].is_default) site.default_partition = at;
   }
@@ -71,7 +73,8 @@ Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, con
   return {};
 }
 
-Result<void> divide_into_nodes(const ReplayRequest& options, const Site& site, SlurmConf& conf) {
+Result<void> divide_into_nodes(const ReplayRequest& options, const ReplaySetup& site,
+                               SlurmConf& conf) {
   constexpr std::int64_t kMostNodes = 500'000;
   if (!site.members.empty()) return {};
   if (options.cpus > 0 || conf.nodes.empty()) {

@@ -10,10 +10,11 @@ namespace priority {
 /// Fills in the nodes, partitions and cluster of `site`: from --cpus, else from `conf`, else from
 /// the trace's header. `conf` gains the trace's partitions if it has no nodes for its own.
 Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, const Trace& trace,
-                              Site& site);
+                              ReplaySetup& site);
 
 /// After describe_machine(): gives `conf` the nodes and memberships that the model of slurmctld
 /// needs, where `site` is one machine that all partitions share.
-Result<void> divide_into_nodes(const ReplayRequest& options, const Site& site, SlurmConf& conf);
+Result<void> divide_into_nodes(const ReplayRequest& options, const ReplaySetup& site,
+                               SlurmConf& conf);
 
 }  // namespace priority

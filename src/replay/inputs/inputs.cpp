@@ -77,8 +77,8 @@ class InputLoader {
   Loaded open_folder() {
     if (const auto checked = request_.check(); !checked) return refuse(checked.error(), true);
     folder_.trace = request_.trace;
-    if (!SiteFolder::is_folder(request_.trace)) return {};
-    auto opened = SiteFolder::open(request_.trace);
+    if (!site::SiteFolder::is_folder(request_.trace)) return {};
+    auto opened = site::SiteFolder::open(request_.trace);
     if (!opened) return refuse(opened.error());
     folder_ = std::move(*opened);
     return {};
@@ -86,10 +86,10 @@ class InputLoader {
 
   Loaded read_settings() {
     const std::string own = folder_.conf.empty() ? find_slurm_conf().value_or("") : folder_.conf;
-    confs_ = read_confs(own, request_.confs, request_.overrides);
-    for (NamedConf& each : confs_) {
+    confs_ = site::read_confs(own, request_.confs, request_.overrides);
+    for (site::NamedConf& each : confs_) {
       SlurmConf& conf = each.conf;
-      Site& site = sites_.emplace_back();
+      ReplaySetup& site = sites_.emplace_back();
       site.policy = compile_policy(conf);
       if (!site.policy) return tl::unexpected(LoadFailure{conf.errors});
       const auto weights = parse_tres_weights(conf.partition_defaults.billing_weights, conf.tres);
@@ -107,7 +107,7 @@ class InputLoader {
     const std::string& cluster = named.empty() ? confs_[0].conf.cluster_name : named;
     std::vector<std::string> paths = folder_.accounts;
     paths.insert(paths.end(), request_.shares.begin(), request_.shares.end());
-    auto records = read_account_files(paths, cluster);
+    auto records = site::read_account_files(paths, cluster);
     if (!records) return refuse(records.error());
     for (const std::string& text : request_.qos) {
       const Qos given = parse_qos_option(text).value();
@@ -121,7 +121,7 @@ class InputLoader {
 
   Loaded read_jobs() {
     const std::string& path = folder_.trace;
-    inputs_.trace_name = folder_.path.empty() ? last_part_of(path) : request_.trace;
+    inputs_.trace_name = folder_.path.empty() ? site::last_part_of(path) : request_.trace;
     auto trace = open_bytes(path).and_then(
         [&](auto bytes) { return read_trace(std::move(bytes), request_.reading); });
     if (!trace) return refuse((path == "-" ? inputs_.trace_name : path) + ": " + trace.error());
@@ -131,7 +131,7 @@ class InputLoader {
   }
 
   // A folder's copy of a table serves the folder's own paths, and any other that leads nowhere.
-  Loaded load_tables(const NamedConf& named, Site& site) {
+  Loaded load_tables(const site::NamedConf& named, ReplaySetup& site) {
     const bool has_accounts =
         inputs_.trace.accounts.size() > 1 || !accounts_.accounting.associations.empty();
     for (TableSource source : table_sources(*site.policy, named.table_folder, has_accounts)) {
@@ -147,8 +147,12 @@ class InputLoader {
     return {};
   }
 
-  static Result<LeafSwitches> load_topology(const NamedConf& named) {
-    const std::string path = named.machine_folder + std::string(SiteFolder::kTopology);
+  static Result<LeafSwitches> load_topology(site::NamedConf& named) {
+    // From Slurm 25.05 this file takes the place of TopologyPlugin and topology.conf.
+    if (access((named.machine_folder + "topology.yaml").c_str(), F_OK) == 0) {
+      named.conf.values.set("TopologyPlugin", "topology.yaml");
+    }
+    const std::string path = named.machine_folder + std::string(site::SiteFolder::kTopology);
     if (!mentions(named.conf.value("TopologyPlugin"), "tree") || access(path.c_str(), F_OK) != 0) {
       return LeafSwitches{};
     }
@@ -161,24 +165,26 @@ class InputLoader {
     if (!request_.scheduler.empty()) return request_.scheduler == "slurm";
     return !inputs_.trace.from_swf && request_.cpus < 1 &&
            std::none_of(confs_.begin(), confs_.end(),
-                        [](const NamedConf& each) { return each.conf.nodes.empty(); });
+                        [](const site::NamedConf& each) { return each.conf.nodes.empty(); });
   }
 
-  Loaded fit_contender(NamedConf& named, Site& site, bool with_slurm) {
+  Loaded fit_contender(site::NamedConf& named, ReplaySetup& site, bool with_slurm) {
     if (auto loaded = load_tables(named, site); !loaded) return loaded;
-    site.accounting = accounts_.accounting;
+    static_cast<site::Site&>(site) = accounts_;
     auto known = describe_machine(request_, named.conf, inputs_.trace, site);
     if (known && with_slurm) known = divide_into_nodes(request_, site, named.conf);
     if (!known) return refuse(known.error(), true);
     const auto leaves = with_slurm ? load_topology(named) : LeafSwitches{};
     if (!leaves) return refuse(leaves.error());
-    const auto more = std::make_shared<const SlurmSite>(
-        SlurmSite{named.conf, *leaves, accounts_.association_rules, accounts_.qos_rules,
-                  has_preemption(confs_[own_or_first()].conf)});
-    if (with_slurm) site.slurm = more;
+    site.leaves = *leaves;
+    site.use(named.conf);
+    site.models_slurm = with_slurm;
+    site.preempted_in_trace =
+        site::preemption_in(confs_[own_or_first()].conf.value("PreemptType")) !=
+        site::Preemption::kNone;
     auto workload = fit(inputs_.trace, site);
     if (!workload) return refuse(named.name + ": " + workload.error());
-    list_unmodelled(inputs_.trace, *more, folder_.facts, *workload);
+    list_unmodelled(inputs_.trace, site, folder_.facts, *workload);
     for (const std::string& note : workload->notes) inputs_.warn(note);
     inputs_.contenders.push_back({named.name, std::move(*workload)});
     return {};
@@ -199,7 +205,7 @@ class InputLoader {
   Loaded begin() {
     const auto beginning =
         choose_beginning(inputs_.contenders[own_or_first()].workload,
-                         {folder_.facts, accounts_.usage,
+                         {folder_.facts, accounts_.sshare_usage,
                           parse_warm_up_option(request_.warm_up).value(), !inputs_.trace.from_swf});
     if (!beginning) return refuse(beginning.error());
     for (Contender& contender : inputs_.contenders) {
@@ -216,10 +222,10 @@ class InputLoader {
   }
 
   const ReplayRequest& request_;
-  SiteFolder folder_;  // for a trace that is a file, it has only that
-  std::vector<NamedConf> confs_;
-  std::vector<Site> sites_;
-  Accounts accounts_;
+  site::SiteFolder folder_;  // for a trace that is a file, it has only that
+  std::vector<site::NamedConf> confs_;
+  std::vector<ReplaySetup> sites_;
+  site::Site accounts_;  // with nothing else
   ReplayInputs inputs_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "io/conf/keys.h"
 #include "io/format.h"
 #include "priority/text.h"
 #include "replay/slurm/model.h"
@@ -12,12 +13,25 @@
 namespace priority {
 namespace {
 
+// Each list has the words that the replay imitates, names in a sentence of its own, or can do
+// without. Any other word is listed as it stands, so that a new release's cannot slip past.
+constexpr std::string_view kKnownPartitionKeys =
+    "allocnodes allowaccounts allowgroups allowqos alternate cpubind default defaulttime "
+    "defcpupergpu defmempercpu defmempergpu defmempernode denyaccounts denyqos disablerootjobs "
+    "gracetime hidden lln maxmempercpu maxmempernode maxnodes maxtime minnodes nodes oversubscribe "
+    "overtimelimit preemptmode priority priorityjobfactor prioritytier qos reqresv resumetimeout "
+    "rootonly state suspendtimeout tresbillingweights";
+constexpr std::string_view kKnownSelectWords =
+    "cr_core cr_core_memory cr_core_default_dist_block cr_cpu cr_cpu_memory cr_lln cr_memory "
+    "cr_one_task_per_core cr_pack_nodes cr_socket cr_socket_memory none";
+constexpr std::string_view kKnownPreemptWords = "send_user_signal";
+
 class UnmodelledLister {
  public:
-  UnmodelledLister(const Trace& trace, const SlurmSite& site, Workload& workload)
+  UnmodelledLister(const Trace& trace, const ReplaySetup& site, Workload& workload)
       : trace_(trace), site_(site), conf_(site.conf), workload_(workload) {}
 
-  void list_for_both(const SiteFolder::Facts& facts) {
+  void list_for_both(const site::SiteFolder::Facts& facts) {
     of_jobs("reservations", [](const TraceJob& job, const auto&) { return job.reservation != 0; });
     if (facts.reservations > 0) {
       add(fmt::format("the nodes that reservations set aside ({} in the period)",
@@ -54,6 +68,7 @@ class UnmodelledLister {
       if (is_set(conf_.value(key))) add(key);
     }
     for (const ConfPartition& partition : conf_.partitions) list_partition(partition);
+    for (const std::string& key : conf_.unknown_keys) add("the unknown setting " + printable(key));
   }
 
   void list_for_slurm() {
@@ -66,15 +81,24 @@ class UnmodelledLister {
     } else if (has_topology()) {
       add(printable(topology));
     }
-    if (mentions(conf_.select_parameters, "socket")) add("allocation by socket");
-    const bool limited = !conf_.value("AccountingStorageEnforce").empty() && enforces_limits(conf_);
+    if (mentions(conf_.select_parameters, "cr_socket")) add("allocation by socket");
+    list_unknown_words("SelectTypeParameters", kKnownSelectWords);
+    list_unknown_words("SchedulerType", "sched/backfill sched/builtin");
+    list_unknown_words("SelectType", "select/cons_res select/cons_tres select/linear");
+    list_unknown_words("PreemptType", "none preempt/none preempt/partition_prio preempt/qos");
+    if (site_.preemption != site::Preemption::kNone)
+      list_unknown_words("PreemptParameters", kKnownPreemptWords);
+    if (has_topology()) list_unknown_words("TopologyParam", "routepart routetree");
+    list_unread(site_.association_rules, "an association");
+    list_unread(site_.qos_rules, "a QOS");
+    const bool limited = !conf_.value("AccountingStorageEnforce").empty() && site_.enforces_limits;
     if (limited && site_.association_rules.empty()) {
       add("limits of associations, if there are any: give --shares the output of `sacctmgr dump`");
     }
     if (limited && site_.qos_rules.empty()) {
       add("limits of QOS, if there are any: give --shares the output of `sacctmgr -P show qos`");
     }
-    if (!enforces_limits(conf_) && has_caps()) {
+    if (!site_.enforces_limits && has_caps()) {
       workload_.notes.emplace_back(
           "limits are not applied, as in Slurm, since AccountingStorageEnforce does not say "
           "limits");
@@ -90,7 +114,7 @@ class UnmodelledLister {
       add("Slurm's backfill, which reserves nodes for many jobs and runs at intervals");
     }
     if (has_caps()) add("limits of associations and QOS");
-    has_preemption(conf_) ? add("preemption") : list_preempted("preemption");
+    site_.preemption != site::Preemption::kNone ? add("preemption") : list_preempted("preemption");
     if (has_topology()) add("topology");
     of_jobs("constraints", [](const TraceJob& job, const auto&) { return job.constraints != 0; });
     of_jobs("exclusive jobs", [](const TraceJob& job, const auto&) { return job.exclusive; });
@@ -98,9 +122,6 @@ class UnmodelledLister {
   }
 
  private:
-  static bool is_set(std::string_view value) {
-    return value.find_first_of("123456789") != std::string_view::npos && !value.starts_with('-');
-  }
   void add(const std::string& what) { workload_.leave_out(what); }
 
   [[nodiscard]] bool looks_requeued(const Workload::Entry& job) const {
@@ -128,11 +149,27 @@ class UnmodelledLister {
     if (mentions(sharing, "yes") || (mentions(sharing, "force") && !sharing.ends_with(":1"))) {
       add("OverSubscribe: jobs never share a CPU");
     }
-    for (const char* key : {"ExclusiveUser", "ExclusiveTopo"}) {
-      if (mentions(partition.value(key), "y")) add(key);
+    for (const auto& [key, value] : partition.values.all()) {
+      // Exclusive=NODE is OverSubscribe=EXCLUSIVE from Slurm 26.05.
+      const bool whole_nodes = key == "exclusive" && equals_ignoring_case(value, "node");
+      if (is_set(value) && !whole_nodes && !is_listed(kKnownPartitionKeys, key)) {
+        add(KeySet::of_record("PartitionName")->find(key)->name);
+      }
     }
-    for (const char* key : {"MaxCPUsPerNode", "MaxCPUsPerSocket"}) {
-      if (is_set(partition.value(key))) add(key);
+  }
+
+  void list_unknown_words(const char* key, std::string_view known) {
+    for (const std::string_view item : split(conf_.value(key), ',')) {
+      const std::string_view word = item.substr(0, item.find('='));
+      if (!is_listed(known, lower(word))) add(fmt::format("{}={}", key, printable(word)));
+    }
+  }
+
+  void list_unread(const std::vector<site::AccountRules>& all, std::string_view owner) {
+    for (const site::AccountRules& rules : all) {
+      if (rules.usage_threshold > 0) add("UsageThreshold");
+      for (const auto& [key, value] : rules.unread)
+        add(fmt::format("{} of {}", printable(key), owner));
     }
   }
 
@@ -143,21 +180,23 @@ class UnmodelledLister {
   }
 
   [[nodiscard]] bool has_caps() const {
-    const auto capped = [](const AccountRules& rules) { return !rules.caps.empty(); };
+    const auto capped = [](const site::AccountRules& rules) {
+      return !std::ranges::all_of(rules.limits, &site::Limit::is_per_job);
+    };
     return std::any_of(site_.association_rules.begin(), site_.association_rules.end(), capped) ||
            std::any_of(site_.qos_rules.begin(), site_.qos_rules.end(), capped);
   }
 
   const Trace& trace_;
-  const SlurmSite& site_;
+  const ReplaySetup& site_;
   const SlurmConf& conf_;
   Workload& workload_;
 };
 
 }  // namespace
 
-void list_unmodelled(const Trace& trace, const SlurmSite& site, const SiteFolder::Facts& facts,
-                     Workload& workload) {
+void list_unmodelled(const Trace& trace, const ReplaySetup& site,
+                     const site::SiteFolder::Facts& facts, Workload& workload) {
   UnmodelledLister lister(trace, site, workload);
   workload.slurm ? lister.list_for_slurm() : lister.list_for_easy();
   lister.list_for_both(facts);

@@ -4,8 +4,8 @@
 namespace priority {
 namespace {
 
-bool limits_accrual(const SlurmModel& model, const SlurmModel::Charge& charge) {
-  return model.limits[charge.limit].kind == SlurmModel::Limit::Kind::kAccruing;
+bool limits_accrual(const SlurmModel::Charge& charge) {
+  return charge.kind == SlurmModel::Charge::Kind::kAccruing;
 }
 
 }  // namespace
@@ -14,17 +14,17 @@ Accruals::Accruals(const Workload& workload, Priorities& priorities)
     : workload_(workload),
       model_(*workload.slurm),
       priorities_(priorities),
-      places_taken_(model_.limits.size()) {}
+      places_taken_(model_.totals) {}
 
 bool Accruals::seat(std::uint32_t job) {
   for (const SlurmModel::Charge& charge : charges_of(job)) {
-    if (!limits_accrual(model_, charge) || !charge.enforced || !is_full(charge.limit)) continue;
-    lines_.emplace(charge.limit, job);
-    line_of_[job] = charge.limit;
+    if (!limits_accrual(charge) || !charge.enforced || !is_full(charge)) continue;
+    lines_.emplace(charge.total, job);
+    line_of_[job] = charge.total;
     return false;
   }
   for (const SlurmModel::Charge& charge : charges_of(job)) {
-    if (limits_accrual(model_, charge)) ++places_taken_[charge.limit];
+    if (limits_accrual(charge)) ++places_taken_[charge.total];
   }
   return true;
 }
@@ -40,12 +40,12 @@ void Accruals::leave(std::uint32_t job, Time now) {
     return;
   }
   for (const SlurmModel::Charge& charge : charges_of(job)) {
-    if (limits_accrual(model_, charge)) --places_taken_[charge.limit];
+    if (limits_accrual(charge)) --places_taken_[charge.total];
   }
   for (const SlurmModel::Charge& charge : charges_of(job)) {
-    while (limits_accrual(model_, charge) && !is_full(charge.limit)) {
-      const auto next = lines_.lower_bound({charge.limit, 0});
-      if (next == lines_.end() || next->first != charge.limit) break;
+    while (limits_accrual(charge) && !is_full(charge)) {
+      const auto next = lines_.lower_bound({charge.total, 0});
+      if (next == lines_.end() || next->first != charge.total) break;
       const std::uint32_t waiting = next->second;
       lines_.erase(next);
       line_of_.erase(waiting);

@@ -25,8 +25,8 @@ class Accruals {
   [[nodiscard]] const std::vector<SlurmModel::Charge>& charges_of(std::uint32_t job) const {
     return model_.demands[workload_.jobs[job].kind].charges;
   }
-  [[nodiscard]] bool is_full(std::uint32_t limit) const {
-    return places_taken_[limit] >= model_.limits[limit].cap;
+  [[nodiscard]] bool is_full(const SlurmModel::Charge& charge) const {
+    return places_taken_[charge.total] >= charge.cap;
   }
   /// Gives the job its places, or puts it in line for one that is taken.
   bool seat(std::uint32_t job);

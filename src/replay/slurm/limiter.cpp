@@ -6,20 +6,20 @@
 namespace priority {
 namespace {
 
-using LimitKind = SlurmModel::Limit::Kind;
+using LimitKind = SlurmModel::Charge::Kind;
 
 }  // namespace
 
 void Limiter::count(const SlurmModel::Demand& demand, std::span<const std::uint32_t> nodes,
                     Time until, int change) {
   for (const SlurmModel::Charge& charge : demand.charges) {
-    Total& total = totals_[charge.limit];
+    Total& total = totals_[charge.total];
     total.jobs += change;
-    total.amount += change * charge.amount;
-    total.amount_until += change * charge.amount * static_cast<double>(until);
+    total.amount += change * charge.held;
+    total.amount_until += change * charge.held * static_cast<double>(until);
     // Exactly 0 when idle, whatever rounding has left.
     if (total.jobs == 0) total.amount = total.amount_until = 0;
-    if (model_.limits[charge.limit].kind != LimitKind::kNodes) continue;
+    if (charge.kind != LimitKind::kNodes) continue;
     for (const std::uint32_t node : nodes) {
       if ((total.jobs_on[node] += change) == 0) total.jobs_on.erase(node);
     }
@@ -28,9 +28,8 @@ void Limiter::count(const SlurmModel::Demand& demand, std::span<const std::uint3
 
 bool Limiter::allows(const SlurmModel::Demand& demand, LimitKind kind) const {
   return std::all_of(demand.charges.begin(), demand.charges.end(), [&](const auto& charge) {
-    const SlurmModel::Limit& limit = model_.limits[charge.limit];
-    return limit.kind != kind || !charge.enforced ||
-           totals_[charge.limit].amount + charge.amount <= limit.cap;
+    return charge.kind != kind || !charge.enforced ||
+           totals_[charge.total].amount + charge.asked <= charge.cap;
   });
 }
 
@@ -42,24 +41,22 @@ bool Limiter::allows_resources(const SlurmModel::Demand& demand) const {
   return allows(demand, LimitKind::kAmount);
 }
 
-// A job that is over the limit by itself may run alone: it did run, so the limit was another then.
+// A job that is over the limit by itself may run alone: it did run, so the limit was higher then.
 bool Limiter::allows_run_minutes(const SlurmModel::Demand& demand, Time plan, Time now) const {
   return std::all_of(demand.charges.begin(), demand.charges.end(), [&](const auto& charge) {
-    const SlurmModel::Limit& limit = model_.limits[charge.limit];
-    const Total& total = totals_[charge.limit];
-    if (limit.kind != LimitKind::kRunMinutes || !charge.enforced || total.jobs == 0) return true;
+    const Total& total = totals_[charge.total];
+    if (charge.kind != LimitKind::kRunMinutes || !charge.enforced || total.jobs == 0) return true;
     const double left = total.amount_until - total.amount * static_cast<double>(now);
-    return left + charge.amount * static_cast<double>(plan) <= 60 * limit.cap;
+    return left + charge.asked * static_cast<double>(plan) <= 60 * charge.cap;
   });
 }
 
 bool Limiter::narrow(const SlurmModel::Demand& demand, NodeSet& scope) const {
   bool narrowed = false;
   for (const SlurmModel::Charge& charge : demand.charges) {
-    const SlurmModel::Limit& limit = model_.limits[charge.limit];
-    const auto& held = totals_[charge.limit].jobs_on;
-    if (limit.kind != LimitKind::kNodes || !charge.enforced ||
-        static_cast<double>(held.size()) + charge.amount <= limit.cap) {
+    const auto& held = totals_[charge.total].jobs_on;
+    if (charge.kind != LimitKind::kNodes || !charge.enforced ||
+        static_cast<double>(held.size()) + charge.asked <= charge.cap) {
       continue;
     }
     NodeSet own(model_.nodes.size());

@@ -13,7 +13,7 @@ namespace priority {
 /// Keeps the totals of running jobs that limits apply to.
 class Limiter {
  public:
-  explicit Limiter(const SlurmModel& model) : model_(model), totals_(model.limits.size()) {}
+  explicit Limiter(const SlurmModel& model) : model_(model), totals_(model.totals) {}
 
   /// `change` is 1 when a job starts and -1 when it ends. `until` is the end of its time limit.
   void count(const SlurmModel::Demand& demand, std::span<const std::uint32_t> nodes, Time until,
@@ -37,7 +37,7 @@ class Limiter {
     std::unordered_map<std::uint32_t, std::int32_t> jobs_on;  // by node
   };
 
-  [[nodiscard]] bool allows(const SlurmModel::Demand& demand, SlurmModel::Limit::Kind kind) const;
+  [[nodiscard]] bool allows(const SlurmModel::Demand& demand, SlurmModel::Charge::Kind kind) const;
 
   const SlurmModel& model_;
   std::vector<Total> totals_;

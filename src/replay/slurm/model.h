@@ -11,6 +11,8 @@
 
 namespace priority {
 
+using site::NodeSet;
+
 /// What a node has, or what a job takes of one: CPUs, memory, GPUs, and a few further GRES.
 struct Room {
   enum Part : std::uint8_t { kCpus, kMegabytes, kGpus, kFirstGres };
@@ -66,16 +68,15 @@ struct SlurmModel {
     std::uint32_t preemptor = kNoIndex;  ///< a placement: the jobs that it preempts do not count
   };
 
-  /// One total that is kept for a limit.
-  struct Limit {
-    enum class Kind : std::uint8_t { kJobs, kAccruing, kAmount, kNodes, kRunMinutes };
-    Kind kind = Kind::kJobs;
-    double cap = 0;
-  };
+  /// An AppliedLimit and a LimitCharge, packed for the scheduler's inner loop.
   struct Charge {
-    std::uint32_t limit = 0;
-    bool enforced = true;  ///< if not, the job counts in the total but another limit governs it
-    double amount = 1;
+    enum class Kind : std::uint8_t { kJobs, kAccruing, kAmount, kNodes, kRunMinutes };
+    std::uint32_t total = 0;  ///< numbers the limit's counter
+    Kind kind = Kind::kJobs;
+    bool enforced = true;  ///< if not, the job counts in the total but is not stopped by it
+    double cap = 0;
+    double asked = 1;
+    double held = 1;
   };
 
   /// A kind of job.
@@ -98,7 +99,7 @@ struct SlurmModel {
   std::vector<Standing> standings;  ///< by placement
   std::vector<NodeSet> node_sets;
   std::vector<Need> needs;
-  std::vector<Limit> limits;
+  std::uint32_t totals = 0;     ///< how many counters the limits need
   std::vector<Demand> demands;  ///< by kind
   Time clearing = 1;            ///< how long a preempted job takes to leave its nodes
 };

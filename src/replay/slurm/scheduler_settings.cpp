@@ -14,7 +14,9 @@ namespace {
 struct SchedulerKey {
   std::string_view name;
   std::int64_t SchedulerSettings::*value;
-  std::int64_t least;  // below this, Slurm keeps its default
+  // Outside these, Slurm keeps its default.
+  std::int64_t least;
+  std::int64_t most = UINT32_MAX;
 };
 
 constexpr auto kSchedulerKeys = std::to_array<SchedulerKey>({
@@ -24,35 +26,42 @@ constexpr auto kSchedulerKeys = std::to_array<SchedulerKey>({
     {"sched_interval", &SchedulerSettings::sched_interval, 1},
     {"sched_max_job_start", &SchedulerSettings::sched_max_job_start, 0},
     {"sched_min_interval", &SchedulerSettings::sched_min_interval, 0},
-    {"bf_interval", &SchedulerSettings::bf_interval, 1},
-    {"bf_job_part_count_reserve", &SchedulerSettings::bf_job_part_count_reserve, 0},
-    {"bf_max_job_array_resv", &SchedulerSettings::bf_max_job_array_resv, 0},
+    {"bf_interval", &SchedulerSettings::bf_interval, 1, 10800},
+    {"bf_job_part_count_reserve", &SchedulerSettings::bf_job_part_count_reserve, 0, 100'000},
+    {"bf_max_job_array_resv", &SchedulerSettings::bf_max_job_array_resv, 0, 1000},
     {"bf_max_job_assoc", &SchedulerSettings::bf_max_job_assoc, 0},
     {"bf_max_job_part", &SchedulerSettings::bf_max_job_part, 0},
-    {"bf_max_job_start", &SchedulerSettings::bf_max_job_start, 0},
-    {"bf_max_job_test", &SchedulerSettings::bf_max_job_test, 1},
+    {"bf_max_job_start", &SchedulerSettings::bf_max_job_start, 0, 10'000},
+    {"bf_max_job_test", &SchedulerSettings::bf_max_job_test, 1, 1'000'000},
     {"bf_max_job_user", &SchedulerSettings::bf_max_job_user, 0},
     {"bf_max_job_user_part", &SchedulerSettings::bf_max_job_user_part, 0},
-    {"bf_min_age_reserve", &SchedulerSettings::bf_min_age_reserve, 0},
+    {"bf_min_age_reserve", &SchedulerSettings::bf_min_age_reserve, 0, 30 * kDay},
     {"bf_min_prio_reserve", &SchedulerSettings::bf_min_prio_reserve, 0},
-    {"bf_node_space_size", &SchedulerSettings::bf_node_space_size, 2},
-    {"bf_resolution", &SchedulerSettings::bf_resolution, 1},
-    {"bf_window", &SchedulerSettings::bf_window, 1},
+    {"bf_node_space_size", &SchedulerSettings::bf_node_space_size, 2, 2'000'000},
+    {"bf_resolution", &SchedulerSettings::bf_resolution, 1, 3600},
+    {"bf_window", &SchedulerSettings::bf_window, 1, 30 * kDay / 60},
     {"bf_window_linear", &SchedulerSettings::bf_window_linear, 0},
 });
 
-// The rest concern the controller's load, or what the trace has settled already.
-constexpr auto kUnmodelledSchedulerKeys = std::to_array<std::string_view>(
-    {"assoc_limit_stop", "bf_busy_nodes", "bf_licenses", "bf_running_job_reserve",
-     "bf_topopt_enable", "pack_serial_at_end", "preempt_strict_order", "preempt_youngest_first",
-     "reduce_completing_frag", "sched_interval=-1"});
+// These are read below, concern the controller's load, or are settled by the time that a job is in
+// a trace. Any other word is listed as not modelled.
+constexpr std::string_view kOtherSchedulerKeys =
+    "allow_zero_lic bb_array_stage_cnt bf_continue bf_max_time bf_one_resv_per_job "
+    "bf_yield_interval bf_yield_rpc_cnt bf_yield_rpc_count bf_yield_sleep build_queue_timeout "
+    "correspond_after_task_cnt defer disable_hetjob_steps disable_job_shrink disable_user_top "
+    "enable_hetjob_steps enable_user_top ignore_constraint_validation ignore_numa "
+    "ignore_prefer_validation kill_invalid_depend max_array_tasks max_depend_depth max_rpc_cnt "
+    "max_rpc_count max_sched_time max_script_size max_submit_line_size no_backup_scheduling "
+    "no_env_cache nohold_on_prolog_fail requeue_delay requeue_on_resume_failure "
+    "requeue_setup_env_fail salloc_wait_nodes sbatch_wait_nodes step_retry_count step_retry_time "
+    "whole_hetjob";
 
 // Slurm looks for each key anywhere in the text, so a slip such as a doubled `=` does no harm.
 std::optional<std::int64_t> number_after(const std::string& text, std::string_view key) {
   const std::size_t at = text.find(std::string(key) + "=");
   if (at == std::string::npos) return std::nullopt;
   const long long value = std::strtoll(text.c_str() + at + key.size() + 1, nullptr, 10);
-  return std::min<std::int64_t>(value, UINT32_MAX);
+  return value;
 }
 
 }  // namespace
@@ -60,20 +69,28 @@ std::optional<std::int64_t> number_after(const std::string& text, std::string_vi
 SchedulerSettings SchedulerSettings::read(const SlurmConf& conf) {
   SchedulerSettings settings;
   const std::string text = lower(conf.value("SchedulerParameters"));
-  for (const auto& [name, value, least] : kSchedulerKeys) {
+  for (const auto& [name, value, least, most] : kSchedulerKeys) {
     const std::int64_t given = number_after(text, name).value_or(-1);
-    if (given >= least) settings.*value = given;
+    if (given >= least && given <= most) settings.*value = given;
   }
   if (settings.bf_node_space_size == 0) settings.bf_node_space_size = settings.bf_max_job_test;
+  if (settings.bf_max_job_assoc != 0) settings.bf_max_job_user = 0;
   const auto words = split(text, ',');
   settings.passes_at_end = !conf.value("Epilog").empty() &&
                            std::find(words.begin(), words.end(), "defer") == words.end();
   settings.backfills =
       !mentions(conf.value("SchedulerType"), "builtin") && number_after(text, "bf_interval") != -1;
-  const auto expiry = number_after(lower(conf.value("AuthInfo")), "cred_expire");
-  if (expiry > 0) settings.requeue_delay = expiry.value_or(0) + 1;
-  for (const std::string_view name : kUnmodelledSchedulerKeys) {
-    if (mentions(text, name)) settings.others.emplace_back(name);
+  const std::int64_t expiry =
+      number_after(lower(conf.value("AuthInfo")), "cred_expire").value_or(0);
+  const std::int64_t delay = number_after(text, "requeue_delay").value_or(expiry > 0 ? expiry : -1);
+  if (delay >= 0 && delay < INT32_MAX) settings.requeue_delay = delay + 1;
+  for (const std::string_view word : words) {
+    const std::string_view name = word.substr(0, word.find('='));
+    if (word == "sched_interval=-1") settings.others.emplace_back(word);
+    if (std::ranges::count(kSchedulerKeys, name, &SchedulerKey::name) == 0 &&
+        !is_listed(kOtherSchedulerKeys, name)) {
+      settings.others.push_back(printable(name));
+    }
   }
   return settings;
 }

@@ -42,7 +42,7 @@ struct SchedulerSettings {
   bool backfills = true;
   Time requeue_delay = 121;  ///< until a requeued job is eligible again
 
-  /// The SchedulerParameters that bear on who starts when, and are not among these.
+  /// The SchedulerParameters that are not among these, and may bear on who starts when.
   std::vector<std::string> others;
 
   static SchedulerSettings read(const SlurmConf& conf);

@@ -11,7 +11,7 @@
 #include "priority/text.h"
 #include "site/files/sacctmgr_dump.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
 std::vector<std::string> listing_cells(std::string_view line, char delimiter) {
@@ -159,4 +159,4 @@ Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
   return records;
 }
 
-}  // namespace priority
+}  // namespace priority::site

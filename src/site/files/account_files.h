@@ -6,7 +6,7 @@
 #include "io/line_reader.h"
 #include "site/files/account_records.h"
 
-namespace priority {
+namespace priority::site {
 
 /// Adds a file to `records`. It may be from `sacctmgr dump`, `sacctmgr -P show qos`,
 /// `sacctmgr -P show assoc` or `sshare -aP`; the last three need their header, and may have any
@@ -18,4 +18,4 @@ Result<void> read_account_file(ByteSource source, std::string_view cluster,
 Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
                                           std::string_view cluster);
 
-}  // namespace priority
+}  // namespace priority::site

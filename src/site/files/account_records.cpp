@@ -7,7 +7,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
 constexpr double kSharesOfParent = 0x7fffffff;
@@ -26,7 +26,7 @@ void merge_values(const RecordValues& from, RecordValues& into) {
 
 class AssociationBuilder {
  public:
-  AssociationBuilder(const AccountRecords& records, Accounts& result) : result_(result) {
+  AssociationBuilder(const AccountRecords& records, Site& result) : result_(result) {
     if (records.associations.empty()) return;
     position_of({"root", "", "", "", {}});
     for (const Record& record : records.associations) merge(record);
@@ -73,25 +73,24 @@ class AssociationBuilder {
     const double shares = record_shares(record.values).value_or(1);
     const double inherited = parent == kNoParent ? 0 : all[parent - 1].priority;
     const auto id = static_cast<std::uint32_t>(all.size() + 1);
-    all.push_back({id, parent, record.account, record.user, record.partition,
-                   shares == kSharesOfParent ? 1 : shares,
-                   shares == kSharesOfParent && parent != kNoParent,
-                   static_cast<std::uint32_t>(
-                       record_number(record.values, "priority", inherited).value_or(0))});
-    result_.association_rules.push_back(
-        AccountRules::parse(record.values).value_or(AccountRules{}));
+    result_.add_association(
+        {id, parent, record.account, record.user, record.partition,
+         shares == kSharesOfParent ? 1 : shares, shares == kSharesOfParent && parent != kNoParent,
+         static_cast<std::uint32_t>(
+             record_number(record.values, "priority", inherited).value_or(0))},
+        parse_rules(record.values, result_.tres).value_or(AccountRules{}));
     if (record.user.empty()) return id;
     if (const auto usual = record.values.find("defacct"); usual != record.values.end()) {
       result_.accounting.default_accounts[lower(record.user)] = lower(usual->second);
     }
     if (const auto usage = record.values.find("rawusage"); usage != record.values.end()) {
-      result_.usage.resize(merged_.size());
-      result_.usage[id - 1] = parse_number(usage->second).value_or(0);
+      result_.sshare_usage.resize(merged_.size());
+      result_.sshare_usage[id - 1] = parse_number(usage->second).value_or(0);
     }
     return id;
   }
 
-  Accounts& result_;
+  Site& result_;
   std::map<std::tuple<std::string, std::string, std::string>, std::size_t> positions_;
   std::vector<Record> merged_;
   std::vector<std::size_t> parents_;
@@ -109,12 +108,13 @@ Result<void> AccountRecords::check(const RecordValues& values) {
       usage != values.end() && parse_number(usage->second).value_or(-1) < 0) {
     return failure("RawUsage " + quote(usage->second) + " is not a number");
   }
-  const auto rules = AccountRules::parse(values);
+  TresNames tres = default_tres();
+  const auto rules = parse_rules(values, tres);
   return rules ? Result<void>() : failure(rules.error());
 }
 
-Accounts AccountRecords::build() const {
-  Accounts result;
+Site AccountRecords::build() const {
+  Site result;
   const AssociationBuilder builder(*this, result);
   std::vector<OfQos> merged;
   std::map<std::string, std::size_t> positions;
@@ -124,13 +124,13 @@ Accounts AccountRecords::build() const {
     merge_values(record.values, merged[found->second].values);
   }
   for (const auto& [name, values] : merged) {
-    result.accounting.qos.push_back(
+    result.cluster.qos.push_back(
         {static_cast<std::uint32_t>(result.qos_rules.size() + 1), name,
          static_cast<std::uint32_t>(record_number(values, "priority", 0).value_or(0)),
          record_number(values, "usagefactor", 1).value_or(1)});
-    result.qos_rules.push_back(AccountRules::parse(values).value_or(AccountRules{}));
+    result.qos_rules.push_back(parse_rules(values, result.tres).value_or(AccountRules{}));
   }
   return result;
 }
 
-}  // namespace priority
+}  // namespace priority::site

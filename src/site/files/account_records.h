@@ -4,18 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "priority/trace.h"
 #include "site/files/account_rules.h"
+#include "site/site.h"
 
-namespace priority {
-
-/// Accounts, users and QOS, with all that bears on scheduling.
-struct Accounts {
-  Accounting accounting;
-  std::vector<AccountRules> association_rules;  ///< in the order of `accounting`'s lists
-  std::vector<AccountRules> qos_rules;
-  std::vector<double> usage;  ///< each user association's RawUsage; empty if no file gave any
-};
+namespace priority::site {
 
 /// What one or more files say, each of which may know only a part.
 struct AccountRecords {
@@ -38,8 +30,8 @@ struct AccountRecords {
   static Result<void> check(const RecordValues& values);
 
   /// Records of the same association or QOS are merged, and for each key the last one counts.
-  /// An account whose parent is unknown goes under the root.
-  [[nodiscard]] Accounts build() const;
+  /// An account whose parent is unknown goes under the root. The site has no settings or nodes.
+  [[nodiscard]] Site build() const;
 };
 
-}  // namespace priority
+}  // namespace priority::site

@@ -6,47 +6,29 @@
 #include <algorithm>
 #include <array>
 
+#include "io/conf/slurm_conf.h"
 #include "io/trace/sacct_values.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
-struct CapKey {
-  std::string_view name;
-  Cap::Kind kind;
-  Cap::Scope scope;
-};
+// Keys that are read elsewhere, and those that have no bearing on which job starts when.
+constexpr std::string_view kOtherRecordKeys =
+    "account adminlevel classification cluster comment coordaccounts coordinator defacct "
+    "defaultqos "
+    "defaultwckey defqos defwckey descr description effectvusage fairshare flags gracetime "
+    "grptresraw "
+    "id levelfs lft limitfactor lineage maxtresrunmins name normshares normusage org organization "
+    "parentid parid parname partition preempt preemptmode priority qos qoslevel qosraw rawusage "
+    "rgt "
+    "tresrunmins usagefactor usagethres user wckeys";
 
-constexpr auto kCapKeys = [] {
-  using enum Cap::Kind;
-  using enum Cap::Scope;
-  return std::to_array<CapKey>({
-      {"GrpJobs", kJobs, kGroup},
-      {"MaxJobs", kJobs, kPerUser},
-      {"MaxJobsPerUser", kJobs, kPerUser},
-      {"MaxJobsPerAccount", kJobs, kPerAccount},
-      {"GrpJobsAccrue", kAccruing, kGroup},
-      {"MaxJobsAccrue", kAccruing, kPerUser},
-      {"MaxJobsAccruePerUser", kAccruing, kPerUser},
-      {"MaxJobsAccruePerAccount", kAccruing, kPerAccount},
-      {"GrpTRES", kTres, kGroup},
-      {"MaxTRESPerUser", kTres, kPerUser},
-      {"MaxTRESPerAccount", kTres, kPerAccount},
-      {"GrpTRESRunMins", kRunMinutes, kGroup},
-      {"MaxTRESRunMinsPerUser", kRunMinutes, kPerUser},
-      {"MaxTRESRunMinsPerAccount", kRunMinutes, kPerAccount},
-      {"GrpTRESMins", kBudget, kGroup},
-      {"GrpSubmitJobs", kSubmitted, kGroup},
-      {"MaxSubmitJobs", kSubmitted, kPerUser},
-      {"MaxSubmitJobsPerUser", kSubmitted, kPerUser},
-      {"MaxSubmitJobsPerAccount", kSubmitted, kPerAccount},
-  });
-}();
-
-constexpr std::array<std::string_view, 5> kUnreadRuleKeys{
-    "GrpWall", "PreemptExemptTime", "UsageThreshold", "MinPrioThreshold", "LimitFactor"};
+// The flags of a QOS that act only when a job is submitted, or on what a replay lists anyway.
+constexpr std::string_view kOtherQosFlags =
+    "denyonlimit enforceusagethreshold nodecay partitionmaxnodes partitionminnodes "
+    "partitiontimelimit requiresreservation";
 
 std::string record_text(const RecordValues& values, const std::string& key) {
   const auto found = values.find(key);
@@ -62,28 +44,58 @@ std::vector<std::string> record_list(const RecordValues& values, const std::stri
   return names;
 }
 
-Result<void> add_caps(const CapKey& key, const std::string& text, std::vector<Cap>& caps) {
-  const bool of_tres = key.name.find("TRES") != std::string_view::npos;
+std::optional<double> limit_value(const Limit& limit, std::string_view text) {
+  if (limit.measure == Limit::Measure::kWall) {
+    const auto seconds = parse_slurm_time(text);
+    return seconds ? std::optional(static_cast<double>(*seconds) / 60) : std::nullopt;
+  }
+  const auto count = parse_count(text, limit.counts_tres() && limit.tres == kMemory);
+  return count ? std::optional(static_cast<double>(*count)) : std::nullopt;
+}
+
+Result<void> add_limits(Limit limit, const std::string& text, TresNames& tres,
+                        std::vector<Limit>& limits) {
+  const bool of_tres = limit.counts_tres();
   for (const std::string_view item : split(text, of_tres ? ',' : '\n')) {
     const std::size_t equals = of_tres ? item.find('=') : std::string_view::npos;
-    const std::string tres = equals == std::string_view::npos ? "" : lower(item.substr(0, equals));
     const std::string_view number = item.substr(equals + 1);
     if (number == "-1") continue;
-    // A budget can be larger than any one job's count, and only its presence matters.
-    const auto count = key.kind == Cap::Kind::kBudget ? 0 : parse_count(number, tres == "mem");
-    if (!count || of_tres == tres.empty()) {
-      return failure(fmt::format("{} {} is not {}", key.name, quote(text),
+    const bool named = equals != std::string_view::npos && equals > 0;
+    if (named) {
+      const std::string name = lower(item.substr(0, equals));
+      limit.tres = static_cast<std::uint32_t>(std::ranges::find(tres, name) - tres.begin());
+      if (limit.tres == tres.size()) tres.push_back(name);
+    }
+    const auto value = named == of_tres ? limit_value(limit, number) : std::nullopt;
+    // A replay reads no value of a budget or of a limit on one job.
+    if (!value && !limit.is_budget() && !limit.is_per_job()) {
+      return failure(fmt::format("{} {} is not {}", limit.name(false), quote(text),
                                  of_tres ? "a list like cpu=4,mem=8G" : "a whole number"));
     }
-    caps.push_back({key.name, key.kind, key.scope, tres, static_cast<double>(*count)});
+    limit.value = value.value_or(kInfinity);
+    limits.push_back(limit);
   }
   return {};
+}
+
+void read_flags(const RecordValues& values, AccountRules& rules) {
+  for (const std::string& flag : record_list(values, "flags")) {
+    const auto* known = std::ranges::find_if(
+        kQosFlags, [&](const auto& each) { return equals_ignoring_case(each.first, flag); });
+    if (known != kQosFlags.end()) {
+      rules.*known->second = true;
+    } else if (!is_listed(kOtherQosFlags, flag)) {
+      rules.unread["flag " + flag] = "yes";
+    }
+  }
 }
 
 }  // namespace
 
 std::string record_key(std::string_view written) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kShorter{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kShorter{{
+      {"perjob", ""},
+      {"wallduration", "wall"},
       {"peruser", "pu"},
       {"peraccount", "pa"},
       {"peracct", "pa"},
@@ -113,27 +125,28 @@ Result<double> record_number(const RecordValues& values, const std::string& key,
   return parsed;
 }
 
-Result<AccountRules> AccountRules::parse(const RecordValues& values) {
-  static const auto keys = [] {
-    std::map<std::string, const CapKey*> by_key;
-    for (const CapKey& each : kCapKeys) by_key[record_key(each.name)] = &each;
+Result<AccountRules> parse_rules(const RecordValues& values, TresNames& tres) {
+  static const auto kinds = [] {
+    std::map<std::string, Limit> by_key;
+    for (const Limit& kind : kinds_of_limit()) {
+      by_key[record_key(kind.name(false))] = by_key[record_key(kind.name(true))] = kind;
+    }
     return by_key;
   }();
   AccountRules rules;
   for (const auto& [key, text] : values) {
-    const auto found = keys.find(key);
-    if (found == keys.end()) continue;
-    if (auto added = add_caps(*found->second, text, rules.caps); !added) {
-      return failure(added.error());
+    if (const auto kind = kinds.find(key); kind != kinds.end()) {
+      if (auto added = add_limits(kind->second, text, tres, rules.limits); !added) {
+        return failure(added.error());
+      }
+    } else if (!key.empty() && is_set(text) && !is_listed(kOtherRecordKeys, key)) {
+      rules.unread[key] = text;
     }
   }
-  for (const std::string_view name : kUnreadRuleKeys) {
-    if (record_text(values, record_key(name)).find_first_of("123456789") != std::string::npos) {
-      rules.others.push_back(name);
-    }
-  }
+  read_flags(values, rules);
+  rules.limit_factor = record_number(values, "limitfactor", 0).value_or(0);
+  rules.usage_threshold = record_number(values, "usagethres", 0).value_or(0);
   rules.preempts = record_list(values, "preempt");
-  rules.flags = record_list(values, "flags");
   rules.preempt_mode = lower(record_text(values, "preemptmode"));
   if (rules.preempt_mode == "cluster") rules.preempt_mode.clear();
   if (const std::string grace = record_text(values, "gracetime"); !grace.empty()) {
@@ -145,8 +158,4 @@ Result<AccountRules> AccountRules::parse(const RecordValues& values) {
   return rules;
 }
 
-bool AccountRules::has_flag(std::string_view flag) const {
-  return std::find(flags.begin(), flags.end(), flag) != flags.end();
-}
-
-}  // namespace priority
+}  // namespace priority::site

@@ -10,7 +10,7 @@
 #include "io/conf/syntax.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
 // A fragment's PartitionName=DEFAULT is meant to stand above the partitions that it goes on top of.
@@ -29,9 +29,10 @@ void lend_machine(const SlurmConf& first, SlurmConf& base) {
   base.select_parameters = first.select_parameters;
   base.tres = first.tres;
   base.tres_known = first.tres_known;
-  for (const char* key : {"SelectType", "SchedulerType", "SchedulerParameters", "PreemptType",
-                          "PreemptMode", "PreemptExemptTime", "JobRequeue", "TopologyPlugin",
-                          "AccountingStorageEnforce", "AuthInfo", "Epilog", "Licenses"}) {
+  for (const char* key :
+       {"SelectType", "SchedulerType", "SchedulerParameters", "PreemptType", "PreemptMode",
+        "PreemptParameters", "PreemptExemptTime", "JobRequeue", "TopologyPlugin",
+        "AccountingStorageEnforce", "AuthInfo", "Epilog", "Licenses"}) {
     base.values.set(key, std::string(first.value(key)));
   }
 }
@@ -124,4 +125,4 @@ std::string last_part_of(const std::string& path) {
   return path == "-" ? "standard input" : path.substr(path.rfind('/') + 1);
 }
 
-}  // namespace priority
+}  // namespace priority::site

@@ -6,7 +6,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority {
+namespace priority::site {
 
 /// One policy's settings, and where they came from.
 struct NamedConf {
@@ -27,4 +27,4 @@ std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std:
 
 std::string last_part_of(const std::string& path);
 
-}  // namespace priority
+}  // namespace priority::site

@@ -8,7 +8,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
 // `Account - 'name':Key='value':Key=value`
@@ -141,4 +141,4 @@ Result<Accounting> read_sacctmgr_dump(ByteSource source) {
   });
 }
 
-}  // namespace priority
+}  // namespace priority::site

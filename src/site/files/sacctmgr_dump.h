@@ -5,7 +5,7 @@
 #include "priority/trace.h"
 #include "site/files/account_records.h"
 
-namespace priority {
+namespace priority::site {
 
 /// Reads the share tree, and any QOS, that `sacctmgr dump` wrote. An error names the line.
 Result<Accounting> read_sacctmgr_dump(ByteSource source);
@@ -14,4 +14,4 @@ Result<Accounting> read_sacctmgr_dump(ByteSource source);
 Result<void> read_dump_lines(std::optional<std::string_view> line, LineReader& lines,
                              AccountRecords& records);
 
-}  // namespace priority
+}  // namespace priority::site

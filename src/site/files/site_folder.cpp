@@ -9,7 +9,7 @@
 #include "io/line_reader.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
 constexpr std::array<std::pair<std::string_view, std::int64_t SiteFolder::Facts::*>, 5> kFactKeys{{
@@ -88,4 +88,4 @@ std::optional<std::string> SiteFolder::copy_of(const std::string& original) cons
   return name.empty() || copy.empty() ? std::nullopt : std::optional(std::move(copy));
 }
 
-}  // namespace priority
+}  // namespace priority::site

@@ -9,7 +9,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::site {
 
 /// What `spolicy collect` saved, or a folder put together by hand with the same names. Only the
 /// trace must be there; the path of any other file that is absent is empty.
@@ -49,4 +49,4 @@ struct SiteFolder {
   [[nodiscard]] std::optional<std::string> copy_of(const std::string& original) const;
 };
 
-}  // namespace priority
+}  // namespace priority::site

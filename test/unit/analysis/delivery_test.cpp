@@ -35,9 +35,9 @@ SitePast past_of(const std::string& runs, const std::string& dump = "") {
   options.as_recorded = true;
   past.trace = trace_of(
       "JobID|User|Account|Partition|Submit|Start|End|ElapsedRaw|AllocTRES|State\n" + runs, options);
-  AccountRecords records;
+  site::AccountRecords records;
   if (!dump.empty()) {
-    EXPECT_TRUE(read_account_file(bytes_of("Cluster - 'c'\n" + dump), "", records));
+    EXPECT_TRUE(site::read_account_file(bytes_of("Cluster - 'c'\n" + dump), "", records));
   }
   past.accounting = records.build().accounting;
   return past;

@@ -111,11 +111,10 @@ TEST(ShareReport, HasNoUsageWhereMultifactorHasNoDatabase) {
 TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {
   LiveScene scene;
   scene.settings().parameters = "shares=users";
-  LiveLimits limits;
-  limits.set = {{LiveLimit::Measure::kTresMinutes, LiveLimit::Reach::kGroup, kCpu, 6000},
-                {LiveLimit::Measure::kTres, LiveLimit::Reach::kGroup, kCpu, 8}};
-  limits.group.tres_minutes = {6600};
-  scene.association(kScience).limits = std::make_shared<LiveLimits>(limits);
+  scene.view.association_rules[kScience - 1].limits = {
+      {site::Limit::Measure::kTresMinutes, site::Limit::Reach::kGroup, kCpu, 6000},
+      {site::Limit::Measure::kTres, site::Limit::Reach::kGroup, kCpu, 8}};
+  scene.association(kScience).load.tres_minutes = {6600};
   const auto comparison = scene.compare();
   const ShareReport report(*comparison, "", "physics");
   ASSERT_EQ(report.rows().size(), 3);

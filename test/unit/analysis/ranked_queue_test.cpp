@@ -2,7 +2,6 @@
 #include "analysis/ranked_queue.h"
 #include "analysis/queue_moves.h"
 #include "analysis/scene.h"
-#include "analysis/separation.h"
 
 namespace priority {
 namespace {
@@ -22,11 +21,11 @@ TEST(RankedQueue, OrdersByReservationThenTierThenPriorityThenSubmitTime) {
   --scene.view.jobs.back().job.submit;
   const auto comparison = scene.compare();
   const RankedQueue queue(*comparison, comparison->running(), RankedQueue::Source::kController);
-  EXPECT_THAT(queue.order(), ElementsAre(3, 2, 1, 4, 0));
+  EXPECT_THAT(queue.order(), ElementsAre(3, 1, 4, 0, 2));
   EXPECT_THAT(queue[0].rank, Optional(4));
   EXPECT_THAT(queue[2].rank, Optional(1));
-  EXPECT_EQ(compare_rows(*comparison, queue, 1, 2).decided_by, "tier");
-  EXPECT_EQ(compare_rows(*comparison, queue, 0, 4).decided_by, "submit_time");
+  EXPECT_EQ(queue.compare(1, 2).rule, site::QueueOrder::Rule::kTier);
+  EXPECT_EQ(queue.compare(0, 4).rule, site::QueueOrder::Rule::kSubmitTime);
 }
 
 TEST(RankedQueue, HasNoRanksWhenOtherJobsAreHidden) {

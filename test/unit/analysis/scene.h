@@ -40,7 +40,7 @@ struct LiveScene {
     view.conf.tres_known = true;
     view.cluster.cpus = 64;
     view.cluster.nodes = 1;
-    view.nodes.push_back({"n1", 64, false, ""});
+    view.conf.nodes.push_back({"n1", 64, 1, {}});
     for (const char* name : {"short", "long"}) {
       view.conf.partitions.emplace_back().name = name;
       view.conf.partitions.back().nodes = {0};
@@ -48,7 +48,9 @@ struct LiveScene {
       view.cluster.partitions.back().tres = {64, 0, 0, 1, 64};
     }
     view.cluster.qos = {{1, "normal"}, {2, "high", 10}};
-    view.qos_limits.resize(2);
+    view.qos_rules.resize(2);
+    view.qos_loads.resize(2);
+    view.accounting.associations.reserve(kDan);
     for (const Association& each :
          std::vector<Association>{{kRoot, kNoParent, "root", "", ""},
                                   {kScience, kRoot, "science", "", ""},
@@ -59,8 +61,9 @@ struct LiveScene {
                                   {kBob, kPhysics, "physics", "bob", ""},
                                   {kCat, kBiology, "biology", "cat", ""},
                                   {kDan, kGeology, "geology", "dan", ""}}) {
-      LiveAssociation& added = view.associations.emplace_back();
-      added.association = each;
+      view.add_association(each, {});
+      LiveAssociation& added =
+          view.associations.emplace_back(LiveAssociation{view.accounting.associations.back()});
       added.standing = {0, kMissing, kMissing, kMissing, kMissing, kMissing};
     }
   }

@@ -155,7 +155,7 @@ Scene random_scene(unsigned seed) {
   scene.settings.max_age = 20 + below(200);
   scene.settings.calc_period = 3 + below(20);
   scene.settings.flags.incr_only = below(5) == 0;
-  scene.site.accounting.qos = {{1, "qos0", 1, 1}, {2, "qos1", 3, 2}};
+  scene.site.cluster.qos = {{1, "qos0", 1, 1}, {2, "qos1", 3, 2}};
   return scene;
 }
 

@@ -98,7 +98,7 @@ TEST(Priority, UsageCountsFromTheNextRecalculation) {
 
 TEST(Priority, AFreeQosAddsNoUsage) {
   Scene scene = ann_then_bob();
-  scene.site.accounting.qos = {{1, "normal", 0, 0}};
+  scene.site.cluster.qos = {{1, "normal", 0, 0}};
   EXPECT_THAT(scene.starts(), ElementsAre(0, 1000, 1010));
 }
 

@@ -27,7 +27,7 @@ struct Scene {
 
   std::vector<Line> lines;
   Settings settings{};
-  Site site{};
+  ReplaySetup site{};
 
   explicit Scene(std::vector<Line> jobs, Amount machine = {8, 0, 0}) : lines(std::move(jobs)) {
     site.nodes = {machine};

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "replay/metrics.h"
+#include "replay/slurm/scheduler_settings.h"
 #include "site/constraint.h"
 #include "slurm_scene.h"
 
@@ -67,14 +68,15 @@ TEST(Nodes, AJobThatDoesNotDivideEvenlyTakesWholeNodes) {
 }
 
 TEST(Nodes, ConstraintsAreReadFromLeftToRight) {
-  Features features{{"a", NodeSet(3)}, {"b", NodeSet(3)}, {"c", NodeSet(3)}};
+  site::Features features{
+      {"a", site::NodeSet(3)}, {"b", site::NodeSet(3)}, {"c", site::NodeSet(3)}};
   features["a"].set(0);
   features["b"].set(1);
   features["c"].set(1);
   features["c"].set(2);
   const auto meeting = [&](std::string_view text) {
     std::string nodes;
-    const auto found = nodes_meeting(text, features, 3);
+    const auto found = site::nodes_meeting(text, features, 3);
     if (found) found->for_each([&](std::uint32_t node) { nodes += std::to_string(node); });
     return found ? nodes : "unreadable";
   };
@@ -193,6 +195,42 @@ TEST(Limits, AGroupsLimitCountsAllItsJobs) {
 TEST(Limits, RunMinutesFreeUpAsJobsRun) {
   // 480 CPU-seconds: Bob's 200 fit when Ann's two jobs have 70 s left.
   EXPECT_THAT(starts_under("qos.txt", "Name|GrpTRESRunMins\nnormal|cpu=8"), ElementsAre(0, 0, 30));
+}
+
+TEST(Limits, RunMinutesCountTheUsageFactor) {
+  // Each of Ann's jobs holds 400 of the 600 CPU-seconds, and asks for 200 unless the flag says so.
+  const std::string header = "Name|GrpTRESRunMins|UsageFactor|Flags\nnormal|";
+  EXPECT_THAT(starts_under("qos.txt", header + "cpu=10|2|"), ElementsAre(0, 0, 50));
+  EXPECT_THAT(starts_under("qos.txt", header + "cpu=10|2|UsageFactorSafe"),
+              ElementsAre(0, 50, 100));
+  EXPECT_THAT(starts_under("qos.txt", header + "cpu=4|0|"), ElementsAre(0, 0, 10));
+}
+
+TEST(Limits, LimitFactorScalesThoseOfAssociations) {
+  EXPECT_THAT(starts_under("shares.cfg", "QOS - normal:LimitFactor=2\nAccount - bio:GrpTRES=cpu=2"),
+              ElementsAre(0, 0, 100));
+}
+
+TEST(Limits, RelativeOnesArePercentagesOfThePartitionOrTheCluster) {
+  const std::string qos = "Name|GrpTRES|Flags\nnormal|cpu=50|Relative";
+  EXPECT_THAT(starts_under("qos.txt", qos), ElementsAre(0, 0, 100));
+  const std::string more = "NodeName=m CPUs=1000\nPartitionName=p Nodes=n Default=YES";
+  EXPECT_THAT(starts_under("qos.txt", qos, more), ElementsAre(0, 0, 10));
+  EXPECT_THAT(starts_under("qos.txt", qos, more + " QOS=normal"), ElementsAre(0, 0, 100));
+}
+
+TEST(SchedulerSettings, AreCorrectedAsSlurmCorrectsThem) {
+  const auto read = [](const std::string& text) {
+    SlurmConf conf;
+    conf.values.set("SchedulerParameters", text);
+    return SchedulerSettings::read(conf);
+  };
+  EXPECT_EQ(read("bf_max_job_user=5").bf_max_job_user, 5);
+  EXPECT_EQ(read("bf_max_job_user=5,bf_max_job_assoc=9").bf_max_job_user, 0);
+  EXPECT_EQ(read("bf_window=43200").bf_window, 43200);
+  EXPECT_EQ(read("bf_window=43201").bf_window, 1440);
+  EXPECT_EQ(read("bf_resolution=3601").bf_resolution, 60);
+  EXPECT_EQ(read("requeue_delay=0").requeue_delay, 1);
 }
 
 TEST(Limits, APartitionsQosOverridesTheJobsUnlessThatSaysOtherwise) {

@@ -20,7 +20,7 @@ struct ThreeJobs {
                              second + "\n3|1700000002|100|8|ann|" + third + "\n" + steps;
     Settings settings;
     settings.parameters = parameters;
-    Site site;
+    ReplaySetup site;
     site.nodes = {{8, 0, 0}};
     site.policy = Policy::compile(settings, site.cluster.tres).value();
     return fit(read_trace(bytes_of(text)).value(), site).value();
@@ -54,6 +54,21 @@ TEST(Traits, ANoteSaysWhenTheTraceCannotTell) {
   EXPECT_THAT((ThreeJobs{"QOS", "a", "a"}.under("site=cpus").notes), testing::Not(note));
   EXPECT_THAT((ThreeJobs{"SubmitLine", "sbatch", "sbatch"}.under("site=interactive").notes),
               testing::Not(note));
+}
+
+TEST(Traits, AnUnlimitedJobHasNoTimeLimitAsInThePlugin) {
+  ReplaySetup site;
+  site.nodes = {{8, 0, 0}};
+  site.policy = Policy::compile({}, site.cluster.tres).value();
+  const Workload workload =
+      fit(read_trace(
+              bytes_of("JobID|Submit|ElapsedRaw|NCPUS|User|Timelimit\n"
+                       "1|1700000000|9|1|ann|UNLIMITED\n2|1700000000|9|1|ann|Partition_Limit\n"))
+              .value(),
+          site)
+          .value();
+  EXPECT_EQ(workload.jobs[0].time_limit(), kInfinity);
+  EXPECT_EQ(workload.jobs[1].time_limit(), 0);
 }
 
 }  // namespace

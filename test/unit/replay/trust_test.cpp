@@ -102,6 +102,28 @@ TEST(NotModelled, NamesOnlyWhatTheSiteUses) {
               testing::IsSupersetOf({"preemption", "limits of associations and QOS"}));
 }
 
+TEST(NotModelled, HasEverySettingThatIsNotKnown) {
+  SlurmScene scene{
+      "NodeName=n CPUs=4\nQuantumQueue=yes\nPreemptType=preempt/qos\nPreemptMode=CANCEL,PRIORITY\n"
+      "PreemptParameters=youngest_first,send_user_signal\nSelectTypeParameters=CR_Core,LL_SHARED_"
+      "GRES\n"
+      "PartitionName=p Nodes=n Default=YES Topology=fat Exclusive=USER Wormhole=1 "
+      "ExclusiveUser=NO\n",
+      {{0}},
+      {{"qos.txt",
+        "Name|Preempt|Flags|MaxWarp|Description|MaxWall\nnormal||DenyOnLimit,Shiny|9|x|1-0\nhigh|"
+        "normal"},
+       {"topology.yaml", ""}},
+      "bf_continue,bf_clairvoyance=3"};
+  EXPECT_THAT(
+      scene.load().not_modelled(),
+      testing::UnorderedElementsAre(
+          "the unknown setting QuantumQueue", "the unknown setting Wormhole",
+          "PreemptMode=PRIORITY", "PreemptParameters=youngest_first",
+          "SelectTypeParameters=LL_SHARED_GRES", "Topology", "Exclusive", "topology.yaml",
+          "maxwarp of a QOS", "flag shiny of a QOS", "SchedulerParameters=bf_clairvoyance"));
+}
+
 TEST(Spread, IsTheStandardDeviationAndTwoOfThemAreTheNoise) {
   const std::vector<double> runs{2, 4, 4, 4, 5, 5, 7, 9};
   const Averaged<double> figure = average(runs);

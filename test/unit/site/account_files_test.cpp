@@ -4,11 +4,10 @@
 #include <gmock/gmock.h>
 #include "site/files/sacctmgr_dump.h"
 
-namespace priority {
+namespace priority::site {
 namespace {
 
-Result<Accounts> accounts_from(const std::vector<std::string>& files,
-                               std::string_view cluster = "") {
+Result<Site> accounts_from(const std::vector<std::string>& files, std::string_view cluster = "") {
   AccountRecords records;
   for (const std::string& text : files) {
     if (auto read = read_account_file(bytes_of(text), cluster, records); !read)
@@ -18,7 +17,7 @@ Result<Accounts> accounts_from(const std::vector<std::string>& files,
 }
 
 // Each association as `parent>account/user:shares`.
-std::vector<std::string> outline(const Accounts& accounts) {
+std::vector<std::string> outline(const Site& accounts) {
   const auto& all = accounts.accounting.associations;
   std::vector<std::string> lines;
   for (const Association& each : std::span(all).subspan(1)) {
@@ -47,7 +46,7 @@ TEST(AccountFiles, EachKindGivesTheSameTree) {
 }
 
 TEST(AccountFiles, FilesAddUpAndTheLastValueCounts) {
-  const Accounts accounts =
+  const Site accounts =
       accounts_from({"Account|User|RawShares|RawUsage\nroot|||9\n sci||1|9\n  bio||1|9\n   "
                      "bio|ann|1|4\n   bio|ann|1|5\n",
                      "Cluster|Account|User|Share|GrpTRES\nother|bio||9|\nlab|bio||7|cpu=8,mem=2G\n",
@@ -57,13 +56,13 @@ TEST(AccountFiles, FilesAddUpAndTheLastValueCounts) {
           .value();
   EXPECT_THAT(outline(accounts),
               testing::ElementsAre("root>sci/:1", "sci>bio/:7", "bio>bio/ann:1"));
-  EXPECT_THAT(accounts.usage, testing::ElementsAre(0, 0, 0, 9));
-  const Cap& memory = accounts.association_rules[2].caps.at(1);
-  EXPECT_EQ(std::tuple(memory.name, memory.tres, memory.count), std::tuple("GrpTRES", "mem", 2048));
-  EXPECT_EQ(accounts.accounting.qos, (std::vector<Qos>{{1, "high", 100, 2}}));
+  EXPECT_THAT(accounts.sshare_usage, testing::ElementsAre(0, 0, 0, 9));
+  EXPECT_EQ(accounts.association_rules[2].limits.at(1),
+            (Limit{Limit::Measure::kTres, Limit::Reach::kGroup, kMemory, 2048}));
+  EXPECT_EQ(accounts.cluster.qos, (std::vector<Qos>{{1, "high", 100, 2}}));
   const AccountRules& high = accounts.qos_rules[0];
   EXPECT_THAT(high.preempts, testing::ElementsAre("a", "b"));
-  EXPECT_EQ(std::tuple(high.grace, high.caps.at(0).scope), std::tuple(120, Cap::Scope::kPerUser));
+  EXPECT_EQ(std::tuple(high.grace, high.limits.at(0).reach), std::tuple(120, Limit::Reach::kUser));
 }
 
 TEST(AccountFiles, ACircleOfParentsIsCutAtTheRoot) {
@@ -104,8 +103,8 @@ TEST(SacctmgrDump, ReadsTheTree) {
   EXPECT_EQ(tree[2].priority, 7);
   EXPECT_EQ(tree[3].partition, "gpu");
   EXPECT_EQ(tree[3].shares, 5);
-  EXPECT_EQ(read.qos.at(0).priority, 10);
-  EXPECT_EQ(read.qos.at(0).usage_factor, 2);
+  EXPECT_EQ(accounts_from({"QOS - 'high':Priority=10:UsageFactor=2.000000"}).value().cluster.qos,
+            (std::vector<Qos>{{1, "high", 10, 2}}));
 }
 
 TEST(SacctmgrDump, NamesTheLineThatIsWrong) {
@@ -120,4 +119,4 @@ TEST(SacctmgrDump, NamesTheLineThatIsWrong) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::site

@@ -19,7 +19,7 @@ std::uint64_t divide_up(std::uint64_t count, std::uint64_t among) {
 
 class DemandFitter {
  public:
-  DemandFitter(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model)
+  DemandFitter(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model)
       : trace_(trace),
         conf_(site.conf),
         workload_(workload),
@@ -55,7 +55,8 @@ class DemandFitter {
   [[nodiscard]] bool takes_whole_nodes(const Workload::Entry& kind, const TraceJob& job,
                                        std::uint32_t partition) const {
     if (job.exclusive || mentions(conf_.value("SelectType"), "linear") ||
-        mentions(conf_.partitions[partition].value("OverSubscribe"), "exclusive")) {
+        mentions(conf_.partitions[partition].value("OverSubscribe"), "exclusive") ||
+        mentions(conf_.partitions[partition].value("Exclusive"), "node")) {
       return true;
     }
     const Workload::Shape& given = workload_.shapes[kind.allocated];
@@ -91,7 +92,7 @@ class DemandFitter {
     if (constraint.find_first_of("[*") != std::string::npos) {
       note("constraints with brackets or counts", job);
     }
-    auto meeting = nodes_meeting(constraint, facts_.features, model_.nodes.size());
+    auto meeting = site::nodes_meeting(constraint, facts_.features, model_.nodes.size());
     if (meeting && meeting->shares(all, static_cast<std::int64_t>(nodes))) return *meeting &= all;
     note("constraints that slurm.conf's nodes do not meet", job);
     return all;
@@ -198,7 +199,8 @@ class DemandFitter {
 
 }  // namespace
 
-void fit_demands(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model) {
+void fit_demands(const Trace& trace, const site::Site& site, Workload& workload,
+                 SlurmModel& model) {
   DemandFitter(trace, site, workload, model).run();
 }
 

@@ -20,8 +20,8 @@ std::optional<Time> rejoin_preempted(const Trace& trace, Workload& workload);
 void gather_arrays(const Trace& trace, Workload& workload);
 
 /// These need Workload::kinds.
-void fit_standings(const SlurmSite& site, Workload& workload, SlurmModel& model);
-void fit_demands(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model);
-void fit_limits(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model);
+void fit_standings(const site::Site& site, Workload& workload, SlurmModel& model);
+void fit_demands(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model);
+void fit_limits(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model);
 
 }  // namespace priority

@@ -6,20 +6,18 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "priority/text.h"
+#include "site/applied_limits.h"
 
 namespace priority {
 namespace {
 
-// A job meets the limits of its partition's QOS, then of its own, then of its association and that
-// one's ancestors. The first to set a limit overrides the same limit of those after it, except
-// that every ancestor's Grp limits hold.
+// Turns the limits that apply to each kind of job into the totals that a replay keeps.
 class LimitFitter {
  public:
-  LimitFitter(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model)
+  LimitFitter(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model)
       : trace_(trace),
         site_(site),
         workload_(workload),
@@ -27,123 +25,98 @@ class LimitFitter {
         tree_(*workload.context.tree) {}
 
   void fit(const Workload::Entry& kind, SlurmModel::Demand& demand) {
-    const std::uint32_t at = tree_.find(kind.association);
-    settled_.clear();
-    for (const AccountRules* rules : qos_rules_of(kind, demand)) {
-      for (const Cap& cap : rules->caps) {
-        const std::uint32_t owner = cap.scope == Cap::Scope::kGroup     ? 0
-                                    : cap.scope == Cap::Scope::kPerUser ? kind.user
-                                                                        : tree_.account_of(at);
-        charge(cap, owner, settled_.insert(key_of(cap)).second, kind, demand);
-      }
-      note_others(*rules);
+    const std::uint32_t own = tree_.find(kind.association);
+    // An association that only the trace has is under the limits of the accounts above it.
+    std::uint32_t known = own;
+    while (known != 0 && site_.position_of(tree_[known].id) == kNoIndex)
+      known = tree_.node(known).parent;
+    const site::JobPlace place{tree_[known].id, demand.partition,
+                               workload_.placements[kind.placement].qos->id - 1};
+    const std::vector<std::uint64_t> tres = tres_of(kind, demand);
+    for (const site::AppliedLimit& applied : site::applied_limits(site_, place)) {
+      std::uint32_t owner = 0;
+      if (applied.limit->reach == site::Limit::Reach::kAccount) owner = tree_.account_of(own);
+      if (applied.limit->reach == site::Limit::Reach::kUser)
+        owner = applied.qos != nullptr ? kind.user : own;
+      add(applied, owner, site::charge_in(site_, *applied.limit, place.qos, tres), demand);
     }
-    for (std::uint32_t above = at; above != kNoIndex; above = tree_.node(above).parent) {
-      if (tree_[above].id > site_.association_rules.size()) continue;
-      const AccountRules& rules = site_.association_rules[tree_[above].id - 1];
-      for (const Cap& cap : rules.caps) {
-        if (cap.scope == Cap::Scope::kGroup) {
-          charge(cap, 0, !settled_.contains(key_of(cap)), kind, demand);
-        } else {
-          const bool by_account = settled_.contains({cap.kind, Cap::Scope::kPerAccount, cap.tres});
-          charge(cap, at, settled_.insert(key_of(cap)).second && !by_account, kind, demand);
-        }
-      }
-      note_others(rules);
+    const std::string& name = site_.conf.partitions[demand.partition].qos;
+    if (!name.empty() && site_.cluster.partitions[demand.partition].qos == 0) {
+      workload_.leave_out("the limits of the partition QOS " + quote(name) +
+                          ", which no file gives");
     }
   }
 
  private:
-  using Key = std::tuple<Cap::Kind, Cap::Scope, std::string_view>;
-  using Kind = SlurmModel::Limit::Kind;
+  using Kind = SlurmModel::Charge::Kind;
 
-  static Key key_of(const Cap& cap) { return {cap.kind, cap.scope, cap.tres}; }
-
-  std::vector<const AccountRules*> qos_rules_of(const Workload::Entry& kind,
-                                                const SlurmModel::Demand& demand) {
-    const auto& all = workload_.context.cluster->qos;
-    const std::string& name = site_.conf.partitions[demand.partition].qos;
-    const auto named = [&](const Qos& qos) { return equals_ignoring_case(qos.name, name); };
-    const auto shared =
-        static_cast<std::size_t>(std::find_if(all.begin(), all.end(), named) - all.begin());
-    const std::size_t own = workload_.placements[kind.placement].qos->id - 1;
-    std::vector<const AccountRules*> rules;
-    if (shared < site_.qos_rules.size()) {
-      rules.push_back(&site_.qos_rules[shared]);
-    } else if (!name.empty()) {
-      workload_.leave_out("the limits of the partition QOS " + quote(name) +
-                          ", which no file gives");
+  [[nodiscard]] std::vector<std::uint64_t> tres_of(const Workload::Entry& kind,
+                                                   const SlurmModel::Demand& demand) const {
+    std::vector<std::uint64_t> counts;
+    for (const std::string& name : site_.tres) {
+      const auto at = find_tres(trace_.tres, name);
+      counts.push_back(at ? trace_.resources[kind.allocated][*at] : 0);
     }
-    if (own < site_.qos_rules.size() && own != shared) {
-      const AccountRules* added = &site_.qos_rules[own];
-      rules.insert(added->has_flag("overpartqos") ? rules.begin() : rules.end(), added);
-    }
-    return rules;
+    counts[kNode] = demand.nodes;
+    counts[kBilling] = static_cast<std::uint64_t>(std::clamp(workload_.billing(kind), 0.0, 1e18));
+    return counts;
   }
 
-  void note_others(const AccountRules& rules) {
-    for (const std::string_view name : rules.others) workload_.leave_out(std::string(name));
-  }
-
-  [[nodiscard]] double amount_of(const Cap& cap, const Workload::Entry& kind,
-                                 const SlurmModel::Demand& demand) const {
-    if (cap.tres.empty()) return 1;
-    if (cap.tres == "billing") return std::floor(workload_.billing(kind));
-    if (cap.tres == "node") return demand.nodes;
-    const auto at = find_tres(trace_.tres, cap.tres);
-    return at ? static_cast<double>(trace_.resources[kind.allocated][*at]) : 0;
-  }
-
-  std::optional<Kind> kind_of(const Cap& cap) {
-    switch (cap.kind) {
-      case Cap::Kind::kJobs:
+  // Nothing for a limit that the replay does not keep.
+  std::optional<Kind> kind_of(const site::AppliedLimit& applied) {
+    const site::Limit& limit = *applied.limit;
+    if (limit.is_per_job()) return std::nullopt;  // a job that ran has met it
+    switch (limit.measure) {
+      case site::Limit::Measure::kJobs:
         return Kind::kJobs;
-      case Cap::Kind::kAccruing:
+      case site::Limit::Measure::kAccruing:
         if (workload_.context.policy->settings().flags.accrue_always) return std::nullopt;
         return Kind::kAccruing;
-      case Cap::Kind::kTres:
-        return cap.tres == "node" ? Kind::kNodes : Kind::kAmount;
-      case Cap::Kind::kRunMinutes:
+      case site::Limit::Measure::kTres:
+        return limit.tres == kNode ? Kind::kNodes : Kind::kAmount;
+      case site::Limit::Measure::kRunMinutes:
         return Kind::kRunMinutes;
-      case Cap::Kind::kSubmitted:
-        if (cap.count >= static_cast<double>(workload_.jobs.size())) return std::nullopt;
+      case site::Limit::Measure::kSubmitted:
+        if (limit.value >= static_cast<double>(workload_.jobs.size())) return std::nullopt;
         break;
-      case Cap::Kind::kBudget:
+      case site::Limit::Measure::kWall:
+      case site::Limit::Measure::kTresMinutes:
         break;
     }
-    workload_.leave_out(fmt::format("the limit {}", cap.name));
+    workload_.leave_out("the limit " + limit.name(applied.qos != nullptr));
     return std::nullopt;
   }
 
-  void charge(const Cap& cap, std::uint32_t owner, bool enforced, const Workload::Entry& kind,
-              SlurmModel::Demand& demand) {
-    const auto counted = kind_of(cap);
-    const double amount = amount_of(cap, kind, demand);
-    if (!counted || amount <= 0) return;
-    // The job did run, so the limit was another then.
-    if (enforced && amount > cap.count && counted != Kind::kAccruing) {
+  void add(const site::AppliedLimit& applied, std::uint32_t owner, const site::LimitCharge& charge,
+           SlurmModel::Demand& demand) {
+    const auto kind = kind_of(applied);
+    if (!kind || std::max(charge.asked, charge.held) <= 0) return;
+    bool enforced = !applied.overridden && !charge.ignores_use;
+    // The job did run, so the limit must have been higher then.
+    if (enforced && charge.asked > applied.value && kind != Kind::kAccruing) {
       enforced = false;
-      workload_.leave_out(
-          fmt::format("the limit {}, for jobs that could never have run under it", cap.name));
+      workload_.leave_out(fmt::format("the limit {}, for jobs that could never have run under it",
+                                      applied.limit->name(applied.qos != nullptr)));
     }
-    const auto [found, added] = totals_.try_emplace({&cap, owner}, model_.limits.size());
-    if (added) model_.limits.push_back({*counted, cap.count});
-    demand.charges.push_back({found->second, enforced, amount});
+    const auto [total, added] = totals_.try_emplace({applied.limit, owner}, model_.totals);
+    if (added) ++model_.totals;
+    demand.charges.push_back(
+        {total->second, *kind, enforced, applied.value, charge.asked, charge.held});
   }
 
   const Trace& trace_;
-  const SlurmSite& site_;
+  const site::Site& site_;
   Workload& workload_;
   SlurmModel& model_;
   const Tree& tree_;
-  std::set<Key> settled_;
-  std::map<std::pair<const Cap*, std::uint32_t>, std::uint32_t> totals_;
+  std::map<std::pair<const site::Limit*, std::uint32_t>, std::uint32_t>
+      totals_;  // by limit and owner
 };
 
 }  // namespace
 
-void fit_limits(const Trace& trace, const SlurmSite& site, Workload& workload, SlurmModel& model) {
-  if (!enforces_limits(site.conf)) return;
+void fit_limits(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model) {
+  if (!site.enforces_limits) return;
   LimitFitter fitter(trace, site, workload, model);
   for (std::size_t at = 0; at < workload.kinds.size(); ++at) {
     fitter.fit(workload.kinds[at], model.demands[at]);

@@ -33,7 +33,7 @@ void add_node(const ConfNode& node, std::size_t total, NodeFacts& facts, SlurmMo
 }
 
 // Nodes that no switch lists share one more leaf.
-void add_leaves(const SlurmSite& site, const std::vector<std::uint32_t>& position,
+void add_leaves(const site::Site& site, const std::vector<std::uint32_t>& position,
                 SlurmModel& model) {
   if (site.leaves.empty() || !mentions(site.conf.value("TopologyPlugin"), "tree")) return;
   model.leaves_by_cpus = mentions(site.conf.value("SelectType"), "cons_res");
@@ -55,7 +55,7 @@ std::int32_t as_room(std::uint64_t count) {
   return static_cast<std::int32_t>(std::min<std::uint64_t>(count, 1U << 30U));
 }
 
-NodeFacts fit_nodes(const SlurmSite& site, bool counts_memory, const TresNames& wanted,
+NodeFacts fit_nodes(const site::Site& site, bool counts_memory, const TresNames& wanted,
                     SlurmModel& model) {
   const SlurmConf& conf = site.conf;
   const std::size_t total = conf.nodes.size();

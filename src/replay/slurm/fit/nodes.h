@@ -21,14 +21,14 @@ struct NodeFacts {
     bool needs_part = false;
   };
 
-  Features features;
+  site::Features features;
   std::map<std::string, Gres> gres;
   std::uint32_t most_threads = 1;
 };
 
 /// Fills in the model's nodes, leaves and partitions. Of the GRES, only `wanted` get a part of
 /// Room.
-NodeFacts fit_nodes(const SlurmSite& site, bool counts_memory, const TresNames& wanted,
+NodeFacts fit_nodes(const site::Site& site, bool counts_memory, const TresNames& wanted,
                     SlurmModel& model);
 
 /// As a part of Room holds it.

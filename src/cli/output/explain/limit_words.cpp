@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/blockers/limit_words.h"
+#include "cli/output/explain/limit_words.h"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,9 @@ namespace priority {
 namespace {
 
 // "16 CPUs", "1000 CPU-hours", "2 jobs", "4h".
-std::string limit_amount(const LiveLimit& limit, const std::string& tres, double amount) {
+std::string limit_amount(const site::Limit& limit, const std::string& tres, double amount) {
   if (std::isinf(amount)) return "an unlimited time";
-  if (limit.measure == LiveLimit::Measure::kWall) return format_span(60 * amount);
+  if (limit.measure == site::Limit::Measure::kWall) return format_span(60 * amount);
   if (!limit.counts_tres()) return count_of(static_cast<std::size_t>(amount), "job");
   std::string unit = tres;
   if (tres == "cpu") unit = "CPU";
@@ -23,7 +23,7 @@ std::string limit_amount(const LiveLimit& limit, const std::string& tres, double
     unit = "GB";
     amount /= 1024;
   }
-  if (limit.measure != LiveLimit::Measure::kTres) {
+  if (limit.measure != site::Limit::Measure::kTres) {
     const bool brief = amount < 120;
     return fmt::format("{} {}-{}", format_number(std::round(brief ? amount * 10 : amount / 6) / 10),
                        unit, brief ? "minutes" : "hours");
@@ -32,7 +32,7 @@ std::string limit_amount(const LiveLimit& limit, const std::string& tres, double
   return format_number(amount) + (tres == "mem" ? " GB of memory" : " of " + tres);
 }
 
-std::string limit_owner(const AppliedLimit& applied) {
+std::string limit_owner(const site::AppliedLimit& applied) {
   if (applied.qos != nullptr) {
     return (applied.of_partition ? "the partition's QOS " : "QOS ") + applied.qos->name;
   }
@@ -41,14 +41,14 @@ std::string limit_owner(const AppliedLimit& applied) {
 }
 
 // "Each user in QOS high may use 16 CPUs at once"
-std::string limit_rule(const AppliedLimit& applied, const std::string& value) {
-  using Reach = LiveLimit::Reach;
-  const LiveLimit& limit = *applied.limit;
+std::string limit_rule(const site::AppliedLimit& applied, const std::string& value) {
+  using Reach = site::Limit::Reach;
+  const site::Limit& limit = *applied.limit;
   const std::string owner = limit_owner(applied);
   const bool of_user = applied.association != nullptr && applied.association->is_user();
   if (limit.is_budget()) {
     return fmt::format("The budget of {} is {}{}", owner, value,
-                       limit.measure == LiveLimit::Measure::kWall ? " of run time" : "");
+                       limit.measure == site::Limit::Measure::kWall ? " of run time" : "");
   }
   const std::string job = (of_user ? "A job of " : "A job in ") + owner;
   if (limit.reach == Reach::kJobMinimum) return job + " must ask for at least " + value;
@@ -58,7 +58,7 @@ std::string limit_rule(const AppliedLimit& applied, const std::string& value) {
   if (limit.reach == Reach::kUser) who = "Each user in " + owner;
   if (limit.reach == Reach::kAccount) who = "Each account in " + owner;
   if (of_user) who = "U" + owner.substr(1);
-  if (limit.measure == LiveLimit::Measure::kRunMinutes) {
+  if (limit.measure == site::Limit::Measure::kRunMinutes) {
     return who + " may have " + value + " left to run in running jobs";
   }
   return who + (limit.counts_tres() ? " may use " : " may run ") + value + " at once";
@@ -68,7 +68,7 @@ std::string limit_fillers(const LiveView& view, const std::vector<Blocker::Other
   constexpr std::size_t kMostNamed = 5;
   std::vector<std::string> named;
   for (const Blocker::OtherJob& job : std::span(jobs).first(std::min(jobs.size(), kMostNamed))) {
-    const bool endless = job.end - view.now > 360 * kDay;
+    const bool endless = job.end - view.now > kFarthestEnd;
     named.push_back(fmt::format("job {} ({})", job.id,
                                 endless ? "no time limit" : "ends by " + format_time(job.end)));
   }
@@ -77,14 +77,14 @@ std::string limit_fillers(const LiveView& view, const std::vector<Blocker::Other
                                      : ".");
 }
 
-std::string limit_room(const LiveView& view, const LiveLimit& limit, const LimitOutlook& outlook) {
-  if (!outlook.room && limit.is_budget()) {
+std::string limit_room(const LiveView& view, const site::Limit& limit, const Blocker& outlook) {
+  if (!outlook.until && limit.is_budget()) {
     return "The budget does not refill by itself: ask an admin to raise it, or use another "
            "account.";
   }
-  if (!outlook.room) return "It can start once enough of the running jobs have ended.";
-  const std::string when = fmt::format("{} (in {})", format_time(*outlook.room),
-                                       format_span(static_cast<double>(*outlook.room - view.now)));
+  if (!outlook.until) return "It can start once enough of the running jobs have ended.";
+  const std::string when = fmt::format("{} (in {})", format_time(*outlook.until),
+                                       format_span(static_cast<double>(*outlook.until - view.now)));
   if (limit.is_budget()) {
     return "Old usage stops counting over time, so there is room again at about " + when +
            " if nothing else uses the budget. An admin can raise it.";
@@ -94,17 +94,16 @@ std::string limit_room(const LiveView& view, const LiveLimit& limit, const Limit
 
 }  // namespace
 
-std::string limit_title(const AppliedLimit& applied) {
-  return limit_name(*applied.limit, applied.qos != nullptr) + " of " + limit_owner(applied);
+std::string limit_title(const site::AppliedLimit& applied) {
+  return applied.limit->name(applied.qos != nullptr) + " of " + limit_owner(applied);
 }
 
-Blocker describe_limit(const LiveComparison& comparison, const AppliedLimit& applied,
-                       const LimitOutlook& outlook) {
-  const LiveView& view = comparison.view();
-  const LiveLimit& limit = *applied.limit;
-  Blocker blocker;
-  blocker.limit = limit_name(limit, applied.qos != nullptr);
-  if (limit.counts_tres()) blocker.tres = view.conf.tres[limit.tres];
+BlockerWords describe_limit(const LiveView& view, const Blocker& outlook) {
+  const LimitUse& applied = outlook.use;
+  const site::Limit& limit = *applied.limit;
+  BlockerWords blocker;
+  blocker.limit = limit.name(applied.qos != nullptr);
+  if (limit.counts_tres()) blocker.tres = view.tres[limit.tres];
   if (applied.qos != nullptr) {
     blocker.owner = applied.qos->name;
     blocker.owner_kind = applied.of_partition ? "partition_qos" : "qos";
@@ -115,21 +114,20 @@ Blocker describe_limit(const LiveComparison& comparison, const AppliedLimit& app
   }
   blocker.value = applied.value;
   blocker.needed = applied.needed;
-  blocker.jobs = outlook.jobs;
 
   const auto amount = [&](double count) { return limit_amount(limit, blocker.tres, count); };
-  const bool per_job = limit.reach >= LiveLimit::Reach::kJob;
+  const bool per_job = limit.is_per_job();
   // Slurm tells a QOS's counts to anyone, but they are other people's usage.
   const bool hidden = view.hidden.associations && applied.qos != nullptr && !per_job &&
-                      limit.reach != LiveLimit::Reach::kUser;
+                      limit.reach != site::Limit::Reach::kUser;
   std::string first = limit_rule(applied, amount(applied.value)) + " (" + blocker.limit + ")";
   if (!per_job && !hidden) {
     blocker.used = applied.used;
-    blocker.until = outlook.room;
+    blocker.until = outlook.until;
     first += (limit.is_budget() ? "; used so far: " : "; in use now: ") + amount(applied.used);
     if (applied.promised > 0) first += "; set aside for running jobs: " + amount(applied.promised);
   }
-  if (applied.covers_whole_job && limit.measure != LiveLimit::Measure::kJobs) {
+  if (applied.covers_whole_job && limit.measure != site::Limit::Measure::kJobs) {
     first += "; this job needs " + amount(applied.needed);
   }
   auto& sentences = blocker.sentences;
@@ -137,9 +135,12 @@ Blocker describe_limit(const LiveComparison& comparison, const AppliedLimit& app
   sentences.push_back(first + (never ? ", so it cannot start as it is." : "."));
 
   if (!applied.stops()) {
-    sentences.emplace_back(
-        "Slurm stopped it there when it last tried. Either there is room by now, or the job would "
-        "be given more than it asks for, such as whole nodes.");
+    sentences.emplace_back(limit.reach == site::Limit::Reach::kNode
+                               ? "Slurm stopped it there when it last tried, since it chose too "
+                                 "few nodes for it. Ask for more with --nodes."
+                               : "Slurm stopped it there when it last tried. Either there is room "
+                                 "by now, or the job would "
+                                 "be given more than it asks for, such as whole nodes.");
   } else if (never) {
     sentences.emplace_back(
         "Waiting will not help: change the request, use another QOS or account, or ask an admin to "
@@ -156,9 +157,10 @@ Blocker describe_limit(const LiveComparison& comparison, const AppliedLimit& app
   return blocker;
 }
 
-Blocker describe_unseen_limit(const LiveView& view, const LiveJob& job, const LimitReason& reason) {
-  Blocker blocker;
-  blocker.limit = limit_name(reason.limit, reason.of_qos);
+BlockerWords describe_unseen_limit(const LiveView& view, const LiveJob& job) {
+  const LimitReason reason = LimitReason::parse(job.reason).value_or(LimitReason());
+  BlockerWords blocker;
+  blocker.limit = reason.limit.name(reason.of_qos);
   const bool hidden = view.hidden.associations && !reason.of_qos;
   blocker.sentences = {
       fmt::format("Slurm stopped it at a {} limit of {} ({}).", blocker.limit,

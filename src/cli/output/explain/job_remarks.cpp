@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/job_remarks.h"
+#include "cli/output/explain/job_remarks.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "cli/output/explain/limit_words.h"
 #include "io/format.h"
 #include "priority/rules.h"
 
@@ -20,8 +21,12 @@ bool share_nodes(const ConfPartition& a, const ConfPartition& b) {
 std::string state_remark(const LiveJob& job) {
   switch (job.state) {
     case LiveJob::State::kHeld:
-      return fmt::format("It is held{}, so its priority is 0 until 'scontrol release {}'.",
-                         job.reason.starts_with("Job") ? " (" + job.reason + ")" : "", job.job.id);
+      return fmt::format(
+          "It is held{}, so its priority is 0 until 'scontrol release {}'.",
+          job.wait == LiveJob::Wait::kHeldByUser || job.wait == LiveJob::Wait::kHeldByAdmin
+              ? " (" + job.reason + ")"
+              : "",
+          job.job.id);
     case LiveJob::State::kDependent:
       return fmt::format("It has no rank until its dependency is met: {}.", job.dependency);
     case LiveJob::State::kDeferred:
@@ -118,6 +123,8 @@ std::vector<std::string> JobRemarks::on(std::uint32_t row, bool with_state) cons
   if (!job.tasks.empty()) {
     remarks.emplace_back("An array's pending tasks share one priority, and count as one job here.");
   }
+  if (job.expedited)
+    remarks.emplace_back("Its requeue is expedited, which puts it ahead of all others.");
   if (job.fixed) remarks.emplace_back("An admin set its priority, so no factor counts.");
   if (!job.reservation.empty()) {
     remarks.push_back("It has the reservation " + job.reservation +
@@ -133,8 +140,15 @@ std::vector<std::string> JobRemarks::on(std::uint32_t row, bool with_state) cons
   } else if (view_.conf.settings.flags.incr_only && outcome.priority.value_or(0) > sum + 1) {
     remarks.emplace_back("INCR_ONLY keeps its priority above the sum of its columns.");
   }
-  if (std::string accrual = blockers_.accrual_remark(row); !accrual.empty()) {
-    remarks.push_back(std::move(accrual));
+  if (const auto limit = blockers_.accrual_limit(row)) {
+    remarks.push_back(
+        fmt::format("It may start, but earns no age yet: only {:.0f} may at once ({}).",
+                    limit->value, limit_title(*limit)));
+  }
+  if (const site::Reservation* other = outcome.ready ? blockers_.nodes().narrowed_by(row) : nullptr;
+      other != nullptr && !blockers_.is_blocked(row)) {
+    remarks.push_back(fmt::format("The reservation {} keeps some nodes from it until {}.",
+                                  other->name, format_time(other->end)));
   }
   if (outcome.ready) add_outranking(row, remarks);
   return remarks;

@@ -5,8 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/job_remarks.h"
 #include "cli/command.h"
+#include "cli/output/explain/blocker_words.h"
+#include "cli/output/explain/job_remarks.h"
 #include "cli/output/json_writer.h"
 
 namespace priority {
@@ -31,6 +32,7 @@ class JobPrinter {
   void print_brief(const Invocation& call);
 
  private:
+  std::optional<BlockerWords> words_on(std::uint32_t row);
   void write_row(std::uint32_t row, JsonWriter& json);
   void print_row(std::uint32_t row, const Invocation& call);
   [[nodiscard]] std::string turn_of(std::uint32_t row) const;

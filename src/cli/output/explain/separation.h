@@ -12,7 +12,8 @@ namespace priority {
 /// Why the scheduler takes one row before another.
 struct Separation {
   std::optional<std::uint32_t> first;  ///< the row; none if that cannot be told
-  /// `state`, `reservation`, `tier`, `admin`, a column, `submit_time` or `job_id`
+  /// `state`, `expedited`, `preemption`, `reservation`, `tier`, `admin`, a column, `submit_time` or
+  /// `job_id`
   std::string decided_by;
   std::vector<std::string> sentences;
   /// Where fair share differs: the account under which they part, and each one's branch of it.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/separation.h"
+#include "cli/output/explain/separation.h"
 
 #include <fmt/format.h>
 
@@ -101,7 +101,9 @@ Separation compare_rows(const LiveComparison& comparison, const RankedQueue& que
     verdict.sentences.emplace_back("Their order depends on what this view cannot see.");
     return verdict;
   }
-  if (queue.before(b, a)) std::swap(a, b);
+  using Rule = site::QueueOrder::Rule;
+  const auto [rule, a_is_first] = queue.compare(a, b);
+  if (!a_is_first) std::swap(a, b);
   verdict.first = a;
   const LiveJob& first = job_of(a);
   const LiveJob& second = job_of(b);
@@ -114,15 +116,20 @@ Separation compare_rows(const LiveComparison& comparison, const RankedQueue& que
     verdict.sentences.push_back(
         fmt::format("Job {} goes before job {}: {}.", first.label(), second.label(), why));
   };
-  if (first.reservation.empty() != second.reservation.empty()) {
+  if (rule == Rule::kExpedited) {
+    decide("expedited", "its requeue is expedited, which outranks everything else");
+  } else if (rule == Rule::kPreemption) {
+    decide("preemption", fmt::format("QOS {} may preempt QOS {}, which outranks priority",
+                                     queue.placement(a).qos->name, queue.placement(b).qos->name));
+  } else if (rule == Rule::kReservation) {
     decide("reservation",
            "it has the reservation " + first.reservation + ", which outranks priority");
-  } else if (here.tier != there.tier) {
+  } else if (rule == Rule::kTier) {
     decide("tier",
            fmt::format("partition {} has PriorityTier {} and {} has {}, which outranks priority",
                        here.name, here.tier, there.name, there.tier));
-  } else if (high == low) {
-    const bool earlier = first.job.submit != second.job.submit;
+  } else if (rule != Rule::kPriority) {
+    const bool earlier = rule == Rule::kSubmitTime;
     decide(earlier ? "submit_time" : "job_id",
            fmt::format("their priorities tie at {}, and it {}", high,
                        earlier ? "was submitted first" : "has the lower id"));
@@ -138,10 +145,6 @@ Separation compare_rows(const LiveComparison& comparison, const RankedQueue& que
         "They wait in different partitions, so the order matters only for nodes that both can "
         "use.");
   }
-  if (view.preempts) {
-    verdict.sentences.emplace_back(
-        "Preemption is on: a job that may preempt the other goes first.");
-  }
   return verdict;
 }
 
@@ -151,7 +154,7 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
   const auto in_order = [&](const LiveJob& job) {
     std::vector<std::uint32_t> rows;
     for (std::uint32_t i = 0; i < job.rows; ++i) rows.push_back(job.first_row + i);
-    std::sort(rows.begin(), rows.end(), [&](auto a, auto b) { return queue.before(a, b); });
+    std::sort(rows.begin(), rows.end(), [&](auto a, auto b) { return queue.compare(a, b).first; });
     return rows;
   };
   const auto first = in_order(one);

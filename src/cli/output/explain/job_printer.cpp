@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "cli/output/job_printer.h"
+#include "cli/output/explain/job_printer.h"
 
 #include <fmt/format.h>
 
@@ -33,20 +33,20 @@ std::vector<std::string> cells_of(const Term& term) {
           join(values, " ")};
 }
 
-void write_blocker(const Blocker& blocker, JsonWriter& json) {
+void write_blocker(const BlockerWords& blocker, std::span<const Blocker::OtherJob> jobs,
+                   JsonWriter& json) {
   const auto unless_empty = [](const std::string& text) {
     return text.empty() ? std::nullopt : std::optional(text);
   };
-  json.object().field("kind", blocker.kind_name()).field("message", join(blocker.sentences, " "));
+  json.object().field("kind", blocker.kind).field("message", join(blocker.sentences, " "));
   json.field("limit", unless_empty(blocker.limit)).field("tres", unless_empty(blocker.tres));
   json.field("owner", unless_empty(blocker.owner))
       .field("owner_kind", unless_empty(blocker.owner_kind));
   json.field("value", blocker.value).field("used", blocker.used).field("needed", blocker.needed);
   json.array("jobs");
-  for (const Blocker::OtherJob& job : blocker.jobs) json.value(job.id);
+  for (const Blocker::OtherJob& job : jobs) json.value(job.id);
   json.end().array("job_ends");
-  for (const Blocker::OtherJob& job : blocker.jobs)
-    job.end != 0 ? json.value(job.end) : json.null();
+  for (const Blocker::OtherJob& job : jobs) job.end != 0 ? json.value(job.end) : json.null();
   json.end().field("from", blocker.from).field("until", blocker.until);
   json.field("longest_time_limit", blocker.longest_time_limit).end();
 }
@@ -59,7 +59,7 @@ JobPrinter::JobPrinter(const LiveComparison& comparison, const RankedQueue& queu
       view_(comparison.view()),
       queue_(queue),
       rows_(std::move(rows)),
-      blockers_(comparison),
+      blockers_(view_, comparison.running().policy().settings()),
       remarks_(view_, queue, blockers_, rows_) {}
 
 const std::string& JobPrinter::partition_of(std::uint32_t row) const {
@@ -79,6 +79,11 @@ std::string JobPrinter::turn_of(std::uint32_t row) const {
                      remarks_.blocked_ahead(row).value_or(0));
 }
 
+std::optional<BlockerWords> JobPrinter::words_on(std::uint32_t row) {
+  const auto blocker = blockers_.find(row);
+  return blocker ? std::optional(describe(view_, row, *blocker)) : std::nullopt;
+}
+
 void JobPrinter::write(JsonWriter& json) {
   json.array("jobs");
   for (const std::uint32_t row : rows_) write_row(row, json);
@@ -93,7 +98,7 @@ void JobPrinter::write_row(std::uint32_t row, JsonWriter& json) {
   json.field("qos", qos_of(row)).field("state", state_word(job)).field("reason", job.reason);
   json.field("reason_detail", job.reason_detail).key("blocked_by");
   if (const auto blocker = blockers_.find(row)) {
-    write_blocker(*blocker, json);
+    write_blocker(describe(view_, row, *blocker), blocker->jobs, json);
   } else {
     json.null();
   }
@@ -121,7 +126,7 @@ void JobPrinter::write_row(std::uint32_t row, JsonWriter& json) {
 
 void JobPrinter::print_blockers() {
   for (const std::uint32_t row : rows_) {
-    const auto blocker = blockers_.find(row);
+    const auto blocker = words_on(row);
     if (!blocker) continue;
     const LiveJob& job = view_.job_of(row);
     std::string place;
@@ -206,11 +211,10 @@ void JobPrinter::print_brief(const Invocation& call) {
   };
   for (const std::uint32_t row : rows_) {
     const LiveJob& job = view_.job_of(row);
-    const auto blocker = blockers_.find(row);
+    const auto blocker = words_on(row);
     table.add({job.label(), partition_of(row), format_optional(queue_[row].priority),
                format_optional(queue_[row].rank), time(job.expected_start()),
-               blocker ? std::string(blocker->kind_name()) : "",
-               blocker ? time(blocker->until) : "",
+               blocker ? std::string(blocker->kind) : "", blocker ? time(blocker->until) : "",
                blocker ? blocker->sentences[0] : "It waits for its turn. " + turn_of(row)});
   }
   table.print(call);
