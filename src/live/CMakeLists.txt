@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT TARGET slurm::api)
   message(NOTICE "spolicy will not read a running cluster: that needs libslurm and its headers.")
   list(FILTER sources EXCLUDE REGEX "/read_[a-z]*.cpp$")
 endif()
 add_library(priority_live STATIC ${sources})
-target_link_libraries(priority_live PUBLIC priority_site)
+target_link_libraries(priority_live PUBLIC priority_site PRIVATE priority_control)
 if(TARGET slurm::api)
   target_link_libraries(priority_live PRIVATE slurm::api ${CMAKE_DL_LIBS})
   target_compile_definitions(priority_live PRIVATE PRIORITY_WITH_SLURM)

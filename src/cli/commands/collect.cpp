@@ -9,7 +9,7 @@
 #include "cli/output/progress.h"
 #include "cli/output/text.h"
 #include "io/shell.h"
-#include "replay/collect/collect.h"
+#include "live/collect/collect.h"
 
 namespace priority {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/collect/conf_text.h"
+#include "live/collect/conf_text.h"
 
 #include <fmt/format.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/collect/collect.h"
+#include "live/collect/collect.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -20,7 +20,7 @@
 #include "io/table/writer.h"
 #include "io/trace/submit_line.h"
 #include "io/trace/trace_file.h"
-#include "replay/collect/conf_text.h"
+#include "live/collect/conf_text.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
 #include "site/files/site_folder.h"
