@@ -223,7 +223,8 @@ it on the controller, as root or *SlurmUser*. It shows what would move, and asks
 
 Saves this cluster's jobs, settings, shares, QOS and limits in _FOLDER_, for
 *report*, *simulate* and *tune* on any machine. It only reads from the cluster.
-The folder must be new, empty or an earlier collection.
+The folder must be new, empty or an earlier collection, and only you can read it.
+Under *PrivateData*, run it as root or as an operator.
 
 *--days* _N_
 	How far back to go. The default is 90.

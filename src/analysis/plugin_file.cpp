@@ -17,7 +17,8 @@ std::optional<std::uint32_t> installed_version(const InstalledSlurm& slurm,
   if (slurm.version) return slurm.version;
   if (!slurm.plugin_dir.empty()) folders.insert(folders.begin(), slurm.plugin_dir);
   for (const std::string_view folder : folders) {
-    const auto version = read_plugin_version(std::string(folder) + "/priority_multifactor.so");
+    const auto version =
+        read_plugin_version(slurm, std::string(folder) + "/priority_multifactor.so");
     if (version) return *version;
   }
   return std::nullopt;
@@ -38,6 +39,13 @@ void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
                                                : "no installed Slurm was found through PATH"));
   }
 
+  // As where Slurm was built without its shared library.
+  if (!slurm.plugin_dir.empty()) {
+    const auto stock = read_plugin_version(slurm, slurm.plugin_dir + "/priority_multifactor.so");
+    if (!stock)
+      return caveats.add_note("the plugin file was not checked, since even " + stock.error());
+  }
+
   // Slurm takes the first that loads.
   std::string fault;
   for (const std::string_view folder : folders) {
@@ -47,7 +55,7 @@ void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
       return caveats.add_note("the plugin file was not checked: you may not read " +
                               printable(file));
     }
-    const auto version = read_plugin_version(file);
+    const auto version = read_plugin_version(slurm, file);
     if (version && *version == *wanted) return;
     if (!fault.empty()) continue;
     fault = version ? printable(file) + " was built for Slurm " + format_slurm_version(*version)

@@ -1,23 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/installed_slurm.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <glob.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 
-#include "io/file.h"
 #include "live/child.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
-constexpr std::size_t kMaxPluginBytes = std::size_t{512} << 20U;
 constexpr unsigned kVersionPatience = 5;
 
 // With links resolved, or empty.
@@ -61,40 +58,6 @@ std::string stock_plugin_dir(const std::filesystem::path& prefix) {
   return folder;
 }
 
-// Item `index` of an array in an ELF file, unless the file is too short.
-template <class T>
-std::optional<T> elf_item(std::string_view bytes, std::size_t offset, std::size_t index = 0) {
-  if (offset > bytes.size() || index >= (bytes.size() - offset) / sizeof(T)) return std::nullopt;
-  T item;
-  std::memcpy(&item, bytes.data() + offset + index * sizeof(T), sizeof(T));
-  return item;
-}
-
-// The value of an exported variable.
-std::optional<std::uint32_t> elf_variable(std::string_view bytes, std::string_view name) {
-  const auto header = elf_item<ElfW(Ehdr)>(bytes, 0);
-  if (!header || !bytes.starts_with(ELFMAG)) return std::nullopt;
-  const auto section = [&](std::size_t index) {
-    return elf_item<ElfW(Shdr)>(bytes, header->e_shoff, index).value_or(ElfW(Shdr){});
-  };
-  const std::string wanted = std::string(name) + '\0';
-  for (std::size_t index = 0; index < header->e_shnum; ++index) {
-    const ElfW(Shdr) table = section(index);
-    if (table.sh_type != SHT_DYNSYM) continue;
-    for (std::size_t at = 0; at < table.sh_size / sizeof(ElfW(Sym)); ++at) {
-      const auto symbol = elf_item<ElfW(Sym)>(bytes, table.sh_offset, at);
-      if (!symbol) break;
-      const std::size_t text = section(table.sh_link).sh_offset + symbol->st_name;
-      if (text > bytes.size() || !bytes.substr(text).starts_with(wanted)) continue;
-      const ElfW(Shdr) home = section(symbol->st_shndx);
-      if (home.sh_type != SHT_PROGBITS) break;
-      return elf_item<std::uint32_t>(bytes, home.sh_offset + symbol->st_value - home.sh_addr);
-    }
-    break;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 InstalledSlurm find_installed_slurm(std::string_view path) {
@@ -110,11 +73,28 @@ InstalledSlurm find_installed_slurm(std::string_view path) {
   return slurm;
 }
 
-Result<std::uint32_t> read_plugin_version(const std::string& file) {
-  const auto bytes = read_file(file, kMaxPluginBytes);
-  if (!bytes) return failure(bytes.error());
-  if (const auto version = elf_variable(*bytes, "plugin_version")) return *version & 0xffffffU;
-  return failure(printable(file) + " is damaged, or is no Slurm plugin");
+Result<std::uint32_t> read_plugin_version(const InstalledSlurm& slurm, const std::string& file) {
+  const auto outcome = live::run_in_child(
+      [&] {
+        // A plugin uses variables that this library defines.
+        if (!slurm.plugin_dir.empty())
+          dlopen((slurm.plugin_dir + "/libslurmfull.so").c_str(), RTLD_LAZY | RTLD_GLOBAL);
+        void* plugin = dlopen(file.c_str(), RTLD_LAZY);
+        const void* version = plugin != nullptr ? dlsym(plugin, "plugin_version") : nullptr;
+        if (version == nullptr) {
+          dprintf(STDOUT_FILENO, "%s", dlerror());
+          return 1;
+        }
+        dprintf(STDOUT_FILENO, "%u", *static_cast<const std::uint32_t*>(version) & 0xffffffU);
+        return 0;
+      },
+      kVersionPatience);
+  if (!outcome) return failure(outcome.error());
+  if (const auto version = parse_number(outcome->said); version && outcome->status == 0) {
+    return static_cast<std::uint32_t>(*version);
+  }
+  return failure(fmt::format("{} cannot be loaded ({})", printable(file),
+                             outcome->status ? printable(trim(outcome->said)) : "it is damaged"));
 }
 
 std::string format_slurm_version(std::uint32_t version) {

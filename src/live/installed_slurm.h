@@ -21,8 +21,8 @@ struct InstalledSlurm {
 /// Looks in the folders of `path`, a value of PATH, and in the sbin beside each.
 InstalledSlurm find_installed_slurm(std::string_view path);
 
-/// The Slurm version that a plugin was built for. It only reads the file, and runs none of it.
-Result<std::uint32_t> read_plugin_version(const std::string& file);
+/// The Slurm version that a plugin was built for. It loads the plugin in a child process.
+Result<std::uint32_t> read_plugin_version(const InstalledSlurm& slurm, const std::string& file);
 
 std::string format_slurm_version(std::uint32_t version);
 

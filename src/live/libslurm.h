@@ -121,6 +121,58 @@ inline std::string_view name_of_code(const char* function, const char* older, st
   return text(reinterpret_cast<const char* (*)(std::uint32_t)>(found)(code));
 }
 
+/// What `print` writes to the stream that it is given.
+template <class Print>
+std::string printed(const Print& print) {
+  char* bytes = nullptr;
+  std::size_t size = 0;
+  std::FILE* stream = open_memstream(&bytes, &size);
+  if (stream == nullptr) throw std::bad_alloc();
+  print(stream);
+  std::fclose(stream);
+  const std::unique_ptr<char, decltype(&std::free)> owned(bytes, std::free);
+  return {bytes, size};
+}
+
+/// slurmdbd's settings, as a list for slurm_print_key_pairs().
+inline auto* load_database_settings(void* connection) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  slurmdbd_conf_t* conf = nullptr;
+  if (slurmdb_config_get(connection, &conf) != SLURM_SUCCESS) return static_cast<list_t*>(nullptr);
+  const Reply<slurmdbd_conf_t> reply(conf, slurmdbd_free_conf);
+  return slurmdb_config_get_keypairs(conf);
+#else
+  return slurmdb_config_get(connection);
+#endif
+}
+
+void include_deleted(auto& condition) {
+  if constexpr (requires { condition.with_deleted; }) {
+    condition.with_deleted = 1;
+  } else {
+    condition.flags = 1;  // QOS_COND_FLAG_WITH_DELETED
+  }
+}
+
+/// From 25.05 a cluster may have several topologies; this asks for the default one.
+int load_topology(auto** reply) {
+  if constexpr (requires { slurm_load_topo(reply); }) {
+    return slurm_load_topo(reply);
+  } else {
+    return slurm_load_topo(reply, nullptr);
+  }
+}
+
+void print_topology(std::FILE* stream, auto* reply) {
+  if constexpr (requires { slurm_print_topo_info_msg(stream, reply, 1); }) {
+    slurm_print_topo_info_msg(stream, reply, 1);
+  } else if constexpr (requires { slurm_print_topo_info_msg(stream, reply, nullptr, 1); }) {
+    slurm_print_topo_info_msg(stream, reply, nullptr, 1);
+  } else {
+    slurm_print_topo_info_msg(stream, reply, nullptr, nullptr, 1);
+  }
+}
+
 /// Fails unless libslurm can be used and a controller answers within `patience` seconds.
 Result<void> connect(unsigned patience);
 

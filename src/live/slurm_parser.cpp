@@ -13,7 +13,6 @@ std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& /*conf*/) { retur
 #else
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,7 +30,6 @@ namespace {
 
 constexpr unsigned kParserPatience = 10;
 constexpr int kNoParser = 3;
-constexpr std::string_view kPathMark = "\nSLURM_CONF=";
 
 // The first step of slurm_init(). The later ones load plugins, which a check should not run.
 int parse_with_libslurm(const char* path) {
@@ -41,14 +39,6 @@ int parse_with_libslurm(const char* path) {
   // The parent may have read this host's slurm.conf, to ask the controller.
   reinterpret_cast<int (*)()>(forget)();
   return reinterpret_cast<int (*)(const char*)>(parse)(path) == SLURM_SUCCESS ? 0 : kNoParser;
-}
-
-// libslurm puts the path in the environment before it reads the file.
-void say_path_and_exit() {
-  if (const char* path = std::getenv("SLURM_CONF")) {
-    dprintf(STDOUT_FILENO, "%s%s", kPathMark.data(), path);
-  }
-  _exit(0);
 }
 
 // What Slurm demands of a whole file or of this host, and `conf` leaves to others.
@@ -94,19 +84,15 @@ std::vector<std::string> errors_in(std::string_view said) {
 
 std::optional<std::string> slurms_own_conf() {
   if (const char* named = std::getenv("SLURM_CONF")) return named;
-  const auto outcome = live::run_in_child(
-      [] {
-        // With no descriptor to spare, libslurm can look for the file but not fetch or read one.
-        const rlimit none{0, 0};
-        if (setrlimit(RLIMIT_NOFILE, &none) != 0 || std::atexit(say_path_and_exit) != 0) return 1;
-        parse_with_libslurm(nullptr);
-        say_path_and_exit();
-        return 0;
-      },
-      kParserPatience);
-  const auto mark = outcome ? outcome->said.rfind(kPathMark) : std::string::npos;
-  if (mark == std::string::npos) return std::nullopt;
-  return outcome->said.substr(mark + kPathMark.size());
+  // libslurm exports this for plugins, but no public header declares it.
+  void* beside_conf = dlsym(RTLD_DEFAULT, "slurm_get_extra_conf_path");
+  static const char* const built_in =
+      beside_conf != nullptr ? reinterpret_cast<char* (*)(const char*)>(beside_conf)("slurm.conf")
+                             : "";
+  for (const char* path : {built_in, "/run/slurm/conf/slurm.conf"}) {
+    if (access(path, F_OK) == 0) return path;
+  }
+  return std::nullopt;
 }
 
 std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& conf) {

@@ -94,11 +94,10 @@ Result<void> JobArray::submit(std::span<const Candidate> candidates) {
 }
 
 bool JobArray::has_ended() const {
-  const auto states = capture("unset SQUEUE_STATES SQUEUE_PARTITION; squeue -h -o job%A -j " +
-                              job_id_ + cluster_option_);
-  // Any other failure may be a controller that is restarting.
-  if (!states) return states.error().find("Invalid job id") != std::string::npos;
-  return states->find("job") == std::string::npos;
+  const auto arrays =
+      capture("unset SQUEUE_STATES SQUEUE_PARTITION; squeue -h --me -o %F" + cluster_option_);
+  // A failure may be a controller that is restarting.
+  return arrays && std::ranges::count(split(*arrays, '\n'), job_id_) == 0;
 }
 
 std::string JobArray::explain_failure(std::size_t missing) const {

@@ -183,7 +183,7 @@ def test_check_finds_slurm_conf_under_slurms_own_prefix(bare_cluster):
     cluster.start("PriorityWeightAge=1000", slurmd=False)
     name, library = re.search(r"(libslurm\.so\S*) => (\S+)",
                               cluster.run("ldd $(command -v spolicy)")).groups()
-    usual, own = b"/etc/slurm/slurm.conf\0", b"/etc/slurm/other.conf\0"
+    usual, own = b"/etc/slurm/slurm.conf\0", b"/etc/slurm/own/x.conf\0"
     with open(library, "rb") as file:
         code = file.read()
     if usual not in code:
@@ -191,7 +191,9 @@ def test_check_finds_slurm_conf_under_slurms_own_prefix(bare_cluster):
     (cluster.dir / name).write_bytes(code.replace(usual, own))
     good = (cluster.dir / "slurm.conf").read_text()
     cluster.write("/etc/slurm/slurm.conf", good)
-    cluster.write(own[:-1].decode(), good + "PriorityParameters=age=wiat\n")
+    cluster.run("mkdir /etc/slurm/own")
+    conf = cluster.write("/etc/slurm/own/slurm.conf", good + "PriorityParameters=age=wiat\n")
     done = cluster.call(f"env -u SLURM_CONF LD_PRELOAD={cluster.dir / name} spolicy check --json")
+    cluster.run("rm -r /etc/slurm/own")
     answer = json.loads(done.stdout)
-    assert answer["checked"] == own[:-1].decode() and "wiat" in answer["errors"][0]["message"]
+    assert answer["checked"] == str(conf) and "wiat" in answer["errors"][0]["message"]

@@ -2,8 +2,10 @@
 """What spolicy collect and publish_dir keep of a real cluster, and for whom."""
 
 import json
+import time
 
 import lab
+import pytest
 
 POLICY = """\
 account_data = awards.csv  # the dean's remark
@@ -42,3 +44,74 @@ def test_nothing_private_is_kept_or_left_readable(cluster):
         copy = cluster.dir / f"published/priority_custom_{name}"
         lab.until(copy.exists)
         assert b"'a, #1'" in copy.read_bytes() and b"dean" not in copy.read_bytes()
+
+
+def simulated(cluster, source):
+    cluster.run(f"spolicy simulate {source} --runs 1 --jobs jobs.csv")
+    return (cluster.dir / "work/jobs.csv").read_text()
+
+
+def test_the_jobs_are_those_that_sacct_gives_and_need_no_command(make_cluster):
+    cluster = make_cluster(nodes={"n1": "CPUs=8 RealMemory=65536 Gres=gpu:2 Features=a,b",
+                                  "n2": "CPUs=8 RealMemory=65536"})
+    cluster.add_accounts({"bio": ["ann"]})
+    cluster.start("SchedulerParameters=batch_sched_delay=0,bf_interval=1")
+    for options in ("-t5 --gres=gpu:1 --mem=3G", "-t UNLIMITED -C 'a|b'", "--array=3-4",
+                    "-t5 -c1 : -c2"):
+        cluster.submit("ann", options, "sleep 1")
+    finished(cluster, 6)
+    cluster.run("SLURM_CLUSTERS=elsewhere PATH=/nonexistent "
+                + cluster.run("command -v spolicy").strip() + " collect site --days 2")
+    expected = simulated(cluster, "site")
+    assert expected.count("\n") == 7
+    cluster.run(cluster.run("spolicy simulate --sacct-command").strip()
+                + " --endtime=now+60 > site/trace.txt")
+    assert simulated(cluster, "site") == expected
+
+
+def test_what_slurmdbd_hides_or_has_purged_is_not_taken_for_the_whole(cluster):
+    cluster.add_accounts({"bio": ["ann"], "law": ["bob"]})
+    cluster.sacctmgr("modify user bob set AdminLevel=Operator")
+    cluster.stop("slurmdbd")
+    with open(cluster.dir / "slurmdbd.conf", "a") as conf:
+        conf.write("PrivateData=jobs\nPurgeJobAfter=48hours\n")
+    cluster.start_slurmdbd()
+    cluster.start()
+    for user in "ann", "bob":
+        cluster.submit(user, "", "true")
+    finished(cluster, 2)
+
+    refused = cluster.call("spolicy collect anns", "ann")
+    assert refused.returncode == 1 and "slurmdbd.conf hides other people's jobs" in refused.stderr
+    assert not (cluster.dir / "work/anns").exists()
+    result = json.loads(cluster.run("spolicy collect bobs --days 30 --json", "bob"))
+    assert result["records"] == 2 and "PurgeJobAfter" in result["warnings"][0]["message"]
+    assert time.time() - result["from"] == pytest.approx(48.5 * 3600, abs=1900)
+
+
+def test_the_settings_of_this_release_are_all_kept_or_known(make_cluster):
+    cluster = make_cluster(nodes={"n1": "CPUs=4", "n2": "CPUs=4"})
+    cluster.sacctmgr("modify qos normal set LimitFactor=2")
+    if cluster.version >= (24, 5):
+        cluster.sacctmgr("modify qos normal set MaxTRESRunMinsPerUser=cpu=900")
+    settings = ["PartitionName=main Nodes=ALL Default=YES", "DefMemPerCPU=",
+                "SelectTypeParameters=CR_Core"]
+    left_out = {"ExclusiveUser"}
+    if cluster.version >= (25, 5):
+        cluster.write("topology.yaml", "- topology: fat\n  cluster_default: true\n  tree:\n"
+                      "    switches:\n    - switch: s\n      nodes: n[1-2]\n"
+                      "- topology: none\n  flat: true\n")
+        settings.append("PartitionName=own Nodes=n1 ExclusiveUser=YES Topology=none")
+        left_out = {"Topology", "Exclusive" if cluster.version >= (26, 5) else "ExclusiveUser"}
+    else:
+        cluster.write("topology.conf", "SwitchName=s Nodes=n[1-2]\n")
+        settings += ["TopologyPlugin=topology/tree", "PartitionName=own Nodes=n1 ExclusiveUser=YES"]
+    cluster.start("\n".join(settings))
+    cluster.submit("root", "-t5", "true")
+    finished(cluster, 1)
+    assert json.loads(cluster.run("spolicy collect site --days 1 --json"))["warnings"] == []
+    result = json.loads(cluster.run("spolicy simulate site --json"))
+    assert set(result["not_modelled"]) == left_out
+    assert "Nodes=n[1-2]" in (cluster.dir / "work/site/topology.conf").read_text()
+    qos = (cluster.dir / "work/site/qos.txt").read_text()
+    assert "LimitFactor" in qos and ("cpu=900" in qos) == (cluster.version >= (24, 5))

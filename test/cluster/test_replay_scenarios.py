@@ -117,16 +117,12 @@ def test_the_folder_needs_nothing_else(played):
 
 def test_collect_asks_for_a_day_at_a_time_and_spares_other_folders(played):
     cluster, ids, _, _ = played
-    sacct = cluster.run("command -v sacct").strip()
-    spy = cluster.write("bin/sacct", f'#!/bin/sh\necho "$*" >>asked\nexec {sacct} "$@"\n')
-    spy.chmod(0o755)
     done = cluster.call("spolicy collect again --days 3 --json")
     assert json.loads(done.stdout)["records"] == len(ids) and "3 of 3 days" in done.stderr
-    assert len((cluster.dir / "work/asked").read_text().splitlines()) == 3
 
     saved = (cluster.dir / "work/again/trace.txt").read_text()
-    spy.write_text("#!/bin/sh\necho slurmdbd is away >&2; exit 1\n")
-    assert "sacct failed: slurmdbd is away" in cluster.call("spolicy collect again").stderr
-    spy.unlink()
+    cluster.stop("slurmdbd")
+    assert "slurmdbd did not send" in cluster.call("spolicy collect again").stderr
+    cluster.start_slurmdbd()
     assert (cluster.dir / "work/again/trace.txt").read_text() == saved
     assert "nor an earlier collection" in cluster.call(f"spolicy collect {cluster.dir}").stderr

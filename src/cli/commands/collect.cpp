@@ -33,12 +33,7 @@ class Collect : public Command {
       return call.fail("collect saves what is in force; give --conf and --set to simulate",
                        Status::kBadCall);
     }
-    CollectRequest request{folder_,
-                           0,
-                           0,
-                           [](const auto& command) { return run_shell(command); },
-                           [] { return std::time(nullptr); },
-                           {}};
+    CollectRequest request{folder_, 0, 0, {}};
     if (const auto read = read_period(request); !read)
       return call.fail(read.error(), Status::kBadCall);
     const auto collected = collect_with_progress(request);
@@ -47,7 +42,7 @@ class Collect : public Command {
     if (call.json) {
       JsonWriter json;
       json.object().field("folder", folder_).field("cluster", collected->cluster);
-      json.field("from", request.from)
+      json.field("from", collected->from)
           .field("to", request.until)
           .field("records", collected->records);
       json.field("files", collected->files).array("warnings");
@@ -57,7 +52,7 @@ class Collect : public Command {
       print_line(
           fmt::format("Saved {} of {} from {} to {}, with its settings. Next, on any machine:",
                       count_of(collected->records, "job record"), collected->cluster,
-                      format_time(request.from), format_time(request.until)));
+                      format_time(collected->from), format_time(request.until)));
       print_line("  spolicy simulate " + (folder_.find_first_of(" '\"$") == std::string::npos
                                               ? folder_
                                               : shell_word(folder_)));

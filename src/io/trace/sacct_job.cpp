@@ -116,6 +116,7 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
 }
 
 std::string_view SacctJobs::why_not_run(std::string_view state, const Span& span) const {
+  if (state == "revoked") return "run by another cluster of the federation";
   if (state == "pending" || (span.start == 0 && has(Field::kStart))) return "never started";
   if (state == "running" || state == "suspended" || (span.end == 0 && has(Field::kEnd))) {
     return kStillRunning;

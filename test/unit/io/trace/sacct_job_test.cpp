@@ -135,4 +135,13 @@ TEST(SubmitLine, IsReducedToWhatAReplayTakesFromIt) {
   EXPECT_EQ(reduce_submit_line(all), all);
 }
 
+TEST(SacctState, AJobThatAnotherClusterOfTheFederationRanIsLeftOut) {
+  const Trace trace =
+      read_trace(bytes_of("JobID|User|Submit|ElapsedRaw|NCPUS|State\n"
+                          "1|ann|1700000000|9|1|REVOKED\n2|ann|1700000000|9|1|COMPLETED\n"))
+          .value();
+  EXPECT_EQ(trace.jobs.size(), 1);
+  EXPECT_EQ(trace.skipped.total(), 1);
+}
+
 }  // namespace priority
