@@ -7,8 +7,8 @@
 #include <map>
 #include <numeric>
 
+#include "core/statistics.h"
 #include "replay/fairness.h"
-#include "replay/statistics.h"
 
 namespace priority {
 namespace {

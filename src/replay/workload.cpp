@@ -8,8 +8,8 @@
 #include <map>
 
 #include "priority/text.h"
-#include "replay/share_tree.h"
 #include "replay/slurm/fit/fit.h"
+#include "site/share_tree.h"
 
 namespace priority {
 namespace {
@@ -300,7 +300,7 @@ class Fitter {
 
   const Trace& trace_;
   const ReplaySetup& site_;
-  ShareTreeBuilder tree_;
+  site::ShareTreeBuilder tree_;
   std::shared_ptr<Cluster> cluster_ = std::make_shared<Cluster>(site_.cluster);
   Workload result_;
   std::vector<std::size_t> partition_of_;  // by the trace's names

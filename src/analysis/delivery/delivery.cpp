@@ -9,8 +9,8 @@
 #include <unordered_map>
 
 #include "analysis/delivery/prices.h"
+#include "core/statistics.h"
 #include "io/format.h"
-#include "replay/statistics.h"
 
 namespace priority {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
-#include "replay/share_tree.h"
+#include "site/share_tree.h"
 
 namespace priority {
 namespace {
@@ -38,7 +38,7 @@ void add_known_shares(double& sum, double shares) {
 class Entitlements {
  public:
   explicit Entitlements(const SitePast& past) : given_(past.accounting.associations.size()) {
-    ShareTreeBuilder builder(past.trace, past.accounting);
+    site::ShareTreeBuilder builder(past.trace, past.accounting);
     result_.of_job =
         for_each_run(past.trace, [&](const TraceJob& job) { return builder.association_of(job); });
     tree_ = builder.build(past.share_source, past.user_data.get());
@@ -90,7 +90,7 @@ class Entitlements {
   }
 
   // Those who have left must not thin the shares of the others.
-  void disown_strangers(const ShareTreeBuilder& builder) {
+  void disown_strangers(const site::ShareTreeBuilder& builder) {
     std::vector<double> shares(tree_.size(), kMissing);
     for (std::uint32_t at = 0; at < tree_.size(); ++at) {
       if (is_stranger(at)) shares[at] = 0;

@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/terms.h"
+#include "cli/output/explain/terms.h"
 #include "cli/output/text.h"
 
 namespace priority {

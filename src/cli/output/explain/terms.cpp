@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/terms.h"
+#include "cli/output/explain/terms.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/share_tree.h"
+#include "site/share_tree.h"
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::site {
 
 ShareTreeBuilder::ShareTreeBuilder(const Trace& trace, const Accounting& accounting)
     : trace_(trace),
@@ -60,4 +60,4 @@ Tree ShareTreeBuilder::build(ShareSource source, const Table* user_data) const {
   return Tree::of_users(users, user_data);
 }
 
-}  // namespace priority
+}  // namespace priority::site

@@ -8,7 +8,7 @@
 
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::site {
 
 /// Finds the association of each job of a trace, and makes up those that the site lacks.
 class ShareTreeBuilder {
@@ -42,4 +42,4 @@ class ShareTreeBuilder {
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, std::uint32_t> by_position_;
 };
 
-}  // namespace priority
+}  // namespace priority::site
