@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(priority_analysis STATIC ${sources})
-target_link_libraries(priority_analysis PUBLIC priority_control priority_io priority_live
-                                               priority_replay)
+target_link_libraries(priority_analysis PUBLIC priority_live)

@@ -20,8 +20,9 @@ enum class Status : std::uint8_t {
 };
 
 struct Option {
-  std::string name;   ///< `--after`, `-u,--user`, or `JOB` for a positional argument
-  std::string value;  ///< what --help calls its value; empty for a flag
+  std::string name;  ///< `--after`, `-u,--user`, or `JOB` for a positional argument
+  /// What --help calls its value; empty for a flag. `a|b|c` also allows only those, in any case.
+  std::string value;
   std::string help;
   /// Left as it is unless the option is given. A list takes a value each time.
   std::variant<bool*, std::string*, std::vector<std::string>*, double*, std::int64_t*> target;
@@ -33,6 +34,7 @@ struct Syntax {
   std::string summary;
   std::vector<Option> options;  ///< besides those of Invocation
   std::string examples;         ///< indented lines for the end of --help
+  bool takes_settings = true;   ///< --conf, --policy and --set
 };
 
 /// The options that every subcommand takes.

@@ -34,13 +34,18 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
-std::vector<Option> shared_options(Invocation& call, std::string& policy) {
+std::vector<Option> settings_options(Invocation& call, std::string& policy) {
   return {
       {"--conf", "FILE", "A slurm.conf, a fragment of one, or saved 'scontrol show config'",
        &call.conf},
       {"--policy", "FILE", "A policy file, in place of the one that is named", &policy},
       {"--set", "KEY=VALUE", "Change one setting, or policy.KEY, on top; may be repeated",
        &call.overrides},
+  };
+}
+
+std::vector<Option> format_options(Invocation& call) {
+  return {
       {"--json", "", "Print JSON", &call.json},
       {"-n,--noheader", "", "Print only the rows of the table", &call.noheader},
       {"-P,--parsable2", "", "Print only the table, with | between cells", &call.parsable},
@@ -55,6 +60,10 @@ void declare(const Option& option, CLI::App& app) {
       CLI::Option* added = app.add_option(option.name, *target, option.help);
       added->type_name(option.value)->required(option.required);
       if (option.name.starts_with('-')) added->allow_extra_args(false);
+      if (const auto words = split(option.value, '|'); words.size() > 1) {
+        const std::vector<std::string> choices(words.begin(), words.end());
+        added->transform(CLI::IsMember(choices, CLI::ignore_case).description(""));
+      }
     }
   };
   std::visit(add, option.target);
@@ -74,6 +83,7 @@ std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const s
   for (const std::string& word : chosen[0]->remaining()) {
     const std::string hint = suggestion(word.substr(0, word.find('=')), known);
     if (word.starts_with("--") && !hint.empty()) return "unknown option " + quote(word) + hint;
+    if (chosen[0]->get_option_no_throw("--conf") == nullptr) continue;
     if (word.ends_with(".conf") && !word.starts_with('-')) return "write --conf " + quote(word);
     if (word.ends_with(".policy") && !word.starts_with('-')) return "write --policy " + quote(word);
   }
@@ -99,10 +109,13 @@ Status dispatch(int argc, char** argv) {
     CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
     parser->footer("Examples:\n" + syntax.examples);
     for (const Option& option : syntax.options) declare(option, *parser);
-    for (const Option& option : shared_options(call, policy)) {
+    for (const Option& option : settings_options(call, policy)) {
       // simulate has a --conf of its own, which may be repeated.
-      if (parser->get_option_no_throw(option.name) == nullptr) declare(option, *parser);
+      if (syntax.takes_settings && parser->get_option_no_throw(option.name) == nullptr)
+        declare(option, *parser);
     }
+    for (const Option& option : format_options(call)) declare(option, *parser);
+    parser->get_option("--json")->excludes("--parsable2");
     parsers.push_back(parser);
   }
   try {
@@ -113,9 +126,6 @@ Status dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     call.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
     return call.fail(explain_mistake(app, error, argc > 1 ? argv[1] : ""), Status::kBadCall);
-  }
-  if (call.json && call.parsable) {
-    return call.fail("give either --json or --parsable2", Status::kBadCall);
   }
   if (!policy.empty()) {
     call.overrides.insert(call.overrides.begin(), std::string(kPolicyOverride) + "=" + policy);

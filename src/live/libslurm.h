@@ -173,9 +173,6 @@ void print_topology(std::FILE* stream, auto* reply) {
   }
 }
 
-/// Fails unless libslurm can be used and a controller answers within `patience` seconds.
-Result<void> connect(unsigned patience);
-
 Result<void> read_jobs(LiveView& view);
 Result<void> read_nodes(LiveView& view);
 Result<void> read_priorities(LiveView& view);

@@ -135,7 +135,7 @@ namespace priority {
 bool basic_is_the_default() { return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0); }
 
 Result<LiveView> read_live(Detail detail, unsigned patience) {
-  if (const auto connected = live::connect(patience); !connected) return failure(connected.error());
+  if (const auto fault = connect_to_controller(patience)) return failure(fault->message);
   slurm_conf_t* conf = nullptr;
   if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return live::refused("its settings");
   const live::Reply<slurm_conf_t> reply(conf, live::free_conf);

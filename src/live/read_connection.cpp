@@ -9,7 +9,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority {
 namespace {
 
 constexpr int kNoAnswer = 3;
@@ -24,33 +24,35 @@ int try_to_connect() {
 
 }  // namespace
 
-Result<void> connect(unsigned patience) {
+std::optional<ConnectionFault> connect_to_controller(unsigned patience) {
   static bool connected = false;
-  if (connected) return {};
+  if (connected) return std::nullopt;
   if (const char* named = std::getenv("SLURM_CONF")) {
     // libslurm would wait a minute for the file to appear.
     const auto there = read_file(named, kMaxConfBytes);
-    if (!there) return failure("cannot read SLURM_CONF: " + there.error());
+    if (!there) return ConnectionFault{"cannot read SLURM_CONF: " + there.error()};
   }
-  const auto trial = run_in_child(try_to_connect, patience);
-  if (!trial) return failure(trial.error());
+  const auto trial = live::run_in_child(try_to_connect, patience);
+  if (!trial) return ConnectionFault{trial.error()};
   const auto lines = split(trial->said, '\n');
   const bool late = trial->late;
   if (late || (trial->status == kNoAnswer && !lines.empty())) {
-    return failure(
-        std::string(kUnreachable) +
-        (late ? "no answer in " + std::to_string(patience) + " s" : printable(lines.back())) +
-        "; try 'scontrol ping'");
+    return ConnectionFault{
+        "cannot reach the Slurm controller: " +
+            (late ? "no answer in " + std::to_string(patience) + " s" : printable(lines.back())) +
+            "; try 'scontrol ping'",
+        true};
   }
   if (trial->status != 0) {
-    return failure("libslurm cannot find or read slurm.conf, so the controller was not asked" +
-                   (lines.empty() ? "" : " (" + printable(lines.front()) + ")"));
+    return ConnectionFault{
+        "libslurm cannot find or read slurm.conf, so the controller was not asked" +
+        (lines.empty() ? "" : " (" + printable(lines.front()) + ")")};
   }
   // Otherwise a long list of array tasks is cut short.
   setenv("SLURM_BITSTR_LEN", "0", 1);
   slurm_init(nullptr);
   connected = true;
-  return {};
+  return std::nullopt;
 }
 
-}  // namespace priority::live
+}  // namespace priority

@@ -86,8 +86,11 @@ std::optional<std::uint32_t> user_id(const std::string& name) {
 }
 
 #ifndef PRIORITY_WITH_SLURM
-Result<LiveView> read_live(Detail /*detail*/, unsigned /*patience*/) {
-  return failure("this spolicy was built without libslurm, so it cannot read a running cluster");
+std::optional<ConnectionFault> connect_to_controller(unsigned /*patience*/) {
+  return {{"this spolicy was built without libslurm, so it cannot read a running cluster"}};
+}
+Result<LiveView> read_live(Detail /*detail*/, unsigned patience) {
+  return failure(connect_to_controller(patience).value_or(ConnectionFault()).message);
 }
 
 bool basic_is_the_default() { return false; }

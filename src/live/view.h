@@ -165,8 +165,13 @@ struct LiveView : site::Site {
 /// Each costs the controller more than the one before.
 enum class Detail : std::uint8_t { kSettings, kShares, kJobs, kPriorities, kReservations };
 
-/// How read_live()'s error begins if no controller answers.
-inline constexpr std::string_view kUnreachable = "cannot reach the Slurm controller: ";
+struct ConnectionFault {
+  std::string message;
+  bool asked = false;  ///< libslurm could read slurm.conf, and the controller did not answer
+};
+
+/// Nothing if a controller answers within `patience` seconds. read_live() begins with this.
+std::optional<ConnectionFault> connect_to_controller(unsigned patience);
 
 /// Asks the controller that Slurm's commands would ask, unless it takes over `patience` seconds
 /// to answer at all. It changes nothing there.

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(priority_site STATIC ${sources})
-target_link_libraries(priority_site PUBLIC priority_io PRIVATE priority_control)
+target_link_libraries(priority_site PUBLIC priority_io priority_control)

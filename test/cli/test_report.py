@@ -82,7 +82,7 @@ def test_assumed_shares_and_a_period_beyond_the_trace_are_pointed_out(folder):
 
 
 @pytest.mark.parametrize("options, status, message", [
-    (["--by=job"], 2, "is not account, user, partition or qos"),
+    (["--by=job"], 2, "job not in {account,user,partition,qos}"),
     (["--from=3/4/2024"], 2, "is not a date like"),
     (["--to=2024-02-30"], 2, "is not a date like"),
     (["--from=2024-03-01", "--to=2024-03-01"], 2, "--from must be before --to"),

@@ -69,12 +69,13 @@ def test_it_leads_with_the_match_only_for_the_sites_own_policy(folder):
 
 
 @pytest.mark.parametrize("words, status, message", [
-    ("simulate site --scheduler=fast", 2, "not slurm or easy"),
+    ("simulate site --scheduler=fast", 2, "fast not in {slurm,easy}"),
     ("simulate site --runs=0", 2, "--runs must be"),
     ("simulate site --cpus=16 --scheduler=slurm", 2, "needs nodes"),
     ("simulate site --warm-up=5", 2, "ambiguous"),
     ("simulate site --warm-up=50d", 1, "leaves no job"),
     ("simulate site --jobs=site/trace.txt", 1, "uses that file already"),
+    ("collect new --set=PriorityWeightAge=1", 2, "--set"),
     ("collect new --days=0", 2, "--days must be"),
     ("collect new --from=soon", 2, "not a date"),
     ("collect site", 1, "nor an earlier collection"),

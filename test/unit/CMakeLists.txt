@@ -21,3 +21,15 @@ add_unit_tests(io priority_io)
 add_unit_tests(live priority_live)
 add_unit_tests(analysis priority_analysis)
 add_unit_tests(cli priority_cli)
+
+# Two libraries may define one name without either noticing, and the program is then undefined. In
+# one source that includes every header, that is an error.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h
+                                            ${PROJECT_SOURCE_DIR}/src/*.h)
+list(FILTER headers EXCLUDE REGEX "/libslurm.h$")
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN headers "" includes)
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+add_library(all_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
+target_link_libraries(all_headers PRIVATE priority_core)
+set_target_properties(all_headers PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)

@@ -6,8 +6,8 @@
 
 #include "io/conf/slurm_conf.h"
 #include "priority/trace.h"
-#include "replay/inputs/request.h"
 #include "site/files/site_folder.h"
+#include "site/files/site_reader.h"
 
 namespace priority {
 
@@ -24,8 +24,8 @@ struct SitePast {
   std::vector<std::string> notes;
 };
 
-/// Reads the trace, shares and settings that `request` names. Faults in a slurm.conf that it does
+/// Reads the trace, shares and settings that `files` name. Faults in a slurm.conf that they do
 /// not name become notes.
-Result<SitePast> load_past(const ReplayRequest& request);
+Result<SitePast> load_past(site::SiteFiles files);
 
 }  // namespace priority

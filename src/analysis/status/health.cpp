@@ -36,7 +36,7 @@ void judge_lateness(Time since, Time period, Health& health) {
 void judge_silence(const HealthEvidence& evidence, Health& health) {
   const std::string& why = evidence.view.error();
   const bool bad_file =
-      !why.starts_with(kUnreachable) && evidence.written && !evidence.written->errors.empty();
+      !evidence.unanswered && evidence.written && !evidence.written->errors.empty();
   if (bad_file) {
     health.problems.push_back({AilmentKind::kNotApplied, "Slurm cannot read slurm.conf (" +
                                                              evidence.written->errors[0].text() +

@@ -21,6 +21,7 @@ struct HealthEvidence {
   std::vector<std::string> table_faults;
   std::optional<std::string> published_rejection;  ///< elsewhere, from `publish_dir`
   // With no answer from the controller.
+  bool unanswered = false;  ///< it was asked
   std::optional<Pulse> last_pulse;
   bool process_alive = false;
   Time now = 0;

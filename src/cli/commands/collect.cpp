@@ -25,14 +25,11 @@ class Collect : public Command {
              {"--from", "DATE", "Where to begin instead, such as 2026-01-31", &from_},
              {"--to", "DATE", "Where to end; default: now", &to_}},
             "  spolicy collect site\n"
-            "  spolicy collect spring --from 2026-03-01 --to 2026-06-01"};
+            "  spolicy collect spring --from 2026-03-01 --to 2026-06-01",
+            false};
   }
 
   Status run(const Invocation& call) override {
-    if (!call.conf.empty() || !call.overrides.empty()) {
-      return call.fail("collect saves what is in force; give --conf and --set to simulate",
-                       Status::kBadCall);
-    }
     CollectRequest request{folder_, 0, 0, {}};
     if (const auto read = read_period(request); !read)
       return call.fail(read.error(), Status::kBadCall);

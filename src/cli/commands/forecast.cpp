@@ -97,9 +97,6 @@ class Forecast : public Command {
 
  private:
   [[nodiscard]] std::string mistake(Time horizon) const {
-    if (others_ != "steady" && others_ != "running" && others_ != "idle") {
-      return "--others: " + quote(others_) + " is not steady, running or idle";
-    }
     if (!(target_ > 0 && target_ <= 1)) return "--target must be above 0 and at most 1";
     if (!(load_ >= 0 && load_ <= 1e6)) return "--load must be between 0 and 1000000";
     if (steps_ < 1 || steps_ > 10000) return "--steps must be between 1 and 10000";

@@ -22,7 +22,7 @@ class Report : public Command {
           &from_},
          {"--to", "DATE", "Where it ends: the first day that is left out; default: with the trace",
           &to_},
-         {"--by", "WHAT", "account, user, partition or qos; default: account", &by_},
+         {"--by", "account|user|partition|qos", "What each row is; default: account", &by_},
          {"--tres", "NAME", "What to count, such as cpu or gres/gpu; default: billing",
           &question_.tres},
          {"--html", "FILE", "Write a page with charts, which needs no network", &html_},
@@ -63,10 +63,7 @@ class Report : public Command {
       return failure("--csv - cannot share the output with --json or --parsable2");
     }
     if (!by_.empty()) {
-      const auto* found = std::find(kReportByNames.begin(), kReportByNames.end(), lower(by_));
-      if (found == kReportByNames.end()) {
-        return failure("--by " + quote(by_) + " is not account, user, partition or qos");
-      }
+      const auto* found = std::find(kReportByNames.begin(), kReportByNames.end(), by_);
       question_.by = static_cast<ReportBy>(found - kReportByNames.begin());
     }
     for (const auto& [name, text, time] :

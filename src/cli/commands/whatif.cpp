@@ -119,9 +119,6 @@ class Whatif : public Command {
   Status run(const Invocation& call) override {
     const Result<Time> later = after_.empty() ? 0 : parse_duration(after_);
     if (!later) return call.fail("--after: " + later.error(), Status::kBadCall);
-    if (!by_.empty() && by_ != "job" && by_ != "user" && by_ != "account") {
-      return call.fail("--by: " + quote(by_) + " is not job, user or account", Status::kBadCall);
-    }
     if (top_ < 0 && top_ != kTopUnset) return call.fail("--top is below 0", Status::kBadCall);
     const auto comparison = open_cluster(call, Detail::kPriorities);
     if (!comparison) return Status::kBadInput;

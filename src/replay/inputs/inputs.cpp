@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "control/table_source.h"
 #include "io/conf/load_policy.h"
 #include "io/conf/values.h"
 #include "priority/text.h"
@@ -15,8 +14,6 @@
 #include "replay/inputs/hardware.h"
 #include "replay/inputs/unmodelled.h"
 #include "replay/slurm/scheduler_settings.h"
-#include "site/files/account_files.h"
-#include "site/files/confs.h"
 
 namespace priority {
 namespace {
@@ -76,17 +73,14 @@ class InputLoader {
  private:
   Loaded open_folder() {
     if (const auto checked = request_.check(); !checked) return refuse(checked.error(), true);
-    folder_.trace = request_.trace;
-    if (!site::SiteFolder::is_folder(request_.trace)) return {};
-    auto opened = site::SiteFolder::open(request_.trace);
+    auto opened = site::SiteReader::open(request_);
     if (!opened) return refuse(opened.error());
-    folder_ = std::move(*opened);
+    files_ = std::move(*opened);
     return {};
   }
 
   Loaded read_settings() {
-    const std::string own = folder_.conf.empty() ? find_slurm_conf().value_or("") : folder_.conf;
-    confs_ = site::read_confs(own, request_.confs, request_.overrides);
+    confs_ = files_.confs();
     for (site::NamedConf& each : confs_) {
       SlurmConf& conf = each.conf;
       ReplaySetup& site = sites_.emplace_back();
@@ -103,11 +97,7 @@ class InputLoader {
   [[nodiscard]] std::size_t own_or_first() const { return inputs_.own.value_or(0); }
 
   Loaded read_accounts() {
-    const std::string& named = request_.reading.cluster;
-    const std::string& cluster = named.empty() ? confs_[0].conf.cluster_name : named;
-    std::vector<std::string> paths = folder_.accounts;
-    paths.insert(paths.end(), request_.shares.begin(), request_.shares.end());
-    auto records = site::read_account_files(paths, cluster);
+    auto records = files_.accounts(confs_[0].conf);
     if (!records) return refuse(records.error());
     for (const std::string& text : request_.qos) {
       const Qos given = parse_qos_option(text).value();
@@ -120,25 +110,20 @@ class InputLoader {
   }
 
   Loaded read_jobs() {
-    const std::string& path = folder_.trace;
-    inputs_.trace_name = folder_.path.empty() ? site::last_part_of(path) : request_.trace;
-    auto trace = open_bytes(path).and_then(
-        [&](auto bytes) { return read_trace(std::move(bytes), request_.reading); });
-    if (!trace) return refuse((path == "-" ? inputs_.trace_name : path) + ": " + trace.error());
+    inputs_.trace_name = files_.name();
+    auto trace = files_.trace();
+    if (!trace) return refuse(trace.error());
     inputs_.trace = std::move(*trace);
     warn_of_unused_qos(request_.qos, inputs_);
     return {};
   }
 
-  // A folder's copy of a table serves the folder's own paths, and any other that leads nowhere.
   Loaded load_tables(const site::NamedConf& named, ReplaySetup& site) {
     const bool has_accounts =
         inputs_.trace.accounts.size() > 1 || !accounts_.accounting.associations.empty();
-    for (TableSource source : table_sources(*site.policy, named.table_folder, has_accounts)) {
-      if (!folder_.path.empty() && (named.is_own || access(source.path.c_str(), F_OK) != 0)) {
-        source.path = folder_.copy_of(source.path).value_or(source.path);
-      }
-      const auto table = source.load();
+    for (const TableSource& source :
+         table_sources(*site.policy, named.table_folder, has_accounts)) {
+      const auto table = files_.table(source, named);
       if (!table) return refuse(table.error());
       site.tables.*source.slot = *table;
       if (*table && !(*table)->remark().empty())
@@ -184,7 +169,7 @@ class InputLoader {
         site::Preemption::kNone;
     auto workload = fit(inputs_.trace, site);
     if (!workload) return refuse(named.name + ": " + workload.error());
-    list_unmodelled(inputs_.trace, site, folder_.facts, *workload);
+    list_unmodelled(inputs_.trace, site, files_.facts(), *workload);
     for (const std::string& note : workload->notes) inputs_.warn(note);
     inputs_.contenders.push_back({named.name, std::move(*workload)});
     return {};
@@ -205,7 +190,7 @@ class InputLoader {
   Loaded begin() {
     const auto beginning =
         choose_beginning(inputs_.contenders[own_or_first()].workload,
-                         {folder_.facts, accounts_.sshare_usage,
+                         {files_.facts(), accounts_.sshare_usage,
                           parse_warm_up_option(request_.warm_up).value(), !inputs_.trace.from_swf});
     if (!beginning) return refuse(beginning.error());
     for (Contender& contender : inputs_.contenders) {
@@ -222,7 +207,7 @@ class InputLoader {
   }
 
   const ReplayRequest& request_;
-  site::SiteFolder folder_;  // for a trace that is a file, it has only that
+  site::SiteReader files_;
   std::vector<site::NamedConf> confs_;
   std::vector<ReplaySetup> sites_;
   site::Site accounts_;  // with nothing else

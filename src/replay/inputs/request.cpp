@@ -53,9 +53,6 @@ Result<void> ReplayRequest::check() const {
                     kSacctCommand));
   }
   if (files_from_input() > 1) return failure("only one file can be standard input");
-  if (!scheduler.empty() && scheduler != "slurm" && scheduler != "easy") {
-    return failure("--scheduler " + quote(scheduler) + " is not slurm or easy");
-  }
   if (runs != kNotGiven && (runs < 1 || runs > kMostRuns)) {
     return failure(fmt::format("--runs must be from 1 to {}", kMostRuns));
   }

@@ -6,22 +6,17 @@
 #include <string>
 #include <vector>
 
-#include "io/trace/trace_file.h"
+#include "site/files/site_reader.h"
 
 namespace priority {
 
 /// Where the inputs of `simulate` and `tune` come from, as the user said it.
-struct ReplayRequest {
+struct ReplayRequest : site::SiteFiles {
   static constexpr std::int64_t kNotGiven = INT64_MIN;
   static constexpr std::int64_t kLargestMachine = 1'000'000'000;
 
   static constexpr std::int64_t kMostRuns = 1000;
 
-  std::string trace;  ///< a file, or a folder from `spolicy collect`
-  TraceOptions reading;
-  std::vector<std::string> confs;  ///< with none, the cluster's own slurm.conf
-  std::vector<std::string> overrides;
-  std::vector<std::string> shares;
   std::vector<std::string> qos;
   std::int64_t cpus = kNotGiven;
   std::int64_t nodes = kNotGiven;

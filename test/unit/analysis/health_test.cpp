@@ -66,7 +66,7 @@ TEST(Health, ASlurmConfThatSlurmCannotReadIsNotTheControllersFault) {
   evidence.view = failure("libslurm cannot find or read slurm.conf");
   evidence.written.emplace().errors.push_back({{}, "", "a stray space"});
   EXPECT_THAT(problem_kinds(evidence), ElementsAre("not_applied"));
-  evidence.view = failure(std::string(kUnreachable) + "no answer");
+  evidence.unanswered = true;
   EXPECT_THAT(problem_kinds(evidence), ElementsAre("down"));
 }
 
