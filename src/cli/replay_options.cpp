@@ -8,7 +8,7 @@
 
 namespace priority {
 
-std::vector<Option> trace_options(ReplayRequest& request) {
+std::vector<Option> trace_options(replay::ReplayRequest& request) {
   return {
       {"TRACE", "FILE",
        "A folder from 'spolicy collect'; or output of sacct -P, or Standard Workload Format, which "
@@ -26,7 +26,7 @@ std::vector<Option> trace_options(ReplayRequest& request) {
   };
 }
 
-std::vector<Option> replay_options(ReplayRequest& request) {
+std::vector<Option> replay_options(replay::ReplayRequest& request) {
   std::vector<Option> options = trace_options(request);
   const std::vector<Option> of_replay{
       {"--qos", "NAME=PRIORITY[:FACTOR]", "A QOS's priority and usage factor; may be repeated",
@@ -50,7 +50,8 @@ std::vector<Option> replay_options(ReplayRequest& request) {
   return options;
 }
 
-Result<void> check_outputs(const ReplayRequest& request, const std::vector<std::string>& outputs) {
+Result<void> check_outputs(const replay::ReplayRequest& request,
+                           const std::vector<std::string>& outputs) {
   std::vector<std::string> taken = request.confs;
   taken.insert(taken.end(), request.shares.begin(), request.shares.end());
   taken.insert(taken.end(), {request.trace, find_slurm_conf().value_or("")});
@@ -67,15 +68,15 @@ Result<void> check_outputs(const ReplayRequest& request, const std::vector<std::
   return {};
 }
 
-tl::expected<ReplayInputs, Status> load_or_report(const ReplayRequest& request,
-                                                  const Invocation& call) {
+tl::expected<replay::ReplayInputs, Status> load_or_report(const replay::ReplayRequest& request,
+                                                          const Invocation& call) {
   auto inputs = [&] {
     Progress progress;
     progress.begin("reading " + site::last_part_of(request.trace));
     return load_inputs(request);
   }();
   if (inputs) return std::move(*inputs);
-  const LoadFailure& why = inputs.error();
+  const replay::LoadFailure& why = inputs.error();
   return tl::unexpected(call.fail(why.errors, why.bad_call ? Status::kBadCall : Status::kBadInput));
 }
 

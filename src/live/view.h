@@ -155,7 +155,7 @@ struct LiveView : site::Site {
   /// Null for an association that is hidden or unknown.
   [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const {
     const std::uint32_t at = position_of(id);
-    return at == kNoIndex ? nullptr : &associations[at];
+    return at < associations.size() ? &associations[at] : nullptr;
   }
 
   /// The job that a user means by `name`; see LiveJob::answers_to().

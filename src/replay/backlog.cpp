@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/backlog.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 constexpr auto kGoesFirst = [](const Backlog::Waiting& a, const Backlog::Waiting& b) {
@@ -168,4 +168,4 @@ void Backlog::merge_new_heads() {
   sorted_ = heads_.size();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 #include "replay/lane.h"
 #include "replay/priorities.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// The waiting jobs, in the order that a scheduler takes them.
 ///
@@ -126,4 +126,4 @@ void Backlog::walk(const Longest& longest, const Visit& visit) {
   if (!marks_.empty()) renew_heads();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

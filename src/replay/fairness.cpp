@@ -6,7 +6,7 @@
 #include <numeric>
 #include <queue>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Sweeps through time. An account's sums are brought up to date only when its own state changes.
@@ -106,19 +106,19 @@ double measure_fairness(const Workload& workload, const Schedule& schedule, cons
   for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
     const Workload::Entry& job = workload.jobs[at];
     if (job.submit >= period.until) break;
-    const Passage passage = schedule.of(workload, at);
-    if (passage.start == 0 || passage.end <= from) continue;
+    const JobTimeline timeline = schedule.of(workload, at);
+    if (timeline.start == 0 || timeline.end <= from) continue;
     play_until(job.submit);
     const std::uint32_t account = reported_under(workload, job);
     const double billing = workload.billing(job) * workload.payers[job.payer].usage_factor;
-    const Time last_start = passage.end - passage.run;
-    const int waited = last_start > passage.eligible ? 1 : 0;
-    if (waited > 0) events.push({passage.eligible, account, 1, 0});
+    const Time last_start = timeline.end - timeline.run;
+    const int waited = last_start > timeline.eligible ? 1 : 0;
+    if (waited > 0) events.push({timeline.eligible, account, 1, 0});
     events.push({last_start, account, -waited, billing});
-    events.push({passage.end, account, 0, -billing});
+    events.push({timeline.end, account, 0, -billing});
   }
   play_until(kEndOfTime);
   return contest.result();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -3,7 +3,7 @@
 
 #include "replay/metrics.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// How well delivery followed shares, among those who had jobs waiting: from 0 to 1.
 ///
@@ -12,4 +12,4 @@ namespace priority {
 /// period, went to one account though due to another. It is 1 if accounts never waited together.
 double measure_fairness(const Workload& workload, const Schedule& schedule, const Period& period);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 
 History::History(const Workload& workload) {
   const Tree& tree = *workload.context.tree;
@@ -34,9 +34,9 @@ void History::add_usage(const Workload& workload, const Schedule& schedule) {
   for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
     const Workload::Entry& job = workload.jobs[i];
     const double rate = workload.billing(job) * workload.payers[job.payer].usage_factor;
-    const Passage passage = schedule.of(workload, i);
-    const Time end = passage.end;
-    const Time start = std::max(end - passage.run, begin_);
+    const JobTimeline timeline = schedule.of(workload, i);
+    const Time end = timeline.end;
+    const Time start = std::max(end - timeline.run, begin_);
     for (std::size_t step = step_of(start); step < kSteps && start_of(step) < end; ++step) {
       const Time seconds = std::min(end, start_of(step + 1)) - std::max(start, start_of(step));
       billed_[step][tree.find(job.association)] += rate * static_cast<double>(seconds);
@@ -61,4 +61,4 @@ std::vector<double> History::factor(std::uint32_t account) const {
   return values;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Fair share over time, in equal steps from the first arrival to the last.
 /// Accounts are positions in the tree, and include their sub-accounts.
@@ -40,4 +40,4 @@ class History {
   std::vector<std::vector<double>> billed_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace priority {
+namespace priority::replay {
 
 void Lane::set_plan(std::size_t at, std::uint32_t plan) {
   plans_[at += width()] = plan;
@@ -32,4 +32,4 @@ void Lane::append(const Slot& slot, std::uint32_t plan) {
   set_plan(slots_.size() - 1, plan);
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 
 #include "priority/id_index.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Waiting jobs whose order among themselves never changes. It finds the next that is short
 /// enough to backfill in logarithmic time.
@@ -51,4 +51,4 @@ class Lane {
   std::vector<std::uint32_t> plans_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-namespace priority {
+namespace priority::replay {
 
 Machine::Machine(std::span<const Amount> nodes, std::span<const std::vector<std::size_t>> members) {
   using NodeList = std::vector<std::size_t>;
@@ -54,4 +54,4 @@ Machine::Machine(std::span<const Amount> nodes, std::span<const std::vector<std:
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace priority {
+namespace priority::replay {
 
 /// What the scheduler hands out.
 struct Amount {
@@ -47,4 +47,4 @@ struct Machine {
   Machine(std::span<const Amount> nodes, std::span<const std::vector<std::size_t>> members);
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace priority {
+namespace priority::replay {
 
 Meter::Meter(const Workload& workload, const Context& context, Time begin)
     : workload_(workload), context_(context) {
@@ -119,4 +119,4 @@ Usage Meter::usage_at(Time now) {
   return usage;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 #include "priority/named_ledgers.h"
 #include "replay/workload.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Charges running jobs to the core's ledger.
 ///
@@ -54,4 +54,4 @@ class Meter {
   std::size_t count_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -10,7 +10,7 @@
 #include "core/statistics.h"
 #include "replay/fairness.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 double mean(const std::vector<double>& values) {
@@ -24,12 +24,12 @@ struct Sample {
   Time begin = std::numeric_limits<Time>::max();
   Time end = 0;
 
-  void add(const Passage& passage, std::int64_t cpus) {
-    waits.push_back(static_cast<double>(passage.wait()));
-    slowdowns += bounded_slowdown(passage);
-    cpu_seconds += static_cast<double>(cpus) * (passage.run + passage.lost);
-    begin = std::min(begin, passage.eligible);
-    end = std::max(end, passage.end);
+  void add(const JobTimeline& timeline, std::int64_t cpus) {
+    waits.push_back(static_cast<double>(timeline.wait()));
+    slowdowns += bounded_slowdown(timeline);
+    cpu_seconds += static_cast<double>(cpus) * (timeline.run + timeline.lost);
+    begin = std::min(begin, timeline.eligible);
+    end = std::max(end, timeline.end);
   }
 
   [[nodiscard]] double capacity(const Workload& workload) const {
@@ -54,8 +54,8 @@ double cpu_seconds_of_others(const Workload& workload, const Schedule& schedule,
   for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
     const Workload::Entry& job = workload.jobs[at];
     if (schedule.starts[at] == 0 || period.takes(workload, job)) continue;
-    const Passage passage = schedule.of(workload, at);
-    const Time inside = std::min(end, passage.end) - std::max(begin, passage.end - passage.run);
+    const JobTimeline timeline = schedule.of(workload, at);
+    const Time inside = std::min(end, timeline.end) - std::max(begin, timeline.end - timeline.run);
     sum += static_cast<double>(workload.need(job).cpus) *
            static_cast<double>(std::max<Time>(inside, 0));
   }
@@ -82,10 +82,10 @@ const AccountSummary* Metrics::account(std::string_view name) const {
   return found == accounts.end() ? nullptr : &*found;
 }
 
-double bounded_slowdown(const Passage& passage) {
+double bounded_slowdown(const JobTimeline& timeline) {
   constexpr std::uint32_t kShortestRun = 10;
-  return std::max(1.0, static_cast<double>(passage.end - passage.eligible) /
-                           std::max(passage.run, kShortestRun));
+  return std::max(1.0, static_cast<double>(timeline.end - timeline.eligible) /
+                           std::max(timeline.run, kShortestRun));
 }
 
 std::uint32_t reported_under(const Workload& workload, const Workload::Entry& job) {
@@ -105,15 +105,15 @@ Metrics measure(const Workload& workload, const Schedule& schedule, const Period
   for (std::uint32_t i = 0; i < workload.jobs.size(); ++i) {
     const Workload::Entry& job = workload.jobs[i];
     if (schedule.starts[i] == 0 || !period.takes(workload, job)) continue;
-    const Passage passage = schedule.of(workload, i);
+    const JobTimeline timeline = schedule.of(workload, i);
     const std::int64_t cpus = workload.need(job).cpus;
     const std::uint32_t at = reported_under(workload, job);
-    all.add(passage, cpus);
-    accounts[at].add(passage, cpus);
-    sizes[top_of_size_class(cpus)].add(passage, cpus);
+    all.add(timeline, cpus);
+    accounts[at].add(timeline, cpus);
+    sizes[top_of_size_class(cpus)].add(timeline, cpus);
     billed[at] += workload.billing(job) * workload.payers[job.payer].usage_factor *
-                  (passage.run + passage.lost);
-    result.preemptions += passage.preemptions;
+                  (timeline.run + timeline.lost);
+    result.preemptions += timeline.preemptions;
   }
   if (all.waits.empty()) return result;
 
@@ -155,4 +155,4 @@ Agreement compare_with_record(const Workload& workload, const Schedule& schedule
   return {mean(errors), quantile(errors, 0.5), correlation};
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -9,7 +9,7 @@
 
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// The jobs that became eligible in [from, until), and that the workload counts.
 struct Period {
@@ -83,7 +83,7 @@ struct Agreement {
 };
 
 /// max(1, (wait + run) / max(run, 10 s)). All that a preempted job lost counts as wait.
-double bounded_slowdown(const Passage& passage);
+double bounded_slowdown(const JobTimeline& timeline);
 
 /// The tree position that a job is reported under: its account, or its user if there are none.
 std::uint32_t reported_under(const Workload& workload, const Workload::Entry& job);
@@ -95,4 +95,4 @@ Metrics measure(const Workload& workload, const Schedule& schedule, const Period
 Agreement compare_with_record(const Workload& workload, const Schedule& schedule,
                               const Schedule& record, const Period& period = {});
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 #include "io/format.h"
 #include "replay/parallel.h"
 
-namespace priority {
+namespace priority::replay {
 
 namespace {
 
@@ -85,4 +85,4 @@ std::vector<std::string> ReplayOutcome::warnings() const {
   return sentences;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -11,7 +11,7 @@
 #include "replay/history.h"
 #include "replay/spread.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// How to replay each of several policies.
 struct ReplayPlan {
@@ -60,4 +60,4 @@ void run_outcomes(std::span<ReplayOutcome> outcomes, const ReplayPlan& plan);
 /// Each replay under way takes some 60 bytes a job, so a very long trace gets fewer threads.
 std::size_t threads_for(const Workload& workload, std::size_t most);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace priority {
+namespace priority::replay {
 
 std::size_t usable_cores() {
   cpu_set_t allowed;
@@ -35,4 +35,4 @@ void run_in_parallel(std::size_t count, std::size_t threads,
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <functional>
 
-namespace priority {
+namespace priority::replay {
 
 /// The cores that this process may use.
 std::size_t usable_cores();
@@ -15,4 +15,4 @@ void run_in_parallel(std::size_t count, std::size_t threads,
                      const std::function<void(std::size_t)>& work,
                      const std::function<void()>& tick = {});
 
-}  // namespace priority
+}  // namespace priority::replay

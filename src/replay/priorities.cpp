@@ -3,7 +3,7 @@
 
 #include "priority/rules.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 bool keeps_order_under(const Policy& policy) {
@@ -107,4 +107,4 @@ void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -9,7 +9,7 @@
 #include "replay/meter.h"
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// All that a replay, of either model, says to the core: it charges running jobs to the ledger and
 /// scores waiting ones. Jobs are positions in the workload, and time never goes back.
@@ -78,4 +78,4 @@ class Priorities {
   Gaps gaps_{};
 };
 
-}  // namespace priority
+}  // namespace priority::replay

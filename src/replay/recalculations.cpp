@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 
 Time Recalculations::next(Time limit) {
   constexpr Time kCalmPeriods = 1024;
@@ -37,4 +37,4 @@ Time Recalculations::next(Time limit) {
   return last + far * period_;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -3,7 +3,7 @@
 
 #include "replay/backlog.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Says when a replay must recalculate priorities: once a period, but not where that can change
 /// nothing.
@@ -38,4 +38,4 @@ class Recalculations {
   Time same_until_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -7,9 +7,9 @@
 #include "replay/easy/engine.h"
 #include "replay/slurm/engine.h"
 
-namespace priority {
+namespace priority::replay {
 
-Passage Schedule::of(const Workload& workload, std::uint32_t job) const {
+JobTimeline Schedule::of(const Workload& workload, std::uint32_t job) const {
   if (!detours.empty()) {
     if (const auto found = detours.find(job); found != detours.end()) return found->second;
   }
@@ -47,4 +47,4 @@ std::vector<std::uint32_t> order_of_arrival(const Workload& workload) {
   return order;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

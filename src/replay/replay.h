@@ -10,7 +10,7 @@
 
 #include "replay/workload.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Sees each recalculation. Those that could change nothing are left out.
 using Observer = std::function<void(const Snapshot&)>;
@@ -22,10 +22,10 @@ using Gaps = std::array<std::size_t, kColumns>;
 struct Schedule {
   std::vector<Time> starts;  ///< of each job's first run; 0 if unknown
   /// The jobs that did not simply arrive and run once, as their Entry says.
-  std::unordered_map<std::uint32_t, Passage> detours;
+  std::unordered_map<std::uint32_t, JobTimeline> detours;
   Gaps gaps{};
 
-  [[nodiscard]] Passage of(const Workload& workload, std::uint32_t job) const;
+  [[nodiscard]] JobTimeline of(const Workload& workload, std::uint32_t job) const;
 };
 
 struct ReplayOptions {
@@ -47,4 +47,4 @@ Schedule as_recorded(const Workload& workload);
 /// The workload's jobs in the order that they become eligible.
 std::vector<std::uint32_t> order_of_arrival(const Workload& workload);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // `figure` finds one number in a whole.
@@ -94,4 +94,4 @@ bool differ_beyond_noise(Averaged<double> one, Averaged<double> other, std::size
   return std::abs(one.mean - other.mean) > noise_between(one.spread, other.spread, runs);
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 
 #include "replay/metrics.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Figures over several seeded replays: their means, and their standard deviations in the same
 /// places. Counts and names are the same in both.
@@ -27,4 +27,4 @@ double noise_between(double spread, double other_spread, std::size_t runs);
 /// Whether two means are further apart than noise_between().
 bool differ_beyond_noise(Averaged<double> one, Averaged<double> other, std::size_t runs);
 
-}  // namespace priority
+}  // namespace priority::replay

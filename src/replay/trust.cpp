@@ -9,7 +9,7 @@
 
 #include "io/format.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Waits of a few seconds are the scheduler's own delays, and no percentage of them means much.
@@ -155,4 +155,4 @@ std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const Replay
   return losers_among(&Metrics::sizes, key, base, other);
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -7,7 +7,7 @@
 
 #include "replay/outcome.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// How well the replay of the site's own policy matches what happened.
 struct Match {
@@ -49,4 +49,4 @@ std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome
 /// Likewise the sizes of job. They can lose even if every account gains.
 std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const ReplayOutcome& other);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -11,7 +11,7 @@
 #include "replay/slurm/fit/fit.h"
 #include "site/share_tree.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // What Slurm's backfill plans with when a job has no limit.
@@ -336,4 +336,4 @@ Result<Workload> fit(const Trace& trace, const ReplaySetup& site) {
   return Fitter(trace, site).run();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -12,7 +12,7 @@
 #include "replay/machine.h"
 #include "site/site.h"
 
-namespace priority {
+namespace priority::replay {
 
 struct SlurmModel;
 
@@ -39,7 +39,7 @@ struct ReplaySetup : site::Site {
 };
 
 /// One job's way through the queue and the machine.
-struct Passage {
+struct JobTimeline {
   Time eligible = 0;
   Time start = 0;          ///< of its first run
   Time end = 0;            ///< of its last run
@@ -124,7 +124,7 @@ struct Workload {
   std::shared_ptr<const SlurmModel> slurm;  ///< null under the easy model
 
   /// By Entry::source: the jobs that the trace shows preempted, or held back by a throttle.
-  std::unordered_map<std::uint32_t, Passage> recorded_detours;
+  std::unordered_map<std::uint32_t, JobTimeline> recorded_detours;
   /// By Entry::source: the start and end of every run of a job that the trace shows preempted.
   std::unordered_map<std::uint32_t, std::vector<std::pair<Time, Time>>> interrupted_runs;
   /// Jobs that became eligible before this are the warm-up, and count in no figure. Under the model
@@ -158,4 +158,4 @@ inline const TraceJob& source_of(const Trace& trace, const Workload::Entry& job)
 /// Fails if no job can run on the site.
 Result<Workload> fit(const Trace& trace, const ReplaySetup& site);
 
-}  // namespace priority
+}  // namespace priority::replay

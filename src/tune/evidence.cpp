@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 constexpr std::size_t kMostStretches = 12;
@@ -16,16 +16,16 @@ constexpr std::array<double, kMostStretches - 1> kStudent99{
 
 bool is_above_zero(const std::vector<double>& values) {
   if (values.size() < 2) return false;
-  const auto [mean, spread] = average(values);
+  const auto [mean, spread] = replay::average(values);
   return mean > kStudent99.at(values.size() - 2) * spread / std::sqrt(values.size());
 }
 
 // Cuts `times`, the sorted arrivals, at the first of `allowed` from each quantile on.
-std::vector<Period> cut_at(const std::vector<Time>& allowed, const std::vector<Time>& times,
-                           Time from) {
+std::vector<replay::Period> cut_at(const std::vector<Time>& allowed, const std::vector<Time>& times,
+                                   Time from) {
   constexpr std::size_t kFewestJobs = 3;
   const std::size_t count = std::min(times.size() / kFewestJobs, kMostStretches);
-  std::vector<Period> stretches{{from}};
+  std::vector<replay::Period> stretches{{from}};
   for (std::size_t i = 1; i < count; ++i) {
     const auto cut =
         std::lower_bound(allowed.begin(), allowed.end(), times[i * times.size() / count]);
@@ -38,13 +38,14 @@ std::vector<Period> cut_at(const std::vector<Time>& allowed, const std::vector<T
 
 }  // namespace
 
-Stretches::Stretches(const Workload& workload, const Schedule& schedule, Time from) {
+Stretches::Stretches(const replay::Workload& workload, const replay::Schedule& schedule,
+                     Time from) {
   std::vector<Time> times;
   std::vector<Time> with_no_queue;
   Time last_start = 0;
   for (const std::uint32_t at : order_of_arrival(workload)) {
-    const Workload::Entry& job = workload.jobs[at];
-    if (Period{from}.takes(workload, job)) {
+    const replay::Workload::Entry& job = workload.jobs[at];
+    if (replay::Period{from}.takes(workload, job)) {
       times.push_back(job.eligible);
       if (last_start < job.eligible) with_no_queue.push_back(job.eligible);
     }
@@ -52,12 +53,13 @@ Stretches::Stretches(const Workload& workload, const Schedule& schedule, Time fr
   }
   all = cut_at(times, times, from);
   even = all.size();
-  const std::vector<Period> between_queues = cut_at(with_no_queue, times, from);
+  const std::vector<replay::Period> between_queues = cut_at(with_no_queue, times, from);
   all.insert(all.end(), between_queues.begin(), between_queues.end());
 }
 
-Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const ReplayOutcome& trial,
-                         const Stretches& cut, const std::pair<Figures, Figures>& training) {
+Evidence Evidence::weigh(const Goal& goal, const replay::ReplayOutcome& current,
+                         const replay::ReplayOutcome& trial, const Stretches& cut,
+                         const std::pair<Figures, Figures>& training) {
   const Figures before = figures_of(current.metrics.mean);
   const Figures after = figures_of(trial.metrics.mean);
   std::size_t figure = goal.objective;
@@ -77,9 +79,10 @@ Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const R
 
   constexpr double kSmallestGain = 0.02;
   Evidence evidence{figure, gain_of(before, after)};
-  evidence.noise = std::max(noise_between(figures_of(current.metrics.spread)[figure],
-                                          figures_of(trial.metrics.spread)[figure], current.runs),
-                            kSmallestGain * room_in(before));
+  evidence.noise =
+      std::max(replay::noise_between(figures_of(current.metrics.spread)[figure],
+                                     figures_of(trial.metrics.spread)[figure], current.runs),
+               kSmallestGain * room_in(before));
   const auto weigh_stretches = [&](std::size_t first, std::size_t end) {
     // As parts of their own size, so that one crowded stretch does not drown the rest. One with
     // next to nothing to gain says nothing.
@@ -109,4 +112,4 @@ Evidence Evidence::weigh(const Goal& goal, const ReplayOutcome& current, const R
   return evidence;
 }
 
-}  // namespace priority
+}  // namespace priority::tune

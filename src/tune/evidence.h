@@ -6,17 +6,17 @@
 #include "replay/outcome.h"
 #include "tune/goal.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// The later jobs, cut into up to twelve stretches of time in each of two ways.
 struct Stretches {
   /// First those with about as many jobs each. A cut through a queue parts the jobs that lose from
   /// those that gain, so the rest are cut only where no job was waiting.
-  std::vector<Period> all;
+  std::vector<replay::Period> all;
   std::size_t even = 0;  ///< how many are of the first sort
 
   /// `schedule` is a replay of the current settings.
-  Stretches(const Workload& workload, const Schedule& schedule, Time from);
+  Stretches(const replay::Workload& workload, const replay::Schedule& schedule, Time from);
 };
 
 /// Whether a gain on the later jobs is more than chance. There are two kinds of chance: the
@@ -33,10 +33,11 @@ struct Evidence {
 
   /// The outcomes must have the stretches as their parts. `training` is the baseline's figures and
   /// the trial's, on the earlier jobs.
-  static Evidence weigh(const Goal& goal, const ReplayOutcome& current, const ReplayOutcome& trial,
-                        const Stretches& cut, const std::pair<Figures, Figures>& training);
+  static Evidence weigh(const Goal& goal, const replay::ReplayOutcome& current,
+                        const replay::ReplayOutcome& trial, const Stretches& cut,
+                        const std::pair<Figures, Figures>& training);
 
   [[nodiscard]] bool convinces() const { return gain > noise && steady; }
 };
 
-}  // namespace priority
+}  // namespace priority::tune

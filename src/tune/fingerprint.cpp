@@ -7,7 +7,7 @@
 #include "priority/calendar.h"
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 // Change a model's label whenever its results change, so that its saved trials are not used.
@@ -28,7 +28,7 @@ class Digest {
     add(numbers.size());
     for (const auto number : numbers) add(+number);
   }
-  void add_nodes(const NodeSet& nodes) {
+  void add_nodes(const site::NodeSet& nodes) {
     nodes.for_each([&](std::uint32_t node) { add(node); });
     add("");
   }
@@ -48,20 +48,20 @@ class Digest {
   std::uint64_t hash_ = 0xcbf29ce484222325;
 };
 
-void add_beginning_and_traits(const Workload& workload, Digest& digest) {
+void add_beginning_and_traits(const replay::Workload& workload, Digest& digest) {
   for (const auto& [association, usage] : workload.usage_held) digest.add(association, usage);
   const Policy& policy = *workload.context.policy;
   const bool reads_traits =
       (policy.needs() | policy.needs_of_charges()).any(Need::kOrigin | Need::kLabels);
-  for (const Workload::Entry& job : workload.jobs) {
+  for (const replay::Workload::Entry& job : workload.jobs) {
     if (workload.counted_from != 0) digest.add(workload.counted_from, job.waited);
     if (!reads_traits) continue;
-    const Workload::Traits& traits = workload.traits[job.traits];
+    const replay::Workload::Traits& traits = workload.traits[job.traits];
     digest.add(traits.reservation, traits.wckey, traits.interactive, traits.in_array);
   }
 }
 
-void add_model(const SlurmModel& model, Digest& digest) {
+void add_model(const replay::SlurmModel& model, Digest& digest) {
   digest.add(model.settings.text(), model.leaves, model.leaves_by_cpus, model.clearing);
   for (const auto& [room, weight, leaf] : model.nodes) {
     digest.add(weight, leaf);
@@ -75,7 +75,7 @@ void add_model(const SlurmModel& model, Digest& digest) {
     digest.add(rank, static_cast<int>(fate), worth, grace, reserves);
     digest.add_all(preempts);
   }
-  for (const NodeSet& nodes : model.node_sets) digest.add_nodes(nodes);
+  for (const site::NodeSet& nodes : model.node_sets) digest.add_nodes(nodes);
   for (const auto& [room, whole, preemptor] : model.needs) {
     digest.add(whole, preemptor);
     digest.add_all(room.parts);
@@ -92,8 +92,8 @@ void add_model(const SlurmModel& model, Digest& digest) {
 
 }  // namespace
 
-std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
-                        const ReplayPlan& plan) {
+std::string fingerprint(const replay::Workload& workload, std::span<const Range> ranges,
+                        const replay::ReplayPlan& plan) {
   const Context& context = workload.context;
   Digest digest;
   // Midnight stands for the time zone.
@@ -118,15 +118,15 @@ std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
     digest.add_all(partition->tres);
     digest.add_all(partition->billing_weights);
   }
-  for (const Pool& pool : workload.machine.pools) {
+  for (const replay::Pool& pool : workload.machine.pools) {
     digest.add(pool.capacity.cpus, pool.capacity.gpus, pool.capacity.memory);
     digest.add_all(pool.draws_on);
   }
-  for (const Workload::Shape& shape : workload.shapes) {
+  for (const replay::Workload::Shape& shape : workload.shapes) {
     digest.add(shape.amount.gpus, shape.size_nodes);
     digest.add_all(shape.tres);
   }
-  for (const Workload::Entry& job : workload.jobs) {
+  for (const replay::Workload::Entry& job : workload.jobs) {
     digest.add(job.submit, job.eligible, job.run, job.limit, job.plan, job.user, job.association,
                job.placement, job.pool, job.requested, job.allocated);
   }
@@ -135,11 +135,11 @@ std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
     digest.add(plan.runs, plan.seed);
     add_model(*workload.slurm, digest);
     digest.add_all(workload.throttles);
-    for (const Workload::Entry& job : workload.jobs) {
+    for (const replay::Workload::Entry& job : workload.jobs) {
       digest.add(job.kind, job.array, job.unfinished, workload.traits[job.traits].interactive);
     }
   }
   return digest.text();
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -7,10 +7,10 @@
 #include "replay/outcome.h"
 #include "tune/search.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// Names everything, but the values of `ranges`, that a trial's figures depend on.
-std::string fingerprint(const Workload& workload, std::span<const Range> ranges,
-                        const ReplayPlan& plan);
+std::string fingerprint(const replay::Workload& workload, std::span<const Range> ranges,
+                        const replay::ReplayPlan& plan);
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -9,7 +9,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 Result<std::size_t> find_figure(std::string_view text) {
@@ -61,8 +61,8 @@ Result<Constraint> parse_constraint(std::string_view text) {
 
 }  // namespace
 
-Figures figures_of(const Metrics& metrics) {
-  const Summary& all = metrics.overall;
+Figures figures_of(const replay::Metrics& metrics) {
+  const replay::Summary& all = metrics.overall;
   return {all.mean_wait,
           all.median_wait,
           all.p95_wait,
@@ -108,4 +108,4 @@ bool Goal::improves(const Figures& figures, const Figures& baseline) const {
   return ours.first == 0 && ours < cost(baseline, baseline);
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -9,7 +9,7 @@
 
 #include "replay/metrics.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// What a search can aim at or hold within bounds. The last two are better when higher.
 inline constexpr std::array<std::string_view, 8> kFigureNames{
@@ -25,7 +25,7 @@ constexpr bool is_fraction(std::size_t figure) {
   return kFigureNames[figure] == "utilization" || kFigureNames[figure] == "fairness";
 }
 
-Figures figures_of(const Metrics& metrics);
+Figures figures_of(const replay::Metrics& metrics);
 
 struct Constraint {
   std::string text;
@@ -58,4 +58,4 @@ struct Goal {
   [[nodiscard]] bool uses(std::string_view figure) const;
 };
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -18,7 +18,7 @@
 #include "io/shell.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 // The journal's fingerprint, then the task's candidates, with spaces between.
@@ -158,4 +158,4 @@ Result<std::vector<Candidate>> JobArray::assigned_trials(const Journal& journal)
   return candidates;
 }
 
-}  // namespace priority
+}  // namespace priority::tune

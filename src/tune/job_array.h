@@ -10,7 +10,7 @@
 #include "tune/journal.h"
 #include "tune/listener.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// Runs trials as a Slurm job array. Each task runs this same command again, finds its share of
 /// the trials with assigned_trials(), and writes to the journal: the folder must be shared.
@@ -45,4 +45,4 @@ class JobArray {
   std::string cluster_option_;  // if sbatch sent it to another cluster
 };
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -17,7 +17,7 @@
 #include "io/file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 constexpr std::string_view kTrialsSuffix = ".trials";
@@ -128,4 +128,4 @@ void Journal::remove() {
   rmdir(folder_.c_str());
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -8,7 +8,7 @@
 
 #include "tune/search.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// `12,0,604800`, and back.
 std::string format_candidate(const Candidate& candidate);
@@ -52,4 +52,4 @@ class Journal {
   std::map<Candidate, Figures> trials_;
 };
 
-}  // namespace priority
+}  // namespace priority::tune

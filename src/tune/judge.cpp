@@ -10,17 +10,17 @@
 #include "priority/calendar.h"
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 template <class Trait>
-bool jobs_differ_in(const Workload& workload, const Trait& trait) {
+bool jobs_differ_in(const replay::Workload& workload, const Trait& trait) {
   return std::any_of(workload.jobs.begin(), workload.jobs.end(),
                      [&](const auto& job) { return trait(job) != trait(workload.jobs[0]); });
 }
 
 // Empty if the column can tell some jobs from others.
-std::string_view why_column_is_flat(const Workload& workload, Column column) {
+std::string_view why_column_is_flat(const replay::Workload& workload, Column column) {
   const Policy& policy = *workload.context.policy;
   const Tree& tree = *workload.context.tree;
   const auto unless = [&](std::string_view reason, const auto& trait) {
@@ -36,7 +36,7 @@ std::string_view why_column_is_flat(const Workload& workload, Column column) {
                     [](const auto& job) { return job.association; });
     case kJobSize:
       return unless("every job is of one size", [&](const auto& job) {
-        const Workload::Shape& shape = workload.shapes[job.requested];
+        const replay::Workload::Shape& shape = workload.shapes[job.requested];
         return std::tuple(shape.amount.cpus, shape.size_nodes,
                           policy.settings().flags.small_relative_to_time ? job.limit : 0);
       });
@@ -54,7 +54,7 @@ std::string_view why_column_is_flat(const Workload& workload, Column column) {
 }
 
 // The half-life acts through usage, and the maximum age through age.
-std::string_view why_duration_is_idle(const Workload& workload, const Range& range,
+std::string_view why_duration_is_idle(const replay::Workload& workload, const Range& range,
                                       const std::vector<Range>& ranges) {
   const Policy& policy = *workload.context.policy;
   const bool is_half_life = range.key() == "PriorityDecayHalfLife";
@@ -71,7 +71,7 @@ std::string_view why_duration_is_idle(const Workload& workload, const Range& ran
   return is_half_life ? "past usage does not tell these jobs apart" : "age has no weight";
 }
 
-Time span_of_arrivals(const Workload& workload) {
+Time span_of_arrivals(const replay::Workload& workload) {
   const auto [first, last] =
       std::minmax_element(workload.jobs.begin(), workload.jobs.end(),
                           [](const auto& a, const auto& b) { return a.eligible < b.eligible; });
@@ -80,7 +80,7 @@ Time span_of_arrivals(const Workload& workload) {
 
 }  // namespace
 
-Judged judge_ranges(const Workload& workload, const std::vector<Range>& ranges) {
+Judged judge_ranges(const replay::Workload& workload, const std::vector<Range>& ranges) {
   // A duration shows its effect only if it runs out a few times.
   constexpr Time kTimesOver = 2;
   const Time span = span_of_arrivals(workload);
@@ -112,7 +112,8 @@ Judged judge_ranges(const Workload& workload, const std::vector<Range>& ranges) 
   return judged;
 }
 
-std::optional<std::string> why_too_idle(const Workload& workload, const Schedule& schedule) {
+std::optional<std::string> why_too_idle(const replay::Workload& workload,
+                                        const replay::Schedule& schedule) {
   // Up to this, a wait is only the time that the scheduler took to look.
   const Time delay = workload.slurm ? workload.slurm->settings.batch_sched_delay + 1 : 0;
   std::size_t jobs = 0;
@@ -129,4 +130,4 @@ std::optional<std::string> why_too_idle(const Workload& workload, const Schedule
                      jobs);
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -8,7 +8,7 @@
 #include "replay/outcome.h"
 #include "tune/search.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// A setting that was to be varied and keeps its value.
 struct LeftAlone {
@@ -25,9 +25,10 @@ struct Judged {
 
 /// Drops the ranges that can have no effect on these jobs, and the durations that they are too
 /// short to show.
-Judged judge_ranges(const Workload& workload, const std::vector<Range>& ranges);
+Judged judge_ranges(const replay::Workload& workload, const std::vector<Range>& ranges);
 
 /// Why no setting can be judged, if too few jobs waited in this replay.
-std::optional<std::string> why_too_idle(const Workload& workload, const Schedule& schedule);
+std::optional<std::string> why_too_idle(const replay::Workload& workload,
+                                        const replay::Schedule& schedule);
 
-}  // namespace priority
+}  // namespace priority::tune

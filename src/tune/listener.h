@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace priority {
+namespace priority::tune {
 
 /// Hears what a search has to say while it runs.
 class TuneListener {
@@ -18,4 +18,4 @@ class TuneListener {
   virtual void progress(std::size_t done, std::size_t resumed, std::size_t total) = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -7,7 +7,7 @@
 
 #include "io/format.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 std::string figure_text(double value, std::size_t figure) {
@@ -80,4 +80,4 @@ std::vector<std::string> TuneResult::warnings() const {
   return sentences;
 }
 
-}  // namespace priority
+}  // namespace priority::tune

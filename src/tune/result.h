@@ -9,7 +9,7 @@
 #include "tune/evidence.h"
 #include "tune/judge.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// What a search found, once checked on the jobs that it did not see.
 struct TuneResult {
@@ -23,17 +23,19 @@ struct TuneResult {
   /// On the earlier jobs: the baseline's figures, and the best trial's if that beat it.
   std::pair<Figures, Figures> training;
   /// On the later jobs: the baseline, then the best trial if that beat it on the earlier ones.
-  std::vector<ReplayOutcome> outcomes;
+  std::vector<replay::ReplayOutcome> outcomes;
   std::optional<Evidence> evidence;  ///< if there are two outcomes
 
   /// Whether the best trial won on the later jobs too, and by more than chance.
   [[nodiscard]] bool improved() const;
   /// The one whose settings to use.
-  [[nodiscard]] const ReplayOutcome& advised() const { return outcomes[improved() ? 1 : 0]; }
+  [[nodiscard]] const replay::ReplayOutcome& advised() const {
+    return outcomes[improved() ? 1 : 0];
+  }
   /// What only the replays could show.
   [[nodiscard]] std::vector<std::string> warnings() const;
   /// What to do, and why, in a sentence or two.
   [[nodiscard]] std::string conclusion() const;
 };
 
-}  // namespace priority
+}  // namespace priority::tune

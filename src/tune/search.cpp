@@ -13,7 +13,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 // The weights come first, by Column.
@@ -199,10 +199,10 @@ Result<std::vector<Trial>> Search::run(const Candidate& baseline, const Evaluate
   }
 }
 
-Result<Time> split_time(const Workload& workload, double fraction) {
+Result<Time> split_time(const replay::Workload& workload, double fraction) {
   std::vector<Time> times;
   times.reserve(workload.jobs.size());
-  for (const Workload::Entry& job : workload.jobs) {
+  for (const replay::Workload::Entry& job : workload.jobs) {
     if (workload.counts(job)) times.push_back(job.eligible);
   }
   std::sort(times.begin(), times.end());
@@ -214,4 +214,4 @@ Result<Time> split_time(const Workload& workload, double fraction) {
   return std::max(*second, times[std::min(at, times.size() - 1)]);
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -8,7 +8,7 @@
 
 #include "tune/goal.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// A setting to vary: a weight, the half-life or the maximum age.
 struct Range {
@@ -54,6 +54,6 @@ struct Search {
 
 /// The time before which about `fraction` of the jobs became eligible.
 /// Fails unless some job lies on each side.
-Result<Time> split_time(const Workload& workload, double fraction);
+Result<Time> split_time(const replay::Workload& workload, double fraction);
 
-}  // namespace priority
+}  // namespace priority::tune

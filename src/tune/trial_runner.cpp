@@ -8,7 +8,7 @@
 
 #include "replay/parallel.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 constexpr std::array kStopSignals{SIGINT, SIGTERM};
@@ -18,36 +18,38 @@ void note_stop_signal(int number) { stop_signal = number; }
 
 }  // namespace
 
-std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search& search,
+std::shared_ptr<const Policy> policy_with(const replay::Workload& workload, const Search& search,
                                           const Candidate& candidate) {
   const Policy& policy = *workload.context.policy;
   // No weight or duration can keep a policy from compiling.
   return Policy::compile(search.apply(policy.settings(), candidate), policy.tres()).value();
 }
 
-Result<void> run_trials(const Workload& workload, const Search& search,
+Result<void> run_trials(const replay::Workload& workload, const Search& search,
                         std::span<const Candidate> candidates, Journal& journal,
-                        const ReplayPlan& plan, const std::function<void()>& tick) {
+                        const replay::ReplayPlan& plan, const std::function<void()>& tick) {
   const std::size_t runs = plan.distinct_runs(workload);
   std::vector<Result<void>> saved(candidates.size());
-  std::vector<std::vector<Metrics>> measured(candidates.size(), std::vector<Metrics>(runs));
+  std::vector<std::vector<replay::Metrics>> measured(candidates.size(),
+                                                     std::vector<replay::Metrics>(runs));
   std::vector<std::atomic<std::size_t>> finished(candidates.size());
   const auto work = [&](std::size_t task) {
     const std::size_t i = task / runs;
     const auto policy = policy_with(workload, search, candidates[i]);
     measured[i][task % runs] =
-        measure(workload, replay(workload, policy, {plan.seed_of(task % runs)}));
+        measure(workload, replay::replay(workload, policy, {plan.seed_of(task % runs)}));
     if (++finished[i] < runs) return;
-    saved[i] =
-        journal.add({candidates[i], figures_of(average(std::exchange(measured[i], {})).mean)});
+    saved[i] = journal.add(
+        {candidates[i], figures_of(replay::average(std::exchange(measured[i], {})).mean)});
   };
-  run_in_parallel(candidates.size() * runs, threads_for(workload, plan.threads), work, tick);
+  replay::run_in_parallel(candidates.size() * runs, threads_for(workload, plan.threads), work,
+                          tick);
   const auto failed = std::find_if(saved.begin(), saved.end(), [](auto& each) { return !each; });
   return failed == saved.end() ? Result<void>() : *failed;
 }
 
-TrialRunner::TrialRunner(const Workload& workload, const Search& search, Journal& journal,
-                         const ReplayPlan& plan, JobArray* array, TuneListener& listener)
+TrialRunner::TrialRunner(const replay::Workload& workload, const Search& search, Journal& journal,
+                         const replay::ReplayPlan& plan, JobArray* array, TuneListener& listener)
     : workload_(workload),
       search_(search),
       journal_(journal),
@@ -94,4 +96,4 @@ Result<std::vector<Figures>> TrialRunner::evaluate(std::span<const Candidate> ca
   return figures;
 }
 
-}  // namespace priority
+}  // namespace priority::tune

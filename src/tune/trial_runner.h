@@ -4,10 +4,10 @@
 #include "replay/outcome.h"
 #include "tune/job_array.h"
 
-namespace priority {
+namespace priority::tune {
 
 /// The policy of `workload` with a candidate's values.
-std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search& search,
+std::shared_ptr<const Policy> policy_with(const replay::Workload& workload, const Search& search,
                                           const Candidate& candidate);
 
 /// Gets trials done: from the journal, or else on threads or in a job array.
@@ -15,8 +15,8 @@ std::shared_ptr<const Policy> policy_with(const Workload& workload, const Search
 class TrialRunner {
  public:
   /// With no `array`, it uses threads. Its arguments must outlive it.
-  TrialRunner(const Workload& workload, const Search& search, Journal& journal,
-              const ReplayPlan& plan, JobArray* array, TuneListener& listener);
+  TrialRunner(const replay::Workload& workload, const Search& search, Journal& journal,
+              const replay::ReplayPlan& plan, JobArray* array, TuneListener& listener);
   TrialRunner(const TrialRunner&) = delete;
   TrialRunner& operator=(const TrialRunner&) = delete;
   ~TrialRunner();
@@ -30,10 +30,10 @@ class TrialRunner {
  private:
   void tick();
 
-  const Workload& workload_;
+  const replay::Workload& workload_;
   const Search& search_;
   Journal& journal_;
-  const ReplayPlan& plan_;
+  const replay::ReplayPlan& plan_;
   JobArray* array_;
   TuneListener& listener_;
   std::vector<Candidate> asked_;
@@ -42,8 +42,8 @@ class TrialRunner {
 
 /// Replays each candidate, and adds the means of its runs to the journal. An error is the
 /// journal's.
-Result<void> run_trials(const Workload& workload, const Search& search,
+Result<void> run_trials(const replay::Workload& workload, const Search& search,
                         std::span<const Candidate> candidates, Journal& journal,
-                        const ReplayPlan& plan, const std::function<void()>& tick = {});
+                        const replay::ReplayPlan& plan, const std::function<void()>& tick = {});
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -7,14 +7,14 @@
 #include "tune/fingerprint.h"
 #include "tune/trial_runner.h"
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 // The trials to make on the earlier jobs. The command and each task of its arrays work out the
 // same.
 struct Training {
-  Training(const ReplayInputs& inputs, const TuneOptions& options, Time split)
-      : earlier(inputs.contenders[0].workload.between(0, split)),
+  Training(const replay::ReplayInputs& inputs, const TuneOptions& options, Time split)
+      : earlier(inputs.policies[0].workload.between(0, split)),
         plan{.runs = inputs.runs,
              .seed = inputs.seed,
              .threads = options.threads,
@@ -25,8 +25,8 @@ struct Training {
         journal(options.state.empty() ? "spolicy-tune-" + id : options.state, id,
                 search.goal.uses("fairness")) {}
 
-  Workload earlier;
-  ReplayPlan plan;
+  replay::Workload earlier;
+  replay::ReplayPlan plan;
   Judged judged;
   Search search;
   std::string id;
@@ -35,7 +35,8 @@ struct Training {
 
 class Tuner {
  public:
-  Tuner(const ReplayInputs& inputs, const TuneOptions& options, TuneListener& listener, Time split)
+  Tuner(const replay::ReplayInputs& inputs, const TuneOptions& options, TuneListener& listener,
+        Time split)
       : inputs_(inputs), options_(options), listener_(listener), training_(inputs, options, split) {
     result_.search = options.search;
     result_.split = split;
@@ -49,7 +50,7 @@ class Tuner {
       listener_.warning(opened.error() + "; to be able to resume, give --state");
     }
     listener_.step("replaying the current settings");
-    const ReplayOutcome baseline = on_earlier_jobs(current_);
+    const replay::ReplayOutcome baseline = on_earlier_jobs(current_);
     result_.earlier_jobs = baseline.metrics.mean.overall.jobs;
     result_.training.first = result_.training.second = figures_of(baseline.metrics.mean);
     std::optional<Candidate> winner;
@@ -75,14 +76,14 @@ class Tuner {
     result_.left_alone.push_back({std::string(range.key()), reason});
   }
 
-  [[nodiscard]] ReplayOutcome outcome_of(const Workload& workload,
-                                         const Candidate& candidate) const {
+  [[nodiscard]] replay::ReplayOutcome outcome_of(const replay::Workload& workload,
+                                                 const Candidate& candidate) const {
     return {candidate == current_ ? "current" : "best trial", &workload,
             policy_with(workload, training_.search, candidate)};
   }
 
-  [[nodiscard]] ReplayOutcome on_earlier_jobs(const Candidate& candidate) const {
-    ReplayOutcome outcome = outcome_of(training_.earlier, candidate);
+  [[nodiscard]] replay::ReplayOutcome on_earlier_jobs(const Candidate& candidate) const {
+    replay::ReplayOutcome outcome = outcome_of(training_.earlier, candidate);
     run_outcomes({&outcome, 1}, training_.plan);
     return outcome;
   }
@@ -105,7 +106,7 @@ class Tuner {
   std::optional<Candidate> simplify(Candidate winner) {
     listener_.step("seeing which of the changes matter");
     const auto& ranges = training_.search.ranges;
-    const ReplayOutcome best = on_earlier_jobs(winner);
+    const replay::ReplayOutcome best = on_earlier_jobs(winner);
     result_.training.second = figures_of(best.metrics.mean);
     const Goal& goal = training_.search.goal;
     const double lowest = goal.cost(result_.training.second, result_.training.first).second;
@@ -131,14 +132,14 @@ class Tuner {
   // left.
   void check_on_later_jobs(const std::optional<Candidate>& winner) {
     listener_.step("checking on the later jobs");
-    const Workload& whole = inputs_.contenders[0].workload;
-    ReplayPlan plan = training_.plan;
+    const replay::Workload& whole = inputs_.policies[0].workload;
+    replay::ReplayPlan plan = training_.plan;
     plan.compares_with_record = true;
     plan.period = {result_.split};
     auto& outcomes = result_.outcomes = {outcome_of(whole, current_)};
     if (!winner) return run_outcomes(outcomes, plan);
     outcomes.push_back(outcome_of(whole, *winner));
-    const Stretches stretches(whole, replay(whole, outcomes[0].policy, {plan.seed_of(0)}),
+    const Stretches stretches(whole, replay::replay(whole, outcomes[0].policy, {plan.seed_of(0)}),
                               result_.split);
     plan.parts = stretches.all;
     run_outcomes(outcomes, plan);
@@ -146,7 +147,7 @@ class Tuner {
         Evidence::weigh(result_.search.goal, outcomes[0], outcomes[1], stretches, result_.training);
   }
 
-  const ReplayInputs& inputs_;
+  const replay::ReplayInputs& inputs_;
   const TuneOptions& options_;
   TuneListener& listener_;
   Training training_;
@@ -156,15 +157,15 @@ class Tuner {
 
 }  // namespace
 
-Result<TuneResult> tune(const ReplayInputs& inputs, const TuneOptions& options,
+Result<TuneResult> tune(const replay::ReplayInputs& inputs, const TuneOptions& options,
                         TuneListener& listener) {
-  return split_time(inputs.contenders[0].workload, options.train).and_then([&](Time split) {
+  return split_time(inputs.policies[0].workload, options.train).and_then([&](Time split) {
     return Tuner(inputs, options, listener, split).run();
   });
 }
 
-Result<void> run_array_task(const ReplayInputs& inputs, const TuneOptions& options) {
-  const auto split = split_time(inputs.contenders[0].workload, options.train);
+Result<void> run_array_task(const replay::ReplayInputs& inputs, const TuneOptions& options) {
+  const auto split = split_time(inputs.policies[0].workload, options.train);
   if (!split) return failure(split.error());
   Training training(inputs, options, *split);
   Journal& journal = training.journal;
@@ -180,4 +181,4 @@ Result<void> run_array_task(const ReplayInputs& inputs, const TuneOptions& optio
                     training.plan);
 }
 
-}  // namespace priority
+}  // namespace priority::tune

@@ -8,7 +8,7 @@
 #include "tune/listener.h"
 #include "tune/result.h"
 
-namespace priority {
+namespace priority::tune {
 
 struct TuneOptions {
   Search search;
@@ -21,10 +21,10 @@ struct TuneOptions {
 
 /// Searches on the earlier jobs of the first contender, and checks the winner on the later ones.
 /// The result points into `inputs`.
-Result<TuneResult> tune(const ReplayInputs& inputs, const TuneOptions& options,
+Result<TuneResult> tune(const replay::ReplayInputs& inputs, const TuneOptions& options,
                         TuneListener& listener);
 
 /// In a task of tune()'s job array: does that task's trials.
-Result<void> run_array_task(const ReplayInputs& inputs, const TuneOptions& options);
+Result<void> run_array_task(const replay::ReplayInputs& inputs, const TuneOptions& options);
 
-}  // namespace priority
+}  // namespace priority::tune

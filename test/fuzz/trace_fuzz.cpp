@@ -8,7 +8,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace priority;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
-  Site site;
+  replay::ReplaySetup site;
   Settings settings;
   settings.weights.fill(1000);
   settings.calc_period = 30 * kDay;  // so that jobs which run for a year stay quick
@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       if (workload.error().empty()) std::abort();
       continue;
     }
-    const Schedule schedule = replay(*workload, site.policy);
+    const replay::Schedule schedule = replay::replay(*workload, site.policy);
     for (std::size_t i = 0; i < schedule.starts.size(); ++i) {
       if (schedule.starts[i] < workload->jobs[i].eligible) std::abort();
     }

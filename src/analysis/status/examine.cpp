@@ -70,7 +70,9 @@ void look_without_controller(HealthEvidence& evidence) {
 tl::expected<Health, std::vector<Finding>> examine_health(const std::string& conf,
                                                           std::span<const std::string> overrides) {
   HealthEvidence evidence;
-  evidence.view = read_live(Detail::kSettings, kStatusPatience);
+  const auto fault = connect_to_controller(kStatusPatience);
+  evidence.unanswered = fault && fault->asked;
+  evidence.view = fault ? failure(fault->message) : read_live(Detail::kSettings, kStatusPatience);
   if (evidence.view) {
     evidence.written = read_written_conf(evidence.view->conf.tres);
   } else if (const auto path = find_slurm_conf()) {

@@ -95,7 +95,7 @@ class Report : public Command {
     return html_.empty() ? Result<void>() : write_delivery_page(html_, delivery);
   }
 
-  ReplayRequest request_;
+  replay::ReplayRequest request_;
   DeliveryQuestion question_;
   std::string from_;
   std::string to_;

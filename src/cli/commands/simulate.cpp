@@ -42,9 +42,9 @@ class Simulate : public Command {
     auto study = load_or_report(request_, call);
     if (!study) return study.error();
 
-    const std::vector<ReplayOutcome> outcomes = replay_all(*study);
+    const std::vector<replay::ReplayOutcome> outcomes = replay_all(*study);
     const auto match = study->own ? match_with_record(outcomes[*study->own]) : std::nullopt;
-    for (const ReplayOutcome& outcome : outcomes) {
+    for (const replay::ReplayOutcome& outcome : outcomes) {
       for (const std::string& warning : outcome.warnings()) study->warn(warning);
     }
     if (const auto written = write_files(*study, outcomes, match); !written) {
@@ -57,16 +57,17 @@ class Simulate : public Command {
   }
 
  private:
-  [[nodiscard]] std::vector<ReplayOutcome> replay_all(const ReplayInputs& study) const {
+  [[nodiscard]] std::vector<replay::ReplayOutcome> replay_all(
+      const replay::ReplayInputs& study) const {
     Progress progress;
-    const ReplayPlan plan{.runs = study.runs,
-                          .seed = study.seed,
-                          .threads = usable_cores(),
-                          .keeps_history = !report_.empty(),
-                          .started = &progress.done};
-    std::vector<ReplayOutcome> outcomes;
+    const replay::ReplayPlan plan{.runs = study.runs,
+                                  .seed = study.seed,
+                                  .threads = replay::usable_cores(),
+                                  .keeps_history = !report_.empty(),
+                                  .started = &progress.done};
+    std::vector<replay::ReplayOutcome> outcomes;
     std::uint64_t starts = 0;
-    for (const auto& [name, workload] : study.contenders) {
+    for (const auto& [name, workload] : study.policies) {
       outcomes.push_back({name, &workload, workload.context.policy});
       starts += workload.jobs.size() * plan.distinct_runs(workload);
     }
@@ -75,8 +76,9 @@ class Simulate : public Command {
     return outcomes;
   }
 
-  Result<void> write_files(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
-                           const std::optional<Match>& match) const {
+  Result<void> write_files(const replay::ReplayInputs& study,
+                           std::span<const replay::ReplayOutcome> outcomes,
+                           const std::optional<replay::Match>& match) const {
     Progress progress;
     progress.begin("writing");
     Result<void> written;
@@ -85,15 +87,16 @@ class Simulate : public Command {
     return written;
   }
 
-  static void print_json(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
-                         const std::optional<Match>& match) {
+  static void print_json(const replay::ReplayInputs& study,
+                         std::span<const replay::ReplayOutcome> outcomes,
+                         const std::optional<replay::Match>& match) {
     JsonWriter json;
     write_outcome(outcomes[0], json.object());
     write_trust(study, match, json);
     json.field("steps", study.trace.steps).array("warnings");
     for (const std::string& warning : study.warnings) json.object().field("message", warning).end();
     json.end().array("policies");
-    for (const ReplayOutcome& outcome : outcomes) {
+    for (const replay::ReplayOutcome& outcome : outcomes) {
       write_outcome(outcome, json.object(),
                     &outcome == outcomes.data() ? nullptr : outcomes.data());
       json.end();
@@ -101,11 +104,11 @@ class Simulate : public Command {
     json.print();
   }
 
-  static void print_text(const ReplayInputs& study, std::span<const ReplayOutcome> outcomes,
-                         const Invocation& call) {
+  static void print_text(const replay::ReplayInputs& study,
+                         std::span<const replay::ReplayOutcome> outcomes, const Invocation& call) {
     if (call.prose()) {
-      const Workload& workload = *outcomes[0].workload;
-      const Metrics& first = outcomes[0].metrics.mean;
+      const replay::Workload& workload = *outcomes[0].workload;
+      const replay::Metrics& first = outcomes[0].metrics.mean;
       print_line(fmt::format("{}: {} ({} skipped) from {}, over {}, on {}", study.trace_name,
                              count_of(first.overall.jobs, "job"), workload.skipped.total(),
                              format_time(first.begin),
@@ -115,14 +118,14 @@ class Simulate : public Command {
       print_line();
       print_overview(outcomes, true, call);
       if (outcomes.size() > 1) print_line();
-      for (const ReplayOutcome& other : outcomes.subspan(1)) {
+      for (const replay::ReplayOutcome& other : outcomes.subspan(1)) {
         print_paragraph(describe_difference(outcomes[0], other));
       }
     }
     print_breakdown(outcomes, call);
   }
 
-  ReplayRequest request_;
+  replay::ReplayRequest request_;
   std::string jobs_;
   std::string report_;
   bool print_command_ = false;

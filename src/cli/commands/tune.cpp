@@ -18,12 +18,12 @@
 namespace priority {
 namespace {
 
-bool varies_qos_in_vain(const Search& search, const Workload& workload) {
+bool varies_qos_in_vain(const tune::Search& search, const replay::Workload& workload) {
   const auto& qos = workload.context.cluster->qos;
   return workload.context.policy->formula(kQos) == nullptr &&
          std::none_of(qos.begin(), qos.end(), [](const Qos& each) { return each.priority > 0; }) &&
          std::any_of(search.ranges.begin(), search.ranges.end(),
-                     [](const Range& range) { return range.key() == "PriorityWeightQOS"; });
+                     [](const tune::Range& range) { return range.key() == "PriorityWeightQOS"; });
 }
 
 class Tune : public Command {
@@ -37,7 +37,7 @@ class Tune : public Command {
           "age, fair share and job size 0..100000, half-life 1d..28d",
           &ranges_},
          {"--objective", "FIGURE",
-          fmt::format("One of {}; default: {}", fmt::join(kFigureNames, ", "), objective_),
+          fmt::format("One of {}; default: {}", fmt::join(tune::kFigureNames, ", "), objective_),
           &objective_},
          {"--constraint", "RULE",
           "Such as 'max_wait<=baseline' or 'p95_wait<=12h'; may be repeated", &constraints_},
@@ -68,19 +68,19 @@ class Tune : public Command {
     if (!inputs) return inputs.error();
     constexpr std::int64_t kUsualTasks = 10;
     const auto tasks = static_cast<std::size_t>(tasks_ > 0 ? tasks_ : kUsualTasks);
-    const TuneOptions options{std::move(*search),  train_,         threads(), state_,
-                              sbatch_ ? tasks : 0, sbatch_options_};
-    if (JobArray::is_task()) {
+    const tune::TuneOptions options{std::move(*search),  train_,         threads(), state_,
+                                    sbatch_ ? tasks : 0, sbatch_options_};
+    if (tune::JobArray::is_task()) {
       const auto done = run_array_task(*inputs, options);
       return done ? Status::kFine : call.fail(done.error());
     }
-    if (varies_qos_in_vain(options.search, inputs->contenders[0].workload)) {
-      inputs->warn(kQosWeightInVain);
+    if (varies_qos_in_vain(options.search, inputs->policies[0].workload)) {
+      inputs->warn(replay::kQosWeightInVain);
     }
     print_caveats(*inputs);
     const auto result = [&] {
       TuneProgress progress;
-      return tune(*inputs, options, progress);
+      return tune::tune(*inputs, options, progress);
     }();
     if (!result) return call.fail(result.error());
     for (const std::string& warning : result->warnings()) {
@@ -93,9 +93,9 @@ class Tune : public Command {
 
  private:
   static constexpr std::int64_t kMostTrials = 100'000;
-  static constexpr std::int64_t kNotGiven = ReplayRequest::kNotGiven;
+  static constexpr std::int64_t kNotGiven = replay::ReplayRequest::kNotGiven;
 
-  Result<Search> read_search() {
+  Result<tune::Search> read_search() {
     for (const auto& [name, value] :
          {std::pair{"--trials", trials_}, {"--threads", threads_}, {"--tasks", tasks_}}) {
       if (value != kNotGiven && (value < 1 || value > kMostTrials)) {
@@ -109,21 +109,21 @@ class Tune : public Command {
     if (sbatch_ && request_.files_from_input() > 0) {
       return failure("with --sbatch the input must be in files that the nodes can read");
     }
-    auto goal = Goal::parse(objective_, constraints_);
+    auto goal = tune::Goal::parse(objective_, constraints_);
     if (!goal) return failure(goal.error());
-    Search search{{},
-                  std::move(*goal),
-                  static_cast<std::size_t>(trials_ > 0 ? trials_ : 100),
-                  static_cast<std::uint64_t>(request_.seed)};
+    tune::Search search{{},
+                        std::move(*goal),
+                        static_cast<std::size_t>(trials_ > 0 ? trials_ : 100),
+                        static_cast<std::uint64_t>(request_.seed)};
     if (ranges_.empty()) {
       ranges_ = {"PriorityWeightAge=0..100000", "PriorityWeightFairshare=0..100000",
                  "PriorityWeightJobSize=0..100000", "PriorityDecayHalfLife=1d..28d"};
     }
     for (const std::string& text : ranges_) {
-      const auto range = Range::parse(text);
+      const auto range = tune::Range::parse(text);
       if (!range) return failure("--vary " + quote(text) + ": " + range.error());
       if (std::any_of(search.ranges.begin(), search.ranges.end(),
-                      [&](const Range& other) { return other.setting == range->setting; })) {
+                      [&](const tune::Range& other) { return other.setting == range->setting; })) {
         return failure(fmt::format("--vary names {} twice", range->key()));
       }
       search.ranges.push_back(*range);
@@ -133,15 +133,15 @@ class Tune : public Command {
 
   [[nodiscard]] std::size_t threads() const {
     if (threads_ > 0) return static_cast<std::size_t>(threads_);
-    if (!JobArray::is_task()) return usable_cores();
+    if (!tune::JobArray::is_task()) return replay::usable_cores();
     // Not every site confines a job to the cores that it was given.
     const char* given = std::getenv("SLURM_CPUS_ON_NODE");
     return static_cast<std::size_t>(
         std::clamp<double>(parse_number(given == nullptr ? "" : given).value_or(1), 1,
-                           static_cast<double>(usable_cores())));
+                           static_cast<double>(replay::usable_cores())));
   }
 
-  ReplayRequest request_;
+  replay::ReplayRequest request_;
   std::vector<std::string> ranges_;
   std::string objective_ = "mean_bounded_slowdown";
   std::vector<std::string> constraints_;

@@ -7,7 +7,7 @@
 #include "replay/easy/scheduler.h"
 #include "replay/recalculations.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 class EasyEngine {
@@ -91,4 +91,4 @@ Schedule replay_easy(const Workload& workload, std::shared_ptr<const Policy> pol
   return EasyEngine(workload, std::move(policy), options).run();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

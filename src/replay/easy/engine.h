@@ -3,11 +3,11 @@
 
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// replay() with EASY backfill over pooled resources. The scheduler acts at once, and the first
 /// recalculation is at the first arrival.
 Schedule replay_easy(const Workload& workload, std::shared_ptr<const Policy> policy,
                      const ReplayOptions& options);
 
-}  // namespace priority
+}  // namespace priority::replay

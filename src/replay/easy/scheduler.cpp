@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 bool lists_pool(const std::vector<std::uint32_t>& pools, std::uint32_t pool) {
@@ -151,4 +151,4 @@ bool EasyScheduler::order_matters() const {
                      [](const Island& island) { return island.some_job_fits; });
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -7,7 +7,7 @@
 #include "replay/backlog.h"
 #include "replay/easy/timeline.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// EASY backfill. Jobs start in order of partition tier, priority, submit time and id. The first
 /// that cannot start in each pool gets a reservation; a later job may start if it delays none.
@@ -61,4 +61,4 @@ class EasyScheduler {
   std::vector<std::uint32_t> started_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

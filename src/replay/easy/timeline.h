@@ -6,7 +6,7 @@
 #include "priority/result.h"
 #include "replay/machine.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// What a pool has free, now and as its running jobs reach their time limits.
 /// Each question starts from the answer to the last, so asking much the same again costs little.
@@ -57,4 +57,4 @@ class Timeline {
   Amount free_at_cursor_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

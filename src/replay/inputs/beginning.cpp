@@ -12,7 +12,7 @@
 #include "replay/meter.h"
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 struct TraceSpan {
@@ -69,7 +69,7 @@ std::vector<double> usage_left_by_trace(const Workload& workload, Time begin, Ti
 }
 
 // Works back from sshare's usage to what was held when the trace began. Returns whether it could.
-bool find_usage_held(const Workload& workload, const Prehistory& known, const TraceSpan& span,
+bool find_usage_held(const Workload& workload, const BeforeTrace& known, const TraceSpan& span,
                      Beginning& beginning) {
   const Tree& tree = *workload.context.tree;
   const Policy& policy = *workload.context.policy;
@@ -157,7 +157,7 @@ Time usual_turnaround(const Workload& workload) {
 
 }  // namespace
 
-Result<Beginning> choose_beginning(const Workload& workload, const Prehistory& known) {
+Result<Beginning> choose_beginning(const Workload& workload, const BeforeTrace& known) {
   const TraceSpan span(workload);
   const Policy& policy = *workload.context.policy;
   Beginning beginning;
@@ -192,4 +192,4 @@ Result<Beginning> choose_beginning(const Workload& workload, const Prehistory& k
   return beginning;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -7,10 +7,10 @@
 #include "replay/workload.h"
 #include "site/files/site_folder.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// What is known of the time before a trace.
-struct Prehistory {
+struct BeforeTrace {
   site::SiteFolder::Facts facts;
   std::span<const double> usage;  ///< sshare's RawUsage, by association id less one
   std::optional<Time> warm_up;    ///< as the user gave it
@@ -25,6 +25,6 @@ struct Beginning {
 };
 
 /// `workload` should be of the policy that was in force. Fails if a warm-up leaves no job.
-Result<Beginning> choose_beginning(const Workload& workload, const Prehistory& known);
+Result<Beginning> choose_beginning(const Workload& workload, const BeforeTrace& known);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -9,7 +9,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 void describe_hardware(const SlurmConf& conf, ReplaySetup& site) {
@@ -100,4 +100,4 @@ Result<void> divide_into_nodes(const ReplayRequest& options, const ReplaySetup& 
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 #include "replay/inputs/request.h"
 #include "replay/workload.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Fills in the nodes, partitions and cluster of `site`: from --cpus, else from `conf`, else from
 /// the trace's header. `conf` gains the trace's partitions if it has no nodes for its own.
@@ -17,4 +17,4 @@ Result<void> describe_machine(const ReplayRequest& options, SlurmConf& conf, con
 Result<void> divide_into_nodes(const ReplayRequest& options, const ReplaySetup& site,
                                SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::replay

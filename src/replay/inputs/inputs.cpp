@@ -15,7 +15,7 @@
 #include "replay/inputs/unmodelled.h"
 #include "replay/slurm/scheduler_settings.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Where the replay would differ from what these settings do, or seem to do, in Slurm.
@@ -61,10 +61,10 @@ class InputLoader {
   tl::expected<ReplayInputs, LoadFailure> load() && {
     for (const auto step :
          {&InputLoader::open_folder, &InputLoader::read_settings, &InputLoader::read_accounts,
-          &InputLoader::read_jobs, &InputLoader::fit_contenders, &InputLoader::begin}) {
+          &InputLoader::read_jobs, &InputLoader::fit_policies, &InputLoader::begin}) {
       if (const Loaded done = (this->*step)(); !done) return tl::unexpected(done.error());
     }
-    const std::int64_t usual_runs = inputs_.contenders[0].workload.slurm ? 8 : 1;
+    const std::int64_t usual_runs = inputs_.policies[0].workload.slurm ? 8 : 1;
     inputs_.runs = static_cast<std::size_t>(request_.runs > 0 ? request_.runs : usual_runs);
     inputs_.seed = static_cast<std::uint64_t>(request_.seed);
     return std::move(inputs_);
@@ -153,7 +153,7 @@ class InputLoader {
                         [](const site::NamedConf& each) { return each.conf.nodes.empty(); });
   }
 
-  Loaded fit_contender(site::NamedConf& named, ReplaySetup& site, bool with_slurm) {
+  Loaded fit_policy(site::NamedConf& named, ReplaySetup& site, bool with_slurm) {
     if (auto loaded = load_tables(named, site); !loaded) return loaded;
     static_cast<site::Site&>(site) = accounts_;
     auto known = describe_machine(request_, named.conf, inputs_.trace, site);
@@ -171,15 +171,15 @@ class InputLoader {
     if (!workload) return refuse(named.name + ": " + workload.error());
     list_unmodelled(inputs_.trace, site, files_.facts(), *workload);
     for (const std::string& note : workload->notes) inputs_.warn(note);
-    inputs_.contenders.push_back({named.name, std::move(*workload)});
+    inputs_.policies.push_back({named.name, std::move(*workload)});
     return {};
   }
 
-  Loaded fit_contenders() {
+  Loaded fit_policies() {
     const bool with_slurm = models_slurm();
     for (std::size_t i = 0; i < sites_.size(); ++i) {
-      if (auto fitted = fit_contender(confs_[i], sites_[i], with_slurm); !fitted) return fitted;
-      const auto& all = inputs_.contenders;
+      if (auto fitted = fit_policy(confs_[i], sites_[i], with_slurm); !fitted) return fitted;
+      const auto& all = inputs_.policies;
       if (all[i].workload.jobs.size() != all[0].workload.jobs.size()) {
         inputs_.warn("the policies do not run the same jobs, since their machines differ");
       }
@@ -189,17 +189,17 @@ class InputLoader {
 
   Loaded begin() {
     const auto beginning =
-        choose_beginning(inputs_.contenders[own_or_first()].workload,
+        choose_beginning(inputs_.policies[own_or_first()].workload,
                          {files_.facts(), accounts_.sshare_usage,
                           parse_warm_up_option(request_.warm_up).value(), !inputs_.trace.from_swf});
     if (!beginning) return refuse(beginning.error());
-    for (Contender& contender : inputs_.contenders) {
-      Workload& workload = contender.workload;
+    for (ComparedPolicy& compared : inputs_.policies) {
+      Workload& workload = compared.workload;
       workload.counted_from = beginning->counted_from;
       workload.usage_held = beginning->usage_held;
       if (std::none_of(workload.jobs.begin(), workload.jobs.end(),
                        [&](const auto& job) { return workload.counts(job); })) {
-        return refuse(contender.name + ": no job that has ended is left after the warm-up");
+        return refuse(compared.name + ": no job that has ended is left after the warm-up");
       }
     }
     for (const std::string& note : beginning->notes) inputs_.warn(note);
@@ -222,8 +222,8 @@ void ReplayInputs::warn(const std::string& text) {
 
 std::vector<std::string> ReplayInputs::not_modelled() const {
   std::vector<std::string> all;
-  for (const Contender& contender : contenders) {
-    for (const std::string& what : contender.workload.not_modelled) {
+  for (const ComparedPolicy& compared : policies) {
+    for (const std::string& what : compared.workload.not_modelled) {
       if (std::find(all.begin(), all.end(), what) == all.end()) all.push_back(what);
     }
   }
@@ -234,4 +234,4 @@ tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request
   return InputLoader(request).load();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

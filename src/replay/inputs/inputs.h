@@ -9,10 +9,10 @@
 #include "replay/inputs/request.h"
 #include "replay/workload.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// One policy on its machine, with the trace's jobs.
-struct Contender {
+struct ComparedPolicy {
   std::string name;
   Workload workload;
 
@@ -23,17 +23,17 @@ struct Contender {
 struct ReplayInputs {
   std::string trace_name;
   Trace trace;
-  std::vector<Contender> contenders;
-  std::optional<std::size_t> own;  ///< the contender that the site is taken to have run under
+  std::vector<ComparedPolicy> policies;
+  std::optional<std::size_t> own;  ///< the policy that the site is taken to have run under
   std::size_t runs = 1;
   std::uint64_t seed = 1;
   std::vector<std::string> warnings;  ///< each once
 
   void warn(const std::string& text);
   [[nodiscard]] std::string_view scheduler() const {
-    return contenders[0].workload.slurm ? "slurm" : "easy";
+    return policies[0].workload.slurm ? "slurm" : "easy";
   }
-  /// Of all the contenders, each once.
+  /// Of all the policies, each once.
   [[nodiscard]] std::vector<std::string> not_modelled() const;
 };
 
@@ -46,4 +46,4 @@ struct LoadFailure {
 /// cluster's, and its accounts come before those of --shares.
 tl::expected<ReplayInputs, LoadFailure> load_inputs(const ReplayRequest& request);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -11,7 +11,7 @@
 #include "priority/job.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::replay {
 
 Result<Qos> parse_qos_option(std::string_view text) {
   const auto sides = split(text, '=');
@@ -75,4 +75,4 @@ Result<void> ReplayRequest::check() const {
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 
 #include "site/files/site_reader.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Where the inputs of `simulate` and `tune` come from, as the user said it.
 struct ReplayRequest : site::SiteFiles {
@@ -42,4 +42,4 @@ Result<std::optional<Time>> parse_warm_up_option(const std::string& text);
 /// In MB. 4T, 4TB and 4TiB are the same, as Slurm counts in powers of two.
 std::optional<std::uint64_t> parse_memory_option(const std::string& text);
 
-}  // namespace priority
+}  // namespace priority::replay

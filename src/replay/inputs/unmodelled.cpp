@@ -10,7 +10,7 @@
 #include "priority/text.h"
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Each list has the words that the replay imitates, names in a sentence of its own, or can do
@@ -202,4 +202,4 @@ void list_unmodelled(const Trace& trace, const ReplaySetup& site,
   lister.list_for_both(facts);
 }
 
-}  // namespace priority
+}  // namespace priority::replay

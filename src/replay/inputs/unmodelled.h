@@ -4,11 +4,11 @@
 #include "replay/workload.h"
 #include "site/files/site_folder.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Adds to the workload's `not_modelled` what the trace and the site's files show to be in use,
 /// and its model leaves out. The easy model leaves out more.
 void list_unmodelled(const Trace& trace, const ReplaySetup& site,
                      const site::SiteFolder::Facts& facts, Workload& workload);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/slurm/accruals.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 bool limits_accrual(const SlurmModel::Charge& charge) {
@@ -54,4 +54,4 @@ void Accruals::leave(std::uint32_t job, Time now) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

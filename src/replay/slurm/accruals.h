@@ -9,7 +9,7 @@
 #include "replay/priorities.h"
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// MaxJobsAccrue and its relatives: a waiting job earns age only while it has a place under each
 /// such limit, and a place that comes free goes to the oldest job without one.
@@ -39,4 +39,4 @@ class Accruals {
   std::unordered_map<std::uint32_t, std::uint32_t> line_of_;  // by job
 };
 
-}  // namespace priority
+}  // namespace priority::replay

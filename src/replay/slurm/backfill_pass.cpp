@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-namespace priority {
+namespace priority::replay {
 
 template <class Owner>
 void BackfillPass::add_quota(std::int64_t most, const Owner& owner) {
@@ -98,4 +98,4 @@ void BackfillPass::run(Moment now) {
                 [&](const auto& waiting, std::uint32_t plan) { return visit(waiting, plan, now); });
 }
 
-}  // namespace priority
+}  // namespace priority::replay

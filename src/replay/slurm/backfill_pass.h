@@ -8,7 +8,7 @@
 #include "replay/backlog.h"
 #include "replay/slurm/planner.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// slurmctld's backfill scheduler. Every job that it tests and cannot start gets a reservation, and
 /// a later job starts only if it delays none of them.
@@ -57,4 +57,4 @@ class BackfillPass {
   NodeSet scope_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Milliseconds since the Unix epoch. A trace has whole seconds, but what a scheduler sees depends
 /// on the order of events inside one.
@@ -30,4 +30,4 @@ class Chance {
   std::mt19937_64 random_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

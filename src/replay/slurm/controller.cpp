@@ -5,7 +5,7 @@
 
 #include "replay/slurm/victims.h"
 
-namespace priority {
+namespace priority::replay {
 
 Controller::Controller(const Workload& workload, Priorities& priorities, Chance& chance)
     : workload_(workload),
@@ -42,10 +42,10 @@ bool Controller::over_limit(std::uint32_t job, Time now) {
 void Controller::record_start(std::uint32_t job, Time start) {
   const Workload::Entry& entry = workload_.jobs[job];
   if (schedule_.starts[job] != 0) {
-    Passage& passage = schedule_.detours.at(job);
-    passage.lost += passage.run;
-    passage.run = entry.run;
-    passage.end = start + entry.run;
+    JobTimeline& timeline = schedule_.detours.at(job);
+    timeline.lost += timeline.run;
+    timeline.run = entry.run;
+    timeline.end = start + entry.run;
     return;
   }
   schedule_.starts[job] = start;
@@ -134,14 +134,15 @@ std::optional<std::uint32_t> Controller::end_next() {
     arrays_[entry.array].freed = moment / kSecond;
   }
   if (running.preempted == 0) return std::nullopt;
-  Passage& passage = schedule_.detours.try_emplace(job, schedule_.of(workload_, job)).first->second;
-  passage.end = running.preempted;
-  passage.run = static_cast<std::uint32_t>(running.preempted - running.start);
-  ++passage.preemptions;
+  JobTimeline& timeline =
+      schedule_.detours.try_emplace(job, schedule_.of(workload_, job)).first->second;
+  timeline.end = running.preempted;
+  timeline.run = static_cast<std::uint32_t>(running.preempted - running.start);
+  ++timeline.preemptions;
   const bool requeued =
       model_.standings[demand.placement].fate == SlurmModel::Standing::Fate::kRequeued &&
       !workload_.traits[entry.traits].interactive;
   return requeued ? std::optional(job) : std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

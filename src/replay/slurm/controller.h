@@ -14,7 +14,7 @@
 #include "replay/slurm/node_choice.h"
 #include "replay/slurm/occupancy.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// The running jobs of a replay: it starts, preempts and ends them for both schedulers.
 class Controller {
@@ -92,4 +92,4 @@ class Controller {
   NodeSet scratch_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -12,7 +12,7 @@
 #include "replay/slurm/main_pass.h"
 #include "replay/slurm/timers.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 class SlurmEngine {
@@ -219,4 +219,4 @@ Schedule replay_slurm(const Workload& workload, std::shared_ptr<const Policy> po
   return SlurmEngine(workload, std::move(policy), options).run();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -3,11 +3,11 @@
 
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// replay() with the model of slurmctld: nodes, both schedulers and their timers, limits and
 /// preemption.
 Schedule replay_slurm(const Workload& workload, std::shared_ptr<const Policy> policy,
                       const ReplayOptions& options);
 
-}  // namespace priority
+}  // namespace priority::replay

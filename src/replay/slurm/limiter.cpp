@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using LimitKind = SlurmModel::Charge::Kind;
@@ -67,4 +67,4 @@ bool Limiter::narrow(const SlurmModel::Demand& demand, NodeSet& scope) const {
   return narrowed;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Keeps the totals of running jobs that limits apply to.
 class Limiter {
@@ -43,4 +43,4 @@ class Limiter {
   std::vector<Total> totals_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

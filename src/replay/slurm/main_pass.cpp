@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/slurm/main_pass.h"
 
-namespace priority {
+namespace priority::replay {
 
 MainPass::MainPass(const Workload& workload, Backlog& backlog, Controller& controller)
     : workload_(workload),
@@ -63,4 +63,4 @@ bool MainPass::run(Moment now, bool whole) {
   return !cut_short_;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

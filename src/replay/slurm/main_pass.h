@@ -7,7 +7,7 @@
 #include "replay/backlog.h"
 #include "replay/slurm/controller.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// slurmctld's main scheduler. It takes jobs in order, and the first that does not fit closes its
 /// partition's nodes to the rest.
@@ -37,4 +37,4 @@ class MainPass {
   NodeSet scope_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

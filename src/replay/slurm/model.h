@@ -9,7 +9,7 @@
 #include "replay/slurm/scheduler_settings.h"
 #include "site/node_set.h"
 
-namespace priority {
+namespace priority::replay {
 
 using site::NodeSet;
 
@@ -104,4 +104,4 @@ struct SlurmModel {
   Time clearing = 1;            ///< how long a preempted job takes to leave its nodes
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -5,7 +5,7 @@
 #include <span>
 #include <tuple>
 
-namespace priority {
+namespace priority::replay {
 
 NodeChooser::NodeChooser(const SlurmModel& model) : model_(model) {
   for (const SlurmModel::Node& node : model.nodes) weights_.push_back(node.weight);
@@ -105,4 +105,4 @@ const std::vector<std::uint32_t>& NodeChooser::choose(const SlurmModel::Demand& 
   return chosen_;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 
 #include "replay/slurm/model.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// A node that can take its part of a job.
 struct Offer {
@@ -49,4 +49,4 @@ class NodeChooser {
   std::vector<std::uint32_t> chosen_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 #include "priority/result.h"
 #include "site/node_set.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// All nodes, sorted by a time that changes for only a few of them at once.
 class NodeOrder {
@@ -72,4 +72,4 @@ class NodeOrder {
   std::uint64_t version_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

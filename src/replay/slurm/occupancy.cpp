@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 
 Occupancy::Occupancy(const SlurmModel& model)
     : model_(model), tenants_(model.nodes.size()), changed_(model.nodes.size()) {
@@ -93,4 +93,4 @@ void Occupancy::refresh(Cached& cached, std::uint32_t need) {
   cached.seen = changes_;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -9,7 +9,7 @@
 #include "replay/slurm/node_order.h"
 #include "replay/workload.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Which jobs hold what on each node, and until when by their time limits.
 class Occupancy {
@@ -89,4 +89,4 @@ class Occupancy {
   std::uint64_t changes_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

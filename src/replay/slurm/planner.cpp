@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 
 Planner::Planner(const SlurmModel& model, Controller& controller)
     : model_(model),
@@ -106,4 +106,4 @@ bool Planner::reserve(const SlurmModel::Demand& demand, Time plan) {
   return false;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 #include "replay/slurm/controller.h"
 #include "replay/slurm/time_map.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Finds where and when backfill expects a waiting job to start, and reserves those nodes whole.
 class Planner {
@@ -46,4 +46,4 @@ class Planner {
   NodeSet touched_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -8,7 +8,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 struct SchedulerKey {
@@ -101,4 +101,4 @@ std::string SchedulerSettings::text() const {
   return all;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::replay {
 
 void TimeMap::reset(Time begin, Time end) {
   slots_.assign(1, {begin, 0});
@@ -63,4 +63,4 @@ Time TimeMap::next_opening(const NodeSet& partition, Time from, Time until) {
   return 0;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

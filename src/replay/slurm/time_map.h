@@ -8,7 +8,7 @@
 #include "priority/result.h"
 #include "site/node_set.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Backfill's plan: which nodes are reserved for waiting jobs, in each slot of its window.
 class TimeMap {
@@ -46,4 +46,4 @@ class TimeMap {
   NodeSet next_;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

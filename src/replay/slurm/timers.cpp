@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "replay/slurm/timers.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // The first of `origin`, `origin + period` and so on that is not before `from`.
@@ -71,4 +71,4 @@ void Timers::begin_backfill(Moment now) {
   backfill_from_ = now + settings_.bf_interval * kSecond;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

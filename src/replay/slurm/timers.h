@@ -6,7 +6,7 @@
 #include "replay/slurm/chance.h"
 #include "replay/slurm/scheduler_settings.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// When slurmctld's schedulers run. A pass that would find all as the last one left it is skipped.
 ///
@@ -51,4 +51,4 @@ class Timers {
   Moment backfill_ = kNoMoment;
 };
 
-}  // namespace priority
+}  // namespace priority::replay

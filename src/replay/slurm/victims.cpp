@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 struct Suspect {
@@ -76,4 +76,4 @@ std::vector<std::uint32_t> choose_victims(const SlurmModel& model, const Occupan
   return victims;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

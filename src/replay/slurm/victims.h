@@ -8,7 +8,7 @@
 #include "replay/slurm/node_choice.h"
 #include "replay/slurm/occupancy.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// Orders running jobs for preemption, the lowest first.
 using VictimOrder = std::function<std::uint64_t(std::uint32_t job)>;
@@ -21,4 +21,4 @@ std::vector<std::uint32_t> choose_victims(const SlurmModel& model, const Occupan
                                           const SlurmModel::Demand& demand, const NodeSet& scope,
                                           const VictimOrder& order, NodeChooser& chooser);
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -4,7 +4,7 @@
 
 #include "slurm_scene.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 SlurmScene random_slurm_scene(unsigned seed) {
@@ -36,7 +36,7 @@ SlurmScene random_slurm_scene(unsigned seed) {
 std::vector<Time> starts_with(SlurmScene scene, const std::string& parameters) {
   scene.conf += "PriorityParameters=" + parameters + "\n";
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   return replay(workload, workload.context.policy).starts;
 }
 
@@ -64,7 +64,7 @@ TEST(Backlog, NothingIsRecalculatedWhileNoJobFits) {
   const SlurmScene scene{"NodeName=n CPUs=4\nPriorityParameters=calc_period=1s\n",
                          {{0, 100'000}, {10}}};
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   int recalculations = 0;
   const Schedule schedule = replay(workload, workload.context.policy,
                                    {.observe = [&](const Snapshot&) { ++recalculations; }});
@@ -76,15 +76,15 @@ TEST(Backlog, TheModelOfSlurmNeverOverfillsTheMachineOrALimit) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     const SlurmScene scene = random_slurm_scene(seed);
     const ReplayInputs inputs = scene.load();
-    const Workload& workload = inputs.contenders[0].workload;
+    const Workload& workload = inputs.policies[0].workload;
     const Schedule schedule = replay(workload, workload.context.policy, {seed});
     for (const Time now : schedule.starts) {
       std::map<std::string, std::int64_t> cpus;
       for (std::uint32_t at = 0; at < workload.jobs.size(); ++at) {
-        const Passage passage = schedule.of(workload, at);
-        ASSERT_GE(passage.start, passage.eligible);
-        ASSERT_EQ(passage.run, workload.jobs[at].run);
-        if (now < passage.end - passage.run || now >= passage.end) continue;
+        const JobTimeline timeline = schedule.of(workload, at);
+        ASSERT_GE(timeline.start, timeline.eligible);
+        ASSERT_EQ(timeline.run, workload.jobs[at].run);
+        if (now < timeline.end - timeline.run || now >= timeline.end) continue;
         const SlurmScene::Line& line = scene.lines[at];
         for (const std::string& total :
              {std::string("all"), line.partition, line.qos + line.user}) {
@@ -97,4 +97,4 @@ TEST(Backlog, TheModelOfSlurmNeverOverfillsTheMachineOrALimit) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

@@ -11,7 +11,7 @@
 #include "priority/ledger.h"
 #include "scenes.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 class PlainModel {
@@ -195,4 +195,4 @@ TEST(PlainModel, OverlappingPartitionsAreNeverOverfull) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 #include "replay/metrics.h"
 #include "scenes.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using testing::ElementsAre;
@@ -157,4 +157,4 @@ TEST(History, SplitsUsageIntoSteps) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

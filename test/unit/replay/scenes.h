@@ -7,7 +7,7 @@
 #include "io/trace/trace_file.h"
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// A small trace and site, written by hand. Times count from kBegin.
 struct Scene {
@@ -62,4 +62,4 @@ struct Scene {
   }
 };
 
-}  // namespace priority
+}  // namespace priority::replay

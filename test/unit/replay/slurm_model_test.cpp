@@ -7,7 +7,7 @@
 #include "site/constraint.h"
 #include "slurm_scene.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using testing::ElementsAre;
@@ -144,7 +144,7 @@ TEST(Timers, ABackfilledJobWaitsForThePassAndASeedRepeats) {
   SlurmScene scene = backfill_scene();
   scene.parameters = "bf_interval=100";
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   const Time start = replay(workload, workload.context.policy).starts[3] - SlurmScene::kBegin;
   // The first pass comes within a second of the first job, and the next 100 s later.
   EXPECT_THAT(start, testing::AnyOf(100, 101));
@@ -271,18 +271,18 @@ TEST(Arrays, AThrottleHoldsTasksBackWhetherItIsShownOrInferred) {
                            {task("7_1", 0, 1000), task("7_2", 0, 1000), task("7_3", 1101, 1101)}};
     EXPECT_THAT(scene.starts(), ElementsAre(0, 0, 100)) << options;
     const ReplayInputs inputs = scene.load();
-    const Workload& workload = inputs.contenders[0].workload;
+    const Workload& workload = inputs.policies[0].workload;
     EXPECT_LE(replay(workload, workload.context.policy).of(workload, 2).wait(), 1);
     EXPECT_EQ(as_recorded(workload).of(workload, 2).wait(), 0);
   }
 }
 
-Passage passage_of(const SlurmScene& scene, std::uint32_t job) {
+JobTimeline passage_of(const SlurmScene& scene, std::uint32_t job) {
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
-  Passage passage = replay(workload, workload.context.policy).of(workload, job);
-  passage.end = (passage.end - SlurmScene::kBegin) / 10 * 10;
-  return passage;
+  const Workload& workload = inputs.policies[0].workload;
+  JobTimeline timeline = replay(workload, workload.context.policy).of(workload, job);
+  timeline.end = (timeline.end - SlurmScene::kBegin) / 10 * 10;
+  return timeline;
 }
 
 SlurmScene preemption_scene(const std::string& mode) {
@@ -294,7 +294,7 @@ SlurmScene preemption_scene(const std::string& mode) {
 TEST(Preemption, ARequeuedJobRunsAgainInFullAfterTwoMinutes) {
   const SlurmScene scene = preemption_scene("REQUEUE");
   EXPECT_THAT(scene.starts(), ElementsAre(0, 50));
-  const Passage low = passage_of(scene, 0);
+  const JobTimeline low = passage_of(scene, 0);
   EXPECT_EQ(std::tuple(low.end, low.run, low.lost, low.preemptions), std::tuple(670, 500, 50, 1));
 }
 
@@ -330,11 +330,11 @@ TEST(Preemption, TheRecordedRunsOfARequeuedJobAreOneJob) {
   EXPECT_THAT(scene.starts(), ElementsAre(0, 50));
   EXPECT_EQ(passage_of(scene, 0).end, 670);
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   const Metrics recorded = measure(workload, as_recorded(workload));
   EXPECT_EQ(recorded.preemptions, 1);
   EXPECT_DOUBLE_EQ(recorded.overall.mean_bounded_slowdown, (674.0 / 500 + 22.0 / 20) / 2);
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

@@ -13,7 +13,7 @@
 #include "replay/inputs/inputs.h"
 #include "replay/replay.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// A small site and its jobs, as the files of a folder. Times count from kBegin.
 struct SlurmScene {
@@ -86,7 +86,7 @@ struct SlurmScene {
   /// must be the same under several seeds.
   [[nodiscard]] std::vector<Time> starts() const {
     const ReplayInputs inputs = load();
-    const Workload& workload = inputs.contenders[0].workload;
+    const Workload& workload = inputs.policies[0].workload;
     std::vector<Time> first;
     for (std::uint64_t seed = 0; seed < 4; ++seed) {
       std::vector<Time> times = replay(workload, workload.context.policy, {seed}).starts;
@@ -98,4 +98,4 @@ struct SlurmScene {
   }
 };
 
-}  // namespace priority
+}  // namespace priority::replay

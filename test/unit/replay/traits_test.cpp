@@ -4,7 +4,7 @@
 
 #include "replay/scenes.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Job 1 fills the machine; 2 and 3 wait for it, with these values in these further columns.
@@ -72,4 +72,4 @@ TEST(Traits, AnUnlimitedJobHasNoTimeLimitAsInThePlugin) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

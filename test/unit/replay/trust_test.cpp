@@ -7,7 +7,7 @@
 #include "replay/fairness.h"
 #include "slurm_scene.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using testing::Contains;
@@ -22,7 +22,7 @@ TEST(Beginning, AFolderStartsWithTheJobsThenRunning) {
                          {{.run = 500, .start = 700}, {.submit = 1010, .start = 1200}},
                          {{"collected.txt", fmt::format("From={}\n", SlurmScene::kBegin + 1000)}}};
   EXPECT_THAT(scene.starts(), ElementsAre(700, 1200));
-  EXPECT_EQ(warm_up_jobs(scene.load().contenders[0].workload), 1);
+  EXPECT_EQ(warm_up_jobs(scene.load().policies[0].workload), 1);
 }
 
 TEST(Beginning, AJobThatHadNotEndedHoldsItsNodesAndCountsInNoFigure) {
@@ -31,7 +31,7 @@ TEST(Beginning, AJobThatHadNotEndedHoldsItsNodesAndCountsInNoFigure) {
       {{.run = 500, .start = 0, .state = "RUNNING"}, {.submit = 10, .start = 500}}};
   EXPECT_THAT(scene.starts(), ElementsAre(0, 500));
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   EXPECT_EQ(measure(workload, as_recorded(workload)).overall.jobs, 1);
 }
 
@@ -41,7 +41,7 @@ TEST(Beginning, ATraceWhoseFirstJobsWaitedForNoOneGetsAWarmUp) {
     scene.request.warm_up = warm_up;
     for (Time at = 0; at < 20000; at += 100)
       scene.lines.push_back({.submit = at, .start = at + wait});
-    return scene.load().contenders[0].workload.counted_from;
+    return scene.load().policies[0].workload.counted_from;
   };
   EXPECT_EQ(counted_from(0, ""), 0);
   // The first job ends at 1100, and each is in the system for that long.
@@ -64,7 +64,7 @@ TEST(Beginning, LaterUsageIsWorkedBackToTheStart) {
   const SlurmScene scene{kFairNode,
                          {{.run = 600, .start = 0}},
                          {{"sshare.txt", "Account|User|RawUsage\nbio|ann|2731\nbio|bob|50\n"}}};
-  const auto held = scene.load().contenders[0].workload.usage_held;
+  const auto held = scene.load().policies[0].workload.usage_held;
   ASSERT_EQ(held.size(), 2);
   EXPECT_NEAR(held[0].second, 2000, 1);
   EXPECT_NEAR(held[1].second, 100, 1e-6);
@@ -78,8 +78,8 @@ TEST(Beginning, EveryRunOfARequeuedJobExplainsUsage) {
                    {{"sshare.txt", "Account|User|RawUsage\nbio|ann|1947\n"},
                     {"qos.txt", "Name|Preempt\nnormal|\nhigh|normal\n"}}};
   const ReplayInputs inputs = scene.load();
-  ASSERT_EQ(inputs.contenders[0].workload.jobs.size(), 1);
-  EXPECT_THAT(inputs.contenders[0].workload.usage_held, testing::IsEmpty());
+  ASSERT_EQ(inputs.policies[0].workload.jobs.size(), 1);
+  EXPECT_THAT(inputs.policies[0].workload.usage_held, testing::IsEmpty());
 }
 
 TEST(NotModelled, NamesOnlyWhatTheSiteUses) {
@@ -142,10 +142,10 @@ TEST(Fairness, CountsOnlyTheTimeThatAccountsWaitedTogether) {
                           {.run = 1, .tres = "cpu=1,node=1", .start = 100},
                           {.run = 9000, .tres = "cpu=9,node=1", .account = "law", .start = 100}}};
   const ReplayInputs inputs = scene.load();
-  const Workload& workload = inputs.contenders[0].workload;
+  const Workload& workload = inputs.policies[0].workload;
   EXPECT_DOUBLE_EQ(measure_fairness(workload, as_recorded(workload), {}), 0.8);
   EXPECT_EQ(measure_fairness(workload, as_recorded(workload), {SlurmScene::kBegin + 100}), 1);
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::replay

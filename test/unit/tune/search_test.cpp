@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-namespace priority {
+namespace priority::tune {
 namespace {
 
 using testing::HasSubstr;
@@ -87,4 +87,4 @@ TEST(Search, EndsWhenTheRangesAreUsedUp) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::tune

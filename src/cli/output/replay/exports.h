@@ -12,11 +12,11 @@ namespace priority {
 /// A CSV row for each job in the first run of each policy. No name in it can act as a spreadsheet's
 /// formula.
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
-                            std::span<const ReplayOutcome> outcomes);
+                            std::span<const replay::ReplayOutcome> outcomes);
 
 /// One page that needs no network. The outcomes must have histories.
-Result<void> write_report(const std::string& path, const ReplayInputs& study,
-                          std::span<const ReplayOutcome> outcomes,
-                          const std::optional<Match>& match);
+Result<void> write_report(const std::string& path, const replay::ReplayInputs& study,
+                          std::span<const replay::ReplayOutcome> outcomes,
+                          const std::optional<replay::Match>& match);
 
 }  // namespace priority

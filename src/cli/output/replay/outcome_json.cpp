@@ -6,39 +6,40 @@
 namespace priority {
 namespace {
 
-void write_summary(const Summary& summary, JsonWriter& json) {
-  for (const auto& [name, figure] : kSummaryFigures) json.field(name, summary.*figure);
+void write_summary(const replay::Summary& summary, JsonWriter& json) {
+  for (const auto& [name, figure] : replay::kSummaryFigures) json.field(name, summary.*figure);
 }
 
-void write_with_spread(const Summary& mean, const Summary& spread, JsonWriter& json) {
+void write_with_spread(const replay::Summary& mean, const replay::Summary& spread,
+                       JsonWriter& json) {
   write_summary(mean, json.field("jobs", mean.jobs));
   write_summary(spread, json.object("spread"));
   json.end();
 }
 
-void write_overall(const Metrics& metrics, JsonWriter& json) {
+void write_overall(const replay::Metrics& metrics, JsonWriter& json) {
   write_summary(metrics.overall, json);
   json.field("worst_account_wait", metrics.worst_account_wait).field("fairness", metrics.fairness);
 }
 
-void write_agreement(const Agreement& agreement, JsonWriter& json) {
+void write_agreement(const replay::Agreement& agreement, JsonWriter& json) {
   json.field("mean_absolute_error", agreement.mean_absolute_error)
       .field("median_absolute_error", agreement.median_absolute_error)
       .field("correlation", agreement.correlation);
 }
 
-void write_groups(const ReplayOutcome& outcome, JsonWriter& json) {
+void write_groups(const replay::ReplayOutcome& outcome, JsonWriter& json) {
   const auto& [mean, spread] = outcome.metrics;
   json.array("accounts");
   for (std::size_t i = 0; i < mean.accounts.size(); ++i) {
-    const AccountSummary& account = mean.accounts[i];
+    const replay::AccountSummary& account = mean.accounts[i];
     json.object().field(outcome.workload->has_accounts ? "account" : "user", account.name);
     write_with_spread(account.summary, spread.accounts[i].summary, json);
     json.field("usage", account.usage).field("shares", account.shares).end();
   }
   json.end().array("sizes");
   for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
-    const SizeSummary& size = mean.sizes[i];
+    const replay::SizeSummary& size = mean.sizes[i];
     json.object().field("min_cpus", size.min_cpus).field("max_cpus", size.max_cpus);
     write_with_spread(size.summary, spread.sizes[i].summary, json);
     json.end();
@@ -46,9 +47,10 @@ void write_groups(const ReplayOutcome& outcome, JsonWriter& json) {
   json.end();
 }
 
-void write_differences(const ReplayOutcome& base, const ReplayOutcome& outcome, JsonWriter& json) {
+void write_differences(const replay::ReplayOutcome& base, const replay::ReplayOutcome& outcome,
+                       JsonWriter& json) {
   json.field("comparison", describe_difference(base, outcome)).object("beyond_spread");
-  for (const auto& [name, figure] : kSummaryFigures) {
+  for (const auto& [name, figure] : replay::kSummaryFigures) {
     json.field(name,
                differ_beyond_noise(base.figure(figure), outcome.figure(figure), outcome.runs));
   }
@@ -57,8 +59,9 @@ void write_differences(const ReplayOutcome& base, const ReplayOutcome& outcome, 
 
 }  // namespace
 
-void write_outcome(const ReplayOutcome& outcome, JsonWriter& json, const ReplayOutcome* base) {
-  const Workload& workload = *outcome.workload;
+void write_outcome(const replay::ReplayOutcome& outcome, JsonWriter& json,
+                   const replay::ReplayOutcome* base) {
+  const replay::Workload& workload = *outcome.workload;
   const auto& [mean, spread] = outcome.metrics;
   json.field("name", outcome.name).field("jobs", mean.overall.jobs);
   write_overall(mean, json);
@@ -86,8 +89,9 @@ void write_outcome(const ReplayOutcome& outcome, JsonWriter& json, const ReplayO
   json.end().end();
 }
 
-void write_trust(const ReplayInputs& inputs, const std::optional<Match>& match, JsonWriter& json) {
-  const Workload& workload = inputs.contenders[0].workload;
+void write_trust(const replay::ReplayInputs& inputs, const std::optional<replay::Match>& match,
+                 JsonWriter& json) {
+  const replay::Workload& workload = inputs.policies[0].workload;
   json.field("scheduler", inputs.scheduler()).field("runs", inputs.runs);
   json.field("seed", static_cast<std::int64_t>(inputs.seed));
   json.field("not_modelled", inputs.not_modelled()).key("match");

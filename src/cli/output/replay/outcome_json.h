@@ -12,10 +12,11 @@ namespace priority {
 // Each adds its fields to the open object.
 
 /// With `base`, also which of its figures differ from that one's beyond the spread.
-void write_outcome(const ReplayOutcome& outcome, JsonWriter& json,
-                   const ReplayOutcome* base = nullptr);
+void write_outcome(const replay::ReplayOutcome& outcome, JsonWriter& json,
+                   const replay::ReplayOutcome* base = nullptr);
 
 /// How the replays were made, and how far to trust them.
-void write_trust(const ReplayInputs& inputs, const std::optional<Match>& match, JsonWriter& json);
+void write_trust(const replay::ReplayInputs& inputs, const std::optional<replay::Match>& match,
+                 JsonWriter& json);
 
 }  // namespace priority

@@ -25,7 +25,7 @@ std::string part_cell(double part, const Invocation& call) {
   return call.prose() ? fmt::format("{:.1f}%", 100 * part) : format_fraction(part);
 }
 
-Cells summary_cells(Cells cells, const Summary& summary, const Invocation& call) {
+Cells summary_cells(Cells cells, const replay::Summary& summary, const Invocation& call) {
   cells.push_back(std::to_string(summary.jobs));
   for (const double wait :
        {summary.mean_wait, summary.median_wait, summary.p95_wait, summary.max_wait}) {
@@ -36,7 +36,7 @@ Cells summary_cells(Cells cells, const Summary& summary, const Invocation& call)
   return cells;
 }
 
-Cells account_cells(Cells cells, const AccountSummary& account, const Invocation& call) {
+Cells account_cells(Cells cells, const replay::AccountSummary& account, const Invocation& call) {
   cells = summary_cells(std::move(cells), account.summary, call);
   cells.insert(cells.end(), {part_cell(account.usage, call), part_cell(account.shares, call)});
   return cells;
@@ -48,32 +48,32 @@ Cells with_spread(Cells cells, std::size_t names, std::string spread) {
   return cells;
 }
 
-Cells spread_cells(Cells cells, const Summary& spread, const Invocation& call) {
+Cells spread_cells(Cells cells, const replay::Summary& spread, const Invocation& call) {
   const std::size_t names = cells.size();
   cells = summary_cells(std::move(cells), spread, call);
   cells[names].clear();
   return cells;
 }
 
-void print_one_table(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+void print_one_table(std::span<const replay::ReplayOutcome> outcomes, const Invocation& call) {
   TextTable table(summary_headings({"<POLICY", "<GROUP", "<NAME"}, {"USAGE", "SHARES"}));
-  for (const ReplayOutcome& outcome : outcomes) {
+  for (const replay::ReplayOutcome& outcome : outcomes) {
     const auto& [mean, spread] = outcome.metrics;
     table.add(summary_cells({outcome.name, "all", "all"}, mean.overall, call));
     if (outcome.runs > 1)
       table.add(summary_cells({outcome.name, "spread", "all"}, spread.overall, call));
     const char* group = outcome.workload->has_accounts ? "account" : "user";
-    for (const AccountSummary& account : mean.accounts) {
+    for (const replay::AccountSummary& account : mean.accounts) {
       table.add(account_cells({outcome.name, group, account.name}, account, call));
     }
-    for (const SizeSummary& size : mean.sizes) {
+    for (const replay::SizeSummary& size : mean.sizes) {
       table.add(summary_cells({outcome.name, "cpus", size.name()}, size.summary, call));
     }
   }
   table.print(call);
 }
 
-void print_accounts(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+void print_accounts(std::span<const replay::ReplayOutcome> outcomes, const Invocation& call) {
   constexpr std::size_t kMostAccounts = 12;
   const bool spreads = outcomes[0].runs > 1;
   const auto& heaviest = outcomes[0].metrics.mean.accounts;
@@ -81,9 +81,9 @@ void print_accounts(std::span<const ReplayOutcome> outcomes, const Invocation& c
       {outcomes[0].workload->has_accounts ? "<ACCOUNT" : "<USER", "<POLICY"}, {"USAGE", "SHARES"});
   TextTable table(spreads ? with_spread(headings, 2, "SPREAD") : headings);
   for (std::size_t i = 0; i < std::min(heaviest.size(), kMostAccounts); ++i) {
-    for (const ReplayOutcome& outcome : outcomes) {
+    for (const replay::ReplayOutcome& outcome : outcomes) {
       const auto& [mean, spread] = outcome.metrics;
-      const AccountSummary* account = mean.account(heaviest[i].name);
+      const replay::AccountSummary* account = mean.account(heaviest[i].name);
       if (account == nullptr) continue;
       const Cells cells = account_cells({account->name, outcome.name}, *account, call);
       const double wait = spread.accounts[account - mean.accounts.data()].summary.mean_wait;
@@ -97,13 +97,13 @@ void print_accounts(std::span<const ReplayOutcome> outcomes, const Invocation& c
   }
 }
 
-void print_sizes(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+void print_sizes(std::span<const replay::ReplayOutcome> outcomes, const Invocation& call) {
   const bool spreads = outcomes[0].runs > 1;
   std::multimap<std::int64_t, Cells> rows;
-  for (const ReplayOutcome& outcome : outcomes) {
+  for (const replay::ReplayOutcome& outcome : outcomes) {
     const auto& [mean, spread] = outcome.metrics;
     for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
-      const SizeSummary& size = mean.sizes[i];
+      const replay::SizeSummary& size = mean.sizes[i];
       const Cells cells = summary_cells({size.name(), outcome.name}, size.summary, call);
       const std::string wait = format_span(spread.sizes[i].summary.mean_wait);
       rows.emplace(size.max_cpus, spreads ? with_spread(cells, 2, wait) : cells);
@@ -127,18 +127,18 @@ void print_paragraph(std::string_view text, Style style) {
   print_line(text, style);
 }
 
-void print_trust(const ReplayInputs& inputs, const std::optional<Match>& match,
-                 const ReplayOutcome& first, const Invocation& call) {
+void print_trust(const replay::ReplayInputs& inputs, const std::optional<replay::Match>& match,
+                 const replay::ReplayOutcome& first, const Invocation& call) {
   const bool warms_up = first.workload->counted_from != 0;
   if (!call.prose()) {
-    if (match && match->grade != Match::Grade::kClose) print_notice("note", match->text);
+    if (match && match->grade != replay::Match::Grade::kClose) print_notice("note", match->text);
     if (warms_up) print_notice("note", describe_warm_up(*first.workload));
     for (const std::string& what : inputs.not_modelled()) print_notice("not modelled", what);
     return;
   }
   if (match) {
     print_paragraph(match->text,
-                    match->grade == Match::Grade::kClose ? Style::kGood : Style::kWarning);
+                    match->grade == replay::Match::Grade::kClose ? Style::kGood : Style::kWarning);
   } else {
     print_paragraph(why_no_match(first));
   }
@@ -148,7 +148,7 @@ void print_trust(const ReplayInputs& inputs, const std::optional<Match>& match,
   print_line();
 }
 
-std::string describe_runs(const ReplayOutcome& outcome) {
+std::string describe_runs(const replay::ReplayOutcome& outcome) {
   if (!outcome.workload->slurm) return "One replay with EASY backfill over pooled resources.";
   if (outcome.runs == 1) return "One replay with the model of Slurm's schedulers.";
   return fmt::format(
@@ -157,14 +157,14 @@ std::string describe_runs(const ReplayOutcome& outcome) {
       outcome.runs);
 }
 
-void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded,
+void print_overview(std::span<const replay::ReplayOutcome> outcomes, bool recorded,
                     const Invocation& call) {
   TextTable table(summary_headings({"<POLICY"}, {"FAIRNESS"}));
-  const auto add = [&](Cells cells, const Metrics& metrics) {
+  const auto add = [&](Cells cells, const replay::Metrics& metrics) {
     cells.push_back(fmt::format("{:.3f}", metrics.fairness));
     table.add(cells);
   };
-  for (const ReplayOutcome& each : outcomes) {
+  for (const replay::ReplayOutcome& each : outcomes) {
     const auto& [mean, spread] = each.metrics;
     add(summary_cells({each.name}, mean.overall, call), mean);
     if (each.runs > 1) add(spread_cells({"  spread"}, spread.overall, call), spread);
@@ -175,7 +175,7 @@ void print_overview(std::span<const ReplayOutcome> outcomes, bool recorded,
   table.print(call);
 }
 
-void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& call) {
+void print_breakdown(std::span<const replay::ReplayOutcome> outcomes, const Invocation& call) {
   if (!call.prose()) return print_one_table(outcomes, call);
   print_line();
   print_accounts(outcomes, call);
@@ -183,10 +183,10 @@ void print_breakdown(std::span<const ReplayOutcome> outcomes, const Invocation& 
   print_sizes(outcomes, call);
 }
 
-void print_caveats(const ReplayInputs& study) {
+void print_caveats(const replay::ReplayInputs& study) {
   std::set<std::string> said;
-  for (const Contender& contender : study.contenders) {
-    for (const Tally::Entry& entry : contender.workload.skipped.entries) {
+  for (const replay::ComparedPolicy& compared : study.policies) {
+    for (const Tally::Entry& entry : compared.workload.skipped.entries) {
       const std::string text = fmt::format("{}: {} (first: {})", count_of(entry.count, "job"),
                                            entry.reason, entry.first);
       if (said.insert(text).second) print_notice("skipped", text);

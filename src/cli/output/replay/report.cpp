@@ -16,9 +16,10 @@ constexpr char kReportPage[] =
 
 constexpr std::size_t kChartedAccounts = 60;
 
-void write_history(const ReplayOutcome& outcome, const History& history, JsonWriter& json) {
+void write_history(const replay::ReplayOutcome& outcome, const replay::History& history,
+                   JsonWriter& json) {
   json.object("history").array("times");
-  for (std::size_t step = 0; step < History::kSteps; ++step) {
+  for (std::size_t step = 0; step < replay::History::kSteps; ++step) {
     json.value(format_time(history.start_of(step)));
   }
   json.end().array("accounts");
@@ -35,15 +36,15 @@ void write_history(const ReplayOutcome& outcome, const History& history, JsonWri
 }
 
 // What the charts of the match show: each account's recorded wait, and a sample of the jobs.
-void write_record(const Match& match, JsonWriter& json) {
+void write_record(const replay::Match& match, JsonWriter& json) {
   constexpr std::size_t kChartedJobs = 1500;
-  const Workload& workload = *match.outcome->workload;
+  const replay::Workload& workload = *match.outcome->workload;
   json.object("record").array("accounts");
-  for (const AccountSummary& account : match.recorded->accounts) {
+  for (const replay::AccountSummary& account : match.recorded->accounts) {
     json.object().field("name", account.name).field("mean_wait", account.summary.mean_wait).end();
   }
   json.end().array("waits");
-  const Schedule record = as_recorded(workload);
+  const replay::Schedule record = as_recorded(workload);
   const std::size_t stride = match.recorded->overall.jobs / kChartedJobs + 1;
   for (std::uint32_t at = 0; at < workload.jobs.size(); at += stride) {
     if (record.starts[at] == 0 || !workload.counts(workload.jobs[at])) continue;
@@ -55,21 +56,21 @@ void write_record(const Match& match, JsonWriter& json) {
 
 }  // namespace
 
-Result<void> write_report(const std::string& path, const ReplayInputs& study,
-                          std::span<const ReplayOutcome> outcomes,
-                          const std::optional<Match>& match) {
+Result<void> write_report(const std::string& path, const replay::ReplayInputs& study,
+                          std::span<const replay::ReplayOutcome> outcomes,
+                          const std::optional<replay::Match>& match) {
   JsonWriter json;
   json.object().field("trace", study.trace_name).field("warnings", study.warnings);
   write_trust(study, match, json);
   json.field("method", describe_runs(outcomes[0]));
-  json.field("noise_factor", noise_between(1, 0, outcomes[0].runs));
+  json.field("noise_factor", replay::noise_between(1, 0, outcomes[0].runs));
   if (match) {
     write_record(*match, json);
   } else {
     json.field("unchecked", why_no_match(outcomes[0]));
   }
   json.array("policies");
-  for (const ReplayOutcome& outcome : outcomes) {
+  for (const replay::ReplayOutcome& outcome : outcomes) {
     write_outcome(outcome, json.object(), &outcome == outcomes.data() ? nullptr : outcomes.data());
     if (outcome.history) write_history(outcome, *outcome.history, json);
     json.end();

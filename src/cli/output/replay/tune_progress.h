@@ -10,7 +10,7 @@
 namespace priority {
 
 /// Tells standard error how a search goes: on a terminal in one line, in a log at each tenth.
-class TuneProgress : public TuneListener {
+class TuneProgress : public tune::TuneListener {
  public:
   TuneProgress();
   TuneProgress(const TuneProgress&) = delete;

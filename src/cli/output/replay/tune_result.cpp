@@ -13,38 +13,38 @@ namespace priority {
 namespace {
 
 // The varied settings, as slurm.conf spells them.
-std::vector<std::pair<std::string, std::string>> varied_settings(const Search& search,
-                                                                 const ReplayOutcome& outcome) {
+std::vector<std::pair<std::string, std::string>> varied_settings(
+    const tune::Search& search, const replay::ReplayOutcome& outcome) {
   auto settings = describe_settings(outcome.policy->settings());
   std::erase_if(settings, [&](const auto& setting) {
     return std::none_of(search.ranges.begin(), search.ranges.end(),
-                        [&](const Range& range) { return range.key() == setting.first; });
+                        [&](const tune::Range& range) { return range.key() == setting.first; });
   });
   return settings;
 }
 
-void write_figures(std::string_view name, const Figures& figures, JsonWriter& json) {
+void write_figures(std::string_view name, const tune::Figures& figures, JsonWriter& json) {
   json.object(name);
-  for (std::size_t i = 0; i < figures.size(); ++i) json.field(kFigureNames[i], figures[i]);
+  for (std::size_t i = 0; i < figures.size(); ++i) json.field(tune::kFigureNames[i], figures[i]);
   json.end();
 }
 
 // Who would wait longer under the best trial.
 struct Losers {
-  explicit Losers(const TuneResult& result)
+  explicit Losers(const tune::TuneResult& result)
       : noun(result.outcomes[0].workload->has_accounts ? "account" : "user"),
         accounts(who_loses(result.outcomes[0], result.outcomes.back())),
         sizes(which_sizes_lose(result.outcomes[0], result.outcomes.back())) {}
 
   std::string_view noun;
-  std::vector<WaitChange> accounts;
-  std::vector<WaitChange> sizes;
+  std::vector<replay::WaitChange> accounts;
+  std::vector<replay::WaitChange> sizes;
 };
 
-void write_losses(std::string_view list, std::string_view key, std::span<const WaitChange> losses,
-                  JsonWriter& json) {
+void write_losses(std::string_view list, std::string_view key,
+                  std::span<const replay::WaitChange> losses, JsonWriter& json) {
   json.array(list);
-  for (const WaitChange& loss : losses) {
+  for (const replay::WaitChange& loss : losses) {
     json.object().field(key, loss.name);
     json.field("jobs", loss.jobs).field("before", loss.before).field("after", loss.after);
     json.field("beyond_spread", loss.beyond_spread).end();
@@ -52,7 +52,7 @@ void write_losses(std::string_view list, std::string_view key, std::span<const W
   json.end();
 }
 
-void write_reasons(const TuneResult& result, JsonWriter& json) {
+void write_reasons(const tune::TuneResult& result, JsonWriter& json) {
   json.array("left_alone");
   for (const auto& [setting, reason] : result.left_alone) {
     json.object().field("setting", setting).field("reason", reason).end();
@@ -65,20 +65,20 @@ void write_reasons(const TuneResult& result, JsonWriter& json) {
     json.null();
     return;
   }
-  const Evidence& evidence = *result.evidence;
-  json.object().field("figure", kFigureNames[evidence.figure]).field("gain", evidence.gain);
+  const tune::Evidence& evidence = *result.evidence;
+  json.object().field("figure", tune::kFigureNames[evidence.figure]).field("gain", evidence.gain);
   json.field("noise", evidence.noise).field("stretches", evidence.stretches);
   json.field("stretches_won", evidence.stretches_won).end();
 }
 
-void print_tune_json(const ReplayInputs& inputs, const TuneResult& result,
-                     const std::optional<Match>& match) {
-  const ReplayOutcome& best = result.advised();
+void print_tune_json(const replay::ReplayInputs& inputs, const tune::TuneResult& result,
+                     const std::optional<replay::Match>& match) {
+  const replay::ReplayOutcome& best = result.advised();
   JsonWriter json;
   json.object()
       .field("improved", result.improved())
       .field("message", result.conclusion())
-      .field("objective", kFigureNames[result.search.goal.objective])
+      .field("objective", tune::kFigureNames[result.search.goal.objective])
       .field("trials", result.trials)
       .field("resumed", result.resumed)
       .field("split", result.split)
@@ -101,7 +101,7 @@ void print_tune_json(const ReplayInputs& inputs, const TuneResult& result,
   json.print();
 }
 
-void print_tune_table(const TuneResult& result, const Invocation& call) {
+void print_tune_table(const tune::TuneResult& result, const Invocation& call) {
   TextTable table({"<SETTING", "<CURRENT", "<BEST"});
   const auto current = varied_settings(result.search, result.outcomes[0]);
   const auto best = varied_settings(result.search, result.advised());
@@ -113,21 +113,23 @@ void print_tune_table(const TuneResult& result, const Invocation& call) {
   for (const auto& [setting, reason] : result.left_alone)
     print_notice("left alone", fmt::format("{}: {}", setting, reason));
   if (!result.improved()) return;
-  const auto tell = [](const std::string& who, const WaitChange& loss) {
+  const auto tell = [](const std::string& who, const replay::WaitChange& loss) {
     print_notice("loses", fmt::format("{}: mean wait from {} to {}", who, format_span(loss.before),
                                       format_span(loss.after)));
   };
   const Losers losers(result);
-  for (const WaitChange& loss : losers.accounts) tell(loss.name, loss);
-  for (const WaitChange& loss : losers.sizes) tell("jobs with a CPU count of " + loss.name, loss);
+  for (const replay::WaitChange& loss : losers.accounts) tell(loss.name, loss);
+  for (const replay::WaitChange& loss : losers.sizes)
+    tell("jobs with a CPU count of " + loss.name, loss);
 }
 
-void print_losses(const char* heading, std::span<const WaitChange> losses, const Invocation& call) {
+void print_losses(const char* heading, std::span<const replay::WaitChange> losses,
+                  const Invocation& call) {
   constexpr std::size_t kMostLosers = 12;
   if (losses.empty()) return;
   print_line();
   TextTable table({heading, "JOBS", "MEAN_WAIT", "BECOMES", "<"});
-  for (const WaitChange& loss : losses.first(std::min(losses.size(), kMostLosers))) {
+  for (const replay::WaitChange& loss : losses.first(std::min(losses.size(), kMostLosers))) {
     table.add({loss.name, std::to_string(loss.jobs), format_span(loss.before),
                format_span(loss.after), loss.beyond_spread ? "" : "(within the spread)"});
   }
@@ -138,7 +140,7 @@ void print_losses(const char* heading, std::span<const WaitChange> losses, const
   }
 }
 
-void print_losers(const TuneResult& result, const Invocation& call) {
+void print_losers(const tune::TuneResult& result, const Invocation& call) {
   const Losers losers(result);
   print_line();
   if (!losers.accounts.empty()) {
@@ -153,9 +155,9 @@ void print_losers(const TuneResult& result, const Invocation& call) {
 
 }  // namespace
 
-void print_tune_result(const ReplayInputs& inputs, const TuneResult& result,
+void print_tune_result(const replay::ReplayInputs& inputs, const tune::TuneResult& result,
                        const Invocation& call) {
-  const ReplayOutcome& current = result.outcomes[0];
+  const replay::ReplayOutcome& current = result.outcomes[0];
   const auto match = inputs.own ? match_with_record(current) : std::nullopt;
   print_trust(inputs, match, current, call);
   if (call.json) return print_tune_json(inputs, result, match);

@@ -7,7 +7,7 @@
 
 namespace priority {
 
-void print_tune_result(const ReplayInputs& inputs, const TuneResult& result,
+void print_tune_result(const replay::ReplayInputs& inputs, const tune::TuneResult& result,
                        const Invocation& call);
 
 }  // namespace priority

@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using Tasks = std::span<const std::uint32_t>;
@@ -49,7 +49,7 @@ void arrive_together(Workload& workload, Tasks tasks) {
     const Time start = task.recorded_start();
     if (task.eligible > first && start != 0) {
       workload.recorded_detours.try_emplace(
-          task.source, Passage{task.eligible, start, start + task.run, task.run});
+          task.source, JobTimeline{task.eligible, start, start + task.run, task.run});
     }
     task.eligible = first;
     task.set_recorded_start(start);
@@ -82,4 +82,4 @@ void gather_arrays(const Trace& trace, Workload& workload) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -10,7 +10,7 @@
 #include "priority/text.h"
 #include "replay/slurm/fit/nodes.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 std::uint64_t divide_up(std::uint64_t count, std::uint64_t among) {
@@ -204,4 +204,4 @@ void fit_demands(const Trace& trace, const site::Site& site, Workload& workload,
   DemandFitter(trace, site, workload, model).run();
 }
 
-}  // namespace priority
+}  // namespace priority::replay

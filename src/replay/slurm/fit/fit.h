@@ -5,7 +5,7 @@
 #include "replay/workload.h"
 #include "site/site.h"
 
-namespace priority {
+namespace priority::replay {
 
 // The steps of fitting a workload to the model of slurmctld, in their order. Each adds to the
 // workload's `notes` and `not_modelled` what it had to assume or leave out.
@@ -24,4 +24,4 @@ void fit_standings(const site::Site& site, Workload& workload, SlurmModel& model
 void fit_demands(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model);
 void fit_limits(const Trace& trace, const site::Site& site, Workload& workload, SlurmModel& model);
 
-}  // namespace priority
+}  // namespace priority::replay

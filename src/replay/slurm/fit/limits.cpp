@@ -11,7 +11,7 @@
 #include "priority/text.h"
 #include "site/applied_limits.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 // Turns the limits that apply to each kind of job into the totals that a replay keeps.
@@ -123,4 +123,4 @@ void fit_limits(const Trace& trace, const site::Site& site, Workload& workload, 
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <unordered_map>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 bool is_gpu_type(std::string_view name) { return name.starts_with("gres/gpu:"); }
@@ -90,4 +90,4 @@ NodeFacts fit_nodes(const site::Site& site, bool counts_memory, const TresNames&
   return facts;
 }
 
-}  // namespace priority
+}  // namespace priority::replay

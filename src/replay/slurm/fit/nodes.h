@@ -9,7 +9,7 @@
 #include "site/constraint.h"
 #include "site/site.h"
 
-namespace priority {
+namespace priority::replay {
 
 /// What fitting needs to know of the nodes, and a replay does not.
 struct NodeFacts {
@@ -34,4 +34,4 @@ NodeFacts fit_nodes(const site::Site& site, bool counts_memory, const TresNames&
 /// As a part of Room holds it.
 std::int32_t as_room(std::uint64_t count);
 
-}  // namespace priority
+}  // namespace priority::replay

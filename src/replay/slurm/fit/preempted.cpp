@@ -7,7 +7,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using Ending = TraceJob::Ending;
@@ -60,17 +60,17 @@ std::optional<Time> rejoin_preempted(const Trace& trace, Workload& workload) {
       continue;
     }
     Workload::Entry& first = jobs[earlier->second];
-    Passage& passage = workload.recorded_detours[first.source];
+    JobTimeline& timeline = workload.recorded_detours[first.source];
     workload.interrupted_runs[first.source].emplace_back(run.start, run.start + job.run);
-    if (job.submit >= passage.end) clearings.push_back(job.submit - passage.end);
-    passage.lost += passage.run;
-    passage.preemptions += cut_short ? 1 : 0;
-    passage.end = run.start + job.run;
-    passage.run = job.run;
+    if (job.submit >= timeline.end) clearings.push_back(job.submit - timeline.end);
+    timeline.lost += timeline.run;
+    timeline.preemptions += cut_short ? 1 : 0;
+    timeline.end = run.start + job.run;
+    timeline.run = job.run;
     constexpr std::uint32_t kJitter = 2;
     // A run that ends well sooner than one that was cut short resumed from a checkpoint.
     const bool resumed = !cut_short && job.run + kJitter < first.run * 0.9;
-    first.run = resumed ? std::min(passage.lost + job.run, TraceJob::kLongestRun)
+    first.run = resumed ? std::min(timeline.lost + job.run, TraceJob::kLongestRun)
                         : std::max(first.run, job.run);
     first.plan = std::max({first.plan, job.plan, first.run});
     first.unfinished = job.unfinished;
@@ -97,4 +97,4 @@ std::optional<Time> rejoin_preempted(const Trace& trace, Workload& workload) {
   return clearings[clearings.size() / 2];
 }
 
-}  // namespace priority
+}  // namespace priority::replay

@@ -6,7 +6,7 @@
 #include "priority/text.h"
 #include "site/queue_order.h"
 
-namespace priority {
+namespace priority::replay {
 namespace {
 
 using Fate = SlurmModel::Standing::Fate;
@@ -81,4 +81,4 @@ void fit_standings(const site::Site& site, Workload& workload, SlurmModel& model
   }
 }
 
-}  // namespace priority
+}  // namespace priority::replay
