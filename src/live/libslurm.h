@@ -137,10 +137,10 @@ std::string printed(const Print& print) {
 /// slurmdbd's settings, as a list for slurm_print_key_pairs().
 inline auto* load_database_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+  // It is never freed: the header declares slurmdbd_free_conf(), but libslurm does not export it.
   slurmdbd_conf_t* conf = nullptr;
-  if (slurmdb_config_get(connection, &conf) != SLURM_SUCCESS) return static_cast<list_t*>(nullptr);
-  const Reply<slurmdbd_conf_t> reply(conf, slurmdbd_free_conf);
-  return slurmdb_config_get_keypairs(conf);
+  const bool sent = slurmdb_config_get(connection, &conf) == SLURM_SUCCESS;
+  return sent ? slurmdb_config_get_keypairs(conf) : nullptr;
 #else
   return slurmdb_config_get(connection);
 #endif
