@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <vector>
 
-// What the figures of a replay and those of the real past must work out alike.
+// Statistics that the replay and the report share, so that their figures can be compared.
 namespace priority {
 
-/// Between the two nearest values, as spreadsheets do it. It reorders `values`, which must have
-/// one.
+/// Interpolates between the two nearest values, as spreadsheets do. It reorders `values`, which
+/// must not be empty.
 inline double quantile(std::vector<double>& values, double fraction) {
   const double rank = fraction * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);

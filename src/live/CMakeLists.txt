@@ -9,4 +9,7 @@ target_link_libraries(priority_live PUBLIC priority_site PRIVATE  ${CMAKE_DL_LIB
 if(TARGET slurm::api)
   target_link_libraries(priority_live PRIVATE slurm::api)
   target_compile_definitions(priority_live PRIVATE PRIORITY_WITH_SLURM)
+  if(Slurm_VERSION VERSION_GREATER_EQUAL 26.05)
+    target_link_options(priority_live INTERFACE LINKER:--export-dynamic-symbol=slurmdbd_free_conf)
+  endif()
 endif()

@@ -24,7 +24,7 @@ Result<ChildOutcome> run_in_child(const std::function<int()>& work, unsigned pat
     _exit(work());
   }
   close(ends[1]);
-  constexpr std::size_t kMostKept = 1U << 16U;
+  constexpr std::size_t kMostKept = 1U << 26U;
   ChildOutcome outcome;
   std::array<char, 4096> buffer{};
   for (ssize_t count = 0; (count = read(ends[0], buffer.data(), buffer.size())) > 0;) {

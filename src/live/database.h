@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "priority/result.h"
@@ -21,7 +22,8 @@ class Database {
 
   /// What slurmdbd.conf allows the caller.
   struct Access {
-    bool sees_all_jobs = true;
+    /// From Slurm 26.05 slurmdbd does not show its PrivateData, so this is empty for most users.
+    std::optional<bool> sees_all_jobs;
     std::string purge_after;  ///< PurgeJobAfter as slurmdbd shows it: `NONE`, `12 months`
   };
 
@@ -36,6 +38,10 @@ class Database {
   /// gave it already. A line has no command line, only reduce_submit_line() of it.
   virtual Result<void> job_rows(Time from, Time until,
                                 const std::function<void(const std::string&)>& take) = 0;
+
+  /// Whether job_rows() has given a job that PrivateData=jobs would have hidden. Call access()
+  /// first.
+  [[nodiscard]] virtual bool has_given_others_jobs() const = 0;
 
   virtual Result<std::int64_t> count_reservations(Time from, Time until) = 0;
   virtual Result<std::int64_t> count_node_outages(Time from, Time until) = 0;

@@ -137,7 +137,7 @@ std::string printed(const Print& print) {
 /// slurmdbd's settings, as a list for slurm_print_key_pairs().
 inline auto* load_database_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-  // It is never freed: the header declares slurmdbd_free_conf(), but libslurm does not export it.
+  // It is asked for once, and never freed; see slurmdbd_free_conf() in read_database.cpp.
   slurmdbd_conf_t* conf = nullptr;
   const bool sent = slurmdb_config_get(connection, &conf) == SLURM_SUCCESS;
   return sent ? slurmdb_config_get_keypairs(conf) : nullptr;
@@ -151,25 +151,6 @@ void include_deleted(auto& condition) {
     condition.with_deleted = 1;
   } else {
     condition.flags = 1;  // QOS_COND_FLAG_WITH_DELETED
-  }
-}
-
-/// From 25.05 a cluster may have several topologies; this asks for the default one.
-int load_topology(auto** reply) {
-  if constexpr (requires { slurm_load_topo(reply); }) {
-    return slurm_load_topo(reply);
-  } else {
-    return slurm_load_topo(reply, nullptr);
-  }
-}
-
-void print_topology(std::FILE* stream, auto* reply) {
-  if constexpr (requires { slurm_print_topo_info_msg(stream, reply, 1); }) {
-    slurm_print_topo_info_msg(stream, reply, 1);
-  } else if constexpr (requires { slurm_print_topo_info_msg(stream, reply, nullptr, 1); }) {
-    slurm_print_topo_info_msg(stream, reply, nullptr, 1);
-  } else {
-    slurm_print_topo_info_msg(stream, reply, nullptr, nullptr, 1);
   }
 }
 

@@ -39,7 +39,7 @@ std::optional<bool> is_alive(const ControllerRun& run) {
 }
 
 PluginRecord read_plugin_record(const std::string& folder, Time booted) {
-  // First, since our plugin writes it after its status.
+  // This file is read first, since our plugin writes it after its status.
   const Time decayed = read_last_decay(folder).value_or(LastDecay()).ran;
   const auto pulse = read_pulse(folder);
   const auto status = read_status(folder);

@@ -51,7 +51,7 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   conf.storage_type = text(from.accounting_storage_type);
   conf.state_save_location = text(from.state_save_location);
   apply_setting("AccountingStorageTRES", std::string(text(from.accounting_storage_tres)), {}, conf);
-  // The controller runs, so it was content with the pair of half-life and reset period.
+  // The controller has accepted this half-life, so a missing reset period is no error.
   conf.origins["PriorityUsageResetPeriod"] = {};
   const std::string_view path = text(from.slurm_conf);
   view.conf_folder = path.substr(0, path.rfind('/') + 1);
@@ -65,7 +65,8 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   view.now = from.last_update;
 }
 
-// Slurm hides without a word, so what is hidden follows from the settings and who asks.
+// Slurm does not say that it has hidden anything, so that is worked out from PrivateData and the
+// caller.
 Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& view) {
   bool privileged = conf.private_data == 0 || getuid() == 0 || getuid() == conf.slurm_user_id;
   assoc_mgr_info_request_msg_t request{};
@@ -75,7 +76,7 @@ Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& vi
   assoc_mgr_info_msg_t* info = nullptr;
   const bool database = view.conf.has_database();
   if (database && slurm_load_assoc_mgr_info(&request, &info) != SLURM_SUCCESS) {
-    // So it answers a user that the database lacks.
+    // Under PrivateData, the controller refuses a user who is not in the database.
     if (privileged || (conf.private_data & (PRIVATE_DATA_USAGE | PRIVATE_DATA_USERS)) == 0) {
       return refused("its associations");
     }

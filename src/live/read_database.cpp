@@ -10,6 +10,12 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+// Slurm's slurmdbd plugin calls this for slurmdb_config_get(), but libslurm does not export it, and
+// the call would end the process. CMakeLists.txt exports this one in its place.
+extern "C" void slurmdbd_free_conf(slurmdbd_conf_t* /*conf*/) {}
+#endif
+
 namespace priority::live {
 namespace {
 
@@ -83,10 +89,17 @@ class SlurmDatabase : public Database {
     std::string title;
     const std::string shown =
         printed([&](std::FILE* out) { slurm_print_key_pairs(out, settings.get(), title.data()); });
-    const bool is_open = !mentions(shown_setting(shown, "PrivateData"), "jobs") || getuid() == 0 ||
-                         shown_setting(shown, "SlurmUser").ends_with(fmt::format("({})", getuid()));
-    return Access{is_open || is_operator(), std::string(shown_setting(shown, "PurgeJobAfter"))};
+    Access access{true, std::string(shown_setting(shown, "PurgeJobAfter"))};
+    if (uid_ == 0 || shown_setting(shown, "SlurmUser").ends_with(fmt::format("({})", uid_)) ||
+        read_caller()) {
+      return access;
+    }
+    access.sees_all_jobs = !mentions(shown_setting(shown, "PrivateData"), "jobs");
+    if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)) access.sees_all_jobs.reset();
+    return access;
   }
+
+  [[nodiscard]] bool has_given_others_jobs() const override { return has_given_others_; }
 
   Result<void> job_rows(Time from, Time until,
                         const std::function<void(const std::string&)>& take) override {
@@ -105,6 +118,7 @@ class SlurmDatabase : public Database {
       // A requeue and a resize both renew the submit time.
       const std::pair<std::uint32_t, Time> run{job.jobid, job.submit};
       seen.insert(run);
+      has_given_others_ |= job.uid != uid_ && !coordinated_.contains(text(job.account));
       if (!given_.contains(run)) take(row_of(job));
     });
     given_ = std::move(seen);
@@ -134,17 +148,23 @@ class SlurmDatabase : public Database {
     return slurm_list_count(take_list(list).get());
   }
 
-  bool is_operator() {
-    std::string name = user_name(getuid());
+  // Notes the accounts that the caller coordinates. Returns whether the caller is an operator.
+  bool read_caller() {
+    std::string name = user_name(uid_);
     const DatabaseList names = list_of(name);
     slurmdb_assoc_cond_t of_caller{};
     of_caller.user_list = names.get();
     slurmdb_user_cond_t condition{};
     condition.assoc_cond = &of_caller;
+    condition.with_coords = 1;
     bool found = false;
     for_each<slurmdb_user_rec_t>(
-        take_list(slurmdb_users_get(connection_, &condition)).get(),
-        [&](const auto& user) { found |= user.admin_level >= SLURMDB_ADMIN_OPERATOR; });
+        take_list(slurmdb_users_get(connection_, &condition)).get(), [&](const auto& user) {
+          found |= user.admin_level >= SLURMDB_ADMIN_OPERATOR;
+          for_each<slurmdb_coord_rec_t>(user.coord_accts, [&](const auto& account) {
+            coordinated_.emplace(text(account.name));
+          });
+        });
     return found;
   }
 
@@ -174,6 +194,9 @@ class SlurmDatabase : public Database {
   }
 
   std::string cluster_;
+  uid_t uid_ = getuid();
+  std::set<std::string, std::less<>> coordinated_;
+  bool has_given_others_ = false;
   DatabaseList clusters_ = list_of(cluster_);
   void* connection_ = slurmdb_connection_get(nullptr);
   std::map<std::string, std::string, std::less<>> tres_;  // by id

@@ -144,7 +144,7 @@ class JobCopier {
     return job;
   }
 
-  // One that is hidden, or newer than our list, gets a stand-in.
+  // A partition or QOS that is hidden, or newer than our list, is added with only its name.
   template <class T>
   static std::uint32_t position_of(std::string_view name, std::vector<T>& all) {
     const auto at = static_cast<std::uint32_t>(

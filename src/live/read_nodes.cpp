@@ -11,7 +11,7 @@ namespace priority::live {
 namespace {
 
 constexpr std::size_t kMostNodes = 1U << 20U;
-// Each is a request to the controller.
+// Asking for a node by name takes one request to the controller, so only this many are asked for.
 constexpr std::size_t kMostSingleNodes = 256;
 
 std::optional<std::uint32_t> cpus_of_node(std::string name) {
@@ -50,7 +50,7 @@ std::optional<std::uint64_t> cpus_of_blank_nodes(const LiveView& view) {
     (overlaps ? left_over : counted).insert(blanks.begin(), blanks.end());
     if (!overlaps && !blanks.empty()) cpus += rest;
   }
-  // Those in no partition.
+  // Nodes that are in no partition are known only from slurm.conf.
   if (const auto path = find_slurm_conf()) {
     for (const ConfNode& node : read_slurm_conf(*path).nodes) {
       if (!listed.contains(node.name)) left_over.insert(node.name);

@@ -1,10 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
+#include <cstring>
 #include <span>
 
+#include "live/child.h"
 #include "live/database.h"
 #include "live/libslurm.h"
+#include "priority/text.h"
 
 namespace priority {
+
+namespace {
+
+// The default topology. libslurm cannot give it: to read a topology.yaml, it needs plugins that
+// load only into Slurm's own programs.
+Result<std::string> show_topology() {
+  constexpr unsigned kPatience = 60;
+  const auto outcome = live::run_in_child(
+      [] {
+        for (const char* name : {"SLURM_CLUSTERS", "SCONTROL_FEDERATION", "SCONTROL_JSON",
+                                 "SCONTROL_YAML", "SLURM_JSON"}) {
+          unsetenv(name);
+        }
+        execlp("scontrol", "scontrol", "show", "topology", nullptr);
+        dprintf(STDERR_FILENO, "%s", std::strerror(errno));
+        return 1;
+      },
+      kPatience);
+  if (!outcome) return failure(outcome.error());
+  if (outcome->status != 0)
+    return failure("'scontrol show topology' failed: " + printable(trim(outcome->said)));
+  std::string units;
+  for (const std::string_view line : split(outcome->said, '\n')) {
+    if (line.substr(0, line.find('=')).ends_with("Name")) units.append(line) += '\n';
+  }
+  return units;
+}
+
+}  // namespace
 
 Result<ShownCluster> show_cluster() {
   using live::printed;
@@ -40,11 +74,10 @@ Result<ShownCluster> show_cluster() {
   if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 5, 0) &&
       !mentions(live::text(conf->topology_plugin), "tree"))
     return shown;
-  topo_info_response_msg_t* topology = nullptr;
-  if (live::load_topology(&topology) != SLURM_SUCCESS) return live::refused("its topology");
-  const live::Reply<topo_info_response_msg_t> topology_reply(topology, slurm_free_topo_info_msg);
-  shown.topology = printed([&](std::FILE* out) { live::print_topology(out, topology); });
-  return shown;
+  return show_topology().map([&](std::string topology) {
+    shown.topology = std::move(topology);
+    return shown;
+  });
 }
 
 }  // namespace priority

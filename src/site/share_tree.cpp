@@ -14,7 +14,7 @@ ShareTreeBuilder::ShareTreeBuilder(const Trace& trace, const Accounting& account
   given_ = associations_.size();
   for (const Association& each : associations_) {
     by_name_.emplace(Key{lower(each.user), lower(each.account), lower(each.partition)}, each.id);
-    // Where the file names no default account for a user, the first stands in.
+    // Where the file names no default account for a user, the user's first account is taken.
     if (each.is_user()) default_accounts_.emplace(lower(each.user), each.account);
   }
 }

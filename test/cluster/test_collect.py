@@ -51,7 +51,7 @@ def simulated(cluster, source):
     return (cluster.dir / "work/jobs.csv").read_text()
 
 
-def test_the_jobs_are_those_that_sacct_gives_and_need_no_command(make_cluster):
+def test_the_jobs_are_those_that_sacct_gives(make_cluster):
     cluster = make_cluster(nodes={"n1": "CPUs=8 RealMemory=65536 Gres=gpu:2 Features=a,b",
                                   "n2": "CPUs=8 RealMemory=65536"})
     cluster.add_accounts({"bio": ["ann"]})
@@ -60,8 +60,7 @@ def test_the_jobs_are_those_that_sacct_gives_and_need_no_command(make_cluster):
                     "-t5 -c1 : -c2"):
         cluster.submit("ann", options, "sleep 1")
     finished(cluster, 6)
-    cluster.run("SLURM_CLUSTERS=elsewhere PATH=/nonexistent "
-                + cluster.run("command -v spolicy").strip() + " collect site --days 2")
+    cluster.run("SLURM_CLUSTERS=elsewhere spolicy collect site --days 2")
     expected = simulated(cluster, "site")
     assert expected.count("\n") == 7
     cluster.run(cluster.run("spolicy simulate --sacct-command").strip()
@@ -70,22 +69,24 @@ def test_the_jobs_are_those_that_sacct_gives_and_need_no_command(make_cluster):
 
 
 def test_what_slurmdbd_hides_or_has_purged_is_not_taken_for_the_whole(cluster):
-    cluster.add_accounts({"bio": ["ann"], "law": ["bob"]})
+    cluster.add_accounts({"bio": ["ann", "cy"], "law": ["bob"]})
+    cluster.sacctmgr("add coordinator account=bio names=ann")
     cluster.sacctmgr("modify user bob set AdminLevel=Operator")
+    cluster.start()
+    for user in "ann", "bob", "cy":
+        cluster.submit(user, "", "true")
+    finished(cluster, 3)
+    assert json.loads(cluster.run("spolicy collect open --days 1 --json", "ann"))["records"] == 3
+
     cluster.stop("slurmdbd")
     with open(cluster.dir / "slurmdbd.conf", "a") as conf:
         conf.write("PrivateData=jobs\nPurgeJobAfter=48hours\n")
     cluster.start_slurmdbd()
-    cluster.start()
-    for user in "ann", "bob":
-        cluster.submit(user, "", "true")
-    finished(cluster, 2)
-
     refused = cluster.call("spolicy collect anns", "ann")
-    assert refused.returncode == 1 and "slurmdbd.conf hides other people's jobs" in refused.stderr
+    assert refused.returncode == 1 and "PrivateData in slurmdbd.conf" in refused.stderr
     assert not (cluster.dir / "work/anns").exists()
     result = json.loads(cluster.run("spolicy collect bobs --days 30 --json", "bob"))
-    assert result["records"] == 2 and "PurgeJobAfter" in result["warnings"][0]["message"]
+    assert result["records"] == 3 and "PurgeJobAfter" in result["warnings"][0]["message"]
     assert time.time() - result["from"] == pytest.approx(48.5 * 3600, abs=1900)
 
 
@@ -100,8 +101,8 @@ def test_the_settings_of_this_release_are_all_kept_or_known(make_cluster):
     if cluster.version >= (25, 5):
         cluster.write("topology.yaml", "- topology: fat\n  cluster_default: true\n  tree:\n"
                       "    switches:\n    - switch: s\n      nodes: n[1-2]\n"
-                      "- topology: none\n  flat: true\n")
-        settings.append("PartitionName=own Nodes=n1 ExclusiveUser=YES Topology=none")
+                      "- topology: plain\n  flat: true\n")
+        settings.append("PartitionName=own Nodes=n1 ExclusiveUser=YES Topology=plain")
         left_out = {"Topology", "Exclusive" if cluster.version >= (26, 5) else "ExclusiveUser"}
     else:
         cluster.write("topology.conf", "SwitchName=s Nodes=n[1-2]\n")

@@ -10,7 +10,7 @@
 namespace priority {
 namespace {
 
-// In values looked at. A row that needs more has many readings, and is left out for that.
+// The most values to look at for one row. A row that needs more is too ambiguous, and is left out.
 constexpr std::size_t kMostEffort = 20000;
 
 bool is_one_word(std::string_view text) { return text.find(' ') == std::string_view::npos; }
@@ -150,7 +150,7 @@ const std::vector<RowReading>& SurplusReader::readings(std::span<const std::stri
     if (stretch.shifts.empty()) return readings_;
   }
   search(0, 0, {});
-  // What was found is then no better than what was not.
+  // The search was cut short, so discard its results.
   if (given_up_) readings_.clear();
   return readings_;
 }

@@ -51,11 +51,11 @@ class Collector {
   }
 
  private:
-  static tl::unexpected<std::string> hidden(std::string_view file, std::string_view what) {
+  static tl::unexpected<std::string> hidden(std::string_view what) {
     return failure(fmt::format(
-        "PrivateData in {} hides {} from you, and a part of the cluster would give wrong figures; "
+        "PrivateData in {} from you, and a part of the cluster would give wrong figures; "
         "run collect as root or as a Slurm operator",
-        file, what));
+        what));
   }
 
   Result<void> ask_controller() {
@@ -66,9 +66,9 @@ class Collector {
           "this cluster has no slurmdbd to ask for its jobs; give `spolicy simulate` the log of "
           "JobCompType=jobcomp/filetxt instead");
     }
-    if (view->hidden.associations) return hidden("slurm.conf", "other people's shares");
+    if (view->hidden.associations) return hidden("slurm.conf hides other people's shares");
     if (view->hidden.nodes || view->hidden.partitions)
-      return hidden("slurm.conf", "nodes or partitions");
+      return hidden("slurm.conf hides nodes or partitions");
     const auto shown = show_cluster();
     if (!shown) return failure(shown.error());
     result_.cluster = view->conf.cluster_name;
@@ -80,7 +80,8 @@ class Collector {
       file(site::SiteFolder::kTopology) = shown->topology;
     file(site::SiteFolder::kAssociations) = association_listing(*view);
     file(site::SiteFolder::kQos) = qos_listing(*view);
-    // With an earlier end, the usage now holds jobs that the trace lacks.
+    // If the period ended earlier, today's usage includes jobs that the trace lacks, so it is left
+    // out.
     constexpr Time kRecently = 600;
     if (request_.until >= view->now - kRecently) {
       std::vector<double> usage(view->associations.size());
@@ -149,7 +150,9 @@ class Collector {
     database_ = std::move(*opened);
     const auto access = database_->access();
     if (!access) return failure(access.error());
-    if (!access->sees_all_jobs) return hidden("slurmdbd.conf", "other people's jobs");
+    if (!access->sees_all_jobs.value_or(true))
+      return hidden("slurmdbd.conf hides other people's jobs");
+    needs_proof_of_sight_ = !access->sees_all_jobs.has_value();
     if (const Time kept = purged_before(access->purge_after, facts_.usage_at); kept > facts_.from) {
       const std::string why =
           fmt::format("slurmdbd purges the jobs from before {} (PurgeJobAfter={})",
@@ -184,6 +187,9 @@ class Collector {
       if (!asked) return asked;
     }
     request_.progress(days, days, result_.records);
+    if (needs_proof_of_sight_ && !database_->has_given_others_jobs()) {
+      return hidden("slurmdbd.conf seems to hide other people's jobs");
+    }
     if (result_.records == 0) result_.warnings.emplace_back("slurmdbd has no job in that period");
     result_.files.emplace_back(site::SiteFolder::kTrace);
     return trace.commit();
@@ -211,6 +217,7 @@ class Collector {
   std::map<std::string, std::string> files_;  // all but the trace, by name in the folder
   site::SiteFolder::Facts facts_;
   std::unique_ptr<Database> database_;
+  bool needs_proof_of_sight_ = false;  // slurmdbd did not say whether it shows the caller all jobs
   Collected result_;
 };
 

@@ -13,7 +13,8 @@
 namespace priority::site {
 namespace {
 
-// A fragment's PartitionName=DEFAULT is meant to stand above the partitions that it goes on top of.
+// A fragment's PartitionName=DEFAULT also sets the billing of the base file's partitions that have
+// no weights of their own.
 void inherit_default_billing(const SlurmConf& base, SlurmConf& conf) {
   const std::string& before = base.partition_defaults.billing_weights;
   for (std::size_t at = 0; !conf.whole && at < base.partitions.size(); ++at) {
@@ -64,8 +65,9 @@ bool schedule_alike(const SlurmConf& a, const SlurmConf& b) {
          same("PreemptType");
 }
 
-// The site's own is the one that matches the cluster's slurm.conf. Where that is not at hand, a
-// first file that --set leaves alone stands for it, unless it is a fragment on top of other nodes.
+// Marks the policy that the site ran under: the one that matches the cluster's slurm.conf. If none
+// does, it is the first, unless --set changes that or it is a fragment on top of the cluster's
+// nodes.
 void mark_own(const SlurmConf& site, bool overridden, std::vector<NamedConf>& confs) {
   for (NamedConf& each : confs) {
     if (each.is_own = !site.nodes.empty() && schedule_alike(each.conf, site); each.is_own) return;
@@ -93,7 +95,7 @@ std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std:
   const std::vector<Finding> unread = std::exchange(base.errors, {});
   for (const std::string& path : paths) {
     SlurmConf conf = read_slurm_conf(path, overrides, base);
-    // Where neither names a controller, a file with nodes of its own is another site, not a change.
+    // If the base is a fragment too, a file that defines nodes is read alone, as another site.
     if (!base.whole && !site.nodes.empty() && defines_nodes(conf) &&
         std::filesystem::is_regular_file(path)) {
       conf = read_slurm_conf(path, overrides);

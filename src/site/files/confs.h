@@ -25,6 +25,7 @@ struct NamedConf {
 std::vector<NamedConf> read_confs(const std::string& own, const std::vector<std::string>& paths,
                                   const std::vector<std::string>& overrides);
 
+/// The file's name without its folder, or "standard input" for `-`.
 std::string last_part_of(const std::string& path);
 
 }  // namespace priority::site

@@ -20,7 +20,7 @@ constexpr std::array<std::pair<std::string_view, std::int64_t SiteFolder::Facts:
     {"NodeOutages", &SiteFolder::Facts::node_outages},
 }};
 
-// It may have been gzipped since.
+// The path of the file or of its gzipped form; empty if there is neither.
 std::string path_if_there(const std::string& folder, std::string_view name) {
   std::error_code ignored;
   for (const char* suffix : {"", ".gz"}) {

@@ -146,7 +146,7 @@ std::vector<std::string> JobRemarks::on(std::uint32_t row, bool with_state) cons
                     limit->value, limit_title(*limit)));
   }
   if (const site::Reservation* other = outcome.ready ? blockers_.nodes().narrowed_by(row) : nullptr;
-      other != nullptr && !blockers_.is_blocked(row)) {
+      other != nullptr && !blockers_.nodes().blocked_by_reservation(row)) {
     remarks.push_back(fmt::format("The reservation {} keeps some nodes from it until {}.",
                                   other->name, format_time(other->end)));
   }

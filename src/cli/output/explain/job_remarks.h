@@ -19,7 +19,7 @@ class JobRemarks {
   JobRemarks(const LiveView& view, const RankedQueue& queue, const BlockerFinder& blockers,
              std::span<const std::uint32_t> rows);
 
-  /// Without `with_state`, it leaves out what a Blocker says better.
+  /// Without `with_state`, it leaves out the job's state, which a Blocker has described already.
   [[nodiscard]] std::vector<std::string> on(std::uint32_t row, bool with_state = true) const;
 
   /// How many of the jobs ahead in its partition cannot start; nothing if it has no rank.

@@ -69,7 +69,7 @@ void describe_formula(const LiveComparison& comparison, const Formula& formula,
     const Unit unit = describe(input.variable).unit;
     const bool from_table = unit == Unit::kCell;
     const bool is_time = unit == Unit::kMoment;
-    // An account's own row in a table needs no sight of its ancestors.
+    // If the table has a row for the account itself, hidden parent accounts do not matter.
     if (input.needs().any(setup.unseen) && !(from_table && !std::isnan(value))) {
       term.inputs.push_back({input.text, kMissing, true, "hidden"});
     } else if (is_time || from_table) {
