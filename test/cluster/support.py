@@ -81,7 +81,7 @@ def assert_verified(cluster: lab.Cluster) -> None:
         return json.loads(cluster.call("spolicy status --json").stdout)
 
     if "calc_period=1s" in cluster.settings and (before := status())["loaded"]:
-        lab.until(lambda: (status()["last_recalculation"] or 0) > before["time"] + 1,
+        lab.until(lambda: bool((status()["last_recalculation"] or 0) > before["time"] + 1),
                   what="a recalculation")
     output = cluster.call("spolicy verify --json").stdout
     assert json.loads(output).get("unexplained") == 0, f"spolicy verify: {output[:2000]}"

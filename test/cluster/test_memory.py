@@ -24,7 +24,7 @@ def test_memory_stays_flat(cluster):
     log = (cluster.dir / "slurmctld.log").open(errors="replace")
 
     def turn_over(recalculations):
-        """Then the least heap in use, once Slurm and the plugin have forgotten all of those jobs."""
+        """Then the least heap in use, once Slurm and the plugin have forgotten those jobs."""
         log.read()
         while recalculations > 0:
             cluster.submit("ann", "-p a,b -c 64 --array=1-2", "true")
