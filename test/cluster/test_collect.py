@@ -25,7 +25,7 @@ def test_nothing_private_is_kept_or_left_readable(cluster):
     (cluster.dir / "published").mkdir()
     cluster.start("PriorityParameters=file=site.policy,publish_dir=published\n"
                   "PrivateData=jobs,usage,users")
-    cluster.submit("ann", "--export=ALL,KEY=hunter2 --exclusive --array=0-1%1",
+    cluster.submit("ann", "--comment=KEY=hunter2 --exclusive --array=0-1%1",
                    "true hunter2 |\ntrue hunter2")
     finished(cluster, 2)
 

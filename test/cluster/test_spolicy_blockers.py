@@ -59,6 +59,8 @@ def test_names_every_limit_its_owner_and_how_full_it_is(cluster, kind):
     # Changes reach the controller in order.
     cluster.sacctmgr("add qos last")
     lab.until(lambda: "last" in cluster.qos_usage(), what="the limits")
+    if kind == "account" and cluster.version[:2] == (24, 11):
+        cluster.reconfigure()  # its slurmdbd fails to send a changed Max limit on to sub-accounts
     cluster.run(f"scontrol release {','.join(map(str, second.values()))}")
 
     for name, value, used in limits:
