@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "analysis/advice.h"
-#include "analysis/plugin_file.h"
 #include "cli/output/caveats.h"
+#include "cli/output/check/advice.h"
+#include "cli/output/check/plugin_file.h"
 #include "cli/output/text.h"
 #include "control/table_source.h"
 #include "io/conf/conf_policy.h"

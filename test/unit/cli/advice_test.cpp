@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/advice.h"
+#include "cli/output/check/advice.h"
 #include "analysis/name_advice.h"
 #include "analysis/scene.h"
 #include "io/conf/load_policy.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/plugin_file.h"
+#include "cli/output/check/plugin_file.h"
 
 #include <unistd.h>
 
