@@ -75,7 +75,7 @@ SchedulerSettings SchedulerSettings::read(const SlurmConf& conf) {
   }
   if (settings.bf_node_space_size == 0) settings.bf_node_space_size = settings.bf_max_job_test;
   if (settings.bf_max_job_assoc != 0) settings.bf_max_job_user = 0;
-  const auto words = split(text, ',');
+  const auto words = split(std::string_view(text).substr(text.starts_with('=') ? 1 : 0), ',');
   settings.passes_at_end = !conf.value("Epilog").empty() &&
                            std::find(words.begin(), words.end(), "defer") == words.end();
   settings.backfills =

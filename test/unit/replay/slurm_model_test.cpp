@@ -231,6 +231,7 @@ TEST(SchedulerSettings, AreCorrectedAsSlurmCorrectsThem) {
   EXPECT_EQ(read("bf_window=43201").bf_window, 1440);
   EXPECT_EQ(read("bf_resolution=3601").bf_resolution, 60);
   EXPECT_EQ(read("requeue_delay=0").requeue_delay, 1);
+  EXPECT_THAT(read("=bf_window=60,bf_continue").others, testing::IsEmpty());
 }
 
 TEST(Limits, APartitionsQosOverridesTheJobsUnlessThatSaysOtherwise) {
