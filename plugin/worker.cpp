@@ -117,15 +117,16 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
   ended_.insert(ended_.end(), wanted.ended.begin(), wanted.ended.end());
   if (!loaded_) accounting_.load(configuration_);
   loaded_ = true;
-  if (clock_.jumped(environment()) || cluster_changed()) schedule_.ask_recalculation();
+  if (accounting_.clock_jumped() || cluster_changed()) schedule_.ask_recalculation();
 
   if (scored_cluster_ && accounting_.has_request(pulse_.run)) schedule_.ask_recalculation();
 
   // Whatever starts, ends, suspends or resizes a job also touches its nodes.
-  const bool unwatched =
-      !configuration_.enforces_limits && jobs_swept_.stale(stamp_of(last_node_update));
-  switch (
-      schedule_.due(Clock::now(), {accounting_.behind(), unwatched, configuration_.min_job_age})) {
+  const bool nodes_changed = jobs_swept_.stale(stamp_of(last_node_update));
+  const bool behind = !accounting_.keeps_up();
+  switch (schedule_.due(Clock::now(), {behind, nodes_changed && !configuration_.enforces_limits,
+                                       configuration_.min_job_age, accounting_.unsaved(),
+                                       nodes_changed || accounting_.has_runs()})) {
     case Schedule::Task::kRecalculate:
       cycle(true);
       break;
@@ -134,6 +135,10 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
       break;
     case Schedule::Task::kWatch:
       watch();
+      break;
+    case Schedule::Task::kSave:
+      accounting_.commit();
+      save();
       break;
     case Schedule::Task::kNone:
       break;
@@ -182,6 +187,11 @@ void Worker::watch() {
   schedule_.watched(start, slices.total());
 }
 
+void Worker::save() {
+  accounting_.beat(pulse_);
+  schedule_.saved(Clock::now());
+}
+
 Context Worker::read_context() {
   Context context;
   {
@@ -214,6 +224,8 @@ void Worker::save_status() {
   for (const auto& [key, file] : tables_) {
     if (!file.fault().empty()) status.table_faults.push_back(file.fault());
   }
+  status.usage_problems = accounting_.problems();
+  status.usage_warnings = accounting_.warnings();
   store_.save_status(status);
 }
 
@@ -246,8 +258,14 @@ void Worker::cycle(bool score) {
   Slices slices;
   std::optional<JobIndex::Turn> turn(jobs_);
   jobs_swept_.read_at(std::time(nullptr));
+  // A running job's rate can follow from its QOS and its partition.
+  const auto before = std::exchange(swept_cluster_, context.cluster);
+  if (before && (schedule_.reconfiguring() || *before != *context.cluster)) jobs_.forget_phases();
   Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, reset);
   schedule_.charged(start);
+  const auto charged = Clock::now();
+  accounting_.commit();
+  const auto committing = Clock::now() - charged;
   if (step.incomplete) schedule_.ask_recalculation();
   ended_.insert(ended_.end(), step.ended.begin(), step.ended.end());
   if (configuration_.with_database && step.snapshot->tree().size() == 1 &&
@@ -268,9 +286,10 @@ void Worker::cycle(bool score) {
     pulse_.capped = tally.capped;
   }
   turn.reset();
-  const auto scored = Clock::now();
+  const auto scored = Clock::now() - committing;
   if (score) publish(context);
-  accounting_.save(pulse_);
+  save_status();
+  save();
   const auto end = Clock::now();
   schedule_.finished(scored - start, end);
   if (score && tracing()) {

@@ -67,6 +67,7 @@ class Worker {
   void publish(const Context& context);
   void cycle(bool score);
   void watch();
+  void save();
   void score_requeued();
 
   StateStore& store_;
@@ -82,8 +83,8 @@ class Worker {
   std::map<std::string, TableFile> tables_;  // by key
   bool loaded_ = false;
   Schedule schedule_;
-  ClockWatch clock_;
   std::shared_ptr<const Cluster> scored_cluster_;  // as the last recalculation had it
+  std::shared_ptr<const Cluster> swept_cluster_;   // as the last cycle had it
   LastRead partitions_read_;                       // by that, or to compare with it
   LastRead jobs_swept_;
   std::vector<std::uint32_t> ended_;     // and may have been requeued

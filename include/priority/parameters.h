@@ -52,6 +52,8 @@ struct Parameters {
   std::string qos_data;
   std::string file;
   std::string publish_dir;
+  Time keep_receipts = 400 * kDay;                         ///< 0: none are kept
+  std::uint64_t receipts_limit = std::uint64_t{1} << 30U;  ///< bytes
   std::vector<Let> lets;
   std::vector<LedgerRule> ledgers;
 

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "priority/result.h"
 
 namespace priority {
 
-/// Whose usage a row of the ledger holds.
+/// Whose usage a row of a book holds.
 struct Holder {
   enum Kind : std::uint8_t {
     kAssociation,
@@ -18,6 +19,7 @@ struct Holder {
   Kind kind = kAssociation;
   std::uint32_t id = 0;
 
+  [[nodiscard]] bool is_nobody() const { return id == 0 && kind != kUser; }
   bool operator==(const Holder&) const = default;
 };
 
@@ -29,6 +31,32 @@ struct Rate {
   double usage_factor = 1;          ///< of the job's QOS
   double billing = 0;
   std::vector<double> tres;  ///< as allocated; may be short
+
+  bool operator==(const Rate&) const = default;
+};
+
+/// What a receipt keeps of a job beyond its Rate: its ids, and all that a `charge` can read.
+struct RunDetails {
+  std::uint32_t array_id = 0;  ///< 0 if the job is in no array
+  std::uint32_t het_id = 0;    ///< 0 if it is no component of a heterogeneous job
+  std::uint32_t index = 0;     ///< its task or its offset
+  std::uint32_t uid = 0;
+  Time submit = 0;
+  Time eligible = 0;
+  std::string user;
+  std::string account;
+  std::string partition;
+  std::string qos;
+  std::string reservation;
+  std::string wckey;
+  double time_limit = 0;  ///< as in Job
+  Time deadline = 0;
+  std::uint32_t restarts = 0;
+  std::int32_t site_factor = 0;
+  bool interactive = false;
+  bool in_array = false;
+
+  bool operator==(const RunDetails&) const = default;
 };
 
 /// A sighting of one run of a job. Seeing the same thing twice charges nothing more.
@@ -44,6 +72,12 @@ struct Run {
   Time resized = 0;    ///< when `rate` took over from an earlier one, if it did
   Time submitted = 0;  ///< a requeue renews this, so an earlier run had ended by then
   Rate rate;
+  bool cancelled = false;  ///< somebody ended it, so its end is no late report of a node's
+};
+
+struct DetailedRun {
+  Run run;
+  RunDetails details;
 };
 
 }  // namespace priority

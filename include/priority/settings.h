@@ -50,6 +50,7 @@ enum class ResetPeriod : std::uint8_t {
 };
 
 inline constexpr Time kDay = 86400;
+inline constexpr double kSecondsInHour = 3600;
 
 /// slurm.conf's priority settings, with Slurm's defaults. Durations are seconds.
 struct Settings {

@@ -180,6 +180,9 @@ class Snapshot {
   QueueTotals queue_;
 };
 
+/// The tree with the shares that count in a ledger. Positions stay as they are.
+Tree tree_of_ledger(const LedgerRule& rule, const Tree& tree, const Tables& tables);
+
 /// A sealed snapshot of `queue` at `now`.
 Snapshot prepare(Context context, const Usage& usage, std::span<const Job> queue, Time now);
 

@@ -95,6 +95,7 @@ struct Trace {
   std::uint64_t first_step_line = 0;
   bool tells_interactive = false;  ///< whether the file shows which jobs were
   bool from_swf = false;
+  bool tells_tres = false;  ///< whether the file shows more of an allocation than CPUs and nodes
   Tally skipped;
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
 };

@@ -13,10 +13,21 @@ namespace {
 
 // A slice ends after about this much work: a pending job is 1, and any other costs far more.
 constexpr std::size_t kSweepSlice = 768;
-constexpr std::size_t kStartedCost = 16;
+constexpr std::size_t kStartedCost = 3;
+constexpr std::size_t kSightingCost = 16;
 constexpr std::size_t kUnhintedCost = 4;
 constexpr std::size_t kPassedOverPerWork = 16;
 constexpr std::size_t kSweepStep = 256;
+
+// What run_hash() reads.
+void prefetch_run(const void* record) {
+  using Record = job_record_t;
+  prefetch_fields<Cache::kSecond, offsetof(Record, assoc_id), offsetof(Record, billable_tres),
+                  offsetof(Record, part_ptr), offsetof(Record, qos_ptr),
+                  offsetof(Record, resize_time), offsetof(Record, start_time),
+                  offsetof(Record, suspend_time), offsetof(Record, total_cpus),
+                  offsetof(Record, tres_alloc_cnt)>(record);
+}
 
 }  // namespace
 
@@ -24,13 +35,12 @@ constexpr std::size_t kSweepStep = 256;
 class JobIndex::Observer {
  public:
   // With room for about as many as the last time, so that no list is moved under the lock.
-  Observer(Wanted wanted, Counts last) : wanted_(wanted) {
-    sweep_.sightings.reserve(last.sightings + last.sightings / 4);
-    if (wanted.details) sweep_.details.reserve(sweep_.sightings.capacity());
-    sweep_.started.reserve(last.started + last.started / 4);
+  Observer(Wanted wanted, std::size_t started) : wanted_(wanted) {
+    if (wanted.active) sweep_.active.reserve(started + started / 4);
+    sweep_.started.reserve(started + started / 4);
   }
 
-  [[nodiscard]] Counts counts() const { return {sweep_.sightings.size(), started_}; }
+  [[nodiscard]] std::size_t started() const { return started_; }
 
   void begin_slice() {
     now_ = std::time(nullptr);
@@ -57,37 +67,44 @@ class JobIndex::Observer {
     }
   }
 
-  Sweep take() { return std::move(sweep_); }
+  Sweep take() {
+    sweep_.sightings.assign(std::make_move_iterator(sightings_.begin()),
+                            std::make_move_iterator(sightings_.end()));
+    return std::move(sweep_);
+  }
 
  private:
-  void add(ObservedRun sighting, const job_record_t& job) {
-    sweep_.sightings.push_back(std::move(sighting));
-    if (!wanted_.details) return;
-    sweep_.details.push_back(details_of(job));
-    work_ += kStartedCost;
+  void add(ObservedRun observed, const job_record_t& job) {
+    sightings_.push_back({{std::move(observed.run), details_of(job)}, observed.reported});
+    work_ += 2 * kSightingCost;
   }
 
   void see_started(Entry& entry, const job_record_t& job) {
     sweep_.started.insert(job.job_id, 0);
     ++started_;
     work_ += kStartedCost;
-    const auto start = static_cast<std::uint16_t>(job.start_time);
     const bool active = IS_JOB_RUNNING((&job)) || IS_JOB_SUSPENDED((&job));
-    if (!active && entry.phase == Phase::kSettled && entry.start == start) return;
-    const bool was_active = entry.phase == Phase::kActive;
-    entry.phase = active ? Phase::kActive : Phase::kSettled;
-    entry.start = start;
+    if (wanted_.active && active && has_run(job)) {
+      sweep_.active.push_back(sight(job, now_, false, wanted_.with_database));
+      work_ += kSightingCost;
+    }
+    const std::uint32_t run = run_hash(job);
+    if (entry.phase == Phase::kStarted && entry.run == run) return;
+    entry.phase = Phase::kStarted;
+    entry.run = run;
     if (!active && job.batch_flag != 0) sweep_.ended.push_back(job.job_id);
     if (has_run(job)) {
       add(sight(job, now_, !active, wanted_.with_database), job);
-    } else if (was_active && !active) {
-      // Requeued, which can wipe the allocation, and then cancelled.
+    } else if (job.restart_cnt > 0) {
+      // Requeued, which can wipe the allocation, and then cancelled or waiting for its nodes to
+      // boot.
       add(sight_requeued(job, now_), job);
     }
   }
 
   Wanted wanted_;
   Sweep sweep_;
+  std::deque<Sighting> sightings_;  // never moved as it grows
   IdIndex uids_;
   Time now_ = 0;
   std::size_t work_ = 0;
@@ -126,9 +143,9 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
   if (std::exchange(forgotten_, false)) {
     for (Entry& entry : entries_) entry.phase = Phase::kUnknown;
   }
-  Observer observer(wanted, last_counts_);
+  Observer observer(wanted, last_started_);
   const Time began = std::time(nullptr);
-  const Time swept_before = wanted == swept_for_ ? swept_at_ : 0;
+  const Time swept_before = wanted.uids && !swept_for_uids_ ? 0 : swept_at_;
   std::size_t next = 0;
   std::size_t gone = 0;
   bool done = false;
@@ -152,6 +169,7 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
         for (const Entry& entry : step) {
           prefetch(entry.hints.record, offsetof(job_record_t, job_state));
           if (wanted.uids) prefetch(entry.hints.record, offsetof(job_record_t, user_id));
+          if (entry.phase == Phase::kStarted) prefetch_run(entry.hints.record);
         }
         for (Entry& entry : step) {
           if (const job_record_t* job = find_job_record(entry.id)) {
@@ -174,8 +192,8 @@ JobIndex::Sweep JobIndex::sweep(Slices& slices, Wanted wanted) {
     std::erase_if(entries_, [](const Entry& each) { return each.phase == Phase::kGone; });
   if (!complete) rebuild(slices, observer);
   swept_at_ = began;
-  swept_for_ = wanted;
-  last_counts_ = observer.counts();
+  swept_for_uids_ = wanted.uids;
+  last_started_ = observer.started();
   return observer.take();
 }
 

@@ -19,12 +19,12 @@ namespace priority::plugin {
 /// chasing Slurm's linked list. It is the worker's, during a Turn; others may take a Loan.
 class JobIndex {
  public:
-  enum class Phase : std::uint8_t { kUnknown, kPending, kActive, kSettled, kGone };
+  enum class Phase : std::uint8_t { kUnknown, kPending, kStarted, kGone };
 
   struct Entry {
     std::uint32_t id = 0;
     Phase phase = Phase::kUnknown;
-    std::uint16_t start = 0;        ///< low bits, to tell a settled run from a later one
+    std::uint32_t run = 0;          ///< its run_hash(), once it has started
     std::uint32_t association = 0;  ///< when it was last scored; only a hint, like the hints
     PrefetchHints hints{};
   };
@@ -61,9 +61,8 @@ class JobIndex {
   };
 
   struct Sweep {
-    /// Each running or suspended job, and once each, those that finished or were requeued.
-    std::vector<ObservedRun> sightings;
-    std::vector<RunDetails> details;   ///< one for each sighting, if asked for
+    std::vector<Sighting> sightings;   ///< the runs that have begun, changed or ended
+    std::vector<ObservedRun> active;   ///< each running or suspended job, if asked for
     std::vector<std::uint32_t> ended;  ///< once each, those that were or may yet be requeued
     IdIndex started;                   ///< every job that is not pending
     std::vector<std::uint32_t> uids;   ///< of the jobs that it looked at, if asked for
@@ -72,16 +71,15 @@ class JobIndex {
   struct Wanted {
     bool with_database = true;
     bool uids = false;
-    bool details = false;
-
-    bool operator==(const Wanted&) const = default;
+    bool active = false;
   };
 
   /// Looks at the jobs' states, and brings the index up to date. While no node has changed, no job
   /// can have started, so those that were waiting are passed over.
   Sweep sweep(Slices& slices, Wanted wanted);
 
-  /// After a sweep whose findings were lost: the next one reports everything again.
+  /// After a sweep whose findings were lost, or a change to partitions or QOS: the next one reports
+  /// everything again.
   void forget_phases() { forgotten_ = true; }
 
   [[nodiscard]] std::span<Entry> entries() { return entries_; }
@@ -106,10 +104,6 @@ class JobIndex {
 
  private:
   class Observer;
-  struct Counts {
-    std::size_t sightings = 0;
-    std::size_t started = 0;
-  };
 
   bool add_successors(Observer& observer);
   void rebuild(Slices& slices, Observer& observer);
@@ -119,8 +113,8 @@ class JobIndex {
   std::vector<Entry> entries_;  // during a Turn
   bool forgotten_ = false;
   Time swept_at_ = 0;
-  Wanted swept_for_;
-  Counts last_counts_;
+  bool swept_for_uids_ = false;
+  std::size_t last_started_ = 0;
   std::uint32_t newest_ = 0;
 };
 

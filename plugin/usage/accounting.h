@@ -1,30 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "control/named_usage.h"
-#include "control/recovery.h"
 #include "control/run_minutes.h"
 #include "control/unix_users.h"
-#include "control/usage/desk.h"
+#include "control/usage/bookkeeper.h"
+#include "control/usage/request_handler.h"
 #include "plugin/jobs/job_index.h"
 #include "plugin/log.h"
 #include "plugin/slurm/configuration.h"
 #include "plugin/usage/associations.h"
-#include "priority/ledger.h"
 #include "priority/snapshot.h"
 
 namespace priority::plugin {
 
-/// Charges jobs, and keeps Slurm's usage counters and the state file.
+/// Shows the Bookkeeper what Slurm's jobs do, and keeps Slurm's usage counters in line with it.
 ///
-/// The ledger belongs to the worker during a step(), and to whoever holds the mutex otherwise.
-/// So a job's end never waits for the worker: it is charged at once, or queued until the step ends.
-/// Only end_job() and restart_run_minutes() may be called from other threads.
+/// The books belong to the worker while it has taken them, and to whoever holds the mutex
+/// otherwise. So a job's end never waits for the worker: it is charged at once, or queued until
+/// they are free. Only end_job() and restart_run_minutes() may be called from other threads.
 class Accounting {
  public:
   explicit Accounting(StateStore& store) : store_(store) {}
@@ -36,18 +35,20 @@ class Accounting {
     std::unique_ptr<Snapshot> snapshot;  ///< with an empty queue
     std::shared_ptr<const UserNames> names;
     std::vector<std::uint32_t> ended;
-    bool incomplete = false;  ///< something changed under it, so another step is due
+    bool incomplete = false;  ///< something changed meanwhile, so another step is due
   };
 
   /// Decays, charges every job, works out the shares, and stores them all in Slurm's records.
-  /// `context` needs no tree. `reset` clears all usage first.
+  /// `context` needs no tree. `reset` clears all usage.
   Step step(const Configuration& configuration, Context context, JobIndex& jobs, Slices& slices,
             bool reset);
 
-  /// Writes what the last step() found to disk. Takes no lock.
-  void save(const Pulse& pulse);
+  /// A save is these two in turn: the receipts and the state, and then the heartbeat and any
+  /// answer. They hold no lock of Slurm's while they write.
+  void commit();
+  void beat(const Pulse& pulse);
 
-  /// The state as of the last step(), for `publish_dir`. Takes no lock of Slurm's.
+  /// The state as of the last step(), for `publish_dir`.
   std::string published(const Imprint& imprint);
 
   /// Notes the jobs that started, changed or ended, for when Slurm does not tell us.
@@ -56,10 +57,19 @@ class Accounting {
                                    Slices& slices);
 
   /// Whether `spolicy usage` has left a request for the next step(). Takes no lock.
-  bool has_request(const ControllerRun& run) { return desk_.poll(store_.folder(), run); }
+  bool has_request(const ControllerRun& run) { return requests_.poll(store_.folder(), run); }
 
-  /// Whether ended jobs are waiting for a step().
+  /// Looks whether an admin has changed Slurm's counters, and returns whether no step() is needed.
+  bool keeps_up();
+  /// Whether one is, as far as is known without looking.
   [[nodiscard]] bool behind();
+  [[nodiscard]] bool unsaved();
+  [[nodiscard]] bool has_runs();
+  [[nodiscard]] bool clock_jumped() const { return keeper_.clock_jumped(); }
+
+  /// For `spolicy status`, as of the last step().
+  [[nodiscard]] const std::vector<std::string>& problems() const { return problems_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// Needs the job write lock. Returns whether the job was charged at once.
   bool end_job(job_record_t& job);
@@ -70,29 +80,32 @@ class Accounting {
   void close(const Pulse& pulse);
 
  private:
-  std::vector<Run> take_ledger();
-  void release_ledger();
-  void capture();
-  bool post(const Run& run, Time now);
-  void finish_recovery(const JobIndex::Sweep& sweep);
+  void take_books();
+  void release_books();
+  std::vector<Sighting> with_queued(std::vector<Sighting> swept, IdIndex& queued_ids);
+  bool post(const Sighting& sighting, Time now);
+  [[nodiscard]] bool counters_agree();
 
   StateStore& store_;
   Associations associations_;
-  NamedUsage named_;
-  UsageDesk desk_{environment()};
+  UsageRequestHandler requests_{environment()};
+  std::optional<UsageAnswer> answer_;  // until the step that served it is saved
+  bool answers_change_ = false;
   UnixUsers users_{environment()};
   RunMinutes run_minutes_{kCountsUsedLimits};
-  std::optional<Recovery> recovery_;  // until the first step has used it
-  StateHeader header_;
-  LastDecay last_decay_;                  // what Slurm's counters are decayed to
-  std::vector<state::Section> sections_;  // of the state file, that this release does not know
-  bool stepped_ = false;
+  LastDecay last_decay_;  // what Slurm's counters are decayed to
+  std::vector<std::string> problems_;
+  std::vector<std::string> warnings_;
+  bool stepped_ = false;  // the last step() was not cut short
+  bool has_stepped_ = false;
 
   std::mutex mutex_;
   bool taken_ = true;  // by the worker
-  std::vector<Run> queued_;
-  Ledger ledger_;
-  bool mirrored_ = false;  // Slurm's counters hold what the ledger does
+  std::deque<Sighting> queued_;
+  Bookkeeper keeper_{environment(), store_};
+  CounterSums sums_;  // of Slurm's counters, as we left them
+  bool disturbed_ = false;
+  bool unsaved_ = false;
 };
 
 }  // namespace priority::plugin

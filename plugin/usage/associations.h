@@ -2,44 +2,45 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "plugin/slurm/compat.h"
-#include "priority/ledger.h"
+#include "control/run_minutes.h"
+#include "control/usage/bookkeeper.h"
+#include "plugin/usage/counters.h"
 #include "priority/snapshot.h"
 
 namespace priority::plugin {
 
-/// Carries the account tree and usage between Slurm's association records and the ledger.
+/// Carries the account tree and usage between Slurm's association records and the books, a slice of
+/// the records for each hold of their lock.
 ///
-/// Slurm's counters stay the record, and the ledger is a copy that is worked on without a lock.
+/// Slurm's counters stay the record, and the books are a copy that is worked on without a lock.
 /// Whatever else changes a counter, such as `sacctmgr ... set RawUsage=0`, shows as a difference
 /// between the two. Only the worker uses this class.
 class Associations {
  public:
-  /// Whose usage is right where Slurm's and the ledger's differ.
-  enum class Authority : std::uint8_t { kSlurm, kLedger };
+  using Found = Bookkeeper::FoundCounters;
 
-  /// Reads the tree and brings the ledger's rows in line. Takes the association locks.
-  /// Returns false if Slurm has no associations, as when slurmdbd has not answered yet.
-  bool read(Ledger& ledger, const Cluster& cluster, ShareSource source, Authority authority);
+  /// Reads the tree, and returns the counters that differ from the books'; the first time, all.
+  /// Nothing if Slurm has no associations, as when slurmdbd has not answered yet.
+  std::optional<std::vector<Found>> read(const Books& books, const Cluster& cluster,
+                                         ShareSource source);
 
   [[nodiscard]] const std::shared_ptr<const Tree>& tree() const { return tree_; }
-
-  /// Adds up the ledger for write(), with no lock held.
-  void total(const Ledger& ledger);
 
   enum class Written : std::uint8_t {
     kAll,
     kSome,  ///< an association changed since read(), and was left as it is
     kNone,  ///< the TRES changed
   };
-  /// Stores usage and sshare's columns. Needs the association and QOS write locks, and TRES read.
-  Written write(const Ledger& ledger, const Snapshot& snapshot);
+  /// Stores usage, sshare's columns and, if given, the run-minutes. `sums` become what it leaves.
+  Written write(const Books& books, const Snapshot& snapshot, RunMinutes* run_minutes,
+                CounterSums& sums);
 
  private:
-  // What read() saw of one association or QOS, in the order of Slurm's lists.
+  // What one association or QOS was last known to hold, in the order of Slurm's lists.
   struct Seen {
     Holder holder;
     double raw = 0;
@@ -47,31 +48,26 @@ class Associations {
     const void* usage = nullptr;  // these two are only ever prefetched
     const void* tres = nullptr;
   };
-  struct Difference {
-    Holder holder;
-    std::vector<double> counters;
-    double subtree = 0;  // for an account that has no usage of its own
-  };
 
-  void list_records();
+  bool list_records();
+  template <class Visit>
+  bool in_slices(AssociationLock::Levels levels, Visit visit);
   [[nodiscard]] bool is_in_tree(const slurmdb_assoc_rec_t& record) const;
-  void note(Holder holder, const Ledger& ledger, double raw, double wall,
-            std::span<const long double> tres, double subtree);
+  void compare(const Book& main, const slurmdb_assoc_rec_t& record);
+  void note(const Book& book, const Seen& seen, std::span<const long double> tres, double subtree);
+  void total(const Book& main);
+  std::span<const double> counters_for(const Book& book, Holder holder, double raw, double wall);
+  void write_record(const Book& main, const Snapshot& snapshot, slurmdb_assoc_rec_t& record);
 
   std::shared_ptr<const Tree> tree_ = std::make_shared<Tree>();
   std::vector<slurmdb_assoc_rec_t*> records_;  // good only under the lock
   std::vector<Seen> seen_;
-  std::vector<Difference> differences_;
+  std::vector<Found> found_;
   std::vector<std::uint32_t> account_slot_;  // by position
   std::vector<double> account_totals_;
+  std::size_t next_seen_ = 0;
+  bool wrote_all_ = true;
   bool compare_all_ = true;  // at first, TRES usage may differ where the totals agree
 };
-
-/// Adds what Ledger::post() charged to Slurm's counters. Needs the association and QOS write
-/// locks, and the TRES and user read locks.
-void add_to_counters(const Ledger::Charge& charge);
-
-/// Whether add_to_counters() can find the holder. Needs the same locks.
-bool has_counters(Holder holder);
 
 }  // namespace priority::plugin

@@ -2,6 +2,7 @@
 #include "plugin/usage/observed_run.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "plugin/jobs/job_fields.h"
 
@@ -41,12 +42,43 @@ RunDetails details_of(const job_record_t& job) {
   details.partition =
       job.part_ptr != nullptr ? text(job.part_ptr->name) : listed.substr(0, listed.find(','));
   details.account = text(job.account);
+  details.uid = job.user_id;
+  if (job.array_task_id != NO_VAL) {
+    details.array_id = job.array_job_id;
+    details.index = job.array_task_id;
+  } else if (job.het_job_id != 0) {
+    details.het_id = job.het_job_id;
+    details.index = job.het_job_offset;
+  }
+  // A requeue renews both times, and Slurm may report the end of the run after that.
+  const auto by_start = [&](Time time) {
+    return time != 0 ? std::min<Time>(time, job.start_time) : job.start_time;
+  };
+  details.submit = by_start(job.details != nullptr ? job.details->submit_time : 0);
+  details.eligible =
+      std::max(details.submit, by_start(job.details != nullptr ? job.details->begin_time : 0));
   details.restarts = job.restart_cnt;
   details.site_factor = static_cast<std::int32_t>(job.site_factor - NICE_OFFSET);
   read_times(job, details);
   read_origin(job, details);
   read_labels(job, details);
   return details;
+}
+
+std::uint32_t run_hash(const job_record_t& job) {
+  const auto address = [](const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer);
+  };
+  std::uint64_t hash = 0;
+  for (const std::uint64_t field : std::initializer_list<std::uint64_t>{
+           job.job_state & (JOB_STATE_BASE | JOB_POWER_UP_NODE),
+           static_cast<std::uint64_t>(job.start_time), static_cast<std::uint64_t>(job.suspend_time),
+           static_cast<std::uint64_t>(job.resize_time), job.assoc_id, job.total_cpus,
+           std::bit_cast<std::uint64_t>(job.billable_tres), address(job.qos_ptr),
+           address(job.part_ptr), address(job.tres_alloc_cnt)}) {
+    hash = (std::rotl(hash, 29) ^ field) * 0x9e3779b97f4a7c15ULL;
+  }
+  return static_cast<std::uint32_t>(hash >> 32U);
 }
 
 ObservedRun sight_requeued(const job_record_t& job, Time now) {
@@ -75,6 +107,7 @@ ObservedRun sight(const job_record_t& job, Time now, bool finished, bool with_da
     return sighting;
   }
   run.state = finished ? Run::State::kFinished : Run::State::kRunning;
+  run.cancelled = IS_JOB_CANCELLED((&job));
   if (finished && job.end_time != 0) run.until = std::min<Time>(job.end_time, now);
   // suspend_time is the last suspension or resumption. A job that is killed while suspended gets
   // it as its end. A requeue after a node failure can leave both fields from the run before.

@@ -6,7 +6,6 @@
 #include "control/observed_run.h"
 #include "plugin/slurm/compat.h"
 #include "priority/id_index.h"
-#include "priority/named_ledgers.h"
 
 // Reads what a job has run from its record. All of it needs the job and partition read locks.
 namespace priority::plugin {
@@ -30,8 +29,12 @@ inline std::uint64_t real_count(std::uint64_t count) {
 
 ObservedRun sight(const job_record_t& job, Time now, bool finished, bool with_database);
 
-/// For the named ledgers. It leaves out the user's name.
+/// For the receipt. It leaves out the names of the user and the QOS.
 RunDetails details_of(const job_record_t& job);
+
+/// Changes whenever sight() would give another state, rate or run, while the partitions and QOS
+/// stay as they are.
+std::uint32_t run_hash(const job_record_t& job);
 
 /// For a job that is waiting again.
 ObservedRun sight_requeued(const job_record_t& job, Time now);

@@ -21,12 +21,19 @@ void take_from_qos(const RunMinutes::Remainder& left, slurmdb_qos_rec_t& qos,
 
 }  // namespace
 
-void store_run_minutes(RunMinutes& minutes, const Tree& tree) {
+void clear_run_minutes(slurmdb_assoc_rec_t& idle) {
+  for (std::uint64_t& seconds : run_seconds(idle.usage->grp_used_tres_run_secs)) {
+    if (seconds != 0) seconds = 0;
+  }
+}
+
+void store_run_minutes(RunMinutes& minutes, const Tree& tree,
+                       std::span<slurmdb_assoc_rec_t* const> busy) {
   if (!minutes.publish(tree)) return;
-  for_each<slurmdb_assoc_rec_t>(assoc_mgr_assoc_list, [&](slurmdb_assoc_rec_t& record) {
-    minutes.settle(RunMinutes::association_key(record.id), record.usage->used_jobs,
-                   run_seconds(record.usage->grp_used_tres_run_secs));
-  });
+  for (const slurmdb_assoc_rec_t* record : busy) {
+    minutes.settle(RunMinutes::association_key(record->id), record->usage->used_jobs,
+                   run_seconds(record->usage->grp_used_tres_run_secs));
+  }
   for_each<slurmdb_qos_rec_t>(assoc_mgr_qos_list, [&](slurmdb_qos_rec_t& qos) {
     minutes.settle(RunMinutes::qos_key(qos.id), qos.usage->grp_used_jobs,
                    run_seconds(qos.usage->grp_used_tres_run_secs));

@@ -4,12 +4,16 @@
 #include "control/run_minutes.h"
 #include "plugin/slurm/compat.h"
 
-// Slurm's counters behind GrpTRESRunMins and its kin. Both need the association and QOS write
+// Slurm's counters behind GrpTRESRunMins and its kin. All need the association and QOS write
 // locks.
 namespace priority::plugin {
 
-/// Stores what RunMinutes::plan() found.
-void store_run_minutes(RunMinutes& minutes, const Tree& tree);
+/// For an association that has no job running.
+void clear_run_minutes(slurmdb_assoc_rec_t& idle);
+
+/// Stores what RunMinutes::plan() found, for the QOS and the associations that have jobs running.
+void store_run_minutes(RunMinutes& minutes, const Tree& tree,
+                       std::span<slurmdb_assoc_rec_t* const> busy);
 
 /// Takes back what is left of a job that ends.
 void release_run_minutes(RunMinutes& minutes, const job_record_t& job, const ObservedRun& observed);

@@ -72,8 +72,8 @@ Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::s
   Needs needs = Need::kLedger | Need::kShares;
   if (rule.shares_column) needs |= rule.shares_column->needs();
   if (needs.any(setup.unseen)) return refusal("the ledger " + quote(view.name_));
-  const NamedLedgers* kept = comparison.named_ledgers(setup);
-  if (kept == nullptr || std::ranges::count(kept->all(), view.name_, &NamedLedger::name) == 0) {
+  const Books* kept = comparison.saved_books(setup);
+  if (kept == nullptr || kept->ledger(view.name_) == nullptr) {
     return failure("the ledger " + quote(view.name_) +
                    " has counted nothing yet, since it has not been in force");
   }

@@ -18,15 +18,13 @@
 
 namespace priority {
 
-struct UsageBooks;
-
 /// Settings, with the cluster's data as they would use it.
 struct Setup {
   SlurmConf conf;
   Context context;
   Usage usage;
-  bool custom = false;                        ///< the plugin is ours
-  std::shared_ptr<const UsageBooks> rebuilt;  ///< stands in for what was recorded, if it is set
+  bool custom = false;                   ///< the plugin is ours
+  std::shared_ptr<const Books> rebuilt;  ///< stands in for what was recorded, if it is set
 
   // What is unknown.
   bool no_formulas = false;
@@ -58,9 +56,9 @@ class LiveComparison {
   /// and the accounts and users that it moves or adds. Those that it leaves out stay as they are.
   Result<void> try_shares(const std::vector<Association>& dumped);
 
-  /// Gives the wanted setup the usage that `spolicy usage rebuild` would make of a trace, whose
-  /// file was written at that time. Call it after try_shares().
-  Result<void> try_history(Trace trace, Time written);
+  /// Gives the wanted setup the usage that `spolicy usage rebuild` would make, with slurmdbd's
+  /// records and a trace if they are given. Call it after try_shares().
+  Result<void> try_rebuild(JobRecords* records, const Trace* trace);
 
   /// Adds to caveats().
   void add_note(std::string note) { caveats_.add_note(std::move(note)); }
@@ -74,12 +72,12 @@ class LiveComparison {
   /// Why the recorded usage would not be the same under the wanted settings, if it would not.
   [[nodiscard]] std::optional<std::string> rewrites_history() const;
 
-  /// The plugin's own ledger, where it has more than the controller tells and can be read.
-  [[nodiscard]] const LedgerState* saved_ledger() const;
-  /// The setup's main usage as of now, with no marks.
-  [[nodiscard]] Ledger present_ledger(const Setup& setup) const;
-  /// Null if they cannot be read, or no policy has any.
-  [[nodiscard]] const NamedLedgers* named_ledgers(const Setup& setup) const;
+  /// The plugin's own main book, where it has more than the controller tells and can be read.
+  [[nodiscard]] const Book* saved_main() const;
+  /// The setup's usage as of now, with no job running.
+  [[nodiscard]] Books present_books(const Setup& setup) const;
+  /// The plugin's books, or the rebuilt ones. Null if they cannot be read.
+  [[nodiscard]] const Books* saved_books(const Setup& setup) const;
   [[nodiscard]] Holder::Kind holder_kind() const;
 
   /// No priority in the view is older; 0 if that is unknown.
@@ -111,6 +109,8 @@ class LiveComparison {
   [[nodiscard]] std::vector<double> own_reported(
       const Tree& tree, const std::function<double(const LiveAssociation&)>& total_of) const;
   [[nodiscard]] std::vector<double> reported_tres(const Tree& tree, std::size_t tres) const;
+  [[nodiscard]] Books reported_books(const Policy& policy, const Tree& tree,
+                                     std::vector<double> raw) const;
   void find_usage(Setup& setup) const;
   [[nodiscard]] std::vector<LedgerUsage> named_usage(const Setup& setup) const;
   void list_unseen(Setup& setup) const;

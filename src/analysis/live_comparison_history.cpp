@@ -1,79 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Other usage than the controller's: what a rebuild from a trace would make of it.
-#include <algorithm>
-#include <map>
-
+// Other usage than the controller's: what a rebuild would make of it.
 #include "analysis/live_comparison.h"
 #include "analysis/usage/rebuild.h"
 #include "io/format.h"
-#include "priority/text.h"
 
 namespace priority {
-namespace {
 
-constexpr Time kStaleTrace = 3600;
-
-std::uint32_t position_of(std::vector<std::string>& names, const std::string& name) {
-  if (names.empty()) names.emplace_back();
-  auto found = std::ranges::find(names, name);
-  if (found == names.end()) found = names.insert(found, name);
-  return static_cast<std::uint32_t>(found - names.begin());
-}
-
-TraceJob run_so_far(const LiveView& view, const LiveJob& live, Trace& trace) {
-  TraceJob job;
-  job.id = live.label();
-  job.start = live.start;
-  job.run = static_cast<std::uint32_t>(std::max<Time>(view.now - live.start, 0));
-  job.limit =
-      static_cast<std::uint32_t>(std::min<double>(live.job.time_limit, TraceJob::kUnlimited));
-  job.user = position_of(trace.users, live.user);
-  job.account = position_of(trace.accounts, live.account);
-  job.reservation = position_of(trace.reservations, live.reservation);
-  job.wckey = position_of(trace.wckeys, live.wckey);
-  job.interactive = live.job.interactive;
-  job.in_array = live.job.in_array;
-  if (live.rows > 0) {
-    const LiveRow& row = view.rows[live.first_row];
-    job.partition = position_of(trace.partitions, view.cluster.partitions[row.partition].name);
-    if (row.qos != kNoIndex) job.qos = position_of(trace.qos, view.cluster.qos[row.qos].name);
-  }
-  job.allocated = static_cast<std::uint32_t>(trace.resources.size());
-  std::vector<std::uint64_t>& counts = trace.resources.emplace_back(trace.tres.size());
-  for (std::size_t at = 0; at < live.job.tres.size(); ++at) {
-    counts[*find_tres(trace.tres, view.conf.tres[at])] = live.job.tres[at];
-  }
-  return job;
-}
-
-// Takes each job that runs as if it ended now, whether the trace knows of it or not.
-void end_running_jobs(const LiveView& view, Trace& trace, Time written) {
-  for (const std::string& name : view.conf.tres) {
-    if (!find_tres(trace.tres, name)) trace.tres.push_back(name);
-  }
-  for (std::vector<std::uint64_t>& counts : trace.resources) counts.resize(trace.tres.size());
-  std::map<std::string, std::size_t> recorded;
-  for (TraceJob& job : std::exchange(trace.running, {})) {
-    recorded[job.id] = trace.jobs.size();
-    trace.jobs.push_back(std::move(job));
-  }
-  for (const LiveJob& live : view.jobs) {
-    if (live.state != LiveJob::State::kRunning) continue;
-    const auto found = recorded.find(live.label());
-    if (found == recorded.end() || trace.jobs[found->second].start < live.start) {
-      trace.jobs.push_back(run_so_far(view, live, trace));
-      continue;
-    }
-    // The trace's Elapsed leaves out its suspensions so far.
-    TraceJob& job = trace.jobs[found->second];
-    const Time known_until = std::max(std::min(written, view.now), job.start + job.run);
-    job.run += static_cast<std::uint32_t>(std::max<Time>(view.now - known_until, 0));
-  }
-}
-
-}  // namespace
-
-Result<void> LiveComparison::try_history(Trace trace, Time written) {
+Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace) {
   // With no database, multifactor has no usage of its own that the trace would have to join.
   const bool needs_recorded = running_.custom || view_.conf.has_database();
   const bool usage_hidden =
@@ -85,36 +18,45 @@ Result<void> LiveComparison::try_history(Trace trace, Time written) {
   }
   if (auto whole = check_prices_are_known(wanted_); !whole) return whole;
 
-  Time last = 0;
-  for (const TraceJob& job : trace.jobs) last = std::max(last, job.start + job.run);
-  if (const Time made = std::max(last, written); made < view_.now - kStaleTrace) {
-    caveats_.add_alert("the trace is from " + format_time(made) +
-                       ", so the jobs that have ended since then are left out");
+  // Without the plugin's own state, all of Slurm's usage is an opening balance.
+  const bool has_receipts = running_.custom && saved_.state && !saved_.imprint;
+  if (!has_receipts && trace == nullptr && records == nullptr) {
+    return failure("there are no receipts to be read here, and no slurmdbd; give --history TRACE");
   }
-  end_running_jobs(view_, trace, written);
-
-  SavedState saved;
-  saved.header.with_database = view_.conf.has_database();
-  saved.ledger = present_ledger(running_).release();
-  if (saved_.state) saved.sections = saved_.state->sections;
-  UsageBooks books(std::move(saved), wanted_.context);
-  // Nothing here is told apart by marks.
-  books.records.reach.since = books.records.reach.forgotten = 0;
-  if (saved_.named) {
-    books.named = *saved_.named;
-    books.named.advance(books.context, books.kind, {}, view_.now);
+  UsageState usage;
+  RebuildOptions options;
+  if (has_receipts) {
+    usage = saved_.state->usage;
+    if (!usage.books.has_rules()) usage.books.configure(running_.policy());
+    Pricer pricer(running_.context, usage.books);
+    usage.runs.settle(usage.books, pricer, view_.now + usage.books.lead());
+  } else {
+    const Tree& tree = running_.tree();
+    usage.books =
+        reported_books(running_.policy(), tree,
+                       own_reported(tree, [](const auto& each) { return each.raw_usage; }));
+    if (running_.custom)
+      caveats_.add_unseen("the receipts, refunds and adjustments, which only the controller has");
   }
-  if (running_.custom && (!saved_.state || saved_.imprint)) {
-    caveats_.add_unseen("refunds and adjustments, which only the controller's log has");
+  for (const LiveJob& job : view_.jobs) {
+    if (job.state == LiveJob::State::kRunning) options.running.push_back(run_so_far(view_, job));
   }
-  auto change = rebuild_usage(books, trace, {.force = true});
+  UsageBooks books(std::move(usage), wanted_.context, holder_kind());
+  books.records = records;
+  books.trace = trace;
+  if (has_receipts) {
+    auto journal = JournalReader::open(view_.conf.state_save_location, books.usage);
+    if (!journal) return failure(journal.error());
+    books.journal = std::move(*journal);
+  }
+  auto change = rebuild_usage(books, options);
   if (!change) return failure(change.error());
   for (std::string& warning : change->warnings) caveats_.add_note(std::move(warning));
-  for (std::string& shortfall : change->shortfalls) caveats_.add_alert(std::move(shortfall));
-  caveats_.add_note("the new usage is that of 'spolicy usage rebuild': " + change->entry.details);
+  caveats_.add_note("the new usage is that of 'spolicy usage rebuild': " +
+                    change->request.entry.details);
 
-  wanted_.context.tree = change->after.context.tree;
-  wanted_.rebuilt = std::make_shared<const UsageBooks>(std::move(change->after));
+  wanted_.rebuilt = std::make_shared<const Books>(books_after(books, *change));
+  wanted_.context.tree = tree_with_users(wanted_.context, *wanted_.rebuilt, holder_kind());
   find_usage(wanted_);
   wanted_.unseen = wanted_.unseen.without(Need::kHistory | Need::kLedger);
   if (!wanted_.no_usage) wanted_.unseen = wanted_.unseen.without(Need::kShares | Need::kUsage);

@@ -132,11 +132,13 @@ Result<void> check_prices_are_known(const Setup& setup) {
 
 // Empty if they cannot be seen. A ledger that the saved state lacks has no usage yet.
 std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
-  if (setup.rebuilt) return setup.rebuilt->named.usage(setup.policy(), setup.tree(), holder_kind());
+  const auto named_in = [&](const Books& books) {
+    return books.usage(setup.policy(), setup.tree(), holder_kind()).named;
+  };
+  if (setup.policy().parameters().ledgers.empty()) return {};
+  if (setup.rebuilt) return named_in(*setup.rebuilt);
   const auto is_kept = [&](const LedgerRule& rule) {
-    return saved_.named &&
-           std::any_of(saved_.named->all().begin(), saved_.named->all().end(),
-                       [&](const NamedLedger& each) { return each.name == rule.name; });
+    return saved_.state && saved_.state->usage.books.ledger(rule.name) != nullptr;
   };
   const auto& in_force = running_.policy().parameters().ledgers;
   if (running_.no_formulas || !std::all_of(in_force.begin(), in_force.end(), is_kept)) return {};
@@ -145,8 +147,7 @@ std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
     return is_kept(rule) || saved_.never_saved || (saved_.state && !saved_.imprint);
   };
   if (!std::ranges::all_of(setup.policy().parameters().ledgers, is_known)) return {};
-  const NamedLedgers none;
-  return (saved_.named ? *saved_.named : none).usage(setup.policy(), setup.tree(), holder_kind());
+  return saved_.state ? named_in(saved_.state->usage.books) : named_in(Books());
 }
 
 }  // namespace priority

@@ -6,7 +6,6 @@
 
 #include "analysis/live_comparison.h"
 #include "analysis/reported_usage.h"
-#include "analysis/usage/books.h"
 
 namespace priority {
 namespace {
@@ -35,40 +34,45 @@ void add_stand_ins(std::vector<Association>& associations) {
 
 }  // namespace
 
-const LedgerState* LiveComparison::saved_ledger() const {
-  const bool usable = saved_.state && !view_.hidden.associations &&
-                      (!view_.conf.has_database() || !saved_.state->ledger.windows.empty());
-  return usable ? &saved_.state->ledger : nullptr;
+const Book* LiveComparison::saved_main() const {
+  if (!saved_.state || view_.hidden.associations) return nullptr;
+  const Book& main = saved_.state->usage.books.main();
+  return !view_.conf.has_database() || !main.state().windows.empty() ? &main : nullptr;
 }
 
-Ledger LiveComparison::present_ledger(const Setup& setup) const {
-  const LedgerState* saved = setup.rebuilt ? &setup.rebuilt->main.state() : saved_ledger();
-  LedgerState state = saved != nullptr ? *saved : LedgerState();
-  state.marks.clear();
-  Ledger ledger(std::move(state));
-  ledger.configure(setup.policy());
-  ledger.advance({}, view_.now);
-  if (saved != nullptr) return ledger;
-  const Tree& tree = setup.tree();
-  const auto& ledgers = setup.policy().ledgers();
-  const std::vector<double> cpus = reported_tres(tree, kCpu);
-  std::vector<double> counters(ledger.width());
+// The saved books as of now, under `policy`. Unless they have more than the controller tells, the
+// main one holds `raw`, by position, and the controller's usage of each TRES.
+Books LiveComparison::reported_books(const Policy& policy, const Tree& tree,
+                                     std::vector<double> raw) const {
+  Books books = saved_.state ? saved_.state->usage.books : Books();
+  if (books.time() == 0) books.advance(view_.now);
+  books.configure(policy);
+  books.advance(view_.now + books.lead());
+  if (saved_main() != nullptr) return books;
+  Book& main = books.book({});
+  std::vector<std::vector<double>> by_counter{std::move(raw), std::vector<double>(tree.size())};
+  for (std::size_t tres = 0; tres < books.tres().size(); ++tres) {
+    by_counter.push_back(reported_tres(tree, tres));
+  }
+  main.clear();
+  std::vector<double> counters(main.width());
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
-    counters[kRawCounter] = setup.usage.raw[at];
-    counters[kFirstTresCounter + std::size_t{kCpu}] = cpus[at];
-    for (std::size_t i = 0; i < ledgers.size(); ++i) {
-      counters[kFirstTresCounter + ledgers[i]] = setup.usage.ledgers[i][at];
-    }
-    if (counters[kRawCounter] > 0 || cpus[at] > 0 || !ledgers.empty()) {
-      ledger.overwrite({holder_kind(), tree[at].id}, counters);
+    for (std::size_t i = 0; i < counters.size(); ++i) counters[i] = by_counter[i][at];
+    if (std::ranges::any_of(counters, [](double each) { return each > 0; })) {
+      main.overwrite({holder_kind(), tree[at].id}, counters);
     }
   }
-  return ledger;
+  return books;
 }
 
-const NamedLedgers* LiveComparison::named_ledgers(const Setup& setup) const {
-  if (setup.rebuilt) return &setup.rebuilt->named;
-  return saved_.named ? &*saved_.named : nullptr;
+const Books* LiveComparison::saved_books(const Setup& setup) const {
+  if (setup.rebuilt) return setup.rebuilt.get();
+  return saved_.state ? &saved_.state->usage.books : nullptr;
+}
+
+Books LiveComparison::present_books(const Setup& setup) const {
+  return setup.rebuilt ? *setup.rebuilt
+                       : reported_books(setup.policy(), setup.tree(), setup.usage.raw);
 }
 
 std::vector<double> LiveComparison::own_reported(
@@ -123,12 +127,12 @@ void LiveComparison::find_usage(Setup& setup) const {
       !database && saved_.state && tree.distinct_users() > saved_.state->header.users.size();
   Usage& usage = setup.usage;
   if (setup.rebuilt) {
-    usage = setup.rebuilt->main.usage(tree, holder_kind());
+    usage = setup.rebuilt->usage(policy, tree, holder_kind());
     setup.no_history = false;
-  } else if (const LedgerState* saved = saved_ledger()) {
-    Ledger ledger(*saved);
-    ledger.configure(policy);
-    usage = ledger.usage(tree, holder_kind());
+  } else if (saved_main() != nullptr) {
+    Books books = saved_.state->usage.books;
+    books.configure(policy);
+    usage = books.usage(policy, tree, holder_kind());
   } else if (database) {
     setup.no_history = running_.policy().parameters().usage_window > 0;
     // Usage inside the window is at most the whole, which bounds its unknown scale.

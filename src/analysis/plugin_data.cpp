@@ -6,7 +6,6 @@
 #include "control/accepted_policy.h"
 #include "core/policy/keys.h"
 #include "io/policy_text.h"
-#include "io/state/named_ledger_sections.h"
 #include "io/state/state_folder.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
@@ -55,8 +54,6 @@ PluginData PluginData::read(const LiveView& view) {
   data.accepted = accepted_settings(data.state->header);
   if (data.imprint && data.imprint->withheld.people) {
     data.state = failure("PrivateData keeps it out of publish_dir");
-  } else {
-    data.named = take_named_ledgers(*data.state);
   }
   return data;
 }

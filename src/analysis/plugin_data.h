@@ -14,7 +14,6 @@ namespace priority {
 struct PluginData {
   std::optional<Settings> accepted;        ///< the last accepted values
   Result<SavedState> state = failure("");  ///< an error says why its usage cannot be seen
-  std::optional<NamedLedgers> named;       ///< taken out of `state`
   std::optional<Imprint> imprint;          ///< of a published copy
   Tables tables;                           ///< the same
   /// StateSaveLocation is in sight and has no state, so the plugin would start with no usage.

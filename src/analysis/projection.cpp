@@ -2,16 +2,11 @@
 #include "analysis/projection.h"
 
 #include <algorithm>
-#include <limits>
 
+#include "analysis/ledger_view.h"
 #include "priority/calendar.h"
 
 namespace priority {
-namespace {
-
-constexpr Time kNever = std::numeric_limits<Time>::max();
-
-}  // namespace
 
 double steady_seconds(const Policy& policy, Time now) {
   const Settings& settings = policy.settings();
@@ -25,12 +20,6 @@ double steady_seconds(const Policy& policy, Time now) {
   return decayed_seconds(static_cast<double>(-span), 0, 0, static_cast<double>(settings.half_life));
 }
 
-void run_until(Run& run, Time end, Time time) {
-  run.until = std::min(time, end);
-  run.seconds = run.until - run.start;
-  if (end < time) run.state = Run::State::kFinished;
-}
-
 void add_window_caveat(const Setup& setup, Caveats& caveats) {
   if (!setup.no_history || setup.no_usage) return;
   caveats.add_unseen(
@@ -40,72 +29,105 @@ void add_window_caveat(const Setup& setup, Caveats& caveats) {
 
 Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pace others,
                        double load, std::string_view user)
-    : tree_(&setup.tree()),
+    : setup_(&setup),
       kind_(comparison.holder_kind()),
-      start_(comparison.view().now),
-      ledger_(comparison.present_ledger(setup)),
-      named_(comparison, setup) {
+      books_(comparison.present_books(setup)),
+      steady_runs_(setup.tree().size()),
+      steady_seconds_{steady_seconds(setup.policy(), comparison.view().now)} {
   const LiveView& view = comparison.view();
-  const Tree& tree = *tree_;
+  const Tree& tree = setup.tree();
   const auto pace_at = [&](std::uint32_t at) {
     return !user.empty() && tree[at].user == user ? Pace::kIdle : others;
   };
-  std::vector<NamedProjection::Continued> continued;
+  Pricer pricer(setup.context, books_);
   for (const LiveJob& job : view.jobs) {
     const std::uint32_t at = tree.find(job.job.association);
     if (job.state != LiveJob::State::kRunning || at == kNoIndex || pace_at(at) == Pace::kSteady) {
       continue;
     }
-    const std::uint32_t qos = job.rows > 0 ? view.rows[job.first_row].qos : kNoIndex;
-    const double factor = qos != kNoIndex ? view.cluster.qos[qos].usage_factor : 1;
     const bool goes_on = pace_at(at) == Pace::kRunning;
-    add_run({{kind_, tree[at].id},
-             0,
-             0,
-             goes_on ? factor * load : factor,
-             job.billing,
-             std::vector<double>(job.job.tres.begin(), job.job.tres.end())},
-            goes_on ? kNever : std::max(job.end, start_));
-    if (setup.usage.named.empty()) continue;
-    continued.push_back({&job, runs_.back().rate, goes_on ? load : 1, ends_.back()});
-    continued.back().rate.usage_factor = factor;
+    add_job(view, job, pricer, goes_on ? load : 1);
+    if (!goes_on) ends_.emplace_back(job.end + books_.lead(), count_);
   }
-  real_jobs_ = runs_.size();
-  named_.add_jobs(continued);
-  std::vector<std::uint32_t> steady;
-  const double seconds = steady_seconds(setup.policy(), start_);
-  const auto& ledgers = setup.policy().ledgers();
+  std::ranges::sort(ends_, std::greater<>());
+  for (const LedgerRule& rule : setup.policy().parameters().ledgers) {
+    steady_seconds_.push_back(steady_seconds(*policy_of_ledger(rule, setup.policy()), view.now));
+  }
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
-    if (pace_at(at) != Pace::kSteady) continue;
-    steady.push_back(at);
-    if (setup.usage.raw[at] <= 0) continue;
-    Rate rate{{kind_, tree[at].id}, 0, 0, load, setup.usage.raw[at] / seconds, {}};
-    for (std::size_t i = 0; i < ledgers.size(); ++i) {
-      rate.tres.resize(view.conf.tres.size());
-      rate.tres[ledgers[i]] = setup.usage.ledgers[i][at] / seconds;
-    }
-    add_run(std::move(rate), kNever);
+    if (pace_at(at) == Pace::kSteady) add_steady(at, load);
   }
-  named_.add_steady(steady, load);
 }
 
-void Projection::add_run(Rate rate, Time end) {
-  Run& run = runs_.emplace_back();
-  run.job_id = static_cast<std::uint32_t>(runs_.size());
-  run.start = start_;
-  run.rate = std::move(rate);
-  ends_.push_back(end);
+void Projection::add_job(const LiveView& view, const LiveJob& job, Pricer& pricer, double load) {
+  const PastJob so_far = run_so_far(view, job);
+  Receipt real{so_far.job_id, so_far.start};
+  real.details = so_far.details;
+  real.rate = {{kind_, job.job.association},
+               0,
+               0,
+               1,
+               job.billing,
+               std::vector<double>(job.job.tres.begin(), job.job.tres.end())};
+  if (const std::uint32_t qos = job.rows > 0 ? view.rows[job.first_row].qos : kNoIndex;
+      qos != kNoIndex) {
+    real.rate.qos = view.cluster.qos[qos].id;
+    real.rate.usage_factor = view.cluster.qos[qos].usage_factor;
+  }
+  for (const LedgerRule& rule : pricer.rules()) {
+    real.prices.push_back(pricer.price(rule, real));
+    real.prices.back().factor = load;
+  }
+  real.rate.usage_factor *= load;
+  add_run(std::move(real.rate), real.details, std::move(real.prices));
+}
+
+// Runs for ever, at `load` times the rate that holds the position's usage where it is in each book.
+void Projection::add_steady(std::uint32_t at, double load) {
+  const Usage& usage = setup_->usage;
+  const Policy& policy = setup_->policy();
+  const Holder holder{kind_, setup_->tree()[at].id};
+  if (usage.raw[at] > 0) {
+    Rate rate{holder, 0, 0, load, usage.raw[at] / steady_seconds_[0], {}};
+    rate.tres.resize(policy.tres().size());
+    for (std::size_t i = 0; i < policy.ledgers().size(); ++i) {
+      rate.tres[policy.ledgers()[i]] = usage.ledgers[i][at] / steady_seconds_[0];
+    }
+    add_run(std::move(rate), {}, {});
+    ++steady_runs_[at];
+  }
+  for (std::size_t i = 0; i < usage.named.size(); ++i) {
+    const LedgerRule& rule = policy.parameters().ledgers[i];
+    for (const auto& [partition, part] : usage.named[i]) {
+      if (part.raw.empty() || partition.empty() == rule.per_partition || part.raw[at] <= 0)
+        continue;
+      RunDetails details;
+      details.partition = partition;
+      add_run({holder, 0, 0, 0, 0, {}}, details,
+              {{rule.name, part.raw[at] / steady_seconds_[i + 1], load, rule.per_partition}});
+      ++steady_runs_[at];
+    }
+  }
+}
+
+void Projection::add_run(Rate rate, const RunDetails& details, std::vector<Price> prices) {
+  const Time now = books_.controller_time();
+  runs_.see(books_, {++count_, Run::State::kRunning, now, now, 0, 0, 0, now, std::move(rate)},
+            details, std::move(prices));
 }
 
 Usage Projection::advance(Time time) {
-  for (std::size_t i = 0; i < runs_.size(); ++i) run_until(runs_[i], ends_[i], time);
-  ledger_.advance(runs_, time);
-  Usage usage = ledger_.usage(*tree_, kind_);
-  // A steady rate is no job.
-  for (std::size_t i = real_jobs_; i < runs_.size() && !usage.running_jobs.empty(); ++i) {
-    --usage.running_jobs[tree_->find(runs_[i].rate.holder.id)];
+  time += books_.lead();
+  for (; !ends_.empty() && ends_.back().first < time; ends_.pop_back()) {
+    runs_.end_at(books_, ends_.back().second, ends_.back().first);
   }
-  usage.named = named_.advance(time);
+  Pricer pricer(setup_->context, books_);
+  runs_.settle(books_, pricer, time);
+  runs_.take_receipts();
+  Usage usage = books_.usage(setup_->policy(), setup_->tree(), kind_);
+  // A steady rate is no job.
+  for (std::size_t at = 0; at < usage.running_jobs.size(); ++at)
+    usage.running_jobs[at] -= steady_runs_[at];
+  if (setup_->usage.named.empty()) usage.named.clear();
   return usage;
 }
 

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "analysis/live_comparison.h"
-#include "analysis/named_projection.h"
-#include "priority/ledger.h"
+#include "priority/open_runs.h"
 
 namespace priority {
 
@@ -23,10 +22,7 @@ void add_window_caveat(const Setup& setup, Caveats& caveats);
 /// The usage that a rate of 1 would have built up by now.
 double steady_seconds(const Policy& policy, Time now);
 
-/// Brings a run that is made up, and lasts until `end`, to `time`.
-void run_until(Run& run, Time end, Time time);
-
-/// Usage in the future, through the ledger that the plugin uses. Copy it to branch.
+/// Usage in the future, through the books that the plugin uses. Copy it to branch.
 class Projection {
  public:
   /// `others` goes for everyone but `user`, whose pace is kIdle. `load` scales their rate.
@@ -37,16 +33,18 @@ class Projection {
   Usage advance(Time time);
 
  private:
-  void add_run(Rate rate, Time end);
+  void add_job(const LiveView& view, const LiveJob& job, Pricer& pricer, double load);
+  void add_steady(std::uint32_t at, double load);
+  void add_run(Rate rate, const RunDetails& details, std::vector<Price> prices);
 
-  const Tree* tree_;
+  const Setup* setup_;
   Holder::Kind kind_;
-  Time start_;
-  Ledger ledger_;
-  NamedProjection named_;
-  std::size_t real_jobs_ = 0;  // the first of the runs
-  std::vector<Run> runs_;
-  std::vector<Time> ends_;
+  Books books_;
+  OpenRuns runs_;
+  std::uint32_t count_ = 0;                           // of the runs, which are numbered from 1
+  std::vector<std::pair<Time, std::uint32_t>> ends_;  // the soonest last
+  std::vector<double> steady_runs_;                   // by position
+  std::vector<double> steady_seconds_;                // of the main ledger, then of each named one
 };
 
 }  // namespace priority

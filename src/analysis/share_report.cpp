@@ -70,14 +70,9 @@ void ShareReport::list_table_columns() {
 // RawUsage for a site with no database, where the controller tells none.
 std::vector<double> ShareReport::saved_raw_usage() const {
   const Tree& tree = setup_.tree();
-  const LedgerState* saved = comparison_.saved_ledger();
-  std::vector<double> own(tree.size(), setup_.no_usage ? kMissing : 0);
-  for (std::size_t i = 0; saved != nullptr && i < saved->rows.size(); ++i) {
-    const Holder holder = saved->rows[i].holder;
-    const std::uint32_t at = holder.kind == Holder::kUser ? tree.find(holder.id) : kNoIndex;
-    if (at != kNoIndex) own[at] = saved->counters[i * (kFirstTresCounter + saved->tres.size())];
-  }
-  return saved != nullptr ? subtree_totals(tree, own) : own;
+  const Book* saved = comparison_.saved_main();
+  if (saved != nullptr) return subtree_totals(tree, saved->totals(tree, Holder::kUser));
+  return std::vector<double>(tree.size(), setup_.no_usage ? kMissing : 0);
 }
 
 void ShareReport::add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved) {

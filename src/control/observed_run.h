@@ -15,4 +15,9 @@ struct ObservedRun {
   bool reported = false;         ///< Slurm has told a priority plugin of its end
 };
 
+/// A run of which something is new.
+struct Sighting : DetailedRun {
+  bool reported = false;  ///< an earlier priority plugin was told of its end
+};
+
 }  // namespace priority

@@ -9,9 +9,15 @@ namespace priority {
 using namespace std::chrono_literals;
 
 Schedule::Task Schedule::due(Moment now, const Facts& facts) const {
-  const bool rested = now >= rested_;
-  if (reconfiguring_ || now >= next_period_ || (asked_ && rested)) return Task::kRecalculate;
-  if (facts.behind) return rested ? Task::kCharge : Task::kNone;
+  if (reconfiguring_ || now >= next_period_ || (asked_ && now >= rested_)) {
+    return Task::kRecalculate;
+  }
+  if (facts.behind && now >= charge_rested_) return Task::kCharge;
+  // Whatever sshare has shown for five seconds must outlast a crash.
+  if (facts.unsaved && now >= saved_ + 2s) return Task::kSave;
+  // The last sign of life tells the next controller when an outage began.
+  if (facts.running && now >= saved_ + 10s) return Task::kSave;
+  if (facts.behind) return Task::kNone;
   const Duration purge = std::chrono::seconds(facts.min_job_age);
   const bool purge_near = purge > 0s && now - swept_ >= purge / 2;
   return facts.unwatched && (now >= next_watch_ || purge_near) ? Task::kWatch : Task::kNone;
@@ -19,7 +25,7 @@ Schedule::Task Schedule::due(Moment now, const Facts& facts) const {
 
 Moment Schedule::next_look(Moment now, bool behind) const {
   const Moment next = std::min(next_period_, now + 1s);
-  return asked_ || behind ? std::min(next, rested_) : next;
+  return std::min({next, asked_ ? rested_ : next, behind ? charge_rested_ : next});
 }
 
 void Schedule::began_recalculation(Moment start, Time period) {
@@ -37,6 +43,7 @@ void Schedule::charged(Moment start) {
 
 void Schedule::finished(Duration busy, Moment end) {
   rested_ = end + std::clamp<Duration>(10 * busy, 100ms, 5s);
+  charge_rested_ = std::min(rested_, end + 2s);
   next_period_ = std::max(next_period_, end + 100ms);
 }
 
@@ -51,19 +58,28 @@ void Schedule::checked_requeues(Moment now, Duration held) {
   next_requeues_ = now + std::clamp<Duration>(2000 * held, 900ms, 60s);
 }
 
-bool ClockWatch::jumped(Environment& environment) {
-  constexpr Time kNoticeable = 5;
-  const auto steady =
-      std::chrono::duration_cast<std::chrono::seconds>(environment.moment().time_since_epoch());
-  const Time offset = environment.now() - steady.count();
-  const Time jump = offset - std::exchange(offset_, offset).value_or(offset);
-  if (std::abs(jump) < kNoticeable) return false;
-  environment.log_error(
-      jump > 0 ? "the clock jumped forward " + std::to_string(jump) +
-                     " s; as in sacct, that counts as time in which jobs ran and usage decayed"
-               : "the clock went back " + std::to_string(-jump) +
-                     " s; charging and decay go on from the new time");
-  return true;
+constexpr Time kNoticeableJump = 5;
+
+ClockWatch::ClockWatch(Environment& environment)
+    : environment_(environment), offset_(offset_of(environment.now())) {}
+
+Time ClockWatch::offset_of(Time now) const {
+  const auto steady = environment_.moment().time_since_epoch();
+  return now - std::chrono::duration_cast<std::chrono::seconds>(steady).count();
+}
+
+bool ClockWatch::jumped() const {
+  return std::abs(offset_of(environment_.now()) - offset_) >= kNoticeableJump;
+}
+
+ClockWatch::Reading ClockWatch::read() {
+  const Time now = environment_.now();
+  const Time offset = offset_of(now);
+  const Time jump = offset - offset_.exchange(offset);
+  if (std::abs(jump) < kNoticeableJump) return {now};
+  environment_.log_error(jump > 0 ? "the clock jumped forward " + std::to_string(jump) + " s"
+                                  : "the clock went back " + std::to_string(-jump) + " s");
+  return {now, jump};
 }
 
 }  // namespace priority

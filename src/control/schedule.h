@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -20,12 +21,15 @@ class Schedule {
     kRecalculate,
     kCharge,  ///< charge and decay, but leave the priorities
     kWatch,   ///< look for jobs that started or ended
+    kSave,    ///< save the charges since the last save, or only that the controller is still up
   };
 
   struct Facts {
-    bool behind = false;     ///< jobs have ended and are not charged yet
+    bool behind = false;     ///< jobs have ended uncharged, or Slurm's counters have been changed
     bool unwatched = false;  ///< jobs may have started or ended, and Slurm does not tell us
     Time min_job_age = 0;    ///< how soon Slurm forgets a job that has ended; 0 for never
+    bool unsaved = false;    ///< jobs have been charged since the last save
+    bool running = false;    ///< jobs may be running
   };
 
   /// Soon, but however many ask, these take a small part of the time.
@@ -44,6 +48,7 @@ class Schedule {
   void charged(Moment start);
   /// It worked for `busy`, and was saved by `end`.
   void finished(Duration busy, Moment end);
+  void saved(Moment end) { saved_ = end; }
   /// A watch kept the job lock for `held`.
   void watched(Moment start, Duration held);
 
@@ -55,7 +60,9 @@ class Schedule {
   bool asked_ = false;
   bool reconfiguring_ = false;
   Moment next_period_;
-  Moment rested_;      // no unscheduled cycle before this
+  Moment rested_;  // no unscheduled cycle before this
+  Moment charge_rested_;
+  Moment saved_;
   Moment next_watch_;  // no watch before this
   Moment next_requeues_;
   Moment swept_;
@@ -80,11 +87,23 @@ class LastRead {
 /// Notices when the wall clock is set.
 class ClockWatch {
  public:
-  /// Logs a jump since the last call, and returns whether there was one.
-  bool jumped(Environment& environment);
+  explicit ClockWatch(Environment& environment);
+
+  /// Whether it has jumped since the last read(). Any thread may ask.
+  [[nodiscard]] bool jumped() const;
+
+  struct Reading {
+    Time now = 0;
+    Time jump = 0;  ///< since the last reading; 0 if it is too small to tell
+  };
+  /// Logs a jump.
+  Reading read();
 
  private:
-  std::optional<Time> offset_;
+  [[nodiscard]] Time offset_of(Time now) const;
+
+  Environment& environment_;
+  std::atomic<Time> offset_;  // from the clock that never jumps
 };
 
 }  // namespace priority

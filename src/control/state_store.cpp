@@ -6,7 +6,6 @@
 #include <array>
 #include <cstdio>
 
-#include "io/file.h"
 #include "io/state/durable_file.h"
 
 namespace priority {
@@ -57,7 +56,6 @@ FoundState StateStore::load() {
     if (second) environment_.log_info("using the other copy of the state, " + reading.path);
     found.from_previous = reading.behind;
     found.clean = !second && !reading.behind && file_size(path_in(folder_, kCleanName));
-    if (found.state->version == 1) format_1_ = reading.path;
     encoder_ = StateEncoder(found.state->position.sequence);
   }
   if (const auto last_decay = read_last_decay(folder_)) {
@@ -66,6 +64,7 @@ FoundState StateStore::load() {
     environment_.log_error(last_decay.error() + ", and is ignored");
   }
   found.counters_saved = read_counters_saved(folder_);
+  found.alive = read_pulse(folder_).value_or(Pulse()).written;
   return found;
 }
 
@@ -74,51 +73,42 @@ void StateStore::check_files() {
     if (file_size(path) != encoder_.size()) start_over();
   }
   if (!file_size(path_in(folder_, kStatusName))) status_.clear();
+  last_decay_.clear();
 }
 
-void StateStore::capture(const StateHeader& header, const StateEncoder::Ledgers& ledgers,
+void StateStore::capture(const StateHeader& header, UsageState& usage,
                          const std::vector<state::Section>& sections) {
-  if (refusal_.empty()) captured_ = encoder_.encode(header, ledgers, sections);
+  if (refusal_.empty()) captured_ = encoder_.encode(header, usage, sections);
 }
 
-// Release 1.0 refuses format 2, so going back to it needs this file.
-Result<void> StateStore::keep_format_1() {
-  if (format_1_.empty()) return {};
-  if (const auto size = file_size(format_1_)) {
-    const std::string kept = copies_in(folder_)[0] + ".format1";
-    auto copied = read_file(format_1_, *size).and_then([&](const std::string& bytes) {
-      return replace_file(kept, bytes);
-    });
-    if (!copied) return copied;
-    environment_.log_info("the state file is now in format 2; the last of format 1 is " + kept);
-  }
-  format_1_.clear();
-  return {};
-}
-
-Result<void> StateStore::write(const StateEncoder::Save& save) {
+Result<void> StateStore::commit() {
   using Kind = StateEncoder::Save::Kind;
-  if (save.kind == Kind::kIdle) return {};
-  if (auto kept = keep_format_1(); !kept) return kept;
-  for (const std::string& path : copies_in(folder_)) {
-    auto saved = save.kind == Kind::kWhole ? replace_file(path, save.bytes)
-                                           : append_to_file(path, save.offset, save.bytes);
-    if (!saved) return saved;
+  const auto save = std::exchange(captured_, std::nullopt);
+  vouch_.clear();
+  if (!save) return committed_ = failure(refusal_);
+  const auto write = [&](const std::string& path) {
+    return save->kind == Kind::kIdle    ? Result<void>()
+           : save->kind == Kind::kWhole ? replace_file(path, save->bytes)
+                                        : append_to_file(path, save->offset, save->bytes);
+  };
+  const auto [first, second] = copies_in(folder_);
+  if (committed_ = write(first); !committed_) return committed_;
+  committed_ = write(second);
+  if (save->kind == Kind::kWhole) sync_folder(folder_);
+  if (committed_) {
+    encoder_.confirm();
+    vouch_ = save->vouch;
   }
-  if (save.kind == Kind::kWhole) sync_folder(folder_);
   return {};
 }
 
-bool StateStore::save(Pulse pulse, LastDecay last_decay) {
-  const auto save = std::exchange(captured_, std::nullopt);
-  Result<void> saved = save ? write(*save) : failure(refusal_);
-  if (saved) encoder_.confirm();
-  const std::vector<state::Section> vouch = saved ? save->vouch : std::vector<state::Section>();
+bool StateStore::beat(Pulse pulse, LastDecay last_decay) {
+  Result<void> saved = committed_;
   const auto heartbeat = [&] {
     constexpr std::size_t kLongestFault = 1000;
     pulse.last_save = saved ? pulse.written : last_save_;
     pulse.save_fault = saved ? "" : saved.error().substr(0, kLongestFault);
-    return encode_heartbeat(vouch, pulse);
+    return encode_heartbeat(vouch_, pulse);
   };
   pulse.written = environment_.now();
   const std::string path = path_in(folder_, kHeartbeatName);
@@ -137,10 +127,13 @@ bool StateStore::save(Pulse pulse, LastDecay last_decay) {
   } else {
     state_complaint_.raise(
         environment_,
-        saved.error() + (save ? "; usage is kept in memory, and saving is tried again" : ""));
+        saved.error() + (refuses() ? "" : "; usage is kept in memory, and saving is tried again"));
   }
-  note(decay_complaint_,
-       replace_file(path_in(folder_, LastDecay::kName), encode_last_decay(last_decay)));
+  if (std::string bytes = encode_last_decay(last_decay); bytes != last_decay_) {
+    const auto written = replace_file(path_in(folder_, LastDecay::kName), bytes);
+    if (written) last_decay_ = std::move(bytes);
+    note(decay_complaint_, written);
+  }
   return saved.has_value();
 }
 

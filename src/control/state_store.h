@@ -17,6 +17,7 @@ struct FoundState {
   bool clean = false;          ///< it shut down with Slurm's counters equal to the state file's
   LastDecay last_decay;
   Time counters_saved = 0;  ///< when Slurm last saved its usage counters; 0 if it has not
+  Time alive = 0;           ///< the last heartbeat; 0 if there is none
 };
 
 /// The plugin's files in StateSaveLocation. Faults are logged, never fatal. Not thread-safe.
@@ -29,7 +30,7 @@ class StateStore {
   void move_to(const std::string& folder);
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
-  /// Sets a damaged file aside. After finding a newer or forbidden one, save() leaves it alone.
+  /// Sets a damaged file aside. After finding a newer or forbidden one, commit() leaves it alone.
   FoundState load();
 
   /// Sees that the files are as the last save left them. If not, the next is whole.
@@ -37,13 +38,19 @@ class StateStore {
   /// Makes the next save whole.
   void start_over() { encoder_.start_over(); }
 
-  /// Takes what the next save() writes. Touches no file.
-  void capture(const StateHeader& header, const StateEncoder::Ledgers& ledgers,
+  /// Takes what the next commit() writes. Touches no file.
+  void capture(const StateHeader& header, UsageState& usage,
                const std::vector<state::Section>& sections);
 
-  /// Writes what was captured, the heartbeat, and Slurm's file of the last decay, in that order.
-  /// Returns whether the state was saved. `pulse` needs nothing about saving.
-  bool save(Pulse pulse, LastDecay last_decay);
+  /// Writes what was captured. It has succeeded if one copy of the state has it.
+  Result<void> commit();
+
+  /// Writes the heartbeat, and then Slurm's file of the last decay. Returns whether they and both
+  /// copies of the last commit() were saved. `pulse` needs nothing about saving.
+  bool beat(Pulse pulse, LastDecay last_decay);
+
+  /// Whether it has found a state file that it must not overwrite.
+  [[nodiscard]] bool refuses() const { return !refusal_.empty(); }
 
   /// Writes it if it differs from the last one written.
   void save_status(const PluginStatus& status);
@@ -53,8 +60,6 @@ class StateStore {
 
  private:
   void report(const StateReading::Fault& fault);
-  Result<void> keep_format_1();
-  Result<void> write(const StateEncoder::Save& save);
   void note(Complaint& complaint, const Result<void>& saved);
 
   Environment& environment_;
@@ -62,9 +67,11 @@ class StateStore {
   StateEncoder encoder_;
   std::optional<StateEncoder::Save> captured_;
   Time last_save_ = 0;
-  std::string format_1_;  // the file to keep before it is replaced
-  std::string refusal_;   // why the state file must not be overwritten
-  std::string status_;    // as last written
+  Result<void> committed_;             // in both copies
+  std::vector<state::Section> vouch_;  // of that commit
+  std::string last_decay_;             // as last written
+  std::string refusal_;                // why the state file must not be overwritten
+  std::string status_;                 // as last written
   Complaint state_complaint_;
   Complaint decay_complaint_;
   Complaint status_complaint_;

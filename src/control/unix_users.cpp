@@ -58,13 +58,12 @@ void UnixUsers::look_up(std::span<const std::uint32_t> uids) {
   if (updated) names_ = std::move(updated);
 }
 
-const std::shared_ptr<const Tree>& UnixUsers::tree(Ledger& ledger,
-                                                   std::span<const std::uint32_t> uids,
+const std::shared_ptr<const Tree>& UnixUsers::tree(Book& main, std::span<const std::uint32_t> uids,
                                                    const std::shared_ptr<const Table>& user_data) {
-  for (const std::uint32_t uid : uids) ledger.row({Holder::kUser, uid});
+  for (const std::uint32_t uid : uids) main.row({Holder::kUser, uid});
   std::vector<std::uint32_t> all;
   std::vector<std::uint32_t> nameless;
-  for (const LedgerState::Row& row : ledger.state().rows) {
+  for (const BookState::Row& row : main.state().rows) {
     if (row.holder.kind != Holder::kUser) continue;
     all.push_back(row.holder.id);
     if (!names_->contains(row.holder.id)) nameless.push_back(row.holder.id);

@@ -13,7 +13,7 @@
 
 #include "control/environment.h"
 #include "control/timed_task.h"
-#include "priority/ledger.h"
+#include "priority/book.h"
 #include "priority/table.h"
 #include "priority/tree.h"
 
@@ -35,8 +35,8 @@ class UnixUsers {
 
   [[nodiscard]] const std::shared_ptr<const UserNames>& names() const { return names_; }
 
-  /// Everyone who has ever had a job: `uids` get a row in the ledger, which keeps them.
-  const std::shared_ptr<const Tree>& tree(Ledger& ledger, std::span<const std::uint32_t> uids,
+  /// Everyone who has ever had a job: `uids` get a row in the main book, which keeps them.
+  const std::shared_ptr<const Tree>& tree(Book& main, std::span<const std::uint32_t> uids,
                                           const std::shared_ptr<const Table>& user_data);
 
   /// The users of the last tree(), or failing that those remembered.

@@ -137,7 +137,7 @@ std::string printed(const Print& print) {
 /// slurmdbd's settings, as a list for slurm_print_key_pairs().
 inline auto* load_database_settings(void* connection) {
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-  // It is asked for once, and never freed; see slurmdbd_free_conf() in read_database.cpp.
+  // It is asked for once, and never freed; see slurmdbd_free_conf() in read_slurmdbd.cpp.
   slurmdbd_conf_t* conf = nullptr;
   const bool sent = slurmdb_config_get(connection, &conf) == SLURM_SUCCESS;
   return sent ? slurmdb_config_get_keypairs(conf) : nullptr;

@@ -15,12 +15,6 @@
 namespace priority {
 namespace {
 
-// 0 if there is no such file.
-Time time_modified(const std::string& path) {
-  struct stat about {};
-  return stat(path.c_str(), &about) == 0 ? about.st_mtime : 0;
-}
-
 // A controller saves something as it starts, so a folder that is older is a leftover.
 bool is_controllers_folder(const std::string& folder, Time booted) {
   struct stat about {};
@@ -55,14 +49,11 @@ PluginRecord read_plugin_record(const std::string& folder, Time booted) {
   if (status && is_this_run(status->run)) record.status = *status;
 
   using enum PluginRecord::Plugin;
-  const Time saved = time_modified(path_in(folder, kStateFileName));
   if (record.pulse || record.status) {
     record.plugin = kOurs;
     record.recalculated = record.pulse ? record.pulse->last_recalculation : 0;
   } else if (!is_controllers_folder(folder, booted)) {
     record.plugin = kOutOfSight;
-  } else if (saved >= booted && saved >= decayed && (!pulse || pulse->written + 1 < saved)) {
-    record.plugin = kEarlierRelease;
   } else if (decayed >= booted && (!pulse || pulse->written < decayed)) {
     record.plugin = kOther;
     record.recalculated = decayed;

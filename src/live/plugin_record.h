@@ -15,9 +15,8 @@ struct PluginRecord {
   enum class Plugin : std::uint8_t {
     kOutOfSight,  ///< the folder is not the controller's, or not for this user to read
     kOurs,
-    kEarlierRelease,  ///< ours, from before it kept a status
-    kOther,           ///< another one has recalculated
-    kSilent,          ///< none has written anything: another one, or ours while it starts
+    kOther,   ///< another one has recalculated
+    kSilent,  ///< none has written anything: another one, or ours while it starts
   };
 
   Plugin plugin = Plugin::kOutOfSight;

@@ -2,38 +2,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <map>
 #include <set>
 
 #include "io/trace/submit_line.h"
 #include "live/database.h"
-#include "live/libslurm.h"
+#include "live/slurmdbd.h"
 #include "priority/text.h"
-
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
-// Slurm's slurmdbd plugin calls this for slurmdb_config_get(), but libslurm does not export it, and
-// the call would end the process. CMakeLists.txt exports this one in its place.
-extern "C" void slurmdbd_free_conf(slurmdbd_conf_t* /*conf*/) {}
-#endif
 
 namespace priority::live {
 namespace {
-
-using RawList = std::remove_pointer_t<decltype(slurm_list_create(nullptr))>;
-using DatabaseList = std::unique_ptr<RawList, decltype(&slurm_list_destroy)>;
-
-DatabaseList take_list(RawList* list) { return {list, slurm_list_destroy}; }
-
-// `name` must outlive the list.
-DatabaseList list_of(std::string& name) {
-  DatabaseList list = take_list(slurm_list_create(nullptr));
-  slurm_list_append(list.get(), name.data());
-  return list;
-}
-
-tl::unexpected<std::string> not_sent(std::string_view what) {
-  return failure(fmt::format("slurmdbd did not send {}: {}", what, slurm_strerror(errno)));
-}
 
 // Text that a user chose, as one value of a line.
 std::string as_value(const char* typed) {
@@ -59,36 +36,14 @@ std::string limit_value(std::uint32_t minutes) {
 
 class SlurmDatabase : public Database {
  public:
-  explicit SlurmDatabase(std::string cluster) : cluster_(std::move(cluster)) {}
-  SlurmDatabase(const SlurmDatabase&) = delete;
-  SlurmDatabase& operator=(const SlurmDatabase&) = delete;
-  ~SlurmDatabase() override { slurmdb_connection_close(&connection_); }
+  explicit SlurmDatabase(std::string cluster) : link_(std::move(cluster)) {}
 
-  // A job's record has only the ids of its TRES and its QOS, which may have been deleted since.
-  Result<void> read_names() {
-    slurmdb_tres_cond_t all_tres{};
-    slurmdb_qos_cond_t all_qos{};
-    include_deleted(all_tres);
-    include_deleted(all_qos);
-    const DatabaseList tres =
-        take_list(connection_ != nullptr ? slurmdb_tres_get(connection_, &all_tres) : nullptr);
-    const DatabaseList qos = take_list(tres ? slurmdb_qos_get(connection_, &all_qos) : nullptr);
-    if (!qos) return not_sent("its TRES and QOS");
-    for_each<slurmdb_tres_rec_t>(tres.get(), [&](const auto& each) {
-      tres_[std::to_string(each.id)] = fmt::format(
-          "{}{}{}", text(each.type), text(each.name).empty() ? "" : "/", text(each.name));
-    });
-    for_each<slurmdb_qos_rec_t>(qos.get(),
-                                [&](const auto& each) { qos_[each.id] = text(each.name); });
-    return {};
-  }
+  Result<void> connect() { return link_.connect(); }
 
   Result<Access> access() override {
-    const DatabaseList settings = take_list(load_database_settings(connection_));
-    if (!settings) return not_sent("its settings");
-    std::string title;
-    const std::string shown =
-        printed([&](std::FILE* out) { slurm_print_key_pairs(out, settings.get(), title.data()); });
+    const auto settings = link_.settings();
+    if (!settings) return failure(settings.error());
+    const std::string& shown = *settings;
     Access access{true, std::string(shown_setting(shown, "PurgeJobAfter"))};
     if (uid_ == 0 || shown_setting(shown, "SlurmUser").ends_with(fmt::format("({})", uid_)) ||
         read_caller()) {
@@ -104,17 +59,10 @@ class SlurmDatabase : public Database {
   Result<void> job_rows(Time from, Time until,
                         const std::function<void(const std::string&)>& take) override {
     slurmdb_job_cond_t condition{};
-    condition.cluster_list = clusters_.get();
-    condition.db_flags = SLURMDB_JOB_FLAG_NOTSET;
-    condition.flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC;
     condition.usage_start = from;
     condition.usage_end = until;
-    const DatabaseList jobs = take_list(slurmdb_jobs_get(connection_, &condition));
-    if (!jobs) return not_sent("its jobs");
     std::set<std::pair<std::uint32_t, Time>> seen;
-    for_each<slurmdb_job_rec_t>(jobs.get(), [&](const slurmdb_job_rec_t& job) {
-      // In a federation, a revoked job is one that another cluster ran.
-      if ((job.state & JOB_REVOKED) != 0) return;
+    auto sent = link_.jobs(condition, [&](const slurmdb_job_rec_t& job) {
       // A requeue and a resize both renew the submit time.
       const std::pair<std::uint32_t, Time> run{job.jobid, job.submit};
       seen.insert(run);
@@ -122,24 +70,24 @@ class SlurmDatabase : public Database {
       if (!given_.contains(run)) take(row_of(job));
     });
     given_ = std::move(seen);
-    return {};
+    return sent;
   }
 
   Result<std::int64_t> count_reservations(Time from, Time until) override {
     slurmdb_reservation_cond_t condition{};
-    condition.cluster_list = clusters_.get();
+    condition.cluster_list = link_.clusters();
     condition.time_start = from;
     condition.time_end = until;
-    return count(slurmdb_reservations_get(connection_, &condition), "its reservations");
+    return count(slurmdb_reservations_get(link_.connection(), &condition), "its reservations");
   }
 
   Result<std::int64_t> count_node_outages(Time from, Time until) override {
     slurmdb_event_cond_t condition{};
-    condition.cluster_list = clusters_.get();
+    condition.cluster_list = link_.clusters();
     condition.event_type = SLURMDB_EVENT_NODE;
     condition.period_start = from;
     condition.period_end = until;
-    return count(slurmdb_events_get(connection_, &condition), "its node outages");
+    return count(slurmdb_events_get(link_.connection(), &condition), "its node outages");
   }
 
  private:
@@ -151,7 +99,7 @@ class SlurmDatabase : public Database {
   // Notes the accounts that the caller coordinates. Returns whether the caller is an operator.
   bool read_caller() {
     std::string name = user_name(uid_);
-    const DatabaseList names = list_of(name);
+    const DatabaseList names = list_of(name.data());
     slurmdb_assoc_cond_t of_caller{};
     of_caller.user_list = names.get();
     slurmdb_user_cond_t condition{};
@@ -159,7 +107,7 @@ class SlurmDatabase : public Database {
     condition.with_coords = 1;
     bool found = false;
     for_each<slurmdb_user_rec_t>(
-        take_list(slurmdb_users_get(connection_, &condition)).get(), [&](const auto& user) {
+        take_list(slurmdb_users_get(link_.connection(), &condition)).get(), [&](const auto& user) {
           found |= user.admin_level >= SLURMDB_ADMIN_OPERATOR;
           for_each<slurmdb_coord_rec_t>(user.coord_accts, [&](const auto& account) {
             coordinated_.emplace(text(account.name));
@@ -168,15 +116,10 @@ class SlurmDatabase : public Database {
     return found;
   }
 
-  // From `1=4,2=8192`.
   [[nodiscard]] std::string tres_value(const char* by_id) const {
     std::string value;
-    for (const std::string_view item : split(text(by_id), ',')) {
-      const auto sides = split(item, '=');
-      const auto name = sides.size() == 2 ? tres_.find(sides[0]) : tres_.end();
-      // Counts near 2^64 mark what is unknown or not consumed.
-      if (name == tres_.end() || parse_number(sides[1]).value_or(kInfinity) > 1e18) continue;
-      value += fmt::format("{}{}={}", value.empty() ? "" : ",", name->second, sides[1]);
+    for (const auto& [name, count] : link_.tres(by_id)) {
+      value += fmt::format("{}{}={}", value.empty() ? "" : ",", name, count);
     }
     return value;
   }
@@ -185,7 +128,7 @@ class SlurmDatabase : public Database {
     return fmt::format(
         "{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}\n", id_value(job), job.jobid,
         job.user != nullptr ? as_value(job.user) : user_name(job.uid), as_value(job.account),
-        as_value(job.partition), as_value(qos_[job.qosid].c_str()), job.submit,
+        as_value(job.partition), as_value(link_.qos_name(job.qosid).c_str()), job.submit,
         time_value(job.eligible), time_value(job.start), time_value(job.end), job.elapsed,
         limit_value(job.timelimit), tres_value(job.tres_req_str), tres_value(job.tres_alloc_str),
         as_value(job.resv_name), as_value(job.wckey), as_value(job.constraints),
@@ -193,14 +136,10 @@ class SlurmDatabase : public Database {
         reduce_submit_line(text(job.submit_line)));
   }
 
-  std::string cluster_;
+  Slurmdbd link_;
   uid_t uid_ = getuid();
   std::set<std::string, std::less<>> coordinated_;
   bool has_given_others_ = false;
-  DatabaseList clusters_ = list_of(cluster_);
-  void* connection_ = slurmdb_connection_get(nullptr);
-  std::map<std::string, std::string, std::less<>> tres_;  // by id
-  std::map<std::uint32_t, std::string> qos_;
   std::set<std::pair<std::uint32_t, Time>> given_;  // by the previous job_rows()
 };
 
@@ -211,7 +150,7 @@ namespace priority {
 
 Result<std::unique_ptr<Database>> Database::open(const std::string& cluster) {
   auto database = std::make_unique<live::SlurmDatabase>(cluster);
-  if (const auto named = database->read_names(); !named) return failure(named.error());
+  if (const auto named = database->connect(); !named) return failure(named.error());
   return database;
 }
 

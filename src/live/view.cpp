@@ -57,6 +57,38 @@ Result<const LiveJob*> LiveView::find_job(const std::string& name) const {
                               : "; if it has ended, sacct may know it"));
 }
 
+PastJob run_so_far(const LiveView& view, const LiveJob& live) {
+  const Job& job = live.job;
+  PastJob past{job.id,
+               job.association,
+               live.start,
+               view.now,
+               std::max<Time>(view.now - live.start, 0),
+               {},
+               {job.tres.begin(), job.tres.end()}};
+  past.allocated.resize(view.conf.tres.size());
+  const LiveRow* row = live.rows > 0 ? &view.rows[live.first_row] : nullptr;
+  past.details = {live.array_id,
+                  live.het_id,
+                  live.index,
+                  job.uid,
+                  job.submit,
+                  job.submit,
+                  live.user,
+                  live.account,
+                  row != nullptr ? view.cluster.partitions[row->partition].name : "",
+                  row != nullptr && row->qos != kNoIndex ? view.cluster.qos[row->qos].name : "",
+                  live.reservation,
+                  live.wckey,
+                  job.time_limit,
+                  job.deadline,
+                  job.restarts,
+                  job.site_factor,
+                  job.interactive,
+                  job.in_array};
+  return past;
+}
+
 std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNames& tres) {
   std::vector<std::uint64_t> counts(tres.size());
   for (const std::string_view item : split(text, ',')) {
@@ -94,6 +126,8 @@ Result<LiveView> read_live(Detail /*detail*/, unsigned patience) {
 }
 
 bool basic_is_the_default() { return false; }
+
+std::unique_ptr<JobRecords> open_job_records(const TresNames& /*tres*/) { return nullptr; }
 #endif
 
 }  // namespace priority

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "live/limit_load.h"
+#include "live/past_jobs.h"
 #include "live/plugin_record.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
@@ -161,6 +162,9 @@ struct LiveView : site::Site {
   /// The job that a user means by `name`; see LiveJob::answers_to().
   [[nodiscard]] Result<const LiveJob*> find_job(const std::string& name) const;
 };
+
+/// A running job as a record, as if it ended now.
+PastJob run_so_far(const LiveView& view, const LiveJob& live);
 
 /// Each costs the controller more than the one before.
 enum class Detail : std::uint8_t { kSettings, kShares, kJobs, kPriorities, kReservations };

@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <map>
-#include <vector>
-
-#include "priority/ledger.h"
-#include "priority/named_ledgers.h"
+#include "priority/open_runs.h"
 #include "replay/workload.h"
 
 namespace priority::replay {
 
-/// Charges running jobs to the core's ledger.
-///
-/// Usage is linear in the rate, so all the jobs of one payer count as one run that is resized when
-/// one of them starts or ends. A recalculation then costs a sighting for each payer, not each job.
-/// Named ledgers price each job by itself, so they do see each.
+/// Charges a replay's jobs to the books, as the plugin does.
 class Meter {
  public:
-  /// At `begin` the ledger holds Workload::usage_held.
+  /// At `begin` the main ledger holds Workload::usage_held.
   Meter(const Workload& workload, const Context& context, Time begin);
 
   /// `job` is in the workload's list.
@@ -26,32 +18,19 @@ class Meter {
 
   /// `now` is not before any earlier call's.
   Usage usage_at(Time now);
+  /// What that would give, were no job to start or end before then.
+  [[nodiscard]] Usage usage_ahead(Time time) const;
 
  private:
-  struct Account {
-    Run run;
-    int jobs = 0;
-    std::size_t sighting = kNoIndex;  // its latest in `sightings_`
-  };
-
-  void resize(const Workload::Entry& job, int change, Time now);
-  void sight(Account& account, Time now);
-
-  [[nodiscard]] bool has_named() const { return !context_.policy->parameters().ledgers.empty(); }
   [[nodiscard]] std::uint32_t id_of(const Workload::Entry& job) const {
     return static_cast<std::uint32_t>(&job - workload_.jobs.data()) + 1;
   }
-  std::vector<LedgerUsage> named_usage_at(Time now);
+  [[nodiscard]] Usage settle(Books& books, OpenRuns& runs, Time now) const;
 
   const Workload& workload_;
   Context context_;
-  NamedLedgers named_;
-  std::map<std::uint32_t, DetailedRun> running_;  // for those, by job id
-  std::vector<DetailedRun> ended_;
-  Ledger ledger_;
-  std::vector<Account> accounts_;  // by payer
-  std::vector<Run> sightings_;     // the first `count_`; the rest keep their memory
-  std::size_t count_ = 0;
+  Books books_;
+  OpenRuns runs_;
 };
 
 }  // namespace priority::replay

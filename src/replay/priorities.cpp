@@ -76,9 +76,9 @@ std::uint32_t Priorities::admit(std::uint32_t job, Time now) {
   return score.priority;
 }
 
-std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, Meter& meter,
+std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, const Usage& usage,
                                                   std::span<const std::uint32_t> waiting) const {
-  auto snapshot = std::make_unique<Snapshot>(context_, meter.usage_at(now), now);
+  auto snapshot = std::make_unique<Snapshot>(context_, usage, now);
   if (policy().reads_queue()) {
     snapshot->reserve(waiting.size());
     for (const std::uint32_t job : waiting) snapshot->admit(view(job, now), now);
@@ -88,7 +88,7 @@ std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, Meter& meter,
 }
 
 void Priorities::recalculate(Time now, std::span<const std::uint32_t> waiting) {
-  snapshot_ = snapshot_at(now, meter_, waiting);
+  snapshot_ = snapshot_at(now, meter_.usage_at(now), waiting);
   if (observe_) observe_(*snapshot_);
 }
 
@@ -100,8 +100,7 @@ std::uint32_t Priorities::rescore(const Snapshot& snapshot, std::uint32_t at,
 
 void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
                          std::span<std::uint32_t> priorities) const {
-  Meter copy = meter_;
-  const auto snapshot = snapshot_at(time, copy, waiting);
+  const auto snapshot = snapshot_at(time, meter_.usage_ahead(time), waiting);
   for (std::size_t i = 0; i < waiting.size(); ++i) {
     priorities[i] = rescore(*snapshot, waiting[i], priorities[i]);
   }

@@ -62,7 +62,7 @@ class Priorities {
 
   Renewed& renewed(std::uint32_t job);
   [[nodiscard]] Job view(std::uint32_t at, Time now) const;
-  [[nodiscard]] std::unique_ptr<Snapshot> snapshot_at(Time now, Meter& meter,
+  [[nodiscard]] std::unique_ptr<Snapshot> snapshot_at(Time now, const Usage& usage,
                                                       std::span<const std::uint32_t> waiting) const;
   [[nodiscard]] std::uint32_t rescore(const Snapshot& snapshot, std::uint32_t at,
                                       std::uint32_t old) const;

@@ -4,8 +4,7 @@
 
 #include <random>
 
-#include "io/state/state_file.h"
-#include "priority/ledger.h"
+#include "io/state/state_encoder.h"
 #include "priority/snapshot.h"
 
 namespace priority {
@@ -60,17 +59,23 @@ struct Site {
       job.tres = request;
       job.placements = {&row, 1};
     }
-    ledger.configure(*context.policy);
-    ledger.set_tree(*context.tree);
+    kept.books.advance(kToday);
+    kept.books.configure(*context.policy);
+    kept.books.set_tree(context.tree);
+    for (Run& run : runs) {
+      run.until = run.start;
+      kept.runs.see(kept.books, run, {});
+    }
     advance(kToday);
   }
 
   void advance(Time now) {
-    for (Run& run : runs) {
-      run.until = now;
-      run.seconds = now - run.start;
-    }
-    ledger.advance(runs, now);
+    Pricer pricer(context, kept.books);
+    kept.runs.settle(kept.books, pricer, now);
+  }
+
+  [[nodiscard]] Usage usage() const {
+    return kept.books.usage(*context.policy, *context.tree, Holder::kAssociation);
   }
 
   Context context;
@@ -78,7 +83,7 @@ struct Site {
   std::array<std::uint64_t, 4> request{8, 16'000, 0, 1};
   std::vector<Job> jobs;
   std::vector<Run> runs;
-  Ledger ledger;
+  UsageState kept;
 };
 
 void advance_10k_runs(benchmark::State& state, const char* parameters) {
@@ -89,15 +94,14 @@ void advance_10k_runs(benchmark::State& state, const char* parameters) {
 void prepare_10k_users_100k_jobs(benchmark::State& state, const char* parameters) {
   const Site site(parameters);
   while (state.KeepRunning()) {
-    const Usage usage = site.ledger.usage(*site.context.tree);
+    const Usage usage = site.usage();
     benchmark::DoNotOptimize(prepare(site.context, usage, site.jobs, kToday).time());
   }
 }
 
 void score_100k_jobs(benchmark::State& state, const char* parameters) {
   const Site site(parameters);
-  const Snapshot snapshot =
-      prepare(site.context, site.ledger.usage(*site.context.tree), site.jobs, kToday);
+  const Snapshot snapshot = prepare(site.context, site.usage(), site.jobs, kToday);
   while (state.KeepRunning()) {
     for (const Job& job : site.jobs)
       benchmark::DoNotOptimize(snapshot.score(job, site.row).priority);
@@ -105,9 +109,9 @@ void score_100k_jobs(benchmark::State& state, const char* parameters) {
 }
 
 void encode_10k_users(benchmark::State& state, const char* parameters) {
-  const Site site(parameters);
+  Site site(parameters);
   std::string bytes;
-  while (state.KeepRunning()) encode_state({}, site.ledger.state(), bytes);
+  while (state.KeepRunning()) bytes = StateEncoder().encode({}, site.kept, {}).bytes;
   state.counters["bytes"] = static_cast<double>(bytes.size());
 }
 

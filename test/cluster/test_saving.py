@@ -74,7 +74,7 @@ def test_an_idle_controller_writes_only_a_heartbeat_and_a_crash_keeps_the_window
     ("slurmdbd", 1798493378, {"ann": 10030, "bob": 5010}),
     ("no-database", 1798493373, {"ann": 10010, "bob": 5005}),
 ])
-def test_a_state_of_format_1_carries_on_and_is_kept(make_cluster, name, saved_at, used):
+def test_a_state_of_format_1_carries_on(make_cluster, name, saved_at, used):
     """The fixtures are described in test/unit/io/state/state_file_test.cpp."""
     cluster = make_cluster(database=name == "slurmdbd")
     if name == "slurmdbd":
@@ -90,8 +90,7 @@ def test_a_state_of_format_1_carries_on_and_is_kept(make_cluster, name, saved_at
     clock.start(slurmd=False)
     recalculated(cluster)
 
-    assert (cluster.state_dir / STATE).read_bytes()[8] == 2
-    assert (cluster.state_dir / f"{STATE}.format1").read_bytes() == old
+    assert (cluster.state_dir / STATE).read_bytes()[8] == 3
     assert not said(cluster, "damaged")
     cluster.env |= clock.env  # spolicy must not take the state for an old one
     assert in_window(cluster) == pytest.approx(

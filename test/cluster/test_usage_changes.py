@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """spolicy usage: adjust, refund, rebuild and log."""
 
-import json
 import os
 import shutil
 
@@ -10,28 +9,7 @@ import pytest
 import lab
 from support import (HOUR, MINUTE, NO_DECAY, Clock, all_running, eventually, export, finish,
                      jobs_saved, policy, ran, recalculated, running, steadily, usage)
-
-GPU_LEDGER = "[ledger gpu]\ncharge = gpus\nhalf_life = none\n"
-
-
-def change(cluster, words):
-    return json.loads(cluster.run(f"spolicy usage {words} --reason test -i --json"))
-
-
-def refused(cluster, words, user=None):
-    done = cluster.call(f"spolicy usage {words} --reason test -i", user)
-    assert done.returncode == 1
-    return done.stderr
-
-
-def log(cluster):
-    return json.loads(cluster.run("spolicy usage log --json"))["entries"]
-
-
-def held(cluster, ledger):
-    """A named ledger's usage of each user, from the preview of a change that is not made."""
-    words = f"adjust -A root --ledger {ledger} --hours -1e9 --dry-run"
-    return {row["user"]: row["before"] for row in change(cluster, words)["changes"] if row["user"]}
+from usage_support import GPU_LEDGER, change, held, log, refused
 
 
 @pytest.mark.sanitize
@@ -122,9 +100,7 @@ def test_a_rebuild_changes_nothing_at_the_same_prices_and_reprices_at_others(clu
     late = running(cluster, "ann", "-c 5")
     recalculated(cluster)
     late_seconds = finish(cluster, late)
-    rates = {"ann": 20, "bob": 2, "cy": 2, "di": 3}
-    for row in change(cluster, f"rebuild {trace}")["changes"]:
-        assert abs(row["after"] - row["before"]) <= rates.get(row["user"], 27), row
+    assert change(cluster, f"rebuild {trace}")["changes"] == []
 
     seconds["di"] = finish(cluster, jobs["di"])
     trace = export(cluster, late, *jobs.values())
@@ -154,9 +130,7 @@ def test_with_no_slurmdbd_the_log_of_ended_jobs_serves_and_a_running_job_carries
     change(cluster, f"refund {jobs['bob']} --trace {trace}")
     assert change(cluster, f"rebuild {trace}")["changes"] == []
     seconds["cy"] = finish(cluster, jobs["cy"])
-    rows = change(cluster, "adjust -A root --hours -1e9 --dry-run")["changes"]
-    assert {row["user"]: row["before"] for row in rows if row["user"]} == {
-        "ann": 10 * seconds["ann"] - HOUR, "cy": 2 * seconds["cy"]}
+    assert held(cluster) == {"ann": 10 * seconds["ann"] - HOUR, "cy": 2 * seconds["cy"]}
 
 
 def test_the_log_of_ended_jobs_has_the_run_of_a_requeued_job(bare_cluster):

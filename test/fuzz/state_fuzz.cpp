@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Any bytes as the state file: refused with a message, or a ledger that works and saves again.
+// Any bytes as the state file: refused with a message, or books that work and save again.
 #include <cstdlib>
 #include <cstring>
 
 #include "io/state/checksum.h"
-#include "io/state/named_ledger_sections.h"
-#include "io/state/state_file.h"
+#include "io/state/state_encoder.h"
 #include "priority/snapshot.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -31,11 +30,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       std::vector<Association>{{1, kNoParent, "root", "", ""}, {7, 1, "root", "ann", ""}});
   const Context context{
       *Policy::compile(settings, default_tres()), std::make_shared<Cluster>(), tree, {}};
-  take_named_ledgers(*state).advance(context, Holder::kAssociation, {}, kNow);
-  Ledger ledger(std::move(state->ledger));
-  ledger.configure(*context.policy);
-  ledger.set_tree(*tree);
-  ledger.set_qos({});
+  Books& books = state->usage.books;
+  OpenRuns& runs = state->usage.runs;
+  runs.set_tres(books, default_tres());
+  books.configure(*context.policy, &context.cluster->qos);
+  books.set_tree(tree);
   const Run run{42,
                 Run::State::kFinished,
                 kNow - 200,
@@ -45,10 +44,12 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                 0,
                 kNow - 200,
                 {{Holder::kAssociation, 7}, 1, 0, 1, 4, {4}}};
-  ledger.advance({&run, 1}, kNow);
-  const double factor = prepare(context, ledger.usage(*tree), {}, kNow).standing(1).fairshare;
+  Pricer pricer(context, books);
+  runs.see(books, run, {});
+  runs.settle(books, pricer, kNow);
+  const Usage usage = books.usage(*context.policy, *tree, Holder::kAssociation);
+  const double factor = prepare(context, usage, {}, kNow).standing(1).fairshare;
   if (!(factor >= 0 && factor <= 1)) std::abort();
-  encode_state(state->header, ledger.state(), bytes);
-  if (!decode_state(bytes)) std::abort();
+  if (!decode_state(StateEncoder().encode(state->header, state->usage, {}).bytes)) std::abort();
   return 0;
 }

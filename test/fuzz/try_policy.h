@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "priority/named_ledgers.h"
+#include "priority/open_runs.h"
 #include "priority/snapshot.h"
 #include "priority/text.h"
 
@@ -78,11 +78,15 @@ inline void try_policy(Settings settings) {
                    {{Holder::kAssociation, 3}, 1, 0, 1, 4, {4, 2048}}},
                   {}};
   run.details.partition = "short";
-  NamedLedgers ledgers;
-  ledgers.advance(context, Holder::kAssociation, {}, kStart);
-  ledgers.advance(context, Holder::kAssociation, {&run, 1}, kNow);
+  Books books;
+  OpenRuns runs;
+  Pricer pricer(context, books);
+  books.advance(kStart);
+  books.configure(**policy);
+  runs.see(books, run.run, run.details);
+  runs.settle(books, pricer, kNow);
   Usage usage{{0, 0, 100, 0}, {}, {}};
-  usage.named = ledgers.usage(**policy, *context.tree, Holder::kAssociation);
+  usage.named = books.usage(**policy, *context.tree, Holder::kAssociation).named;
   for (const LedgerUsage& parts : usage.named) {
     for (const auto& [partition, part] : parts) {
       for (const double used : part.raw) require(std::isfinite(used) && used >= 0);

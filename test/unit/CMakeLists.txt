@@ -26,7 +26,7 @@ add_unit_tests(cli priority_cli)
 # one source that includes every header, that is an error.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h
                                             ${PROJECT_SOURCE_DIR}/src/*.h)
-list(FILTER headers EXCLUDE REGEX "/libslurm.h$")
+list(FILTER headers EXCLUDE REGEX "/(libslurm|slurmdbd).h$")
 list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
 list(JOIN headers "" includes)
 file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")

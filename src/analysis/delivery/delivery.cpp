@@ -25,13 +25,13 @@ RealWaits summarize_real_waits(std::vector<double>& waits) {
 }
 
 // What one recipient got.
-struct Receipts {
+struct Delivered {
   std::size_t jobs = 0;
   double seconds = 0;
   std::vector<double> waits;
   std::vector<double> history;
 
-  void include(const Receipts& part) {
+  void include(const Delivered& part) {
     jobs += part.jobs;
     seconds += part.seconds;
     waits.insert(waits.end(), part.waits.begin(), part.waits.end());
@@ -63,12 +63,12 @@ class DeliveryMeter {
         with_history_(with_history),
         result_(result),
         recipients_(find_recipients(past, result.by)),
-        receipts_(recipients_.all.size()) {}
+        delivered_(recipients_.all.size()) {}
 
   void run() && {
     std::size_t at = 0;
     for (const auto* list : {&past_.trace.jobs, &past_.trace.running}) {
-      for (const TraceJob& job : *list) add_run(job, receipts_[recipients_.of_job[at++]]);
+      for (const TraceJob& job : *list) add_run(job, delivered_[recipients_.of_job[at++]]);
     }
     list_rows(add_up());
     for (auto& [top, waits] : waits_by_size_) {
@@ -81,7 +81,7 @@ class DeliveryMeter {
  private:
   // A job that was requeued, preempted or resized has several runs, which come in order. It counts
   // once, and has waited until the first.
-  void add_run(const TraceJob& job, Receipts& receipts) {
+  void add_run(const TraceJob& job, Delivered& got) {
     const ReportPeriod& period = result_.period;
     const Time start = start_of_run(job);
     const Time begin = std::max(start, period.from);
@@ -95,15 +95,15 @@ class DeliveryMeter {
     if (!inside) return;
 
     const double rate = prices_.rate(job);
-    receipts.jobs += counted ? 0 : 1;
-    receipts.seconds += rate * static_cast<double>(end - begin);
-    if (with_history_) add_history(begin, end, rate, receipts.history);
+    got.jobs += counted ? 0 : 1;
+    got.seconds += rate * static_cast<double>(end - begin);
+    if (with_history_) add_history(begin, end, rate, got.history);
     unbilled_ += rate == 0 && !counted ? 1 : 0;
     unstarted_ += job.start == 0 && !counted ? 1 : 0;
     if (!starts_inside || earlier || job.start == 0) return;
     const auto wait = static_cast<double>(job.start - job.eligible);
     const auto cpus = static_cast<std::int64_t>(past_.trace.resources[job.allocated][kCpu]);
-    receipts.waits.push_back(wait);
+    got.waits.push_back(wait);
     waits_by_size_[top_of_size_class(cpus)].push_back(wait);
   }
 
@@ -119,13 +119,13 @@ class DeliveryMeter {
   // A row for each recipient, in their order.
   std::vector<DeliveryRow> add_up() {
     double all_seconds = 0;
-    for (const Receipts& each : receipts_) all_seconds += each.seconds;
-    Receipts total;
-    std::vector<DeliveryRow> rows(receipts_.size());
+    for (const Delivered& each : delivered_) all_seconds += each.seconds;
+    Delivered total;
+    std::vector<DeliveryRow> rows(delivered_.size());
     for (std::size_t at = rows.size(); at-- > 0;) {
       const Recipients::One& who = recipients_.all[at];
-      (who.parent == kNoIndex ? total : receipts_[who.parent]).include(receipts_[at]);
-      rows[at] = std::move(receipts_[at]).as_row(who.name, all_seconds);
+      (who.parent == kNoIndex ? total : delivered_[who.parent]).include(delivered_[at]);
+      rows[at] = std::move(delivered_[at]).as_row(who.name, all_seconds);
       rows[at].shares = who.shares;
     }
     all_seconds = total.seconds;
@@ -173,7 +173,7 @@ class DeliveryMeter {
     }
     if (prices_.from_weights()) {
       notes.emplace_back("the trace recorded no billing, so it follows from TRESBillingWeights");
-    } else if (prices_.tres() == "billing" && unbilled_ > 0) {
+    } else if (prices_.tres() == "billing" && past_.ledger.empty() && unbilled_ > 0) {
       notes.push_back(fmt::format("jobs that Slurm billed nothing for: {}", unbilled_));
     }
     if (unstarted_ > 0) {
@@ -201,7 +201,7 @@ class DeliveryMeter {
   bool with_history_;
   Delivery& result_;
   Recipients recipients_;
-  std::vector<Receipts> receipts_;
+  std::vector<Delivered> delivered_;
   std::map<std::int64_t, std::vector<double>> waits_by_size_;
   std::unordered_map<std::string_view, bool> interrupted_;  // by id: whether it has been counted
   std::size_t unbilled_ = 0;

@@ -22,6 +22,9 @@ struct SitePast {
   std::shared_ptr<const Table> user_data;  ///< has the shares of a site with no accounts
   site::SiteFolder::Facts facts;
   std::vector<std::string> notes;
+  /// From receipts: the ledger that is counted, and what a second of each job cost in it.
+  std::string ledger;
+  std::vector<double> rates;
 };
 
 /// Reads the trace, shares and settings that `files` name. Faults in a slurm.conf that they do

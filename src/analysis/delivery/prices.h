@@ -20,7 +20,9 @@ class PastPrices {
   [[nodiscard]] double rate(const TraceJob& job) const;
 
   /// What is really counted: `cpu`, if billing was asked for and nothing says what that is.
-  [[nodiscard]] const std::string& tres() const { return past_->trace.tres[tres_]; }
+  [[nodiscard]] const std::string& tres() const {
+    return past_->ledger.empty() ? past_->trace.tres[tres_] : past_->ledger;
+  }
   [[nodiscard]] bool from_weights() const { return !weights_.empty(); }
 
  private:

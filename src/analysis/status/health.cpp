@@ -60,7 +60,7 @@ void judge_loading(const HealthEvidence& evidence, Health& health) {
   const bool has_type = evidence.written && !evidence.written->priority_type.empty();
   const bool wanted =
       evidence.written ? evidence.written->priority_type == kCustomType : named == kCustomType;
-  if (seen == SeenPlugin::kOurs || (seen == SeenPlugin::kEarlierRelease && named == kCustomType)) {
+  if (seen == SeenPlugin::kOurs) {
     health.loaded = true;
   } else if (named != kCustomType ||
              (seen != SeenPlugin::kOutOfSight && evidence.unwritable.empty())) {
@@ -87,9 +87,6 @@ void judge_loading(const HealthEvidence& evidence, Health& health) {
   if (!health.loaded && seen == SeenPlugin::kOutOfSight) {
     health.caveats.add_unseen(
         "what the plugin says of itself; run this on the controller, as root or SlurmUser");
-  } else if (health.loaded == true && seen == SeenPlugin::kEarlierRelease) {
-    health.caveats.add_unseen(
-        "the plugin's status: the release that is loaded keeps none, so restart slurmctld");
   }
 }
 
@@ -177,6 +174,12 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
   if (status) {
     health.plugin_version = status->plugin_version;
     health.in_force = status->in_force;
+    for (const std::string& each : status->usage_problems) {
+      health.problems.push_back({AilmentKind::kUsage, each});
+    }
+    for (const std::string& each : status->usage_warnings) {
+      health.warnings.push_back({AilmentKind::kUsage, each});
+    }
     if (!status->publish_fault.empty()) {
       health.warnings.push_back({AilmentKind::kCannotSave, status->publish_fault});
     }

@@ -36,13 +36,14 @@ struct Ailment {
     kTable,
     kCannotSave,
     kLate,
+    kUsage,
     // These are only ever warnings.
     kNoValue,
     kUnmatchedRow,
   };
-  static constexpr std::array<std::string_view, 9> kNames{
+  static constexpr std::array<std::string_view, 10> kNames{
       "down",        "not_loaded", "not_applied", "policy_rejected", "table",
-      "cannot_save", "late",       "no_value",    "unmatched_row"};
+      "cannot_save", "late",       "usage",       "no_value",        "unmatched_row"};
 
   Kind kind = Kind::kDown;
   std::string message;

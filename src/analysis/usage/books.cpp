@@ -3,45 +3,35 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "control/usage/book_delta.h"
 #include "io/format.h"
-#include "io/state/named_ledger_sections.h"
+#include "live/view.h"
 #include "priority/fairshare.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
-// A rebuild can take a ledger further back. Books that `before` lacks must open as the plugin's
-// will.
-std::vector<UsageRequest::Span> take_over_spans(UsageBooks& before, UsageChange& change) {
-  std::vector<UsageRequest::Span> spans;
-  for (const std::string& name : change.entry.rebuilt) {
-    if (const NamedLedger* fresh = change.after.ledger(name)) {
-      before.ledger(name)->since = fresh->since;
-      before.ledger(name)->previous_since = fresh->previous_since;
-      spans.push_back({name, fresh->since, fresh->previous_since});
-    }
-  }
-  return spans;
+// Usage as an admin sees it: in sshare for the main ledger, and in `spolicy shares`, so inside its
+// window, for a named one.
+std::vector<double> shown_usage(const Books& books, const BookName& name, const std::string& tres,
+                                const Tree& tree, Holder::Kind kind) {
+  const auto found = books.books().find(name);
+  if (found == books.books().end()) return std::vector<double>(tree.size());
+  const Book& book = found->second;
+  return subtree_totals(tree,
+                        name.ledger == kMainLedger
+                            ? book.totals(tree, kind, book.counter_of(tres).value_or(kRawCounter))
+                            : book.recent(tree, kind));
 }
 
 }  // namespace
 
-UsageBooks::UsageBooks(SavedState saved, Context under)
-    : context(std::move(under)),
-      kind(saved.header.with_database ? Holder::kAssociation : Holder::kUser),
-      records(take_usage_records(saved)),
-      named(take_named_ledgers(saved)),
-      main(std::move(saved.ledger)) {
-  main.configure(*context.policy);
-  named.advance(context, kind, {}, time());
-}
-
-NamedLedger* UsageBooks::ledger(const std::string& name) {
-  const auto found = std::ranges::find(named.all(), name, &NamedLedger::name);
-  return found != named.all().end() && found->dropped == 0 ? &*found : nullptr;
+UsageBooks::UsageBooks(UsageState saved, Context under, Holder::Kind holders)
+    : usage(std::move(saved)), context(std::move(under)), kind(holders) {
+  usage.runs.set_tres(usage.books, context.policy->tres());
+  usage.books.configure(*context.policy);
 }
 
 Result<void> UsageBooks::check_ledger(const std::string& name) const {
@@ -53,86 +43,43 @@ Result<void> UsageBooks::check_ledger(const std::string& name) const {
                  ", and the main one needs no --ledger");
 }
 
-Ledger& UsageBooks::book(const BookName& name) {
-  return name.ledger.empty()
-             ? main
-             : open_book(*ledger(name.ledger), name.previous, name.partition, time());
+Books books_after(const UsageBooks& books, const UsageChange& change) {
+  UsageState after = books.usage;
+  after.log.push_back(change.request.entry);
+  apply(change.request.correction, books.context, after.log, after.books, after.runs);
+  return std::move(after.books);
 }
 
-std::vector<BookName> UsageBooks::names() const {
-  std::vector<BookName> all(1);
-  for (const NamedLedger& each : named.all()) {
-    if (each.dropped != 0) continue;
-    for (const auto& [partition, part] : each.books) all.push_back({each.name, partition, false});
-    for (const auto& [partition, part] : each.previous) all.push_back({each.name, partition, true});
-  }
-  return all;
-}
-
-Time UsageBooks::half_life(const BookName& name) {
-  return name.ledger.empty() ? context.policy->settings().half_life
-                             : ledger(name.ledger)->half_life;
-}
-
-void UsageBooks::add_users(const std::vector<UnixUser>& users) {
-  std::vector<UnixUser> all;
+std::shared_ptr<const Tree> tree_with_users(const Context& context, const Books& books,
+                                            Holder::Kind kind) {
+  if (kind != Holder::kUser) return context.tree;
+  std::vector<UnixUser> users;
   for (const Association& each : context.tree->associations()) {
-    if (each.is_user()) all.push_back({each.id, each.user});
+    if (each.is_user()) users.push_back({each.id, each.user});
   }
-  std::ranges::copy_if(users, std::back_inserter(all), [&](const UnixUser& user) {
-    return context.tree->find(user.uid) == kNoIndex;
-  });
-  context.tree = std::make_shared<Tree>(Tree::of_users(all, context.tables.users.get()));
-}
-
-std::optional<std::size_t> counter_named(const Ledger& book, const std::string& tres) {
-  if (tres.empty()) return kRawCounter;
-  const auto at = find_tres(book.state().tres, tres);
-  return at ? std::optional(kFirstTresCounter + *at) : std::nullopt;
-}
-
-double counter_of(const Ledger& book, Holder holder, const std::string& tres) {
-  const std::uint32_t row = book.find(holder);
-  return row != kNoIndex ? book.counters(row)[counter_named(book, tres).value_or(kRawCounter)] : 0;
-}
-
-std::vector<double> shown_usage(UsageBooks& books, const BookName& name, const std::string& tres,
-                                const Tree& tree) {
-  const Ledger& book = books.book(name);
-  if (!name.ledger.empty()) return book.usage(tree, books.kind).raw;
-  std::vector<double> own;
-  own.reserve(tree.size());
-  for (const Association& each : tree.associations()) {
-    own.push_back(counter_of(book, {books.kind, each.id}, tres));
+  for (const BookState::Row& row : books.main().state().rows) {
+    if (row.holder.kind != kind || context.tree->find(row.holder.id) != kNoIndex) continue;
+    users.push_back({row.holder.id, user_name(row.holder.id)});
   }
-  return own;
+  return std::make_shared<Tree>(Tree::of_users(users, context.tables.users.get()));
 }
 
-UsageRequest request_for(UsageBooks before, UsageChange change) {
-  UsageRequest request;
-  request.follows = static_cast<std::uint32_t>(before.records.log.size());
-  request.spans = take_over_spans(before, change);
-  for (const BookName& name : change.after.names()) {
-    BookDelta delta =
-        difference(name, before.book(name), change.after.book(name), before.half_life(name));
-    if (!delta.rows.empty()) request.deltas.push_back(std::move(delta));
+std::vector<MovedUsage> moved_usage(const UsageBooks& books, const UsageChange& change) {
+  const Books after = books_after(books, change);
+  const auto tree = tree_with_users(books.context, after, books.kind);
+  std::set<BookName> names;
+  for (const Books* each : {&books.books(), &after}) {
+    for (const auto& [name, book] : each->books()) names.insert(name);
   }
-  request.entry = std::move(change.entry);
-  return request;
-}
-
-std::vector<MovedUsage> moved_usage(UsageBooks before, UsageChange change) {
-  const Tree& tree = *change.after.context.tree;
-  const auto totals = [&](UsageBooks& books, const BookName& name) {
-    return subtree_totals(tree, shown_usage(books, name, change.tres, tree));
-  };
   std::vector<MovedUsage> moved;
-  for (const BookName& name : change.after.names()) {
-    const std::vector<double> old = totals(before, name);
-    const std::vector<double> fresh = totals(change.after, name);
-    for (std::uint32_t at = 0; at < tree.size(); ++at) {
-      if (std::abs(fresh[at] - old[at]) > 1e-9 * old[at])
-        moved.push_back({name, tree[at], old[at], fresh[at]});
+  for (const BookName& name : names) {
+    const std::vector<double> old =
+        shown_usage(books.books(), name, change.tres, *tree, books.kind);
+    const std::vector<double> fresh = shown_usage(after, name, change.tres, *tree, books.kind);
+    for (std::uint32_t at = 0; at < tree->size(); ++at) {
+      if (std::abs(fresh[at] - old[at]) > 1e-9 * old[at] + 1e-9) {
+        moved.push_back({name, (*tree)[at], old[at], fresh[at]});
+      }
     }
   }
   return moved;

@@ -5,9 +5,25 @@
 
 #include <algorithm>
 
+#include "io/trace/trace_file.h"
 #include "priority/text.h"
+#include "site/files/site_folder.h"
 
 namespace priority {
+
+Result<Trace> read_recorded_trace(std::string path, const std::string& cluster) {
+  if (site::SiteFolder::is_folder(path)) {
+    const auto folder = site::SiteFolder::open(path);
+    if (!folder) return failure(folder.error());
+    path = folder->trace;
+  }
+  TraceOptions options;
+  options.as_recorded = true;
+  options.own_cluster = cluster;
+  return open_bytes(path)
+      .and_then([&](auto bytes) { return read_trace(std::move(bytes), options); })
+      .map_error([&](const std::string& why) { return printable(path) + ": " + why; });
+}
 
 Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved) {
   const Setup& running = cluster.running();
@@ -16,9 +32,15 @@ Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved) {
     return failure("the policy in force cannot be read, or has just changed; see spolicy status");
   }
   if (auto known = check_prices_are_known(running); !known) return failure(known.error());
-  const std::vector<UnixUser> users = saved.header.users;
-  UsageBooks books(std::move(saved), running.context);
-  if (books.kind == Holder::kUser) books.add_users(users);
+  Context context = running.context;
+  if (cluster.holder_kind() == Holder::kUser) {
+    context.tree =
+        std::make_shared<Tree>(Tree::of_users(saved.header.users, context.tables.users.get()));
+  }
+  UsageBooks books(std::move(saved.usage), std::move(context), cluster.holder_kind());
+  auto journal = JournalReader::open(cluster.view().conf.state_save_location, books.usage);
+  if (!journal) return failure(journal.error());
+  books.journal = std::move(*journal);
   return books;
 }
 

@@ -7,6 +7,9 @@
 // What a change to usage needs to know of the running cluster.
 namespace priority {
 
+/// From a file, or from the folder that `spolicy collect` wrote. It has only this cluster's jobs.
+Result<Trace> read_recorded_trace(std::string path, const std::string& cluster);
+
 /// The saved usage under the policy in force. An error if that cannot be read whole.
 Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved);
 

@@ -2,20 +2,18 @@
 #pragma once
 
 #include "analysis/usage/books.h"
-#include "priority/trace.h"
 
 namespace priority {
 
 struct RebuildOptions {
   std::string ledger{};  ///< empty: all of them, and the main one
   bool qos = false;      ///< the QOS's counters too
-  bool force = false;    ///< though the trace is too short
-  Time written = 0;      ///< when the trace's file was; no job that ended later is in it
+  bool force = false;    ///< ask slurmdbd also for the days that the receipts should cover
+  std::vector<PastJob> running{};  ///< jobs that the books know nothing of, as under multifactor
 };
 
-/// Usage as it would be had the trace's jobs run under the books' policy. What was charged after
-/// the trace stays, and the log's refunds and adjustments are made again.
-Result<UsageChange> rebuild_usage(const UsageBooks& books, const Trace& trace,
-                                  const RebuildOptions& options);
+/// Prices every receipt as if the books' policy had always been in force. It first adds the jobs
+/// that have none: those of the trace if there is one, and otherwise those of slurmdbd.
+Result<UsageChange> rebuild_usage(UsageBooks& books, const RebuildOptions& options);
 
 }  // namespace priority

@@ -2,157 +2,188 @@
 #include "analysis/usage/refund.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <set>
 
-#include "analysis/usage/trace_fit.h"
-#include "analysis/usage/trace_pricing.h"
+#include "analysis/usage/importer.h"
+#include "analysis/usage/job_choice.h"
 #include "io/format.h"
-#include "io/shell.h"
-#include "io/trace/trace_file.h"
-#include "priority/calendar.h"
 #include "priority/text.h"
 
 namespace priority {
 namespace {
 
-bool is_part_of(const TraceJob& job, const std::string& name) {
-  return job.id == name || job.id.starts_with(name + "_") || job.id.starts_with(name + "+");
-}
+class Refund {
+ public:
+  explicit Refund(UsageBooks& books) : books_(books), refunds_(books.usage.log), importer_(books) {}
 
-Result<std::vector<const TraceJob*>> runs_named(const Trace& trace,
-                                                const std::vector<std::string>& names) {
-  const auto is_named = [&](const TraceJob& job) {
-    return names.empty() ||
-           std::ranges::any_of(names, [&](const auto& name) { return is_part_of(job, name); });
-  };
-  if (const auto running = std::ranges::find_if(trace.running, is_named);
-      running != trace.running.end()) {
-    return failure("job " + printable(running->id) +
-                   " is still running; refund it once it has ended");
-  }
-  std::vector<const TraceJob*> runs;
-  for (const TraceJob& job : trace.jobs) {
-    if (job.start != 0 && is_named(job)) runs.push_back(&job);
-  }
-  for (const std::string& name : names) {
-    if (std::ranges::none_of(runs, [&](const TraceJob* job) { return is_part_of(*job, name); })) {
-      return failure("the trace has no run of job " + quote(name));
+  Result<UsageChange> run(const std::vector<JobName>& names, std::optional<Time> before) && {
+    for (const JobName& name : names) {
+      if (wanted_.insert(name.id, static_cast<std::uint32_t>(ids_.size())) == ids_.size()) {
+        ids_.push_back(name.id);
+      }
     }
-  }
-  return runs;
-}
-
-// Charges the run as it stands in that ledger: at the prices of the last rebuild as far as that
-// reached, and from there at the price that the job was given when it started.
-void charge_as_paid(TracePricing& pricing, const UsageLog& log, const TraceJob& job,
-                    const std::string& ledger, UsageBooks& fed) {
-  DetailedRun each = pricing.run_of(job);
-  Rate& rate = each.run.rate;
-  const auto charge_at = [&](double billing, Time from, Time to) {
-    rate.billing = billing;
-    rate.tres[kBilling] = std::floor(billing);
-    if (from < to) pricing.charge(fed, ledger, each, from, to);
-  };
-  const auto rebuild = std::find_if(log.rbegin(), log.rend(), [&](const UsageEntry& entry) {
-    return std::ranges::count(entry.rebuilt, ledger) > 0;
-  });
-  const auto repriced =
-      rebuild != log.rend() ? pricing.billing_under(rebuild->prices, job) : std::nullopt;
-  // The record lacks the fraction, so any price that agrees with it is the better figure.
-  double paid = pricing.recorded_billing(job);
-  if (paid == 0 || paid == rate.tres[kBilling]) {
-    paid = rate.billing;
-  } else if (repriced && paid == std::floor(*repriced)) {
-    paid = *repriced;
-  }
-  const Time change =
-      repriced ? std::clamp(rebuild->prices.until, each.run.start, each.run.until) : each.run.start;
-  charge_at(repriced.value_or(0), each.run.start, change);
-  charge_at(paid, change, each.run.until);
-}
-
-std::vector<std::string> table_price_warnings(const Policy& policy) {
-  std::vector<std::string> warnings;
-  for (const LedgerRule& rule : policy.parameters().ledgers) {
-    if (std::ranges::any_of(kTableKinds, [&](const TableKind& table) {
-          return rule.charge.needs().any(table.need);
-        })) {
-      warnings.push_back("the ledger " + rule.name +
-                         " is priced from its tables as they are today, not as they were");
+    if (auto read = find_receipts(); !read) return failure(read.error());
+    if (auto read = find_records(); !read) return failure(read.error());
+    const JobChoice choice(runs_, before);
+    for (const JobName& name : names) {
+      if (auto added = add(name, choice.runs_of(name)); !added) return failure(added.error());
     }
+    if (chosen_.empty()) return failure(change_.warnings.back());
+    if (auto valued = take_back(); !valued) return failure(valued.error());
+    for (const auto& more : {importer_.warnings(), books_.journal.damage()}) {
+      change_.warnings.insert(change_.warnings.end(), more.begin(), more.end());
+    }
+    return std::move(change_);
   }
-  return warnings;
-}
+
+ private:
+  [[nodiscard]] bool is_wanted(std::uint32_t job_id, std::uint32_t leader) const {
+    return wanted_.find(job_id) != kNoIndex || wanted_.find(leader) != kNoIndex;
+  }
+  [[nodiscard]] bool is_wanted(std::uint32_t job_id, const RunDetails& details) const {
+    return is_wanted(job_id, std::max(details.array_id, details.het_id));
+  }
+
+  void note(Receipt run, bool ended) {
+    if (!ended) running_.insert(runs_.size());
+    runs_.push_back(std::move(run));
+  }
+
+  Result<void> find_receipts() {
+    books_.usage.runs.revise(books_.usage.books, [&](const Receipt& run, bool ended) {
+      if (is_wanted(run.job_id, run.details)) note(run, ended);
+    });
+    auto read = books_.journal.read_all(
+        [&](const Receipt& run) { note(run, true); },
+        [&](std::uint32_t job_id, std::uint32_t leader) { return is_wanted(job_id, leader); });
+    with_receipt_ = runs_.size();
+    return read;
+  }
+
+  // slurmdbd also tells of a later job with the same id that never ran.
+  Result<void> find_records() {
+    KnownRuns known;
+    for (const Receipt& run : runs_) known.add(run);
+    known.seal();
+    const auto import = [&](PastJob job) {
+      if (!is_wanted(job.job_id, job.details) || (job.start != 0 && !known.is_missing(job))) return;
+      if (job.start == 0) job.seconds = 0;
+      if (auto run = importer_.receipt_of(job))
+        note(std::move(*run), job.start == 0 || job.end != 0);
+    };
+    Time unconfirmed_before = std::numeric_limits<Time>::max();
+    if (books_.records != nullptr) {
+      const auto kept_since = books_.records->with_ids(ids_, import).and_then([&] {
+        return books_.trace != nullptr
+                   ? books_.records->kept_since(books_.books().controller_time())
+                   : 0;
+      });
+      if (!kept_since) no_records_ = kept_since.error();
+      unconfirmed_before = kept_since.value_or(0);
+      for (const Receipt& run : std::span(runs_).subspan(with_receipt_)) known.add(run);
+      known.seal();
+    }
+    if (books_.trace == nullptr) return {};
+    const Trace& trace = *books_.trace;
+    for (const TraceJob& row : trace.jobs) {
+      if (row.start == 0 || row.start + row.run >= unconfirmed_before ||
+          wanted_.find(static_cast<std::uint32_t>(row.number >> 32U)) == kNoIndex) {
+        continue;
+      }
+      PastJob job = past_job_of(trace, row, false, books_.books().tres());
+      if (known.is_shifted(job)) return failure(kOtherZone);
+      import(std::move(job));
+    }
+    return {};
+  }
+
+  Result<void> add(const JobName& name, const std::vector<std::size_t>& runs) {
+    const std::string job = "job " + printable(name.text);
+    if (runs.empty()) {
+      const std::string other = books_.records != nullptr || books_.trace != nullptr
+                                    ? ""
+                                    : "; for one from before the receipts, give --trace FILE";
+      return failure(no_records_.empty() ? "there is no such job as " + printable(name.text) + other
+                                         : job + " has no receipt, and " + no_records_);
+    }
+    bool ran = false;
+    for (const std::size_t at : runs) {
+      const Receipt& run = runs_[at];
+      if (running_.contains(at)) {
+        return failure("job " + run.job() + " is still running; refund it once it has ended");
+      }
+      if (run.start == 0) continue;
+      ran = true;
+      if (const UsageEntry* entry = refunds_.of(run)) {
+        change_.warnings.push_back("job " + run.job() + " was already refunded on " +
+                                   format_time(entry->time) + ", by " + printable(entry->by));
+      } else {
+        chosen_.insert(at);
+      }
+    }
+    return ran ? Result<void>() : failure(job + " has no run that has ended");
+  }
+
+  Result<void> take_back() {
+    const Books& books = books_.books();
+    Valuation left(books);
+    Valuation imported(books);
+    UsageEntry& entry = change_.request.entry;
+    std::set<std::string> jobs;
+    std::vector<std::string> listed;
+    for (const std::size_t at : chosen_) {
+      const Receipt& run = runs_[at];
+      (at < with_receipt_ ? left : imported).add(run);
+      if (at >= with_receipt_ && books_.drafts != nullptr) books_.drafts->add(run);
+      entry.refunds.push_back({run.job(), run.start, run.ended()});
+      constexpr std::size_t kListed = 10;
+      if (jobs.insert(run.job()).second && listed.size() <= kListed) {
+        listed.push_back(listed.size() < kListed ? run.job() : "...");
+      }
+    }
+    entry.action = "refund";
+    entry.details = count_of(jobs.size(), "job") + ": " + join(listed);
+    BookSet& differences = change_.request.correction.differences;
+    add_books(differences, left.total(), -1, books);
+    if (*chosen_.rbegin() < with_receipt_) return {};
+
+    Valuation held(books);
+    add_open_runs(books_, refunds_, held);
+    auto read = books_.journal.read_all([&](const Receipt& run) {
+      if (refunds_.of(run) == nullptr) held.add(run);
+    });
+    add_books(differences, within_opening_balances(books, imported.total(), held.total()).books, -1,
+              books);
+    for (const std::string& ledger : importer_.unfit()) {
+      change_.warnings.push_back(unfit_trace(ledger));
+    }
+    return read;
+  }
+
+  UsageBooks& books_;
+  const Refunds refunds_;
+  Importer importer_;
+  IdIndex wanted_;
+  std::vector<std::uint32_t> ids_;
+  std::vector<Receipt> runs_;  // those that have a receipt come first
+  std::size_t with_receipt_ = 0;
+  std::set<std::size_t> running_;
+  std::set<std::size_t> chosen_;
+  std::string no_records_;  // why slurmdbd could not be asked
+  UsageChange change_;
+};
 
 }  // namespace
 
-Result<Trace> jobs_from_slurmdbd(const std::vector<std::string>& jobs) {
-  const std::string command =
-      "SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 " +
-      std::string(kSacctCommand.substr(kSacctCommand.find("--format="))) +
-      ",Reservation,WCKey --jobs=";
-  TraceOptions options;
-  options.as_recorded = true;
-  std::string records;
+Result<UsageChange> refund_jobs(UsageBooks& books, const std::vector<std::string>& jobs,
+                                std::optional<Time> before) {
+  std::vector<JobName> names;
   for (const std::string& job : jobs) {
-    if (job.empty() || job.find_first_not_of("0123456789_+") != std::string::npos) {
-      return failure(quote(job) + " is not a job id such as 1234 or 1234_7");
-    }
-    const auto text = run_shell(command + job);
-    if (!text) return failure(text.error() + "; with no slurmdbd, give --trace FILE");
-    if (std::ranges::count(*text, '\n') < 2) return failure("slurmdbd knows no job " + job);
-    if (const auto alone = read_trace(bytes_of(*text), options); !alone) {
-      return failure("job " + job + " has no run that has ended (" + alone.error() + ")");
-    }
-    records += records.empty() ? *text : text->substr(text->find('\n') + 1);
+    auto name = JobName::parse(job);
+    if (!name) return failure(name.error());
+    names.push_back(std::move(*name));
   }
-  return read_trace(bytes_of(records), options);
-}
-
-Result<UsageChange> refund_jobs(const UsageBooks& books, const Trace& trace,
-                                const std::vector<std::string>& jobs) {
-  const auto runs = runs_named(trace, jobs);
-  if (!runs) return failure(runs.error());
-  if (auto fit = check_times(books, trace); !fit) return failure(fit.error());
-  std::map<std::pair<std::string, Time>, const UsageEntry*> refunded;
-  for (const UsageEntry& entry : books.records.log) {
-    for (const UsageEntry::Refund& run : entry.refunds) refunded[{run.job, run.start}] = &entry;
-  }
-
-  UsageChange change{books, {}, "", table_price_warnings(*books.context.policy)};
-  UsageBooks blank = blank_books(books);
-  // Multifactor may have made the last reset.
-  const auto reset = period_start(books.context.policy->settings().reset_period, books.time());
-  blank.main.reset(std::max(blank.main.state().cleared, reset.value_or(0)));
-  UsageBooks fed = blank;  // by these jobs alone
-  TracePricing pricing(fed, trace);
-  std::string repeated;
-  std::vector<std::string> ids;
-  for (const TraceJob* job : *runs) {
-    if (const auto done = refunded.find({job->id, job->start}); done != refunded.end()) {
-      repeated = "job " + printable(job->id) + " was already refunded on " +
-                 format_time(done->second->time) + ", by " + printable(done->second->by);
-      change.warnings.push_back(repeated);
-      continue;
-    }
-    for (const std::string& ledger : ledger_names(books)) {
-      charge_as_paid(pricing, books.records.log, *job, ledger, fed);
-    }
-    change.entry.refunds.push_back({job->id, job->start, pricing.run_of(*job).run.until});
-    if (ids.empty() || ids.back() != job->id) ids.push_back(job->id);
-  }
-  if (ids.empty()) return failure(repeated.empty() ? "there is no run to refund" : repeated);
-
-  if (auto taken = take_back(change.after, blank, fed); !taken) return failure(taken.error());
-  std::ranges::copy(pricing.warnings(), std::back_inserter(change.warnings));
-  constexpr std::size_t kListed = 10;
-  change.entry.action = "refund";
-  change.entry.time = books.time();
-  change.entry.details = count_of(ids.size(), "job") + ": " +
-                         join(std::span(ids).first(std::min(kListed, ids.size()))) +
-                         (ids.size() > kListed ? ", ..." : "");
-  return change;
+  return Refund(books).run(names, before);
 }
 
 }  // namespace priority

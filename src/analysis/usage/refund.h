@@ -2,17 +2,13 @@
 #pragma once
 
 #include "analysis/usage/books.h"
-#include "priority/trace.h"
 
 namespace priority {
 
-/// Every run of these jobs, through sacct. An error if one has none that has ended.
-Result<Trace> jobs_from_slurmdbd(const std::vector<std::string>& jobs);
-
-/// Takes back what is left of each run of these jobs, from every counter of every ledger. A job is
-/// named as sacct names it; an array or a heterogeneous job stands for all its parts. With no
-/// names, it is all the trace's jobs.
-Result<UsageChange> refund_jobs(const UsageBooks& books, const Trace& trace,
-                                const std::vector<std::string>& jobs);
+/// Takes back what is left of each run of these jobs, from every counter that it fed. A job is
+/// named as sacct names it, and an array or a heterogeneous job stands for all its parts. An id
+/// means the latest job that had it, of those submitted before `before`.
+Result<UsageChange> refund_jobs(UsageBooks& books, const std::vector<std::string>& jobs,
+                                std::optional<Time> before);
 
 }  // namespace priority

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <algorithm>
 
+#include "analysis/delivery/receipts_past.h"
 #include "cli/date_option.h"
 #include "cli/output/delivery/delivery_output.h"
 #include "cli/output/progress.h"
 #include "cli/output/text.h"
 #include "cli/replay_options.h"
+#include "cli/saved_usage.h"
 #include "io/output_file.h"
 #include "site/files/confs.h"
 
@@ -16,6 +18,7 @@ class Report : public Command {
  public:
   Syntax syntax() override {
     std::vector<Option> options = trace_options(request_);
+    options[0].help += "; default: the plugin's receipts";
     options.insert(
         options.begin() + 1,
         {{"--from", "DATE", "Where the period begins, such as 2026-03-01; default: with the trace",
@@ -25,9 +28,12 @@ class Report : public Command {
          {"--by", "account|user|partition|qos", "What each row is; default: account", &by_},
          {"--tres", "NAME", "What to count, such as cpu or gres/gpu; default: billing",
           &question_.tres},
+         {"--ledger", "NAME", "Count what was paid in this ledger, from the receipts", &ledger_},
+         {"-A,--account", "NAME", "Only this account, and those below it", &account_},
          {"--html", "FILE", "Write a page with charts, which needs no network", &html_},
          {"--csv", "FILE", "Write the rows as CSV; - prints them", &csv_}});
     return {"report", "Show who was entitled to what, what they got, and their waits", options,
+            "  spolicy report --ledger gpu -A physics --by user\n"
             "  spolicy collect site\n"
             "  spolicy report site --from 2026-03-01 --to 2026-04-01 --html march.html\n"
             "  spolicy report trace.txt --shares shares.cfg --by user --csv users.csv"};
@@ -76,14 +82,43 @@ class Report : public Command {
     if (question_.from && question_.until && *question_.from >= *question_.until) {
       return failure("--from must be before --to, which is the first day that is left out");
     }
-    return request_.check();
+    if (!ledger_.empty() && (!request_.trace.empty() || question_.tres != "billing")) {
+      return failure(
+          "--ledger counts what the receipts say was paid, so it takes no TRACE and no --tres");
+    }
+    if (!request_.trace.empty()) return request_.check();
+    if (!request_.shares.empty() || !call.conf.empty() || !call.overrides.empty()) {
+      return failure(
+          "--shares, --conf and --set go with a TRACE; the receipts are reported under the "
+          "settings in force");
+    }
+    return {};
   }
 
   [[nodiscard]] Result<Delivery> work() const {
     Progress progress;
-    progress.begin("reading " + site::last_part_of(request_.trace));
-    return load_past(request_).and_then(
-        [&](const SitePast& past) { return measure_delivery(past, question_); });
+    progress.begin("reading " +
+                   (request_.trace.empty() ? "the receipts" : site::last_part_of(request_.trace)));
+    auto past = request_.trace.empty() ? read_receipts() : load_past(request_);
+    if (!past) return failure(past.error());
+    if (auto kept = account_.empty() ? Result<void>() : keep_account(*past, account_); !kept) {
+      return failure(kept.error());
+    }
+    return measure_delivery(*past, question_);
+  }
+
+  [[nodiscard]] Result<SitePast> read_receipts() const {
+    const auto no_receipts = [](const std::string& why) {
+      return failure("no TRACE given, and the receipts cannot be read (" + why +
+                     "); run 'spolicy collect FOLDER' and give the folder");
+    };
+    auto view = read_live(Detail::kShares);
+    if (!view) return no_receipts(view.error());
+    auto saved = read_usage(&*view, "", true);
+    if (!saved) return no_receipts(saved.error());
+    const LiveComparison cluster(std::move(*view),
+                                 [](const SlurmConf& running) { return running; });
+    return past_from_receipts(cluster, std::move(saved->usage), question_, lower(ledger_));
   }
 
   [[nodiscard]] Result<void> write_files(const Delivery& delivery) const {
@@ -100,6 +135,8 @@ class Report : public Command {
   std::string from_;
   std::string to_;
   std::string by_;
+  std::string ledger_;
+  std::string account_;
   std::string html_;
   std::string csv_;
 };

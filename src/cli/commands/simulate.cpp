@@ -31,8 +31,8 @@ class Simulate : public Command {
 
   Status run(const Invocation& call) override {
     if (print_command_) {
-      call.json ? JsonWriter().object().field("command", kSacctCommand).print()
-                : print_line(kSacctCommand);
+      call.json ? JsonWriter().object().field("command", sacct_command()).print()
+                : print_line(sacct_command());
       return Status::kFine;
     }
     request_.overrides = call.overrides;

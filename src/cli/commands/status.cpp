@@ -53,10 +53,12 @@ void print_health_metrics(const Health& health) {
   gauge("healthy", "1 if the policy in slurm.conf is running and well.", health.healthy());
   gauge("loaded", "1 if the controller runs priority/custom.", health.loaded);
   text.gauge("problem", "1 if there is this kind of problem.");
-  add_kinds(health.problems, {Kind::kDown, Kind::kNotLoaded, Kind::kNotApplied,
-                              Kind::kPolicyRejected, Kind::kTable, Kind::kCannotSave, Kind::kLate});
+  add_kinds(health.problems,
+            {Kind::kDown, Kind::kNotLoaded, Kind::kNotApplied, Kind::kPolicyRejected, Kind::kTable,
+             Kind::kCannotSave, Kind::kLate, Kind::kUsage});
   text.gauge("warning", "1 if there is this kind of warning.");
-  add_kinds(health.warnings, {Kind::kNoValue, Kind::kCannotSave, Kind::kUnmatchedRow});
+  add_kinds(health.warnings,
+            {Kind::kNoValue, Kind::kCannotSave, Kind::kUsage, Kind::kUnmatchedRow});
   gauge("last_recalculation_timestamp_seconds", "When priorities were last worked out.",
         health.last_recalculation);
   gauge("last_save_timestamp_seconds", "When usage was last saved.", health.last_save);

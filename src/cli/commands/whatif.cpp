@@ -5,7 +5,7 @@
 
 #include "analysis/projection.h"
 #include "analysis/queue_moves.h"
-#include "analysis/usage/trace_pricing.h"
+#include "analysis/usage/live_books.h"
 #include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
@@ -104,7 +104,8 @@ class Whatif : public Command {
         "Show who would move in the live queue under other settings; changes nothing",
         {{"--after", "DURATION", "Look this far ahead, such as 12h, with no job starting", &after_},
          {"--shares", "FILE", "Try the shares in this 'sacctmgr dump'", &shares_},
-         {"--history", "TRACE", "Price past usage anew from these jobs, as 'usage rebuild' would",
+         {"--reprice", "", "Price past usage anew, as 'usage rebuild' would", &reprice_},
+         {"--history", "TRACE", "The same, with the jobs of this trace that have no receipt",
           &history_},
          {"--by", "job|user|account", "Print only this table", &by_},
          {"--top", "N", "Rows in each table; 0 for all (default 20, or all with -n or -P)", &top_}},
@@ -112,7 +113,7 @@ class Whatif : public Command {
         "  spolicy whatif --conf new.conf --by account\n"
         "  spolicy whatif --set 'PartitionName=short PriorityJobFactor=10'\n"
         "  spolicy whatif --shares lab.cfg\n"
-        "  spolicy whatif --history jobs.txt --set PriorityDecayHalfLife=14-0\n"
+        "  spolicy whatif --reprice --set PriorityDecayHalfLife=14-0\n"
         "  spolicy whatif --after 2d"};
   }
 
@@ -130,15 +131,21 @@ class Whatif : public Command {
                              });
       if (!tried) return call.fail("--shares: " + tried.error());
     }
-    if (!history_.empty()) {
-      const auto tried = read_dated_trace(history_).and_then([&](DatedTrace read) {
-        return comparison->try_history(std::move(read.trace), read.written);
-      });
-      if (!tried) return call.fail("--history: " + tried.error());
+    if (reprice_ || !history_.empty()) {
+      const SlurmConf& conf = comparison->view().conf;
+      const auto records = open_job_records(conf.tres);
+      const auto tried =
+          history_.empty()
+              ? comparison->try_rebuild(records.get(), nullptr)
+              : read_recorded_trace(history_, conf.cluster_name).and_then([&](const Trace& trace) {
+                  return comparison->try_rebuild(records.get(), &trace);
+                });
+      if (!tried)
+        return call.fail((history_.empty() ? "--reprice: " : "--history: ") + tried.error());
     }
     if (const auto setting = comparison->rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
-                       "live queue cannot show; give past jobs with --history TRACE, or try it "
+                       "live queue cannot show; price it anew with --reprice, or try it "
                        "with 'spolicy simulate'");
     }
     Caveats caveats = comparison->caveats(true);
@@ -146,9 +153,9 @@ class Whatif : public Command {
       caveats.add_note("in these " + format_span(static_cast<double>(*later)) +
                        " no job starts or arrives, and running jobs go on to their time limits");
       add_window_caveat(comparison->wanted(), caveats);
-    } else if (comparison->changes().empty() && history_.empty()) {
+    } else if (comparison->changes().empty() && !comparison->wanted().rebuilt) {
       caveats.add_note(
-          "no setting differs from the controller's; give --set, --conf, --shares, --history or "
+          "no setting differs from the controller's; give --set, --conf, --shares, --reprice or "
           "--after");
     }
     alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
@@ -198,6 +205,7 @@ class Whatif : public Command {
   std::string after_;
   std::string shares_;
   std::string history_;
+  bool reprice_ = false;
   std::string by_;
   std::int64_t top_ = kTopUnset;
 };

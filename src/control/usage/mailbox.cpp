@@ -11,6 +11,7 @@
 
 #include "io/descriptor.h"
 #include "io/file.h"
+#include "io/state/durable_file.h"
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
@@ -68,26 +69,34 @@ std::optional<Result<std::string>> take_request(const std::string& folder) {
   return bytes;
 }
 
-Result<void> place_request(const std::string& folder, std::string_view bytes) {
-  const std::string path = path_in(folder, kRequestName);
-  const std::string draft = path + ".new";
-  if (bytes.size() > kLargestRequest)
-    return failure("the change is " + over_limit(kLargestRequest));
-  struct stat holder {};
-  if (stat(folder.c_str(), &holder) != 0) return mailbox_error(folder);
+Result<void> give_file(const std::string& folder, std::string_view name, std::string_view bytes) {
+  const std::string path = path_in(folder, name);
   // Root must not follow a link that SlurmUser has put there.
-  unlink(draft.c_str());
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  const bool given =
-      file.get() >= 0 && (geteuid() != 0 || fchown(file.get(), holder.st_uid, -1) == 0);
-  if (given &&
-      write(file.get(), bytes.data(), bytes.size()) == static_cast<ssize_t>(bytes.size()) &&
-      fdatasync(file.get()) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
+  const Descriptor inside(open(folder.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat holder {};
+  if (inside.get() < 0 || fstat(inside.get(), &holder) != 0) return mailbox_error(folder);
+  const std::string own(name);
+  unlinkat(inside.get(), own.c_str(), 0);
+  const Descriptor file(
+      openat(inside.get(), own.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (file.get() >= 0 && (geteuid() != 0 || fchown(file.get(), holder.st_uid, -1) == 0) &&
+      write_all(file.get(), bytes) == 0 && fdatasync(file.get()) == 0) {
     return {};
   }
-  const auto error = mailbox_error(draft);
-  unlink(draft.c_str());
+  const auto error = mailbox_error(path);
+  unlinkat(inside.get(), own.c_str(), 0);
   return error;
+}
+
+Result<void> place_request(const std::string& folder, std::string_view bytes) {
+  if (bytes.size() > kLargestRequest)
+    return failure("the change is " + over_limit(kLargestRequest));
+  const std::string draft = std::string(kRequestName) + ".new";
+  // StateSaveLocation itself may be a link, which an admin has made.
+  if (auto given = give_file(folder + "/.", draft, bytes); !given) return given;
+  const std::string path = path_in(folder, kRequestName);
+  if (std::rename(path_in(folder, draft).c_str(), path.c_str()) != 0) return mailbox_error(path);
+  return {};
 }
 
 bool withdraw_request(const std::string& folder) {

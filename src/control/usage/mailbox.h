@@ -21,7 +21,10 @@ Result<void> check_folder_is_private(const std::string& folder);
 /// neither root nor this process's user can be sure to have written is an error.
 std::optional<Result<std::string>> take_request(const std::string& folder);
 
-/// For spolicy: puts a request there, whole, for the folder's owner to read.
+/// For spolicy: writes a file that only the folder's owner can read. The folder must be no link.
+Result<void> give_file(const std::string& folder, std::string_view name, std::string_view bytes);
+
+/// For spolicy: puts a request there, whole.
 Result<void> place_request(const std::string& folder, std::string_view bytes);
 
 /// Returns false if the plugin has taken it. Of the two, only one can remove the file.

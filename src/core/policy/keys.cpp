@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/suffixes.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 
@@ -50,6 +51,19 @@ Result<void> set_path(Parameters& parameters, const KeyValue& value) {
     return failure("a path must be on one line; an indented line continues the one above");
   }
   parameters.*kField = value.text;
+  return {};
+}
+
+Result<void> set_receipts_limit(Parameters& parameters, const KeyValue& value) {
+  constexpr double kLeast = 64 * 1024;
+  std::string size = lower(value.text);
+  for (const std::string_view unit : {"ib", "b"}) {
+    if (size.ends_with(unit)) size.resize(size.size() - unit.size());
+  }
+  const auto bytes = parse_amount(size);
+  if (!bytes || *bytes > 1e18) return failure(quote(value.text) + " is not a size like 500M or 2G");
+  if (*bytes < kLeast) return failure("must be at least 64K; to keep none, set keep_receipts=none");
+  parameters.receipts_limit = static_cast<std::uint64_t>(*bytes);
   return {};
 }
 
@@ -105,6 +119,8 @@ constexpr auto kPolicyKeys = std::to_array<KeyRow<Parameters>>({
     {"qos_data", set_path<&Parameters::qos_data>},
     {"calc_period", set_duration<&Parameters::calc_period>},
     {"publish_dir", set_path<&Parameters::publish_dir>},
+    {"keep_receipts", set_duration_or_none<&Parameters::keep_receipts>},
+    {"receipts_limit", set_receipts_limit},
     {"file", set_path<&Parameters::file>},
 });
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "priority/named_ledgers.h"
 #include "priority/snapshot.h"
 
 namespace priority {
@@ -58,6 +57,21 @@ void Snapshot::compute_named(const Usage& usage) {
       }
     }
   }
+}
+
+Tree tree_of_ledger(const LedgerRule& rule, const Tree& tree, const Tables& tables) {
+  std::vector<double> shares;
+  if (rule.shares_column) {
+    const Input& column = rule.shares_column->inputs()[0];
+    const bool of_users = column.variable == Variable::kUserColumn;
+    const Table* table = (of_users ? tables.users : tables.accounts).get();
+    shares.assign(tree.size(), kMissing);
+    for (std::uint32_t at = 0; table != nullptr && at < tree.size(); ++at) {
+      if (tree.node(at).is_user() != of_users) continue;
+      shares[at] = table->value(of_users ? tree[at].user : tree[at].account, column.name);
+    }
+  }
+  return tree.reshared(rule.shares, shares);
 }
 
 }  // namespace priority

@@ -31,10 +31,16 @@ Bucket bucket(const Window& window, std::size_t age) {
   return {(window.oldest + age) % kBuckets, from, from + window.width()};
 }
 
+double bucket_start(Time time, Time length) {
+  constexpr auto kCount = static_cast<Time>(kBuckets);
+  const Time number = time * kCount / length;
+  return static_cast<double>(number * length) / kCount;
+}
+
 void add_closed(Window& window, std::size_t row, std::size_t slot, double usage) {
-  if (usage <= 0) return;
+  if (usage == 0) return;
   if (window.scales[slot] < kFaintest) {
-    if (usage < kFaintest) return;
+    if (std::abs(usage) < kFaintest) return;
     for (std::size_t each = 0; each < window.open.size(); ++each) {
       window.closed[each * kBuckets + slot] = 0;
     }
@@ -42,12 +48,13 @@ void add_closed(Window& window, std::size_t row, std::size_t slot, double usage)
   }
   float& stored = window.closed[row * kBuckets + slot];
   constexpr double kLargest = 1e36;  // fits a float
-  stored = static_cast<float>(std::min(stored + usage / window.scales[slot], kLargest));
+  stored =
+      static_cast<float>(std::clamp(stored + usage / window.scales[slot], -kLargest, kLargest));
 }
 
 // Shares `usage` among the buckets in proportion to their part of [from, to].
-void spread(Window& window, std::size_t row, double usage, double from, double to) {
-  if (usage <= 0) return;
+void share_out(Window& window, std::size_t row, double usage, double from, double to) {
+  if (usage == 0) return;
   if (to <= from) {
     window.open[row] += usage;
     return;
@@ -79,7 +86,7 @@ double decayed_seconds(double from, double to, double now, double half_life) {
 Window::Window(std::string counted, Time seconds, Time now)
     : tres(std::move(counted)),
       length(seconds),
-      open_since(static_cast<double>(now)),
+      open_since(bucket_start(now, seconds)),
       scales(kBuckets, 1) {}
 
 void Window::resize(std::size_t rows) {
@@ -87,16 +94,18 @@ void Window::resize(std::size_t rows) {
   closed.resize(rows * kBuckets);
 }
 
-void Window::clear(std::size_t row) {
-  open[row] = 0;
-  std::fill_n(&closed[row * kBuckets], kBuckets, 0.0F);
+void Window::scale(std::size_t row, double part) {
+  open[row] *= part;
+  for (float& usage : std::span(closed).subspan(row * kBuckets, kBuckets)) {
+    usage = static_cast<float>(usage * part);
+  }
 }
 
 void Window::spread_evenly(std::size_t row, double usage, Time now) {
   // From the start of the oldest bucket, of which only the part inside the window will count.
   const auto to = static_cast<double>(now);
   const double from = bucket(*this, 0).from;
-  spread(*this, row, usage * (to - from) / static_cast<double>(length), from, to);
+  share_out(*this, row, usage * (to - from) / static_cast<double>(length), from, to);
 }
 
 void Window::move(std::size_t from, std::size_t to) {
@@ -104,21 +113,21 @@ void Window::move(std::size_t from, std::size_t to) {
   for (std::size_t slot = 0; slot < kBuckets; ++slot) {
     closed[to * kBuckets + slot] += closed[from * kBuckets + slot];
   }
-  clear(from);
+  scale(from, 0);
 }
 
 void Window::advance(Time before, Time now, double half_life) {
-  age(decay(static_cast<double>(now - before), half_life),
-      std::floor((static_cast<double>(now) - open_since) / width()));
+  age(decay(static_cast<double>(now - before), half_life), bucket_start(now, length));
 }
 
-void Window::age(double left, double ended) {
+void Window::age(double left, double opens) {
   if (left != 1) {  // a change of one row must not cost a pass over all
     for (double& usage : open) usage *= left;
   }
   for (double& scale : scales) scale = scale < kFaintest ? 0 : scale * left;
+  const double ended = std::round((opens - open_since) / width());
   if (ended < 1) return;
-  open_since += ended * width();
+  open_since = opens;
   // One step more than there are buckets drops the bucket that was open, too.
   for (auto steps = static_cast<std::size_t>(std::min<double>(ended, kBuckets + 1)); steps > 0;
        --steps) {
@@ -150,19 +159,36 @@ void Window::set_newest(std::size_t row, std::span<const double> usage) {
   }
 }
 
-void Window::charge(std::size_t row, double rate, Time from, Time to, Time now, double half_life) {
+void Window::spread(Time from, Time to, Time now, double half_life, Spread& spread) const {
   const auto begin = static_cast<double>(from);
   const auto end = static_cast<double>(to);
-  const auto value = [&](double part_from, double part_to) {
-    return rate * decayed_seconds(std::max(begin, part_from), std::min(end, part_to),
-                                  static_cast<double>(now), half_life);
-  };
-  open[row] += value(open_since, end);
-  for (std::size_t age = kBuckets; age-- > 0;) {
-    const Bucket each = bucket(*this, age);
-    if (each.to <= begin) break;
-    add_closed(*this, row, each.slot, value(each.from, each.to));
+  spread.seconds.clear();
+  spread.skipped = static_cast<std::size_t>(
+      std::clamp<double>(std::floor((open_since - end) / width()) + 1, 0, kBuckets + 1));
+  for (std::size_t back = spread.skipped; back <= kBuckets; ++back) {
+    const double opens = open_since - static_cast<double>(back) * width();
+    const double closes = back == 0 ? end : std::min(end, opens + width());
+    if (closes <= begin) break;
+    spread.seconds.push_back(
+        decayed_seconds(std::max(begin, opens), closes, static_cast<double>(now), half_life));
   }
+}
+
+void Window::charge(std::size_t row, double rate, const Spread& spread) {
+  std::size_t back = spread.skipped;
+  for (const double seconds : spread.seconds) {
+    if (back == 0) {
+      open[row] += rate * seconds;
+    } else {
+      add_closed(*this, row, bucket(*this, kBuckets - back).slot, rate * seconds);
+    }
+    ++back;
+  }
+}
+
+bool Window::is_aligned() const {
+  const double number = open_since / width();
+  return std::abs(number - std::round(number)) < 1e-4;
 }
 
 std::vector<double> Window::totals(Time now) const {
@@ -189,10 +215,10 @@ Window Window::with_length(Time seconds, Time now) const {
   for (std::size_t row = 0; row < open.size(); ++row) {
     for (std::size_t age = 0; age < kBuckets; ++age) {
       const Bucket each = bucket(*this, age);
-      spread(other, row, closed[row * kBuckets + each.slot] * scales[each.slot], each.from,
-             each.to);
+      share_out(other, row, closed[row * kBuckets + each.slot] * scales[each.slot], each.from,
+                each.to);
     }
-    spread(other, row, open[row], open_since, static_cast<double>(now));
+    share_out(other, row, open[row], open_since, static_cast<double>(now));
   }
   return other;
 }

@@ -61,7 +61,14 @@ Result<void> append_to_file(const std::string& path, std::size_t size, std::stri
   if (file_size(path) != size) {
     return failure("cannot save " + path + ": something else has changed it");
   }
-  return saved_unless(write_durably(path, 0, size, bytes), path);
+  const int cause = write_durably(path, 0, size, bytes);
+  // What is reported as not saved must not be read after a crash.
+  if (cause != 0) write_durably(path, 0, size, "");
+  return saved_unless(cause, path);
+}
+
+Result<void> write_from(const std::string& path, std::size_t offset, std::string_view bytes) {
+  return saved_unless(write_durably(path, O_CREAT | O_NOFOLLOW, offset, bytes), path);
 }
 
 Result<void> overwrite_file(const std::string& path, std::string_view bytes) {

@@ -20,6 +20,9 @@ Result<void> replace_file(const std::string& path, std::string_view bytes,
 /// Adds to a file, which must be `size` bytes long. A crash can leave any part of the addition.
 Result<void> append_to_file(const std::string& path, std::size_t size, std::string_view bytes);
 
+/// Makes `bytes` all that follows `offset` in a file, which is made if need be.
+Result<void> write_from(const std::string& path, std::size_t offset, std::string_view bytes);
+
 /// Writes over a small file where it lies, which works on a full disk too. A crash can leave a mix.
 Result<void> overwrite_file(const std::string& path, std::string_view bytes);
 

@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "priority/run.h"
 #include "priority/settings.h"
+#include "priority/usage_history.h"
 
 // The numbers, texts and lists that the plugin's files are made of. A layout is written once, as a
 // template that takes either a Writer or a Reader.
@@ -71,6 +71,9 @@ class Reader {
  public:
   explicit Reader(std::string_view bytes) : rest_(bytes) {}
 
+  /// From here on a list of usage is one of differences, which may be below 0.
+  void allow_negative() { least_ = -kLargestValue; }
+
   template <Scalar T>
   void field(T& value) {
     std::memcpy(&value, take(sizeof(value)).data(), sizeof(value));
@@ -85,7 +88,7 @@ class Reader {
     values.resize(bytes.size() / sizeof(T));
     if (!values.empty()) std::memcpy(values.data(), bytes.data(), bytes.size());
     for (T& value : values) {
-      require(value >= 0, "a usage is negative or not a number");
+      require(value >= least_, "a usage is negative or not a number");
       value = std::min(value, static_cast<T>(kLargestValue));
     }
   }
@@ -122,11 +125,15 @@ class Reader {
     value = std::clamp(value, -kLargestValue, kLargestValue);
   }
   static void check(Holder::Kind kind) { require(kind <= Holder::kQos, "a row's kind is unknown"); }
+  static void check(UsageEvent::Kind kind) {
+    require(kind <= UsageEvent::kGap, "an event's kind is unknown");
+  }
   static void check(Run::State state) {
     require(state <= Run::State::kFinished, "a run's state is unknown");
   }
 
   std::string_view rest_;
+  double least_ = 0;
 };
 
 template <class Io, class... Fields>

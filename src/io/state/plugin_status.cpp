@@ -5,7 +5,7 @@ namespace priority {
 namespace {
 
 // Nothing is recovered from this file, so a release may change its layout if it raises this number.
-std::string status_preamble() { return state::preamble("PRIOSTAT", 1); }
+std::string status_preamble() { return state::preamble("PRIOSTAT", 2); }
 
 void text_layout(state::Writer& out, const std::optional<std::string>& text) {
   out.field(text.has_value());
@@ -37,7 +37,9 @@ void status_layout(auto& io, auto& status) {
   state::fields(io, status.plugin_version, status.rejection, status.publish_fault);
   all_settings_layout(io, status.given);
   all_settings_layout(io, status.in_force);
-  io.list(status.table_faults, [&](auto& fault) { io.field(fault); });
+  for (auto* texts : {&status.table_faults, &status.usage_problems, &status.usage_warnings}) {
+    io.list(*texts, [&](auto& text) { io.field(text); });
+  }
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ struct PluginStatus {
   std::string rejection;  ///< why they differ; empty if they do not
   std::vector<std::string> table_faults;
   std::string publish_fault{};  ///< why `publish_dir` is not up to date
+  std::vector<std::string> usage_problems{};
+  std::vector<std::string> usage_warnings{};
 };
 
 std::string encode_status(const PluginStatus& status);

@@ -14,7 +14,7 @@
 #include "io/file.h"
 #include "io/format.h"
 #include "io/state/durable_file.h"
-#include "io/state/named_ledger_sections.h"
+#include "io/state/state_encoder.h"
 #include "io/state/state_folder.h"
 #include "priority/policy_file.h"
 #include "priority/text.h"
@@ -32,26 +32,26 @@ void imprint_layout(auto& io, auto& imprint) {
                 imprint.withheld.partitions);
 }
 
-LedgerState without_jobs(const LedgerState& ledger) {
-  return {ledger.time, ledger.last_reset, ledger.cleared, ledger.tres,
-          ledger.rows, ledger.counters,   ledger.windows, {}};
-}
-
-NamedLedgers public_part(const NamedLedgers& named, Withheld withheld) {
-  std::vector<NamedLedger> shown;
-  for (const NamedLedger& ledger : named.all()) {
-    const bool by_partition = ledger.books.size() > ledger.books.count("");
-    if (withheld.people || ledger.dropped != 0 || (withheld.partitions && by_partition)) continue;
-    NamedLedger& copy = shown.emplace_back(NamedLedger{ledger.name, ledger.half_life, ledger.window,
-                                                       ledger.reset, ledger.dropped, ledger.since,
-                                                       ledger.last_reset, ledger.previous_since});
-    for (const auto books : {&NamedLedger::books, &NamedLedger::previous}) {
-      for (const auto& [partition, book] : ledger.*books) {
-        (copy.*books).emplace(partition, Ledger(without_jobs(book.state())));
-      }
+// The books that anybody may see, with no history.
+Books public_part(const Books& books, bool shows_main, Withheld withheld) {
+  BooksState shown;
+  shown.lead = books.lead();
+  shown.books[{}] = shows_main ? Book(books.main().state()) : Book(books.time(), {}, {});
+  if (shows_main) shown.ledgers[0] = books.ledgers()[0];
+  for (const Ledger& ledger : books.ledgers()) {
+    const bool by_partition = std::ranges::any_of(books.books(), [&](const auto& each) {
+      return each.first.ledger == ledger.name && !each.first.partition.empty();
+    });
+    if (!ledger.is_named() || withheld.people || ledger.dropped != 0 ||
+        (withheld.partitions && by_partition)) {
+      continue;
+    }
+    shown.ledgers.emplace_back(ledger).unpriced_job = 0;
+    for (const auto& [name, book] : books.books()) {
+      if (name.ledger == ledger.name) shown.books[name] = Book(book.state());
     }
   }
-  return NamedLedgers(std::move(shown));
+  return Books(std::move(shown));
 }
 
 // Its columns, each a name and whether it is text; then its rows, each a name and its cells.
@@ -122,22 +122,15 @@ void read_published_tables(std::string_view bytes, Published& published) {
 
 }  // namespace
 
-std::string encode_published_state(StateHeader header, const Imprint& imprint,
-                                   const LedgerState& main, const NamedLedgers& named) {
+std::string encode_published_state(StateHeader header, const Imprint& imprint, const Books& books) {
   const bool shows_main = !header.with_database && !imprint.withheld.people;
-  LedgerState only_time;
-  only_time.time = main.time;
-  Ledger shown(shows_main ? without_jobs(main) : only_time);
   if (!shows_main) header.users.clear();
   if (header.policy_text) header.policy_text = without_comments(*header.policy_text);
-
-  StateEncoder::Ledgers ledgers{{"", &shown}};
-  std::vector<state::Section> sections{
-      {std::string(kImprintTag), "", false,
-       state::written([&](state::Writer& out) { imprint_layout(out, imprint); })}};
-  NamedLedgers shown_named = public_part(named, imprint.withheld);
-  list_named_ledgers(shown_named, ledgers, sections);
-  return StateEncoder().encode(header, ledgers, sections).bytes;
+  UsageState shown{public_part(books, shows_main, imprint.withheld), {}, {}, {}};
+  const state::Section section{
+      std::string(kImprintTag), "", false,
+      state::written([&](state::Writer& out) { imprint_layout(out, imprint); })};
+  return StateEncoder().encode(header, shown, {section}).bytes;
 }
 
 std::string encode_published_tables(const Policy& policy, const Tables& tables, bool with_database,
@@ -171,7 +164,7 @@ Result<Published> read_published(const std::string& folder, Time now) {
   auto saved = decode_state(*bytes);
   if (!saved) return about(": " + saved.error().message);
   if (is_out_of_date(*saved, now)) {
-    return about(" is out of date: it is from " + format_time(saved->ledger.time));
+    return about(" is out of date: it is from " + format_time(saved->time()));
   }
   Published published{{}, std::move(*saved), {}};
   try {

@@ -5,7 +5,8 @@
 #include <string_view>
 
 #include "io/state/state_file.h"
-#include "priority/named_ledgers.h"
+#include "priority/policy.h"
+#include "priority/table.h"
 
 // The two files in `publish_dir`, which everybody may read.
 namespace priority {
@@ -30,9 +31,8 @@ struct Imprint {
   Withheld withheld;
 };
 
-/// `main` is published only with no database: otherwise Slurm tells it.
-std::string encode_published_state(StateHeader header, const Imprint& imprint,
-                                   const LedgerState& main, const NamedLedgers& named);
+/// The main ledger is published only with no database: otherwise Slurm tells it.
+std::string encode_published_state(StateHeader header, const Imprint& imprint, const Books& books);
 
 std::string encode_published_tables(const Policy& policy, const Tables& tables, bool with_database,
                                     Withheld withheld);

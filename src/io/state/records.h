@@ -9,8 +9,8 @@
 
 #include "io/state/fields.h"
 
-// The frame of format 2: after a preamble, numbered records of tagged sections, each record with a
-// checksum. docs/state-file.md gives the layout.
+// The frame of the plugin's files: after a preamble, numbered records of tagged sections, each
+// record with a checksum. docs/state-file.md gives the layout.
 namespace priority::state {
 
 /// Eight bytes of magic, and the version.

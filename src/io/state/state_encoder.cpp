@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "io/state/ledger_fields.h"
+#include "io/state/book_fields.h"
 #include "io/state/sections.h"
 
 namespace priority {
@@ -30,9 +30,19 @@ void add_header(RecordWriter& record, const StateHeader& header) {
              [&](Writer& out) { state::users_layout(out, header.users); });
 }
 
-void add_whole_ledger(RecordWriter& record, const std::string& name, const LedgerState& ledger) {
-  record.add(state::kLedgerTag, name, false,
-             [&](Writer& out) { state::write_ledger(out, ledger); });
+// Those that are saved whole whenever they change.
+void add_small_sections(const UsageState& usage, std::vector<Section>& sections) {
+  const auto add = [&](std::string_view tag, const auto& layout) {
+    sections.push_back({std::string(tag), "", false, state::written(layout)});
+  };
+  add(state::kLedgersTag, [&](Writer& out) { state::ledgers_layout(out, usage.books.state()); });
+  add(state::kHistoryTag, [&](Writer& out) {
+    out.list(usage.books.history().events(), [&](auto& each) { state::event_layout(out, each); });
+  });
+  add(state::kLogTag, [&](Writer& out) {
+    out.list(usage.log, [&](auto& each) { state::entry_layout(out, each); });
+  });
+  add(state::kJournalTag, [&](Writer& out) { state::journal_layout(out, usage.journal); });
 }
 
 bool same_user(const UnixUser& a, const UnixUser& b) { return a.uid == b.uid && a.name == b.name; }
@@ -64,27 +74,25 @@ std::optional<std::vector<Section>> sections_since(const std::vector<Section>& s
 
 }  // namespace
 
-void encode_state(const StateHeader& header, const LedgerState& ledger, std::string& bytes) {
-  bytes.assign(state::preamble(kStateMagic, kStateVersion));
-  RecordWriter record(bytes, 1);
-  add_header(record, header);
-  add_whole_ledger(record, "", ledger);
-  record.finish();
-}
-
-StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers& ledgers,
+StateEncoder::Save StateEncoder::encode(const StateHeader& header, UsageState& usage,
                                         std::vector<Section> sections) {
+  add_small_sections(usage, sections);
   if (header.policy_text) {
     sections.push_back({std::string(state::kPolicyTag), "", false, *header.policy_text});
   }
   Save save;
-  if (!std::exchange(confirmed_, false) || !encode_changes(header, ledgers, sections, save)) {
+  if (!std::exchange(confirmed_, false) || !encode_changes(header, usage, sections, save)) {
     save = {};
     save.bytes.reserve(whole_size_ + whole_size_ / 8);
     save.bytes += state::preamble(kStateMagic, kStateVersion);
     RecordWriter record(save.bytes, position_.sequence + 1);
     add_header(record, header);
-    for (const auto& [name, ledger] : ledgers) add_whole_ledger(record, name, ledger->state());
+    for (const auto& [name, book] : usage.books.books()) {
+      record.add(state::kBookTag, state::section_name(name), false,
+                 [&whole = book.state()](Writer& out) { state::write_book(out, whole); });
+    }
+    record.add(state::kRunsTag, "", false,
+               [&](Writer& out) { state::write_runs(out, usage.runs.changes(true)); });
     for (const Section& section : sections) record.add(section);
     position_ = record.finish();
     size_ = whole_size_ = save.bytes.size();
@@ -95,10 +103,9 @@ StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers
        state::written([&](Writer& out) { state::position_layout(out, position_); })});
   if (save.kind == Save::Kind::kIdle) return save;
   names_.clear();
-  for (const auto& [name, ledger] : ledgers) {
-    ledger->mark_saved();
-    names_.push_back(name);
-  }
+  for (const auto& [name, book] : usage.books.books()) names_.push_back(name);
+  usage.books.mark_saved();
+  usage.runs.mark_saved();
   settings_ = settings_bytes(header);
   users_ = header.users;
   sections_ = std::move(sections);
@@ -106,10 +113,10 @@ StateEncoder::Save StateEncoder::encode(const StateHeader& header, const Ledgers
 }
 
 // Returns false if the file had better be written whole.
-bool StateEncoder::encode_changes(const StateHeader& header, const Ledgers& ledgers,
+bool StateEncoder::encode_changes(const StateHeader& header, const UsageState& usage,
                                   const std::vector<Section>& sections, Save& save) {
   auto parts = sections_since(sections_, sections);
-  const auto dropped = [&](const std::string& name) { return !ledgers.contains(name); };
+  const auto dropped = [&](const BookName& name) { return !usage.books.books().contains(name); };
   if (!parts || std::ranges::any_of(names_, dropped)) return false;
   if (std::string settings = settings_bytes(header); settings != settings_) {
     parts->push_back({std::string(state::kSettingsTag), "", false, std::move(settings)});
@@ -121,23 +128,28 @@ bool StateEncoder::encode_changes(const StateHeader& header, const Ledgers& ledg
     parts->push_back({std::string(state::kUsersTag), "", added,
                       state::written([&](Writer& out) { state::users_layout(out, users); })});
   }
+  if (const RunChanges runs = usage.runs.changes(false); !runs.idle()) {
+    parts->push_back({std::string(state::kRunsTag), "", true,
+                      state::written([&](Writer& out) { state::write_runs(out, runs); })});
+  }
   bool idle = parts->empty();
-  for (const auto& [name, ledger] : ledgers) {
-    const auto changes =
-        std::ranges::binary_search(names_, name) ? ledger->changes() : std::nullopt;
-    if (!changes && name.empty()) return false;
+  for (const auto& [name, book] : usage.books.books()) {
+    const auto changes = std::ranges::binary_search(names_, name) ? book.changes() : std::nullopt;
+    if (!changes && name == BookName()) return false;
     idle = idle && changes && changes->idle();
-    Section& section =
-        parts->emplace_back(Section{std::string(state::kLedgerTag), name, changes.has_value(), ""});
+    Section& section = parts->emplace_back(
+        Section{std::string(state::kBookTag), state::section_name(name), changes.has_value(), ""});
     Writer out(section.body);
-    changes ? state::write_changes(out, *changes) : state::write_ledger(out, ledger->state());
+    changes ? state::changes_layout(out, *changes) : state::write_book(out, book.state());
   }
   parts->push_back(times_section(header));
   if (idle) {
     save.kind = Save::Kind::kIdle;
-    // There can be too many named ledgers for a small heartbeat; a reader decays them by their
-    // rules.
-    std::erase_if(*parts, [](const Section& each) { return !each.name.empty(); });
+    // There can be too many books for a small heartbeat; a reader decays the others by their rules.
+    const std::string main = state::section_name({});
+    std::erase_if(*parts, [&](const Section& each) {
+      return each.tag == state::kBookTag && each.name != main;
+    });
     save.vouch = std::move(*parts);
     return true;
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -15,9 +14,6 @@ class StateEncoder {
  public:
   /// The most records in a file. A reader decays every row once for each.
   static constexpr std::size_t kMostRecords = 500;
-
-  /// By name; the main one has none.
-  using Ledgers = std::map<std::string, Ledger*>;
 
   struct Save {
     enum class Kind : std::uint8_t {
@@ -37,8 +33,7 @@ class StateEncoder {
 
   /// `sections` are saved as they are, whenever they differ from the last time. A save is whole
   /// unless the one before was confirmed.
-  Save encode(const StateHeader& header, const Ledgers& ledgers,
-              std::vector<state::Section> sections);
+  Save encode(const StateHeader& header, UsageState& usage, std::vector<state::Section> sections);
 
   /// The last save is on disk.
   void confirm() { confirmed_ = true; }
@@ -49,7 +44,7 @@ class StateEncoder {
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  bool encode_changes(const StateHeader& header, const Ledgers& ledgers,
+  bool encode_changes(const StateHeader& header, const UsageState& usage,
                       const std::vector<state::Section>& sections, Save& save);
 
   bool confirmed_ = false;
@@ -60,7 +55,7 @@ class StateEncoder {
   // What the file holds.
   std::string settings_;
   std::vector<UnixUser> users_;
-  std::vector<std::string> names_;
+  std::vector<BookName> names_;
   std::vector<state::Section> sections_;
 };
 

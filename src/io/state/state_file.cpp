@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/state/state_file.h"
 
+#include "io/state/book_fields.h"
 #include "io/state/checksum.h"
+#include "io/state/earlier_formats.h"
 #include "io/state/heartbeat.h"
-#include "io/state/ledger_fields.h"
-#include "io/state/named_ledger_sections.h"
 #include "io/state/sections.h"
-#include "io/state/usage_request.h"
 
 namespace priority {
 namespace state {
@@ -22,18 +21,22 @@ SavedState decode_format_1(std::string_view body) {
           "its checksum is wrong");
   SavedState saved;
   saved.version = 1;
+  EarlierUsage usage;
   read_all(checked, [&](Reader& in) {
     settings_layout(in, saved.header);
     times_layout(in, saved.header);
     users_layout(in, saved.header.users);
-    saved.ledger = read_ledger(in);
+    usage.add_ledger(in);
   });
+  saved.usage = std::move(usage).convert();
   return saved;
 }
 
-// Puts the records of format 2 together.
+// Puts the records of a later format together.
 class Assembly {
  public:
+  explicit Assembly(std::uint32_t version) { saved_.version = version; }
+
   void add(const Record& record) {
     for (const SectionView& section : record.sections) add(section);
   }
@@ -47,38 +50,59 @@ class Assembly {
     } else if (section.tag == kUsersTag) {
       if (!section.change) header.users.clear();
       read_all(section.body, [&](Reader& in) { users_layout(in, header.users); });
-    } else if (section.tag == kLedgerTag) {
-      read_all(section.body, [&](Reader& in) { add_ledger(section, in); });
     } else if (section.tag == kPolicyTag) {
       header.policy_text = section.body;
-    } else {
-      if (section.tag == kNamedTag) {
-        require(!section.change, "a named ledger's rules are not whole");
-        check_named_section(section.body);
-      }
-      check_usage_section(section);
+    } else if (!(saved_.version == 2 ? earlier_.add(section) : add_usage(section))) {
       keep(section);
     }
   }
 
   SavedState take() && {
-    require(ledgers_.contains(""), "it has no ledger");
-    for (auto& [name, ledger] : ledgers_) {
-      (name.empty() ? saved_.ledger : saved_.named_ledgers[name]) = std::move(ledger).release();
+    if (saved_.version == 2) {
+      saved_.usage = std::move(earlier_).convert();
+    } else {
+      saved_.usage.books = checked_books(std::move(books_));
     }
     return std::move(saved_);
   }
 
  private:
-  void add_ledger(const SectionView& section, Reader& in) {
-    const std::string name(section.name);
-    if (section.change) {
-      const auto ledger = ledgers_.find(name);
-      require(ledger != ledgers_.end() && ledger->second.apply(read_changes(in)),
-              "a change does not match its ledger");
+  // Returns false if the section is of no tag that holds usage.
+  bool add_usage(const SectionView& section) {
+    UsageState& usage = saved_.usage;
+    const auto read = [&](const auto& layout) { read_all(section.body, layout); };
+    if (section.tag == kBookTag) {
+      read([&](Reader& in) { add_book(book_name(section.name), section.change, in); });
+    } else if (section.tag == kLedgersTag) {
+      books_.ledgers.clear();
+      read([&](Reader& in) { ledgers_layout(in, books_); });
+    } else if (section.tag == kHistoryTag) {
+      books_.events.clear();
+      read(
+          [&](Reader& in) { in.list(books_.events, [&](auto& each) { event_layout(in, each); }); });
+    } else if (section.tag == kRunsTag) {
+      if (!section.change) usage.runs = {};
+      read([&](Reader& in) { usage.runs.apply(read_runs(in)); });
+    } else if (section.tag == kLogTag) {
+      usage.log.clear();
+      read([&](Reader& in) { in.list(usage.log, [&](auto& each) { entry_layout(in, each); }); });
+    } else if (section.tag == kJournalTag) {
+      read([&](Reader& in) { journal_layout(in, usage.journal); });
     } else {
-      ledgers_[name] = Ledger(read_ledger(in));
+      return false;
     }
+    return true;
+  }
+
+  void add_book(const BookName& name, bool change, Reader& in) {
+    if (change) {
+      const auto book = books_.books.find(name);
+      require(book != books_.books.end(), "a change does not match its book");
+      return apply_changes(in, book->second);
+    }
+    Time time = 0;
+    in.field(time);
+    books_.books[name] = read_book(in, time);
   }
 
   void keep(const SectionView& section) {
@@ -92,12 +116,13 @@ class Assembly {
   }
 
   SavedState saved_;
-  std::map<std::string, Ledger> ledgers_;
+  BooksState books_;
+  EarlierUsage earlier_;
 };
 
-SavedState decode_format_2(std::string_view body, const Record* idle) {
-  Assembly assembly;
-  Record record = take_record(body, preamble(kStateMagic, 2));
+SavedState decode_records(std::uint32_t version, std::string_view body, const Record* idle) {
+  Assembly assembly(version);
+  Record record = take_record(body, preamble(kStateMagic, version));
   assembly.add(record);
   std::string unread;
   while (!body.empty()) {
@@ -114,7 +139,7 @@ SavedState decode_format_2(std::string_view body, const Record* idle) {
   }
   if (idle != nullptr && vouched_position(*idle) == record.position) {
     for (const SectionView& section : idle->sections) {
-      if (section.tag == kTimesTag || section.tag == kLedgerTag) assembly.add(section);
+      if (section.tag != kVouchesTag && section.tag != kPulseTag) assembly.add(section);
     }
   }
   SavedState saved = std::move(assembly).take();
@@ -124,7 +149,8 @@ SavedState decode_format_2(std::string_view body, const Record* idle) {
 }
 
 SavedState decode_as(std::size_t version, std::string_view body, const Record* idle) {
-  return version == 1 ? decode_format_1(body) : decode_format_2(body, idle);
+  return version == 1 ? decode_format_1(body)
+                      : decode_records(static_cast<std::uint32_t>(version), body, idle);
 }
 
 // Otherwise a flipped bit there would pass for a newer format, and stop all saving.

@@ -2,14 +2,14 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/state/journal_files.h"
 #include "io/state/records.h"
-#include "priority/ledger.h"
+#include "priority/correction.h"
 #include "priority/tree.h"
 
 // The plugin's file in StateSaveLocation. docs/state-file.md gives the format.
@@ -17,9 +17,9 @@ namespace priority {
 
 inline constexpr std::string_view kStateFileName = "priority_custom_state";
 inline constexpr std::string_view kStateMagic = "PRIOCUST";
-inline constexpr std::uint32_t kStateVersion = 2;
+inline constexpr std::uint32_t kStateVersion = 3;
 
-/// What the state file holds besides the ledgers.
+/// What the state file holds besides usage.
 struct StateHeader {
   /// The last accepted values of the settings that a typo can break.
   std::string parameters;
@@ -34,10 +34,17 @@ struct StateHeader {
   std::optional<std::string> policy_text{};  ///< of the file that `parameters` names
 };
 
+/// All that the plugin keeps of usage, apart from the journal's files.
+struct UsageState {
+  Books books;
+  OpenRuns runs;
+  UsageLog log;
+  JournalState journal;
+};
+
 struct SavedState {
   StateHeader header;
-  LedgerState ledger;
-  std::map<std::string, LedgerState> named_ledgers;  ///< see take_named_ledgers()
+  UsageState usage;
   /// The sections of any other tag, in order. Whoever knows one takes it out; the rest must be
   /// saved again as they are.
   std::vector<state::Section> sections;
@@ -45,15 +52,15 @@ struct SavedState {
   std::uint32_t version = kStateVersion;
   state::Position position;  ///< of the last record that was read
   std::string unread;        ///< why the file's end was left out, if it was
+
+  /// What its usage is decayed to, by the controller's clock.
+  [[nodiscard]] Time time() const { return usage.books.controller_time(); }
 };
 
 struct StateError {
   bool newer = false;  ///< a later release wrote it; otherwise it is damaged
   std::string message;
 };
-
-/// Replaces `bytes` with a whole file. StateEncoder writes files that grow.
-void encode_state(const StateHeader& header, const LedgerState& ledger, std::string& bytes);
 
 /// Reads any format up to kStateVersion. `idle` is a heartbeat's record: it counts if it names the
 /// file's last one.

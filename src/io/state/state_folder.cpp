@@ -135,7 +135,7 @@ StateReading read_state_folder(const std::string& folder) { return FolderReader(
 
 bool is_out_of_date(const SavedState& state, Time now) {
   constexpr Time kSlack = 600;
-  return now - state.ledger.time > 2 * state.header.period + kSlack;
+  return now - state.time() > 2 * state.header.period + kSlack;
 }
 
 Result<SavedState> read_current_state(const std::string& folder, Time now) {
@@ -151,7 +151,7 @@ Result<SavedState> read_current_state(const std::string& folder, Time now) {
   }
   if (is_out_of_date(*reading.state, now)) {
     return failure(printable(reading.path) + " is out of date: it is from " +
-                   format_time(reading.state->ledger.time));
+                   format_time(reading.state->time()));
   }
   return std::move(*reading.state);
 }

@@ -180,7 +180,9 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
   const std::string state = lower(row.text(Field::kState));
   std::string_view reason = why_not_run(state, span);
   if (reason.empty() && resources.allocated[kCpu] == 0) reason = "no CPUs";
-  if (!cluster_.empty() && !equals_ignoring_case(cluster_, row.text(Field::kCluster))) {
+  // With no slurmdbd, the log of ended jobs names no cluster.
+  const std::string_view named = row.text(Field::kCluster);
+  if (!cluster_.empty() && !named.empty() && !equals_ignoring_case(cluster_, named)) {
     reason = "of another cluster";
     ++of_other_clusters_;
   }
@@ -230,6 +232,7 @@ void SacctJobs::finish() {
   fields_ = all_fields_;
   Trace& trace = builder_.trace;
   if (has(Field::kReservation)) trace.reservations = builder_.reservations.names();
+  trace.tells_tres = has(Field::kAllocTres);
   if (has(Field::kWckey)) trace.wckeys = builder_.wckeys.names();
   trace.tells_interactive = has_submit_lines_ || !with_batch_step_.empty();
   if (trace.tells_interactive && !has_submit_lines_) tell_interactive_by_steps();

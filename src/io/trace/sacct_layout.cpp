@@ -81,7 +81,7 @@ std::vector<std::string> possible_delimiters(std::string_view line, std::string_
   if (!given.empty()) return {std::string(given)};
   constexpr std::size_t kLongestSearched = 16384;
   if (line.size() > kLongestSearched) return {"|", ",", ";", "\t"};
-  constexpr std::size_t kLongest = 8;
+  constexpr std::size_t kLongest = 16;
   constexpr std::size_t kMost = 200;
   std::vector<std::string> found;
   const auto ends_run = [](char c) { return is_word_char(c) || c == '"' || c == ' '; };
@@ -245,7 +245,7 @@ Result<void> SacctLayout::check() const {
   }
   if (missing.empty()) return {};
   return failure(fmt::format("it lacks the column{} {}; run: {}", missing.size() > 1 ? "s" : "",
-                             fmt::join(missing, ", "), kSacctCommand));
+                             fmt::join(missing, ", "), sacct_command()));
 }
 
 void SacctLayout::split(std::string_view record, std::vector<std::string_view>& values,

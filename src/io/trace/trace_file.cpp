@@ -2,6 +2,7 @@
 #include "io/trace/trace_file.h"
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 #include "io/csv_rows.h"
@@ -87,7 +88,7 @@ class TraceFile {
  private:
   Result<void> read_any_format() {
     if (const auto format = other_format(lines_.peek()); !format.empty()) {
-      return failure(fmt::format("it is {}. To write a trace, run: {}", format, kSacctCommand));
+      return failure(fmt::format("it is {}. To write a trace, run: {}", format, sacct_command()));
     }
     SwfReader swf(builder_);
     while (lines_.number() < kLongestPreamble) {
@@ -97,7 +98,7 @@ class TraceFile {
       if (text.empty()) continue;
       if (is_underline(text)) {
         return failure(fmt::format(
-            "it is sacct's table for people, which cuts values short; run: {}", kSacctCommand));
+            "it is sacct's table for people, which cuts values short; run: {}", sacct_command()));
       }
       if (options_.columns.empty() && SwfReader::recognizes(text)) return read_swf(swf, text);
       if (JobcompReader::holds_job(text)) return read_jobcomp(text);
@@ -139,7 +140,7 @@ class TraceFile {
                                    ? "it has no line with a job's id and times"
                                    : "it has neither sacct's header nor SWF's 18 numbers a line; "
                                      "for sacct's output with no header, give --columns",
-                               kSacctCommand));
+                               sacct_command()));
   }
 
   [[nodiscard]] SacctLayout named_layout(std::string_view line) const {
@@ -185,7 +186,8 @@ class TraceFile {
     if (!options_.cluster.empty() && !layout.has(Field::kCluster)) {
       return failure("it lacks the column Cluster, which --cluster needs");
     }
-    SacctReader sacct(layout, options_.cluster, builder_);
+    const bool own = options_.cluster.empty() && layout.has(Field::kCluster);
+    SacctReader sacct(layout, own ? options_.own_cluster : options_.cluster, builder_);
     // Rows stand above the header once a file has been sorted. A title is no row.
     std::vector<std::string_view> values;
     bool in_rows = false;
@@ -212,7 +214,8 @@ class TraceFile {
   }
 
   Result<void> read_jobcomp(std::string_view first) {
-    JobcompReader log(options_.cluster, builder_);
+    const bool own = options_.cluster.empty() && first.find(" Cluster=") != std::string_view::npos;
+    JobcompReader log(own ? options_.own_cluster : options_.cluster, builder_);
     // A log that was cut by its size starts with the end of a record.
     for (const NumberedLine& line : preamble_) {
       if (line.text.find('=') != std::string::npos) log.read(line.text, line.number);
@@ -268,6 +271,15 @@ class TraceFile {
 };
 
 }  // namespace
+
+std::string sacct_command() {
+  constexpr std::string_view kMarks = "#%&*+<>?@^~=";
+  constexpr int kLength = 10;
+  std::random_device random;
+  std::string delimiter;
+  for (int i = 0; i < kLength; ++i) delimiter += kMarks[random() % kMarks.size()];
+  return fmt::format("{} --delimiter='|{}|'", kSacctCommand, delimiter);
+}
 
 Result<Trace> read_trace(ByteSource source, const TraceOptions& options) {
   return TraceFile(std::move(source), options).read();

@@ -15,6 +15,10 @@ inline constexpr std::string_view kSacctCommand =
     "--format=JobID,JobIDRaw,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,"
     "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,Constraints,State,SubmitLine";
 
+/// The same with a delimiter that is new each time. A user can put a line that is shaped like a row
+/// in their command line, but not with a delimiter that they cannot know.
+std::string sacct_command();
+
 struct TraceOptions {
   std::string columns;    ///< sacct's --format, for a file with no header or its own
   std::string delimiter;  ///< empty: work it out
@@ -23,6 +27,7 @@ struct TraceOptions {
   /// To add up what happened, not to replay it: keep the billing that Slurm recorded, and take a
   /// file whose jobs are all still running.
   bool as_recorded = false;
+  std::string own_cluster{};  ///< if the file names clusters at all, take only this one's jobs
 };
 
 /// Reads `sacct -P` output, the log of jobcomp/filetxt, or Standard Workload Format. Records that

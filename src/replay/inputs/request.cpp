@@ -50,7 +50,7 @@ Result<void> ReplayRequest::check() const {
     return failure(
         fmt::format("no TRACE given; run `spolicy collect FOLDER` and give the folder, or write a "
                     "trace with: {} > trace.txt",
-                    kSacctCommand));
+                    sacct_command()));
   }
   if (files_from_input() > 1) return failure("only one file can be standard input");
   if (runs != kNotGiven && (runs < 1 || runs > kMostRuns)) {

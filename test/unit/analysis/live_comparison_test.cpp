@@ -88,12 +88,11 @@ TEST(LiveComparison, PricesATraceAndTheRunningJobsUnderTheWantedSettings) {
                                       "7|ann|physics|short|{0}|{0}|{1}|4\n",
                                       start, start + 100)))
           .value();
-  ASSERT_TRUE(comparison->try_history(trace, start + kDay));
+  ASSERT_TRUE(comparison->try_rebuild(nullptr, &trace));
   const auto& wanted = comparison->wanted();
   EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kAnn)], 3 * 4 * 100);
   EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kCat)], 3 * 2 * 3600);
   EXPECT_FALSE(comparison->rewrites_history());
-  EXPECT_THAT(comparison->caveats(true).alerts, testing::Contains(HasSubstr("the trace is from")));
 }
 
 TEST(ShareReport, HasNoUsageWhereMultifactorHasNoDatabase) {

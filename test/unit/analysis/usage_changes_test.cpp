@@ -1,343 +1,256 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
-#include <random>
-
-#include "analysis/usage/adjust.h"
-#include "analysis/usage/rebuild.h"
-#include "analysis/usage/refund.h"
-#include "control/usage/book_delta.h"
-#include "core/site.h"
-#include "io/state/named_ledger_sections.h"
+#include "analysis/test_admin.h"
 #include "io/trace/trace_file.h"
+#include "priority/calendar.h"
 
 namespace priority {
 namespace {
 
+using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
 
-// The plugin's ledgers, and a trace of what they were charged. ann and bob are in physics.
-class UsageChanges : public testing::Test {
+class UsageChanges : public testing::Test, protected TestAdmin {
  protected:
-  void begin(Time half_life, const std::string& policy_file) {
-    site.account("physics");
-    site.user("ann", "physics");
-    site.user("bob", "physics");
-    site.settings.half_life = half_life;
-    site.settings.parameters = "file=p";
-    site.settings.policy_text = policy_file;
-    context = site.context();
-    main.configure(*context.policy);
-    main.set_tree(*context.tree);
-    pass_to(kNoon - 100 * kHour);
-    reach = {now, 0, kNoon};
+  UsageChanges() { site.policy_file("[ledger gpu]\ncharge = gpus"); }
+
+  // A job that ended `ago` seconds before noon, and so before the plugin's first start.
+  PastJob old_job(std::uint32_t id, const std::string& user, std::uint64_t cpus, Time ago) {
+    PastJob job{id,
+                site.id(user),
+                kNoon - ago - 100,
+                kNoon - ago,
+                100,
+                {},
+                {cpus, 0, 0, 1, cpus, 0, 0, 0, 1}};
+    job.details.submit = job.start;
+    job.details.user = user;
+    job.details.account = "physics";
+    job.details.partition = "main";
+    job.details.qos = "normal";
+    return job;
   }
 
-  void pass_to(Time time, const std::vector<priority::Run>& runs = {}) {
-    main.advance(runs, now = time);
-    std::vector<DetailedRun> detailed;
-    RunDetails details;
-    details.partition = "main";
-    detailed.reserve(runs.size());
-    for (const auto& run : runs) detailed.push_back({run, details});
-    named.advance(context, Holder::kAssociation, detailed, now);
+  void start_with(const std::string& user, double raw) {
+    step({}, {{{{Holder::kAssociation, site.id(user)}, {raw}}}});
   }
 
-  void run_job(std::uint32_t id, const std::string& user, int cpus, Time start, Time end) {
-    priority::Run run = ran(id, site.id(user), cpus, start, end);
-    run.rate.qos = static_cast<std::uint32_t>(site.cluster.qos.size());
-    pass_to(end, {run});
-    records += fmt::format("{0}|{1}|physics|main|{2}|{2}|{3}|{4}|q\n", id, user, start, end, cpus);
-  }
-
-  [[nodiscard]] Trace trace() const {
-    return read_trace(
-               bytes_of("JobID|User|Account|Partition|Submit|Start|End|NCPUS|QOS\n" + records))
-        .value();
-  }
-
-  // One job of ann's, with the billing that Slurm recorded.
-  static Trace billed(std::uint32_t id, int cpus, Time start, Time end) {
+  void give_trace(const std::string& more_columns, const std::vector<std::string>& rows) {
+    std::string text =
+        "JobID|User|Account|Partition|QOS|Submit|Start|ElapsedRaw|" + more_columns + "\n";
+    for (const std::string& row : rows) text += row + "\n";
     TraceOptions options;
     options.as_recorded = true;
-    const std::string text = fmt::format(
-        "JobID|User|Account|Partition|Submit|Start|End|AllocTRES\n"
-        "{0}|ann|physics|main|{1}|{1}|{2}|billing={3},cpu={3}\n",
-        id, start, end, cpus);
-    return read_trace(bytes_of(text), options).value();
+    options.own_cluster = "lab";
+    trace = read_trace(bytes_of(text), options).value();
   }
-
-  void set_cpu_weight(double weight) {
-    site.cluster.partitions[0].billing_weights = {weight};
-    context = site.context();
+  static std::string row(const std::string& id, Time start, const std::string& rest) {
+    const std::string time = std::to_string(start);
+    return id + "|ann|physics|main|normal|" + time + "|" + time + "|100|" + rest;
   }
-
-  UsageBooks books() {
-    SavedState saved;
-    saved.ledger = main.state();
-    StateEncoder::Ledgers all;
-    list_named_ledgers(named, all, saved.sections);
-    for (const auto& [name, book] : all) saved.named_ledgers[name] = book->state();
-    saved.sections.push_back(usage_log_section(log));
-    saved.sections.push_back(reach_section(reach));
-    return {saved, context};
-  }
-
-  // As the plugin does, `later` seconds after the change was worked out.
-  void make(const Result<UsageChange>& change, Time later = 0) {
-    ASSERT_TRUE(change) << change.error();
-    const UsageRequest request =
-        decode_request(encode_request(request_for(books(), *change))).value();
-    pass_to(now + later);
-    const auto done = apply_request(request, main, named);
-    ASSERT_TRUE(done) << done.error();
-    log.push_back(request.entry);
-  }
-
-  double raw(const std::string& user) { return counter(main, site.id(user)); }
-  double in_window(const std::string& user) {
-    return main.usage(*context.tree).raw[context.tree->find(site.id(user))];
-  }
-  double in_ledger(const std::string& user, bool previous = false) {
-    const auto& books = previous ? named.all()[0].previous : named.all()[0].books;
-    double sum = 0;
-    for (const auto& [partition, book] : books) sum += counter(book, site.id(user));
-    return sum;
-  }
-
-  Site site;
-  Context context;
-  Ledger main;
-  NamedLedgers named;
-  UsageLog log;
-  UsageReach reach;
-  Time now = 0;
-  std::string records;
 };
 
-TEST_F(UsageChanges, ACreditIsSpreadByUsageAndScalesTheWindow) {
-  begin(0, "usage_window = 10h");
-  run_job(1, "ann", 3, kNoon - 30 * kHour, kNoon - 29 * kHour);  // has left the window
-  run_job(2, "ann", 3, kNoon - 3 * kHour, kNoon - 2 * kHour);
-  run_job(3, "bob", 2, kNoon - kHour, kNoon);
-  make(adjust_usage(books(), {"physics", "", "", "", -4}));
-  EXPECT_NEAR(raw("ann"), 3 * kHour, 1e-6);
-  EXPECT_NEAR(raw("bob"), kHour, 1e-6);
-  EXPECT_NEAR(in_window("ann"), 1.5 * kHour, 0.01);
-}
-
-TEST_F(UsageChanges, ADebitDecaysFromWhenItWasWorkedOutAndLeavesTheWindowInItsTurn) {
-  begin(kHour, "usage_window = 10h");
-  make(adjust_usage(books(), {"physics", "ann", "", "", 8}), kHour);
-  EXPECT_NEAR(raw("ann"), 4 * kHour, 1e-6);
-  EXPECT_NEAR(in_window("ann"), 4 * kHour, 0.01);
-  pass_to(now + 10 * kHour);
-  EXPECT_EQ(in_window("ann"), 0);
-}
-
-TEST_F(UsageChanges, AreRefusedIfUsageWasClearedMeanwhile) {
-  begin(0, "");
-  run_job(1, "ann", 3, kNoon - kHour, kNoon);
-  const UsageRequest request =
-      request_for(books(), adjust_usage(books(), {"physics", "", "", "", -1}).value());
-  main.overwrite({Holder::kAssociation, site.id("ann")}, {});
-  EXPECT_THAT(apply_request(request, main, named).error(), HasSubstr("cleared"));
+TEST_F(UsageChanges, ACreditIsSpreadByUsageAndNamesTheLedgersThatItLeavesAlone) {
+  step();
+  run_for(1, "ann", 30, kHour);
+  run_for(2, "bob", 10, kHour);
+  EXPECT_THAT(adjust({"science", "", "", "", -20}).value().warnings,
+              ElementsAre(HasSubstr("the ledger gpu")));
+  EXPECT_THAT((std::array{held("ann"), held("bob")}), ElementsAre(15 * kHour, 5 * kHour));
+  EXPECT_THAT(adjust({"physics", "bob", "", "", -99}).value().warnings,
+              Contains(HasSubstr("only 5 hours")));
+  EXPECT_EQ(held("bob"), 0);
 }
 
 TEST_F(UsageChanges, NameWhatIsWrong) {
-  begin(0, "");
-  EXPECT_THAT(adjust_usage(books(), {"fysics", "", "", "", 1}).error(),
-              HasSubstr("did you mean 'physics'"));
-  EXPECT_THAT(adjust_usage(books(), {"physics", "cy", "", "", 1}).error(),
-              HasSubstr("has no user 'cy'"));
-  EXPECT_THAT(adjust_usage(books(), {"physics", "", "gpu", "", 1}).error(),
-              HasSubstr("no ledger 'gpu'"));
-  EXPECT_THAT(adjust_usage(books(), {"physics", "", "", "", kInfinity}).error(),
-              HasSubstr("--hours"));
-}
-
-TEST_F(UsageChanges, ARefundTakesWhatIsLeftAfterDecayAndAResetAndOnlyOnce) {
-  begin(kHour, "usage_window = 30h\n[ledger day]\nhalf_life = none\nreset = daily\n");
-  const Time today = midnight(kNoon);
-  run_job(1, "ann", 4, today - kHour, today + 2 * kHour);
-  run_job(2, "ann", 1, today + 2 * kHour, today + 3 * kHour);
-  EXPECT_EQ(in_ledger("ann", true), 4 * kHour);
-  make(refund_jobs(books(), trace(), {"1"}), 600);
-  const double second = decayed_seconds(0, kHour, kHour + 600, kHour);
-  EXPECT_NEAR(raw("ann"), second, 1e-6);
-  EXPECT_NEAR(in_window("ann"), second, 0.01);
-  EXPECT_EQ(in_ledger("ann"), kHour);
-  EXPECT_EQ(in_ledger("ann", true), 0);
-  EXPECT_THAT(refund_jobs(books(), trace(), {"1"}).error(), HasSubstr("already refunded"));
-}
-
-TEST_F(UsageChanges, ARefundGivesBackTheOldPriceIfTheWeightsHaveChangedSince) {
-  begin(0, "");
-  run_job(1, "ann", 4, kNoon - 3 * kHour, kNoon - 2 * kHour);
-  run_job(2, "ann", 1, kNoon - kHour, kNoon);
-  set_cpu_weight(10);
-  make(refund_jobs(books(), billed(1, 4, kNoon - 3 * kHour, kNoon - 2 * kHour), {"1"}));
-  EXPECT_NEAR(raw("ann"), kHour, 1e-6);
-}
-
-TEST_F(UsageChanges, ARebuildRepricesTheTraceAndKeepsWhatWasChargedSince) {
-  begin(0, "usage_window = 10h");
-  run_job(1, "ann", 3, kNoon - 30 * kHour, kNoon - 29 * kHour);
-  run_job(2, "bob", 2, kNoon - 2 * kHour, kNoon - kHour);
-  make(adjust_usage(books(), {"physics", "bob", "", "", 5}));
-  const Trace exported = trace();
-  pass_to(kNoon, {ran(3, site.id("ann"), 1, kNoon - 100, kNoon, false)});
-  set_cpu_weight(10);
-
-  make(rebuild_usage(books(), exported, {.written = kNoon}), 50);
-  pass_to(kNoon + 60, {ran(3, site.id("ann"), 1, kNoon - 100, kNoon + 60)});
-  EXPECT_NEAR(raw("ann"), 30 * kHour + 160, 1e-6);
-  EXPECT_NEAR(in_window("ann"), 160, 0.01);
-  EXPECT_NEAR(raw("bob"), 25 * kHour, 1e-6);
-  EXPECT_NEAR(in_window("bob"), 25 * kHour, 0.1);
-}
-
-TEST_F(UsageChanges, ARebuildFillsANewLedgerAndItsPeriodBeforeOnce) {
-  begin(0, "");
-  const Time today = midnight(kNoon);
-  run_job(1, "ann", 2, today - 3 * kHour, today - 2 * kHour);
-  site.settings.policy_text = "[ledger day]\nhalf_life = none\nreset = daily\n";
-  context = site.context();
-  const auto still = [&](Time until) {
-    return ran(2, site.id("bob"), 1, today - kHour, until, false);
-  };
-  pass_to(today + kHour, {still(today + kHour)});
-  make(rebuild_usage(books(), trace(), {.ledger = "day", .written = kNoon}));
-  pass_to(today + 2 * kHour, {still(today + 2 * kHour)});
-  EXPECT_EQ(in_ledger("ann", true), 2 * kHour);
-  EXPECT_EQ(in_ledger("bob", true), kHour);
-  EXPECT_EQ(in_ledger("bob"), 2 * kHour);
-}
-
-TEST_F(UsageChanges, ARebuildRefusesATraceThatIsTooShortOrTooOld) {
-  begin(7 * kDay, "");
-  reach.first_run = UsageReach::kUnknown;
-  run_job(1, "ann", 3, kNoon - 30 * kHour, kNoon - 29 * kHour);
-  records.clear();
-  run_job(2, "bob", 2, kNoon - kHour, kNoon);
-  EXPECT_THAT(rebuild_usage(books(), trace(), {.written = kNoon}).error(), HasSubstr("--force"));
-  EXPECT_TRUE(rebuild_usage(books(), trace(), {.force = true, .written = kNoon}));
-  reach.forgotten = kNoon + 1;
-  EXPECT_THAT(rebuild_usage(books(), trace(), {.force = true, .written = kNoon}).error(),
-              HasSubstr("fresh trace"));
-}
-
-TEST_F(UsageChanges, ARefundGivesBackThePriceOfTheLastRebuild) {
-  begin(0, "");
-  run_job(1, "ann", 4, kNoon - 3 * kHour, kNoon - 2 * kHour);
-  run_job(2, "ann", 50, kNoon - kHour, kNoon);
-  set_cpu_weight(2);
-  make(rebuild_usage(books(), trace(), {.written = kNoon}));
-  set_cpu_weight(10);
-  make(refund_jobs(books(), billed(1, 4, kNoon - 3 * kHour, kNoon - 2 * kHour), {"1"}));
-  EXPECT_NEAR(raw("ann"), 100 * kHour, 1e-6);
-}
-
-TEST_F(UsageChanges, ARefundLeavesAloneWhatAResetBeforeThePluginTook) {
-  site.settings.reset_period = ResetPeriod::kMonthly;
-  begin(0, "");
-  run_job(2, "ann", 5, kNoon - kHour, kNoon);
-  make(refund_jobs(books(), billed(1, 4, kNoon - 20 * kDay, kNoon - 19 * kDay), {"1"}));
-  EXPECT_EQ(raw("ann"), 5 * kHour);
-}
-
-TEST_F(UsageChanges, ACreditMovesAWindowedLedgerByItsHours) {
-  begin(0, "[ledger week]\nhalf_life = none\nwindow = 10h\n");
-  run_job(1, "ann", 80, kNoon - 30 * kHour, kNoon - 29 * kHour);  // has left the window
-  run_job(2, "ann", 20, kNoon - kHour, kNoon);
-  const auto change = adjust_usage(books(), {"physics", "ann", "week", "", -5});
-  const MovedUsage shown = moved_usage(books(), change.value()).back();
-  EXPECT_NEAR(shown.before, 20 * kHour, 0.1);
-  EXPECT_NEAR(shown.after, 15 * kHour, 0.1);
-  EXPECT_THAT(change->entry.details, testing::StartsWith("-5 hours"));
-}
-
-// Credits and refunds stop at 0, so their order among the jobs matters.
-TEST_F(UsageChanges, ARebuildAtTheSamePricesChangesNothingWhateverWasCorrected) {
-  begin(30 * kHour, "usage_window = 200h\n[ledger all]\nhalf_life = none\nper = partition\n");
-  std::mt19937 random(17);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  const auto pick = [&](int most) { return static_cast<int>(random() % most) + 1; };
-  for (std::uint32_t id = 1; id <= 40; ++id) {
-    const std::string user = pick(2) == 1 ? "ann" : "bob";
-    run_job(id, user, pick(20), now, now + kHour);
-    if (pick(2) == 1) {
-      const std::string ledger = pick(2) == 1 ? "all" : "";
-      make(adjust_usage(books(),
-                        {"physics", pick(2) == 1 ? user : "", ledger, "", 10.5 - pick(40)}));
-    }
-    if (pick(3) == 1) make(refund_jobs(books(), trace(), {std::to_string(id)}));
-    const auto change = rebuild_usage(books(), trace(), {.written = now});
-    ASSERT_TRUE(change) << change.error();
-    for (const MovedUsage& each : moved_usage(books(), *change)) {
-      ASSERT_NEAR(each.after, each.before, 0.01) << "after job " << id;
-    }
+  step();
+  EXPECT_THAT(adjust({"fysics", "", "", "", 1}).error(), HasSubstr("did you mean 'physics'"));
+  EXPECT_THAT(adjust({"arts", "ann", "", "", 1}).error(), HasSubstr("has no user 'ann'"));
+  EXPECT_THAT(adjust({"arts", "", "cpu", "", 1}).error(), HasSubstr("it has gpu"));
+  EXPECT_THAT(adjust({"arts", "", "", "", -1}).error(), HasSubstr("no usage there"));
+  run_for(1, "ann", 1, 10);
+  for (const std::string id : {"0", "4294967297", "2", "1_1", "1+0"}) {
+    EXPECT_THAT(refund({id}).error(), HasSubstr("no such job")) << id;
   }
+  EXPECT_THAT(refund({"1;ls"}).error(), HasSubstr("not a job id"));
+  step({run(2, "ann", 1, environment.time, false)});
+  EXPECT_THAT(refund({"2"}).error(), HasSubstr("still running"));
+  EXPECT_EQ(held("ann"), 10);
 }
 
-TEST_F(UsageChanges, ARebuildKeepsTheCreditOfARemovedUserAndOfALedgerThatWasSplit) {
-  begin(0, "[ledger all]\nhalf_life = none\n");
-  run_job(1, "bob", 10, kNoon - kHour, kNoon);
-  make(adjust_usage(books(), {"physics", "bob", "", "", -3}));
-  make(adjust_usage(books(), {"physics", "bob", "all", "", -4}));
-  site.associations.pop_back();
-  site.settings.policy_text = "[ledger all]\nhalf_life = none\nper = partition\n";
-  context = site.context();
-  main.set_tree(*context.tree);
-  pass_to(kNoon + 10);
-  make(rebuild_usage(books(), trace(), {.written = now}));
-  EXPECT_NEAR(raw("physics"), 7 * kHour, 1e-6);
-  EXPECT_NEAR(in_ledger("physics"), 6 * kHour, 1e-6);
+TEST_F(UsageChanges, AnIdMeansTheLatestJobThatHadIt) {
+  step();
+  run_for(1, "ann", 1, 10);
+  environment.pass(100);
+  const Time wrapped = environment.time;
+  run_for(1, "ann", 10, 10);
+  refund({"1"}).value();
+  EXPECT_EQ(held("ann"), 10);
+  EXPECT_THAT(refund({"1"}).error(), HasSubstr("already refunded"));
+  refund({"1"}, wrapped).value();
+  EXPECT_EQ(held("ann"), 0);
 }
 
-TEST_F(UsageChanges, ADebitInALedgerGoesToTheAccountOfAUserWhoIsRemoved) {
-  begin(0, "[ledger all]\nhalf_life = none\n");
-  make(adjust_usage(books(), {"physics", "bob", "all", "", 4}));
-  site.associations.pop_back();
-  context = site.context();
-  pass_to(now + 10);
-  EXPECT_EQ(in_ledger("physics"), 4 * kHour);
+TEST_F(UsageChanges, ALaterJobThatNeverRanHidesAnEarlierOneOfItsId) {
+  step();
+  run_for(1, "ann", 1, 10);
+  PastJob cancelled = old_job(1, "bob", 0, -500);
+  cancelled.start = 0;
+  records.emplace().jobs = {cancelled};
+  EXPECT_THAT(refund({"1"}).error(), HasSubstr("has no run"));
 }
 
-TEST_F(UsageChanges, RefuseATraceFromAnotherTimeZone) {
-  begin(0, "");
-  run_job(1, "ann", 4, kNoon - kHour, kNoon);
-  for (const Time shift : {-5 * kHour, 11 * kHour / 2}) {
-    const Trace moved = billed(1, 4, kNoon - kHour + shift, kNoon + shift);
-    EXPECT_THAT(refund_jobs(books(), moved, {"1"}).error(), HasSubstr("time zone"));
-    EXPECT_THAT(rebuild_usage(books(), moved, {.force = true, .written = kNoon}).error(),
-                HasSubstr("time zone"));
+TEST_F(UsageChanges, ATaskIsRefundedOnceUnderAnySpellingAndAnArrayStandsForAll) {
+  step();
+  environment.pass(10);
+  std::vector<Sighting> tasks;
+  for (std::uint32_t task = 1; task <= 3; ++task) {
+    RunDetails& details =
+        tasks.emplace_back(run(task == 3 ? 7 : 7 + task, "ann", task, kNoon)).details;
+    details.array_id = 7;
+    details.index = task;
   }
+  step(tasks);
+  refund({"7_1", "8", "007_01"}).value();
+  EXPECT_EQ(held("ann"), 50);
+  EXPECT_THAT(refund({"8"}).error(), HasSubstr("7_1 was already refunded"));
+  refund({"7"}).value();
+  EXPECT_EQ(held("ann"), 0);
 }
 
-TEST_F(UsageChanges, ARebuildWarnsOfAUserWhomTheTraceLacks) {
-  begin(0, "");
-  reach.first_run = kNoon - 3 * kHour;
-  run_job(1, "ann", 3, kNoon - 2 * kHour, kNoon - kHour);
-  records.clear();
-  run_job(2, "bob", 2, kNoon - 3 * kHour, kNoon);
-  EXPECT_THAT(rebuild_usage(books(), trace(), {.written = kNoon}).value().warnings,
-              testing::Contains(HasSubstr("'ann', would lose all usage")));
+TEST_F(UsageChanges, AUserWhoIsRemovedAndAddedBetweenTwoLooksIsRefundedFromTheAccount) {
+  step();
+  run_for(1, "ann", 1, 10);
+  step({}, {{{{Holder::kAssociation, site.id("ann")}, {}}},
+            {{{Holder::kAssociation, site.id("physics")}, {10}}}});
+  run_for(2, "ann", 1, 5);
+  refund({"1"}).value();
+  EXPECT_THAT((std::array{held("ann"), held("physics")}), ElementsAre(5, 0));
 }
 
-TEST_F(UsageChanges, ARebuildOfANoDecayQosNeedsItsWholeHistory) {
-  site.qos("q", 0).no_decay = true;
-  begin(kHour, "");
-  main.set_qos(site.cluster.qos);
-  reach.first_run = UsageReach::kUnknown;
-  run_job(1, "ann", 3, kNoon - 90 * kHour, kNoon - 89 * kHour);
-  records.clear();
-  run_job(2, "bob", 2, kNoon - 20 * kHour, kNoon - 19 * kHour);
-  pass_to(kNoon);
-  EXPECT_TRUE(rebuild_usage(books(), trace(), {.written = kNoon}));
-  EXPECT_THAT(rebuild_usage(books(), trace(), {.qos = true, .written = kNoon}).error(),
-              HasSubstr("NoDecay QOS 'q'"));
+TEST_F(UsageChanges, AChangeIsRefusedIfUsageWasClearedMeanwhile) {
+  step();
+  run_for(1, "ann", 1, 10);
+  const auto refused = change([](UsageBooks& books) { return refund_jobs(books, {"1"}, {}); },
+                              [&] { clear("ann"); });
+  EXPECT_THAT(refused.error(), HasSubstr("run the command again"));
+  EXPECT_TRUE(saved().log.empty());
+}
+
+TEST_F(UsageChanges, AChangeThatCannotBeSavedIsNotMade) {
+  step();
+  const auto refused = change(
+      [](UsageBooks& books) {
+        return adjust_usage(books, {"physics", "ann", "", "", 1});
+      },
+      [&] {
+        store->start_over();
+        std::filesystem::create_directory(environment.path("priority_custom_state.new"));
+      });
+  EXPECT_THAT(refused.error(), HasSubstr("cannot save"));
+  std::filesystem::remove(environment.path("priority_custom_state.new"));
+  step();
+  EXPECT_EQ(held("ann"), 0);
+  EXPECT_TRUE(saved().log.empty());
+}
+
+TEST_F(UsageChanges, ARebuildRepricesTheRunsThatEndWhileTheAdminIsAsked) {
+  step();
+  step({run(1, "ann", 1, kNoon, false)});
+  site.cluster.partitions[0].billing_weights = {5};
+  change([](UsageBooks& books) { return rebuild_usage(books, {}); },
+         [&] {
+           environment.pass(100);
+           step({run(1, "ann", 1, kNoon)});
+         })
+      .value();
+  EXPECT_EQ(held("ann"), 500);
+  refund({"1"}).value();
+  EXPECT_EQ(held("ann"), 0);
+}
+
+TEST_F(UsageChanges, ARebuildFillsANewLedgerAndItsPeriodBefore) {
+  const TimeZone zone("UTC");
+  step();
+  run_for(1, "ann", 2, 13 * kHour);
+  site.policy_file("[ledger day]\nhalf_life = none\nreset = daily");
+  rebuild({"day"}).value();
+  EXPECT_THAT((std::array{held("ann", "day"), held("ann", "day", true)}),
+              ElementsAre(2 * kHour, 24 * kHour));
+  refund({"1"}).value();
+  EXPECT_THAT((std::array{held("ann", "day"), held("ann", "day", true)}), ElementsAre(0, 0));
+}
+
+TEST_F(UsageChanges, AChargeWithNoValueIsAProblemUntilARebuildPricesIt) {
+  site.policy_file("[ledger l]\ncharge = sqrt(1 - cpus)");
+  step();
+  run_for(1, "ann", 2, 10);
+  rebuild().value();
+  EXPECT_THAT(keeper->problems(), ElementsAre(HasSubstr("no value for 1 run, first for job 1")));
+  site.policy_file("[ledger l]\ncharge = cpus");
+  step();
+  EXPECT_EQ(keeper->problems().size(), 1);
+  rebuild().value();
+  EXPECT_TRUE(keeper->problems().empty());
+  EXPECT_EQ(held("ann", "l"), 20);
+}
+
+TEST_F(UsageChanges, AJobWithNoReceiptTakesNoMoreThanTheOpeningBalance) {
+  records.emplace().jobs = {old_job(1, "ann", 10, 50), old_job(2, "ann", 3, 50)};
+  start_with("ann", 1200);
+  run_for(3, "ann", 1, 77);
+  adjust({"physics", "ann", "", "", 1}).value();
+  refund({"2"}).value();
+  EXPECT_EQ(held("ann"), 900 + 77 + kHour);
+  refund({"1"}).value();
+  EXPECT_EQ(held("ann"), 77 + kHour);
+  EXPECT_THAT(refund({"1"}).error(), HasSubstr("already refunded"));
+  rebuild().value();
+  EXPECT_TRUE(moved.empty());
+}
+
+TEST_F(UsageChanges, ARebuildFetchesTheJobsFromBeforeThePluginOnce) {
+  records.emplace().jobs = {old_job(1, "ann", 10, 3 * kDay)};
+  start_with("ann", 1005);
+  site.cluster.partitions[0].billing_weights = {2};
+  rebuild().value();
+  EXPECT_THAT((std::array{held("ann"), held("ann", "gpu")}), ElementsAre(2005, 100));
+  rebuild({"", false, true}).value();
+  EXPECT_TRUE(moved.empty());
+  records->jobs.clear();
+  refund({"1"}).value();
+  EXPECT_THAT((std::array{held("ann"), held("ann", "gpu")}), ElementsAre(5, 0));
+}
+
+TEST_F(UsageChanges, ARowCountsOnlyIfSlurmdbdConfirmsItOrHasPurgedItsTime) {
+  records.emplace().jobs = {old_job(1, "ann", 10, 50)};
+  records->purged_before = kNoon - kDay;
+  step();
+  give_trace("NCPUS|Cluster",
+             {row("1", kNoon - 150, "1|lab"), row("2", kNoon - 150, "64|lab"),
+              row("3", kNoon - 2 * kDay, "7|lab"), row("4", kNoon - 2 * kDay, "9|far")});
+  EXPECT_THAT(rebuild().value().warnings,
+              Contains(HasSubstr("1 row left out, since slurmdbd has no")));
+  EXPECT_EQ(held("ann"), 1000 + 700);
+}
+
+TEST_F(UsageChanges, AThinTraceIsRefusedForALedgerThatNeedsMore) {
+  site.policy_file("[ledger paid]\ncharge = reservation == ''");
+  step();
+  give_trace("NCPUS", {row("1", kNoon - 150, "1")});
+  EXPECT_THAT(rebuild({"paid"}).error(), HasSubstr("refused for the ledger paid"));
+  EXPECT_THAT(rebuild().value().warnings, Contains(HasSubstr("refused for the ledger paid")));
+  trace.reset();
+  rebuild().value();
+  EXPECT_THAT((std::array{held("ann"), held("ann", "paid")}), ElementsAre(100, 0));
+}
+
+TEST_F(UsageChanges, ATraceFromAnotherTimeZoneIsRefused) {
+  step();
+  run_for(1, "ann", 1, 100);
+  give_trace("NCPUS", {row("1", kNoon - 2 * kHour, "1")});
+  EXPECT_THAT(rebuild().error(), HasSubstr("another time zone"));
+  EXPECT_THAT(refund({"1"}).error(), HasSubstr("another time zone"));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 
 #include "control/accepted_policy.h"
 #include "control/test_environment.h"
-#include "io/state/named_ledger_sections.h"
 
 namespace priority {
 namespace {
@@ -34,15 +33,14 @@ class Publishing : public testing::Test {
     context = site.context();
     DetailedRun run{ran(1, site.id("ann"), 2, kNoon - 10, kNoon, false), {}};
     run.details.partition = "secret";
-    named.advance(context, Holder::kAssociation, {}, kNoon - 10);
-    named.advance(context, Holder::kAssociation, {&run, 1}, kNoon);
-    main.advance({&run.run, 1}, kNoon);
+    site.kept.step(context, kNoon - 10);
+    site.kept.step(context, {&run, 1}, kNoon);
     note_accepted(site.settings, header);
   }
 
   void publish(Withheld withheld = {}, const std::string& inside = "") {
     publisher.publish(environment.folder + inside, context, header.with_database, withheld,
-                      encode_published_state(header, {"lab", "", withheld}, main.state(), named));
+                      encode_published_state(header, {"lab", "", withheld}, site.kept.books));
     while (publisher.poll()) std::this_thread::yield();
   }
 
@@ -57,8 +55,6 @@ class Publishing : public testing::Test {
   Site site;
   Context context;
   StateHeader header;
-  Ledger main;
-  NamedLedgers named;
 };
 
 TEST_F(Publishing, HasThePolicyTheColumnsThatItReadsAndTheLedgersButNoJob) {
@@ -71,10 +67,10 @@ TEST_F(Publishing, HasThePolicyTheColumnsThatItReadsAndTheLedgersButNoJob) {
   EXPECT_TRUE(std::isnan(copy.tables.accounts->value("arts", "hours")));
   EXPECT_EQ(copy.tables.partitions->text("secret", "owner"), "physics");
   EXPECT_THAT(bytes(), Not(HasSubstr("salary")));
-  EXPECT_TRUE(copy.state.ledger.rows.empty());
-  for (const auto& [name, book] : copy.state.named_ledgers) EXPECT_TRUE(book.marks.empty());
-  const auto usage =
-      take_named_ledgers(copy.state).usage(*context.policy, *context.tree, Holder::kAssociation);
+  const Books& books = copy.state.usage.books;
+  EXPECT_TRUE(books.main().state().rows.empty());
+  EXPECT_FALSE(copy.state.usage.runs.has_open());
+  const auto usage = books.usage(*context.policy, *context.tree, Holder::kAssociation).named;
   EXPECT_EQ(usage[1].at("secret").raw[context.tree->find(site.id("ann"))], 20);
   EXPECT_THAT(read_published(environment.folder, kNoon + kHour).error(), HasSubstr("out of date"));
 }
@@ -83,19 +79,19 @@ TEST_F(Publishing, HasTheMainLedgerOnlyWithNoDatabase) {
   header.with_database = false;
   header.users = {{1001, "ann"}};
   publish();
-  EXPECT_EQ(read().state.ledger.rows.size(), 1);
+  EXPECT_EQ(counter(read().state.usage.books, site.id("ann")), 20);
   publish({.people = true});
-  EXPECT_TRUE(read().state.ledger.rows.empty());
+  EXPECT_TRUE(read().state.usage.books.main().state().rows.empty());
   EXPECT_TRUE(read().state.header.users.empty());
 }
 
 TEST_F(Publishing, LeavesOutWhatPrivateDataHides) {
   publish();
   publish({.people = true});
-  EXPECT_TRUE(read().state.named_ledgers.empty());
+  EXPECT_EQ(read().state.usage.books.ledger("whole"), nullptr);
   EXPECT_EQ(read().tables.accounts, nullptr);
   publish({.partitions = true});
-  EXPECT_EQ(read().state.named_ledgers.size(), 1);
+  EXPECT_NE(read().state.usage.books.ledger("whole"), nullptr);
   EXPECT_THAT(bytes(), Not(HasSubstr("secret")));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "control/recovery.h"
+#include "control/usage/recovery.h"
 
 #include "control/test_environment.h"
 
@@ -8,20 +8,10 @@ namespace {
 
 using Source = Recovery::Source;
 
-std::shared_ptr<const Policy> undecayed() {
-  Settings settings;
-  settings.half_life = 0;
-  return compiled(settings);
-}
-
-// The state of a controller that crashed at noon, with 400 charged to association 7 for job 1.
+// The state of a controller that crashed at noon.
 FoundState after_a_crash() {
-  Ledger ledger;
-  ledger.configure(*undecayed());
-  ledger.advance(std::array{ran(1, 7, 4, kNoon - 100, kNoon, false)}, kNoon);
-  ledger.overwrite({Holder::kUser, 1000}, std::array{50.0});
   FoundState found;
-  found.state.emplace().ledger = ledger.state();
+  found.state.emplace().usage.books.advance(kNoon);
   found.state->header.period = 300;
   found.state->header.previous_decay = kNoon - 300;
   found.state->header.last_charge = kNoon;
@@ -35,18 +25,16 @@ Recovery recover(const std::function<void(FoundState&)>& change, bool with_datab
   environment.pass(kDay);
   FoundState found = after_a_crash();
   change(found);
-  return Recovery::from(std::move(found), with_database, environment);
+  return Recovery::from(found, with_database, environment);
 }
 
-TEST(Recovery, AfterACrashTheLedgerCounts) {
-  const Recovery recovery = recover([](FoundState&) {});
-  EXPECT_EQ(recovery.source, Source::kLedger);
-  EXPECT_EQ(counter(Ledger(recovery.ledger), 7), 400);
+TEST(Recovery, AfterACrashTheBooksCount) {
+  EXPECT_EQ(recover([](FoundState&) {}).source, Source::kBooks);
 }
 
 TEST(Recovery, ACrashBetweenItsOwnFileAndSlurmsIsNoOtherPlugin) {
   EXPECT_EQ(recover([](FoundState& found) { found.last_decay.ran = kNoon - 300; }).source,
-            Source::kLedger);
+            Source::kBooks);
 }
 
 TEST(Recovery, AfterACleanStopSlurmsCountersCountIfItSavedThemLast) {
@@ -57,25 +45,22 @@ TEST(Recovery, AfterACleanStopSlurmsCountersCountIfItSavedThemLast) {
            })
         .source;
   };
-  EXPECT_EQ(stopped_and_saved_at(kNoon + 2), Source::kSlurmAndMarks);
-  EXPECT_EQ(stopped_and_saved_at(kNoon - 200), Source::kLedger);
+  EXPECT_EQ(stopped_and_saved_at(kNoon + 2), Source::kSlurm);
+  EXPECT_EQ(stopped_and_saved_at(kNoon - 200), Source::kBooks);
 }
 
-TEST(Recovery, AfterAnotherPluginSlurmsCountersCountAndUnixUsersKeepTheirs) {
+TEST(Recovery, AfterAnotherPluginSlurmsCountersCountAndItsJobsAreMissing) {
   const Recovery recovery = recover([](FoundState& found) { found.last_decay.ran = kNoon + 60; });
-  EXPECT_EQ(recovery.source, Source::kSlurm);
+  EXPECT_EQ(recovery.source, Source::kOther);
   EXPECT_EQ(recovery.since, kNoon + 60);
-  EXPECT_TRUE(recovery.ledger.marks.empty());
-  const Ledger ledger(recovery.ledger);
-  EXPECT_EQ(counter(ledger, 7), 0);
-  EXPECT_EQ(counter(ledger, 1000, kRawCounter, Holder::kUser), 50);
+  EXPECT_TRUE(recovery.gap);
 }
 
 TEST(Recovery, AStateIsOutdatedTwoPeriodsAndAMinuteBeforeSlurmsSave) {
   EXPECT_EQ(recover([](FoundState& found) { found.counters_saved = kNoon + 660; }).source,
-            Source::kLedger);
+            Source::kBooks);
   EXPECT_EQ(recover([](FoundState& found) { found.counters_saved = kNoon + 661; }).source,
-            Source::kSlurm);
+            Source::kOther);
 }
 
 TEST(Recovery, AStateThatLacksTheLastSaveStillCounts) {
@@ -83,41 +68,25 @@ TEST(Recovery, AStateThatLacksTheLastSaveStillCounts) {
     found.from_previous = true;
     found.last_decay.ran = kNoon + 300;
   });
-  EXPECT_EQ(recovery.source, Source::kLedger);
+  EXPECT_EQ(recovery.source, Source::kBooks);
 }
 
-TEST(Recovery, WithNoDatabaseTheLedgerCountsWhateverSlurmSaved) {
+TEST(Recovery, WithNoDatabaseTheBooksCountWhateverSlurmSaved) {
   EXPECT_EQ(recover([](FoundState& found) { found.last_decay.ran = kNoon + 9000; }, false).source,
-            Source::kLedger);
+            Source::kBooks);
 }
 
 TEST(Recovery, WhenSlurmdbdIsNewSlurmsCountersCount) {
   EXPECT_EQ(recover([](FoundState& found) { found.state->header.with_database = false; }).source,
-            Source::kSlurm);
+            Source::kOther);
 }
 
-TEST(Recovery, WithNoStateARunningJobIsChargedFromTheLastDecay) {
-  const Recovery recovery = recover([](FoundState& found) { found.state.reset(); });
-  EXPECT_EQ(recovery.source, Source::kSlurm);
-  Ledger ledger(recovery.ledger);
-  ledger.configure(*undecayed());
-  const priority::Run run = ran(1, 7, 4, kNoon - 100, kNoon + 10, false);
-  recovery.account_for({run}, ledger);
-  ledger.advance({&run, 1}, kNoon + 10);
-  EXPECT_EQ(counter(ledger, 7), 40);
-}
-
-TEST(Recovery, AnEndThatSlurmsCountersHoldIsNotChargedAgain) {
-  const Recovery recovery = recover([](FoundState& found) {
-    found.clean = true;
-    found.counters_saved = kNoon + 20;
-  });
-  Ledger ledger(recovery.ledger);
-  ledger.configure(*undecayed());
-  const priority::Run run = ran(1, 7, 4, kNoon - 100, kNoon + 10);
-  recovery.account_for({.run = run, .reported = true}, ledger);
-  ledger.advance({&run, 1}, kNoon + 30);
-  EXPECT_EQ(counter(ledger, 7), 400);
+TEST(Recovery, AnOutageIsOverAMinuteFromTheLastSignOfLife) {
+  const auto down_since = [](Time alive) {
+    return recover([&](FoundState& found) { found.alive = alive; }).down_since;
+  };
+  EXPECT_EQ(down_since(kNoon + kDay - 60), 0);
+  EXPECT_EQ(down_since(kNoon + kDay - 61), kNoon + kDay - 61);
 }
 
 }  // namespace

@@ -66,16 +66,26 @@ TEST(LastRead, DistrustsAChangeInTheSecondOfTheReadingUntilThatSecondIsOver) {
   EXPECT_TRUE(reading.worth_reading(100, 101));
 }
 
+TEST(Schedule, SavesWithinSecondsOfAChargeAndShowsLifeWhileJobsRun) {
+  Schedule schedule = after_a_recalculation();
+  schedule.saved(kStart + 1s);
+  EXPECT_EQ(schedule.due(kStart + 2s, {.unsaved = true}), Task::kNone);
+  EXPECT_EQ(schedule.due(kStart + 3s, {.unsaved = true}), Task::kSave);
+  EXPECT_EQ(schedule.due(kStart + 10s, {.running = true}), Task::kNone);
+  EXPECT_EQ(schedule.due(kStart + 11s, {.running = true}), Task::kSave);
+  EXPECT_EQ(schedule.due(kStart + 200s, {}), Task::kNone);
+}
+
 TEST(ClockWatch, ReportsAJumpOnce) {
   TestEnvironment environment;
-  ClockWatch watch;
-  EXPECT_FALSE(watch.jumped(environment));
+  ClockWatch watch(environment);
   environment.pass(1000);
-  EXPECT_FALSE(watch.jumped(environment));
+  EXPECT_FALSE(watch.jumped());
   environment.time -= 60;
-  EXPECT_TRUE(watch.jumped(environment));
+  EXPECT_TRUE(watch.jumped());
+  EXPECT_EQ(watch.read().jump, -60);
   EXPECT_THAT(environment.log, testing::HasSubstr("went back 60 s"));
-  EXPECT_FALSE(watch.jumped(environment));
+  EXPECT_EQ(watch.read().jump, 0);
 }
 
 }  // namespace

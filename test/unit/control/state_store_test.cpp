@@ -15,11 +15,10 @@ const std::string kBeat(kHeartbeatName);
 class SavingController : public testing::Test {
  protected:
   SavingController() {
-    Settings settings;
-    settings.half_life = 1000;
-    settings.parameters = "usage_window=2000s";
-    ledger.configure(*compiled(settings));
-    for (std::uint32_t id = 1; id <= 200; ++id) ledger.row({Holder::kAssociation, id});
+    site.settings.half_life = 1000;
+    site.settings.parameters = "usage_window=2000s";
+    for (std::uint32_t id = 2; id <= 200; ++id) site.user("u" + std::to_string(id), "root");
+    context = site.context();
     header.period = 10;
   }
 
@@ -27,10 +26,14 @@ class SavingController : public testing::Test {
     environment.pass(10);
     std::vector<priority::Run> runs;
     if (busy) runs.push_back(ran(++jobs, 7, 4, environment.time - 10, environment.time));
-    ledger.advance(runs, environment.time);
+    KeptBooks kept{std::move(usage.books), std::move(usage.runs)};
+    kept.step(context, runs, environment.time);
+    kept.runs.take_receipts();
+    usage = {std::move(kept.books), std::move(kept.runs), {}, {}};
     store.check_files();
-    store.capture(header, {{"", &ledger}}, sections);
-    return store.save({}, {environment.time, kNoon});
+    store.capture(header, usage, sections);
+    static_cast<void>(store.commit());
+    return store.beat({}, {environment.time, kNoon});
   }
 
   FoundState restart() {
@@ -40,20 +43,22 @@ class SavingController : public testing::Test {
 
   void expect_nothing_lost(const FoundState& found) {
     ASSERT_TRUE(found.state);
-    EXPECT_EQ(found.state->ledger.time, environment.time);
-    const Ledger loaded(found.state->ledger);
-    EXPECT_NEAR(counter(loaded, 7), counter(ledger, 7), 1e-9);
-    const auto in_window = [&](const Ledger& of) {
-      return of.state().windows[0].totals(environment.time)[of.find({Holder::kAssociation, 7})];
+    EXPECT_EQ(found.state->time(), environment.time);
+    const Books& loaded = found.state->usage.books;
+    EXPECT_NEAR(counter(loaded, 7), counter(usage.books, 7), 1e-9);
+    const auto in_window = [&](const Books& of) {
+      return of.main().recent(*context.tree, Holder::kAssociation)[context.tree->find(7)];
     };
-    EXPECT_NEAR(in_window(loaded), in_window(ledger), 1e-4);
-    EXPECT_EQ(loaded.state().marks.size(), jobs);
+    EXPECT_NEAR(in_window(loaded), in_window(usage.books), 1e-4);
+    EXPECT_EQ(found.state->usage.runs.changes(true).ended.size(), jobs);
   }
 
   TestEnvironment environment;
   StateStore store{environment, environment.folder};
   StateHeader header;
-  Ledger ledger;
+  Site site;
+  Context context;
+  UsageState usage;
   std::vector<state::Section> sections;
   std::uint32_t jobs = 0;
 };
@@ -77,8 +82,8 @@ TEST_F(SavingController, AppendsWhatChangedAndKeepsTheFileWithinTwiceItsSize) {
   EXPECT_TRUE(environment.read(kState).starts_with(first));
   EXPECT_LT(environment.read(kState).size(), first.size() + first.size() / 100);
   for (int i = 0; i < 300; ++i) period(true);
-  std::string whole;
-  encode_state(header, ledger.state(), whole);
+  UsageState copy = usage;
+  const std::string whole = StateEncoder().encode(header, copy, {}).bytes;
   EXPECT_LE(environment.read(kState).size(), 2 * whole.size());
   expect_nothing_lost(restart());
 }
@@ -115,7 +120,7 @@ TEST_F(SavingController, TakesAnAppendThatACrashCutShortForNoDamage) {
   environment.write(kState, environment.read(kState).substr(0, before.size() + 30));
   environment.write(kState + ".old", before);
   environment.write(kBeat, heartbeat);
-  EXPECT_EQ(restart().state.value().ledger.time, environment.time - 10);
+  EXPECT_EQ(restart().state.value().time(), environment.time - 10);
   EXPECT_EQ(environment.log, "");
 }
 
@@ -124,7 +129,7 @@ TEST_F(SavingController, FallsBackOnePeriodIfTheHeartbeatIsDamaged) {
   for (int i = 0; i < 50; ++i) period(false);
   environment.write(kBeat, "x");
   const FoundState found = restart();
-  EXPECT_EQ(found.state.value().ledger.time, environment.time - 10);
+  EXPECT_EQ(found.state.value().time(), environment.time - 10);
   EXPECT_TRUE(found.from_previous);
   EXPECT_THAT(environment.log, HasSubstr("is damaged"));
 }
@@ -175,20 +180,9 @@ TEST_F(SavingController, SavesNewUsersAndSettingsWithNoJobRunning) {
   EXPECT_EQ(saved.users[1].name, "bob");
 }
 
-TEST_F(SavingController, KeepsTheFormat1FileAtTheUpgrade) {
-  const std::string old =
-      read_file(SOURCE_DIR "/test/unit/io/state/fixtures/version-1.state", 1U << 20U).value();
-  environment.write(kState, old);
-  ASSERT_EQ(store.load().state.value().version, 1);
-  period(true);
-  store.start_over();
-  period(true);
-  EXPECT_EQ(environment.read(kState + ".format1"), old);
-  EXPECT_EQ(restart().state.value().version, 2);
-}
-
 TEST_F(SavingController, NeverOverwritesANewerFile) {
-  const std::string newer = state::preamble(kStateMagic, 3) + "what a later release writes";
+  const std::string newer =
+      state::preamble(kStateMagic, kStateVersion + 1) + "what a later release writes";
   environment.write(kState, newer);
   EXPECT_FALSE(store.load().state);
   EXPECT_FALSE(period(true));

@@ -10,8 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "priority/ledger.h"
-#include "priority/named_ledgers.h"
+#include "core/kept_books.h"
 #include "priority/snapshot.h"
 
 namespace priority {
@@ -124,7 +123,7 @@ struct Site {
     Usage given;
     given.raw.resize(fixed.tree->size());
     for (const auto& [key, used] : usage) given.raw[fixed.tree->find(id(key))] = used;
-    given.named = ledgers.usage(*fixed.policy, *fixed.tree, Holder::kAssociation);
+    given.named = kept.usage(fixed).named;
     return prepare(fixed, given, std::vector<Job>(jobs.begin(), jobs.end()), now);
   }
 
@@ -149,7 +148,7 @@ struct Site {
   Settings settings;
   Cluster cluster;
   Tables tables;
-  NamedLedgers ledgers;
+  KeptBooks kept;
   std::vector<Association> associations{{1, kNoParent, "root", "", ""}};
   std::map<std::string, double> usage;
   std::deque<Job> jobs;
@@ -176,12 +175,6 @@ inline priority::Run ran(std::uint32_t job_id, std::uint32_t association, double
   run.seconds = until - start;
   run.rate = {{Holder::kAssociation, association}, 0, 0, 1, cpus, {cpus}};
   return run;
-}
-
-inline double counter(const Ledger& ledger, std::uint32_t id, std::size_t index = kRawCounter,
-                      Holder::Kind kind = Holder::kAssociation) {
-  const std::uint32_t at = ledger.find({kind, id});
-  return at == kNoIndex ? 0 : ledger.counters(at)[index];
 }
 
 }  // namespace priority

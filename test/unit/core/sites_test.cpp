@@ -101,13 +101,13 @@ class GpuLab : public testing::Test {
 
 TEST_F(GpuLab, TheWholeCalculationPutsBFirst) {
   const Context context = site.context();
-  Ledger ledger;
+  Books ledger;
+  ledger.advance(kNoon - 7 * kDay);
   ledger.configure(*context.policy);
-  ledger.advance({}, kNoon - 7 * kDay);
-  ledger.overwrite({Holder::kAssociation, site.id("A")}, std::array{15000.0});
-  ledger.advance({}, kNoon - 2 * kDay);
-  ledger.overwrite({Holder::kAssociation, site.id("B")}, std::array{5000.0});
-  ledger.advance({}, kNoon);
+  ledger.book({}).overwrite({Holder::kAssociation, site.id("A")}, std::array{15000.0});
+  ledger.advance(kNoon - 2 * kDay);
+  ledger.book({}).overwrite({Holder::kAssociation, site.id("B")}, std::array{5000.0});
+  ledger.advance(kNoon);
   EXPECT_NEAR(site.usage["A"] = counter(ledger, site.id("A")), 7500, 1e-6);
   EXPECT_NEAR(site.usage["B"] = counter(ledger, site.id("B")), 4101.677, 1e-3);
 
@@ -137,11 +137,9 @@ TEST_F(GpuLab, TwoCpusFourGigabytesAndAGpuCost4800InTenMinutes) {
   const auto weights = parse_tres_weights("CPU=1,Mem=0.25G,GRES/gpu=5", site.cluster.tres).value();
   site.request(site.jobs[0], 2, 4096, 1);
   site.settings.half_life = 0;
-  Ledger ledger;
-  ledger.configure(*site.context().policy);
   const double rate = billing(site.jobs[0].tres, weights, site.cluster.tres, {});
-  ledger.advance(std::array{ran(1, 5, rate, kNoon - 600, kNoon)}, kNoon);
-  EXPECT_EQ(counter(ledger, 5), 4800);
+  site.kept.step(site.context(), std::array{ran(1, 5, rate, kNoon - 600, kNoon)}, kNoon);
+  EXPECT_EQ(counter(site.kept.books, 5), 4800);
 }
 
 TEST(Institute, APlaceInTheTreeAndTheQosBothCount) {

@@ -48,11 +48,9 @@ TEST_F(PluginRecordTest, ARunThatHasStoppedIsNotThisOne) {
   EXPECT_FALSE(read_plugin_record(folder_, booted_).status);
 }
 
-TEST_F(PluginRecordTest, ARecalculationWithNoStatusIsAnotherPluginsOrAnEarlierReleases) {
+TEST_F(PluginRecordTest, ARecalculationWithNoStatusIsAnotherPlugins) {
   put(LastDecay::kName, encode_last_decay({booted_ + 1, 0}));
   EXPECT_EQ(read_plugin_record(folder_, booted_).plugin, Seen::kOther);
-  put(kStateFileName, "");
-  EXPECT_EQ(read_plugin_record(folder_, booted_).plugin, Seen::kEarlierRelease);
 }
 
 TEST_F(PluginRecordTest, AFolderOlderThanTheRunIsALeftover) {

@@ -8,7 +8,7 @@
 #include <random>
 #include <tuple>
 
-#include "priority/ledger.h"
+#include "core/kept_books.h"
 #include "scenes.h"
 
 namespace priority::replay {
@@ -20,10 +20,7 @@ class PlainModel {
       : workload_(workload),
         jobs_(workload.jobs),
         starts_(jobs_.size()),
-        priorities_(jobs_.size()) {
-    ledger_.configure(policy());
-    ledger_.set_tree(*workload.context.tree);
-  }
+        priorities_(jobs_.size()) {}
 
   std::vector<Time> run() {
     const Time first = jobs_[0].eligible;
@@ -74,12 +71,12 @@ class PlainModel {
       run.rate.billing = workload_.billing(jobs_[at]);
       run.rate.tres.assign(view(at).tres.begin(), view(at).tres.end());
     }
-    ledger_.advance(runs, now_);
+    kept_.step(workload_.context, runs, now_);
     std::vector<Job> waiting;
     waiting.reserve(queue_.size());
     for (const std::uint32_t at : queue_) waiting.push_back(view(at));
     snapshot_ = std::make_unique<Snapshot>(
-        prepare(workload_.context, ledger_.usage(*workload_.context.tree), waiting, now_));
+        prepare(workload_.context, kept_.usage(workload_.context), waiting, now_));
     for (const std::uint32_t at : queue_) {
       const std::uint32_t priority = snapshot_->score(view(at), view(at).placements[0]).priority;
       priorities_[at] =
@@ -122,7 +119,7 @@ class PlainModel {
 
   const Workload& workload_;
   const std::vector<Workload::Entry>& jobs_;
-  Ledger ledger_;
+  KeptBooks kept_;
   std::unique_ptr<Snapshot> snapshot_;
   std::vector<std::uint32_t> queue_;
   std::vector<Time> starts_;

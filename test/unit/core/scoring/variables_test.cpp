@@ -202,15 +202,13 @@ TEST_F(Variables, ATresHasALedgerOfItsOwnAndRunningJobsAreSummed) {
       "age=fair_tree('gres/gpu'),qos=user_running,site=account_running,"
       "assoc=user_running_jobs,jobsize=account_running_jobs";
   const Context context = site.context();
-  Ledger ledger;
-  ledger.configure(*context.policy);
   std::vector<priority::Run> runs{ran(1, site.id("ann"), 1, kNoon - 10, kNoon, false),
                                   ran(2, site.id("bob"), 32, kNoon - 10, kNoon, false),
                                   ran(3, site.id("ann@arts"), 4, kNoon - 10, kNoon, false),
                                   ran(4, site.id("ann"), 8, kNoon - 10, kNoon)};
   runs[0].rate.tres = {1, 0, 0, 0, 0, 0, 0, 0, 2};
-  ledger.advance(runs, kNoon);
-  const Snapshot snapshot = prepare(context, ledger.usage(*context.tree), {}, kNoon);
+  site.kept.step(context, runs, kNoon);
+  const Snapshot snapshot = prepare(context, site.kept.usage(context), {}, kNoon);
   const Job& job = site.job("ann");
   EXPECT_DOUBLE_EQ(snapshot.explain(job, {}, kAge).result, 1.0 / 3);
   EXPECT_EQ(snapshot.explain(job, {}, kQos).result, 5);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "priority/named_ledgers.h"
+#include "priority/books.h"
 
 #include <gtest/gtest.h>
 
@@ -29,7 +29,7 @@ class LedgersOfAPolicy : public testing::Test {
   }
 
   void see(const std::vector<DetailedRun>& runs, Time now) {
-    site.ledgers.advance(site.context(), Holder::kAssociation, runs, now);
+    site.kept.step(site.context(), runs, now);
   }
 
   DetailedRun run(std::uint32_t id, const std::string& user, double cpus, Time from, Time until,
@@ -82,11 +82,13 @@ TEST_F(LedgersOfAPolicy, UsageThatWasNotGivenIsMissing) {
   EXPECT_TRUE(std::isnan(snapshot.explain(site.job("ann"), {}, kSite).result));
 }
 
-TEST_F(LedgersOfAPolicy, AChargeBelowZeroOrMissingIsZero) {
+TEST_F(LedgersOfAPolicy, AChargeBelowZeroIsZeroAndAMissingOneIsCounted) {
   start("[ledger a]\ncharge = -1\n[ledger b]\ncharge = sqrt(-1)\n[ledger c]\ncharge = inf");
   see({run(1, "ann", 1, kNoon, kNoon + 10)}, kNoon + 10);
   EXPECT_EQ(value("raw_usage(a) + raw_usage(b)", "ann"), 0);
   EXPECT_TRUE(std::isfinite(value("raw_usage(c)", "ann")));
+  EXPECT_EQ(site.kept.books.ledger("a")->unpriced, 0);
+  EXPECT_EQ(site.kept.books.ledger("b")->unpriced, 1);
 }
 
 TEST_F(LedgersOfAPolicy, AChargeIsWorkedOutAtTheStartAndAtAResize) {
@@ -132,7 +134,7 @@ TEST_F(LedgersOfAPolicy, OneThatIsDroppedIsKeptForThirtyDays) {
   EXPECT_EQ(value("raw_usage(l)", "ann"), 100);
   start("", kNoon + 30 * kDay);
   see({}, kNoon + 60 * kDay + 1);
-  EXPECT_TRUE(site.ledgers.empty());
+  EXPECT_EQ(site.kept.books.ledger("l"), nullptr);
 }
 
 TEST_F(LedgersOfAPolicy, APeriodEndsAtLocalMidnightAcrossAChangeOfSummerTime) {
@@ -199,11 +201,11 @@ TEST_F(LedgersOfAPolicy, TheyCountUnixUsersWithNoDatabase) {
   std::vector<DetailedRun> runs{{ran(1, 0, 1, kNoon, kNoon + 10), {}},
                                 {ran(2, 1001, 1, kNoon, kNoon + 10), {}}};
   for (DetailedRun& each : runs) each.run.rate.holder.kind = Holder::kUser;
-  NamedLedgers ledgers;
-  ledgers.advance(context, Holder::kUser, {}, kNoon);
-  ledgers.advance(context, Holder::kUser, runs, kNoon + 10);
-  Usage usage;
-  usage.named = ledgers.usage(*context.policy, *context.tree, Holder::kUser);
+  KeptBooks kept;
+  kept.with_database = false;
+  kept.step(context, kNoon);
+  kept.step(context, runs, kNoon + 10);
+  const Usage usage = kept.usage(context);
   Job job;
   job.association = 1001;
   EXPECT_DOUBLE_EQ(prepare(context, usage, {}, kNoon + 10).explain(job, {}, kSite).result, 0.75);

@@ -10,7 +10,7 @@
 
 #include "core/site.h"
 #include "io/state/heartbeat.h"
-#include "io/state/named_ledger_sections.h"
+#include "io/state/state_encoder.h"
 #include "priority/calendar.h"
 
 namespace priority {
@@ -33,7 +33,6 @@ class World {
     for (const char* name : {"a", "b", "c"}) site_.user(name, "root");
     context_ = site_.context();
     now_ = midnight(kNoon) - 700;
-    ledger_.configure(*context_.policy);
     look();
     save();
   }
@@ -108,6 +107,7 @@ class World {
     } else {
       run.resized = now_;
       run.rate.billing /= 2;
+      run.rate.tres[kCpu] /= 2;
     }
   }
 
@@ -120,8 +120,9 @@ class World {
   }
 
   void report(const priority::Run& run) {
-    if (ledger_.can_post(now_)) ledger_.post(run);
-    reported_.push_back(detailed(run));
+    if (!kept_.books.is_current(now_)) return reported_.push_back(detailed(run));
+    kept_.runs.see(kept_.books, run, detailed(run).details);
+    kept_.runs.post(kept_.books, {&run.job_id, 1});
   }
 
   // A job that is requeued may come back in the other partition.
@@ -132,10 +133,9 @@ class World {
   }
 
   void save() {
-    StateEncoder::Ledgers ledgers{{"", &ledger_}};
-    std::vector<state::Section> sections;
-    list_named_ledgers(named_, ledgers, sections);
-    const StateEncoder::Save made = encoder_.encode({}, ledgers, sections);
+    UsageState usage{std::move(kept_.books), std::move(kept_.runs), {}, {}};
+    const StateEncoder::Save made = encoder_.encode({}, usage, {});
+    kept_ = {std::move(usage.books), std::move(usage.runs)};
     encoder_.confirm();
     if (made.kind == StateEncoder::Save::Kind::kWhole) saved_.clear();
     saved_ += made.bytes;
@@ -145,20 +145,18 @@ class World {
   void crash() {
     const Heartbeat heartbeat = decode_heartbeat(heartbeat_).value();
     SavedState state = decode_state(saved_, &heartbeat.record).value();
-    named_ = take_named_ledgers(state);
+    kept_ = {std::move(state.usage.books), std::move(state.usage.runs)};
     reported_.clear();
-    ledger_ = Ledger(std::move(state.ledger));
-    ledger_.configure(*context_.policy);
     encoder_.start_over();
   }
 
   void look() {
-    ledger_.advance(runs_, now_);
     std::vector<DetailedRun> sightings = std::exchange(reported_, {});
     for (const priority::Run& run : runs_) sightings.push_back(detailed(run));
-    named_.advance(context_, Holder::kAssociation, sightings, now_);
-    const auto named = named_.usage(*context_.policy, *context_.tree, Holder::kAssociation);
-    const Usage usage = ledger_.usage(*context_.tree);
+    kept_.step(context_, sightings, now_);
+    kept_.runs.take_receipts();
+    const Usage usage = kept_.usage(context_);
+    const auto& named = usage.named;
     for (std::uint32_t user = 0; user < history_.size(); ++user) {
       const auto newest = [&](Time seconds) {
         const auto& all = history_[user];
@@ -166,7 +164,7 @@ class World {
                                0.0);
       };
       const double total = newest(now_);
-      ASSERT_NEAR(counter(ledger_, user + 2), total, 1e-8 * (1 + total)) << now_;
+      ASSERT_NEAR(counter(kept_.books, user + 2), total, 1e-8 * (1 + total)) << now_;
       // The usage of all of a named ledger's partitions.
       const std::uint32_t at = context_.tree->find(user + 2);
       const auto sum = [&](const LedgerUsage& parts, std::vector<double> LedgerPart::*list) {
@@ -190,9 +188,8 @@ class World {
   Site site_;
   Context context_;
   Time now_ = 0;
-  Ledger ledger_;
-  NamedLedgers named_;
-  std::vector<DetailedRun> reported_;  // ends that the named ledgers have not seen yet
+  KeptBooks kept_;
+  std::vector<DetailedRun> reported_;  // ends that could not be charged at once
   StateEncoder encoder_;
   std::string saved_;
   std::string heartbeat_;

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "io/state/book_fields.h"
+
+#include <algorithm>
+
+namespace priority::state {
+namespace {
+
+constexpr std::string_view kPreviousMark = "-1";
+
+}  // namespace
+
+void write_book(Writer& out, const BookState& book) {
+  out.field(book.time);
+  contents_layout(out, book);
+}
+
+Book read_book(Reader& in, Time time) {
+  BookState book;
+  book.time = time;
+  contents_layout(in, book);
+  const std::size_t rows = book.rows.size();
+  require(book.counters.size() == rows * (kFirstTresCounter + book.tres.size()),
+          "its counters do not match its rows");
+  for (const Window& window : book.windows) {
+    require(window.length > 0 && window.oldest < Window::kBuckets &&
+                std::abs(window.open_since) < kLatest && window.open.size() == rows &&
+                window.scales.size() == Window::kBuckets &&
+                window.closed.size() == rows * Window::kBuckets &&
+                (window.tres.empty() || find_tres(book.tres, window.tres)),
+            "a window does not match its rows");
+  }
+  return Book(std::move(book));
+}
+
+void apply_changes(Reader& in, Book& book) {
+  BookChanges changes;
+  changes_layout(in, changes);
+  for (const double since : changes.open_since) {
+    require(std::abs(since) < kLatest, "a time is out of range");
+  }
+  require(book.apply(changes), "a change does not match its book");
+}
+
+std::string section_name(const BookName& name) {
+  return name.ledger + std::string(name.previous ? kPreviousMark : "") + "/" + name.partition;
+}
+
+BookName book_name(std::string_view section) {
+  const std::size_t slash = std::min(section.find('/'), section.size());
+  std::string_view ledger = section.substr(0, slash);
+  const bool previous = ledger.ends_with(kPreviousMark);
+  if (previous) ledger.remove_suffix(kPreviousMark.size());
+  return {std::string(ledger), std::string(section.substr(std::min(slash + 1, section.size()))),
+          previous};
+}
+
+Books checked_books(BooksState state) {
+  const std::vector<Ledger>& ledgers = state.ledgers;
+  require(ledgers.size() >= 2 && ledgers[0].name == kMainLedger && ledgers[1].name == kQosLedger &&
+              state.books.contains({}) && state.lead >= 0,
+          "it has no main ledger");
+  for (const Ledger& ledger : ledgers) {
+    require(!ledger.eras.empty() && std::ranges::is_sorted(ledger.eras, {}, &Ledger::Era::from) &&
+                std::ranges::count(ledgers, ledger.name, &Ledger::name) == 1 &&
+                (ledger.is_named() || (ledger.dropped == 0 && ledger.previous_since == 0)),
+            "a ledger's rules are not sound");
+    for (const Ledger::Era& era : ledger.eras) {
+      require(era.rules.half_life >= 0 && era.rules.window >= 0, "a duration is negative");
+    }
+  }
+  for (const auto& [name, book] : state.books) {
+    const auto ledger = std::ranges::find(ledgers, name.ledger, &Ledger::name);
+    require(
+        ledger != ledgers.end() && (ledger->is_named() ? book.state().tres.empty()
+                                                       : name.partition.empty() && !name.previous),
+        "a book does not match its ledger");
+  }
+  for (const UsageEvent& event : state.events) {
+    require(event.kind == UsageEvent::kDebit || (event.amount >= 0 && event.amount <= 1),
+            "an event's part is out of range");
+  }
+  return Books(std::move(state));
+}
+
+}  // namespace priority::state
