@@ -72,6 +72,7 @@ struct TraceJob {
   bool interactive = false;
   bool in_array = false;
   bool partition_limit = false;  ///< `limit` is kUnlimited only since it is the partition's
+  bool tells_tres = false;  ///< whether its row shows more of the allocation than CPUs and nodes
   /// These three are known only from sacct's SubmitLine.
   bool exclusive = false;
   bool several_partitions = false;
@@ -95,7 +96,7 @@ struct Trace {
   std::uint64_t first_step_line = 0;
   bool tells_interactive = false;  ///< whether the file shows which jobs were
   bool from_swf = false;
-  bool tells_tres = false;  ///< whether the file shows more of an allocation than CPUs and nodes
+  bool tells_eligible = false;  ///< whether the file shows when jobs became eligible
   Tally skipped;
   std::vector<std::string> notes;  ///< what an admin should know of how it was read
 };

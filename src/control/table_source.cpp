@@ -55,8 +55,14 @@ Result<Table> TableSource::parse(std::string_view bytes, std::string_view file_n
 }
 
 std::string TableSource::lacks(const Table& table, const std::string& column) const {
-  return printable(path) + ": there is no column " + quote(column) +
-         suggestion(column, table.columns());
+  std::vector<std::string> spellable = table.columns();
+  std::erase_if(spellable, [](const std::string& name) {
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos;
+  });
+  const std::string nearest = suggestion(column, table.columns());
+  return printable(path) + ": there is no column " + quote(column) + nearest +
+         (nearest == suggestion(column, spellable) ? ""
+                                                   : " No formula can spell that, so rename it");
 }
 
 Result<std::shared_ptr<const Table>> TableSource::load() const {

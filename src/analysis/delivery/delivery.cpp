@@ -11,6 +11,7 @@
 #include "analysis/delivery/prices.h"
 #include "core/statistics.h"
 #include "io/format.h"
+#include "io/trace/trace_builder.h"
 
 namespace priority {
 namespace {
@@ -98,7 +99,11 @@ class DeliveryMeter {
     got.jobs += counted ? 0 : 1;
     got.seconds += rate * static_cast<double>(end - begin);
     if (with_history_) add_history(begin, end, rate, got.history);
-    unbilled_ += rate == 0 && !counted ? 1 : 0;
+    if (prices_.works_out(job)) {
+      unpriced_ += counted ? 0 : 1;
+    } else if (rate == 0 && !counted) {
+      ++unbilled_;
+    }
     unstarted_ += job.start == 0 && !counted ? 1 : 0;
     if (!starts_inside || earlier || job.start == 0) return;
     const auto wait = static_cast<double>(job.start - job.eligible);
@@ -171,9 +176,13 @@ class DeliveryMeter {
     for (const auto& more : {result_.period.notes, recipients_.notes, past_.notes}) {
       notes.insert(notes.end(), more.begin(), more.end());
     }
-    if (prices_.from_weights()) {
-      notes.emplace_back("the trace recorded no billing, so it follows from TRESBillingWeights");
-    } else if (prices_.tres() == "billing" && past_.ledger.empty() && unbilled_ > 0) {
+    if (unpriced_ > 0) {
+      notes.push_back(
+          fmt::format("the trace recorded no billing{}, so it follows from {}",
+                      unpriced_ < result_.total.jobs ? " for " + count_of(unpriced_, "job") : "",
+                      prices_.has_weights() ? "TRESBillingWeights" : "the CPUs"));
+    }
+    if (prices_.tres() == "billing" && past_.ledger.empty() && unbilled_ > 0) {
       notes.push_back(fmt::format("jobs that Slurm billed nothing for: {}", unbilled_));
     }
     if (unstarted_ > 0) {
@@ -188,7 +197,7 @@ class DeliveryMeter {
   // The reader counts running jobs as skipped, since they cannot be replayed.
   void note_skipped() {
     for (const Tally::Entry& entry : past_.trace.skipped.entries) {
-      const std::uint64_t kept = entry.reason == "still running" ? past_.trace.running.size() : 0;
+      const std::uint64_t kept = entry.reason == kStillRunning ? past_.trace.running.size() : 0;
       if (entry.count <= kept) continue;
       result_.notes.push_back(fmt::format("{} of the trace left out: {} (first: {})",
                                           count_of(entry.count - kept, "job"), entry.reason,
@@ -204,6 +213,7 @@ class DeliveryMeter {
   std::vector<Delivered> delivered_;
   std::map<std::int64_t, std::vector<double>> waits_by_size_;
   std::unordered_map<std::string_view, bool> interrupted_;  // by id: whether it has been counted
+  std::size_t unpriced_ = 0;
   std::size_t unbilled_ = 0;
   std::size_t unstarted_ = 0;
 };

@@ -31,11 +31,17 @@ Result<PastPrices> PastPrices::of(const SitePast& past, const std::string& tres)
       held.push_back(trace.tres[at]);
     }
   }
-  if (find_tres(held, tres)) return PastPrices(past, find_tres(trace.tres, tres).value_or(kCpu));
+  const bool is_held = find_tres(held, tres).has_value();
   if (!equals_ignoring_case(tres, "billing")) {
+    if (is_held) return PastPrices(past, find_tres(trace.tres, tres).value_or(kCpu));
     return failure("no job of the trace held " + quote(tres) + "; they held " + join(held));
   }
-  PastPrices prices(past, kCpu);
+  PastPrices prices(past, is_held ? kBilling : kCpu);
+  prices.has_billing_ = is_held;
+  if (is_held && std::ranges::all_of(trace.jobs, &TraceJob::tells_tres) &&
+      std::ranges::all_of(trace.running, &TraceJob::tells_tres)) {
+    return prices;
+  }
   return prices.find_weights().map([&] { return std::move(prices); });
 }
 
@@ -49,6 +55,7 @@ Result<void> PastPrices::find_weights() {
     if (!given) return failure("TRESBillingWeights: " + given.error());
     if (given->empty()) continue;
     tres_ = kBilling;
+    has_weights_ = true;
     for (const std::string& name : trace.tres) {
       const auto known = find_tres(conf.tres, name);
       weights_[at].push_back(known ? (*given)[*known] : 0);
@@ -61,7 +68,7 @@ Result<void> PastPrices::find_weights() {
 double PastPrices::rate(const TraceJob& job) const {
   if (!past_->rates.empty()) return past_->rates[job.line];
   const auto& counts = past_->trace.resources[job.allocated];
-  if (!from_weights()) return tres_amount(counts[tres_]);
+  if (!works_out(job)) return tres_amount(counts[tres_]);
   return billing(counts, weights_[job.partition], past_->trace.tres, past_->conf.settings.flags);
 }
 

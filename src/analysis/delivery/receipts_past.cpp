@@ -32,6 +32,7 @@ class ReceiptsAsTrace {
     std::vector<TraceJob>& jobs = past_.trace.jobs;
     TraceJob job;
     job.id = run.job();
+    job.tells_tres = true;
     job.submit = details.submit;
     job.eligible = details.eligible;
     job.user = builder_.users.add(details.user);

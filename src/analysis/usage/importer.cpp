@@ -72,7 +72,7 @@ PastJob past_job_of(const Trace& trace, const TraceJob& job, bool running, const
     past.flags |= condition ? flag : 0;
   };
   flag_if(job.ending != TraceJob::Ending::kOther, Receipt::kInterrupted);
-  flag_if(!trace.tells_tres, Receipt::kLacksTres);
+  flag_if(!job.tells_tres, Receipt::kLacksTres);
   flag_if(trace.reservations.empty(), Receipt::kLacksReservation);
   flag_if(trace.wckeys.empty(), Receipt::kLacksWckey);
   flag_if(!trace.tells_interactive, Receipt::kLacksOrigin);

@@ -67,7 +67,16 @@ Numeral read_numeral(std::string_view cell) {
   return numeral;
 }
 
-Result<Date> read_date(std::string_view cell) {
+void DateOrders::study(std::string_view cell) {
+  if (cell.size() > kLongestCell || cell.find_first_of("/- ", 1) == std::string_view::npos) return;
+  // A year in front leaves no doubt, and most dates have one.
+  if (cell.find_first_not_of(kDigits) == 4) return;
+  const DateReadings date = read_date_text(cut_at_time_of_day(cell).first);
+  day_first |= date.day_first && !date.month_first;
+  month_first |= date.month_first && !date.day_first;
+}
+
+Result<Date> read_date(std::string_view cell, DateOrders shown) {
   const auto neither = [] { return failure("is neither a number nor a date"); };
   if (cell.size() > kLongestCell) return neither();
   const std::string text = plain_marks(cell);
@@ -75,7 +84,10 @@ Result<Date> read_date(std::string_view cell) {
   if (date.year_unclear) {
     return failure("is ambiguous: which part is the year? Write it as YYYY-MM-DD");
   }
-  if (date.ambiguous()) return failure("is ambiguous: day or month first? Write it as YYYY-MM-DD");
+  if (date.ambiguous() && shown.day_first == shown.month_first) {
+    return failure("is ambiguous: day or month first? Write it as YYYY-MM-DD");
+  }
+  if (date.month_first && shown.month_first) return *date.month_first;
   if (date.day_first) return *date.day_first;
   if (date.month_first) return *date.month_first;
   return neither();

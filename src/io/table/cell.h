@@ -19,8 +19,16 @@ struct Numeral {
 };
 Numeral read_numeral(std::string_view cell);
 
+/// Which orders of day and month the dates of a table show, as `12/31/2026` does.
+struct DateOrders {
+  bool day_first = false;
+  bool month_first = false;
+
+  void study(std::string_view cell);
+};
+
 /// Drops a time of day and a day of the week. Whether the day exists is for midnight() to say.
 /// An error completes a sentence that starts with the cell.
-Result<Date> read_date(std::string_view cell);
+Result<Date> read_date(std::string_view cell, DateOrders shown = {});
 
 }  // namespace priority

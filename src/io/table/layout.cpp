@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <tuple>
+#include <utility>
 
 #include "priority/text.h"
 
@@ -55,13 +56,14 @@ std::size_t find_name_column(const std::vector<std::string>& headers,
 bool heads_kind(const std::string& header, std::string_view kind) {
   const std::string word(kind);
   return header == word || header == word + "_name" || header == word + "name" ||
-         header == "slurm_" + word || (kind == "user" && header == "login");
+         header == "slurm_" + word || header == "slurm_" + word + "_name" ||
+         (kind == "user" && header == "login");
 }
 
 // Whether the first rows of the name column show that it cannot hold Slurm's names.
 bool holds_no_names(std::string_view text, const TableLayout& layout) {
-  constexpr std::array<std::string_view, 8> kCounterHeaders{"no",  "no.",   "nr",  "nr.",
-                                                            "row", "index", "s/n", "unnamed:_0"};
+  constexpr std::array<std::string_view, 6> kCounterHeaders{"no",    "nr",  "row",
+                                                            "index", "s_n", "unnamed:_0"};
   const std::string& header = layout.headers[layout.name_column];
   const bool headed_as_counter =
       std::count(kCounterHeaders.begin(), kCounterHeaders.end(), header) > 0;
@@ -82,7 +84,8 @@ bool holds_no_names(std::string_view text, const TableLayout& layout) {
               (headed_as_counter && short_number);
     spaced &= cells[row].find(' ') != std::string::npos;
   }
-  return counts || spaced;
+  std::ranges::sort(cells);
+  return counts || spaced || std::ranges::adjacent_find(cells) != cells.end();
 }
 
 // `No.,account,boost` means its second column. `project,account,boost` may mean either, and keeps
@@ -108,9 +111,14 @@ void weigh_name_columns(std::string_view text, std::span<const std::string> requ
 std::string column_name(std::string_view header) {
   if (header.starts_with('#')) header = trim(header.substr(1));
   std::string name;
+  bool gap = false;
   for (const char c : lower(header)) {
-    const bool gap = c == ' ' || c == '-' || c == '\n' || c == '\r';
-    if (!gap || !name.ends_with('_')) name += gap ? '_' : c;
+    if (std::string_view(" -\n\r()[]{}/.").find(c) != std::string_view::npos) {
+      gap = !name.empty() && !name.ends_with('_');
+      continue;
+    }
+    if (std::exchange(gap, false)) name += '_';
+    name += c;
   }
   return name;
 }

@@ -22,7 +22,7 @@ struct TableLayout {
   std::optional<CsvError> error{};                 ///< that hid the header
 };
 
-/// A header as formulas spell it: `End Date` is `end_date`.
+/// A header as formulas spell it: `End Date` is `end_date`, and `Award (Hours)` `award_hours`.
 std::string column_name(std::string_view header);
 
 /// Whether the row is a comment, or the fence of a table that was copied from a page.

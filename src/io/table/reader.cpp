@@ -60,7 +60,8 @@ std::optional<double> word_value(std::string_view cell) {
   return std::nullopt;
 }
 
-// Reads the rows twice: first to learn the decimal mark, then for their values.
+// Reads the rows twice: first to learn the decimal mark and the order of dates, then for their
+// values.
 class TableReader {
  public:
   // `required` ends with the `texts` columns that hold text.
@@ -145,6 +146,7 @@ class TableReader {
     for (TableColumn& column : columns_) {
       if (column.cell >= row.cells.size()) break;
       const std::string& cell = row.cells[column.cell];
+      if (!column.text) date_orders_.study(cell);
       if (column.text || cell.find_first_of(".,") == std::string::npos) continue;
       const Numeral numeral = read_numeral(cell);
       for (Marks* marks : {&column.marks, &marks_}) {
@@ -204,7 +206,7 @@ class TableReader {
     if (const auto value = word_value(cell)) return *value;
     const auto [point, comma] = read_numeral(cell);
     if (!point && !comma) {
-      const auto date = read_date(cell);
+      const auto date = read_date(cell, date_orders_);
       return date ? start_of_day(*date) : failure(date.error());
     }
     if (point && comma && *point != *comma) return choose_reading(cell, *point, *comma, column);
@@ -249,6 +251,7 @@ class TableReader {
   TableLayout layout_;
   std::vector<TableColumn> columns_;
   Marks marks_;
+  DateOrders date_orders_;
   std::size_t rows_ = 0;
   bool declared_empty_ = false;
   std::vector<double> values_;

@@ -27,7 +27,7 @@ constexpr std::array<JobcompKey, 8> kMiddleKeys{{{"JobState=", Field::kState},
                                                  {"NodeCnt=", Field::kAllocNodes},
                                                  {"ProcCnt=", Field::kAllocCpus}}};
 constexpr std::array<JobcompKey, 9> kLastKeys{{{"ReservationName=", Field::kReservation},
-                                               {"Tres=", Field::kAllocTres},
+                                               {"Tres=", Field::kReqTres},
                                                {"Gres=", Field::kReqGres},
                                                {"Account=", Field::kAccount},
                                                {"QOS=", Field::kQos},
@@ -72,6 +72,8 @@ JobcompReader::JobcompReader(std::string cluster, TraceBuilder& builder)
   FieldSet fields;
   for (const JobcompKey& each : kMiddleKeys) fields.set(static_cast<std::size_t>(each.field));
   for (const JobcompKey& each : kLastKeys) fields.set(static_cast<std::size_t>(each.field));
+  // Of memory and GRES, the request is all that this log will ever tell.
+  fields.set(static_cast<std::size_t>(Field::kAllocTres));
   jobs_.set_fields(fields);
 }
 

@@ -93,7 +93,7 @@ void SacctReader::read(std::string_view line, std::size_t number) {
         fmt::format("its values are over the limit of {} more than its columns", kMostSurplus));
   }
   if (all_empty(values_) && (unfinished_.text.empty() || values_.size() == 1)) return;
-  if (take_header(line)) return;
+  if (take_header(line) || closes_quote(line)) return;
   if (values_.size() >= layout_.columns().size()) {
     drop_unfinished();
     take_record(line, number, 1);
@@ -101,6 +101,24 @@ void SacctReader::read(std::string_view line, std::size_t number) {
     take_record(unfinished_.text, unfinished_.number, unfinished_rows_);
     unfinished_.text.clear();
   }
+}
+
+// A spreadsheet quotes a text with a line break, so the delimiters in that text do not count.
+bool SacctReader::closes_quote(std::string_view line) {
+  constexpr std::size_t kLongestQuoted = 4096;
+  const auto is_odd = [](std::string_view text) { return std::ranges::count(text, '"') % 2 == 1; };
+  if (unfinished_.text.size() > kLongestQuoted || !is_odd(unfinished_.text) || !is_odd(line)) {
+    return false;
+  }
+  const std::string record = fmt::format("{} {}", unfinished_.text, line);
+  std::vector<std::string_view> values;
+  layout_.split(record, values);
+  layout_.drop_padding(values);
+  if (values.size() != layout_.columns().size()) return false;
+  values_ = std::move(values);
+  take_record(record, unfinished_.number, 1);
+  unfinished_.text.clear();
+  return true;
 }
 
 // Returns whether the record is whole now, and in `values_`.
@@ -115,7 +133,7 @@ bool SacctReader::continue_record(std::string_view line, std::size_t number) {
     unfinished_values_ = 1;
     unfinished_rows_ = 0;
   }
-  unfinished_.text.append(line).append(" ");
+  unfinished_.text.append(unfinished_.text.empty() ? "" : " ").append(line);
   unfinished_values_ += values_.size() - 1;
   const std::size_t id = layout_.id_column();
   if (values_.size() > id + 1 && is_job_id(values_[id])) ++unfinished_rows_;

@@ -35,6 +35,7 @@ class SacctReader {
  private:
   void set_layout(SacctLayout layout);
   bool take_header(std::string_view line);
+  bool closes_quote(std::string_view line);
   bool continue_record(std::string_view line, std::size_t number);
   void drop_unfinished();
   void take_record(std::string_view record, std::size_t number, std::size_t rows);

@@ -12,8 +12,6 @@
 namespace priority {
 namespace {
 
-constexpr std::string_view kStillRunning = "still running";
-
 // The number that `text` starts with, or 0.
 std::uint32_t leading_number(std::string_view text) {
   std::uint32_t value = 0;
@@ -77,17 +75,22 @@ Result<std::string_view> SacctJobs::job_id(const SacctRow& row, std::size_t line
 }
 
 SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
-  job.submit = row.time(Field::kSubmit);
-  if (job.submit == 0) row.complain(Field::kSubmit, "a time");
-  const Time eligible = row.time(Field::kEligible);
-  Span span{row.time(Field::kStart), row.time(Field::kEnd)};
-  const bool has_ends = span.start != 0 && span.end != 0;
-  if (has_ends) span.run = span.end - span.start;
-
   // Elapsed comes first: it leaves out suspensions and knows no summer time.
   const Field field = is_unset(row.text(Field::kElapsedRaw)) ? Field::kElapsed : Field::kElapsedRaw;
   const std::string_view text = row.text(field);
-  const auto elapsed = parse_elapsed(text, field == Field::kElapsedRaw);
+  const auto elapsed = row.seconds(Field::kElapsed, Field::kElapsedRaw);
+  const auto pause = parse_elapsed(row.text(Field::kSuspended), false);
+  if (!pause && !elapsed && !is_unset(row.text(Field::kSuspended))) {
+    row.complain(Field::kSuspended, "a duration like 1-02:30:00");
+  }
+  const Time suspended = pause.value_or(0);
+
+  const auto [submit, eligible, start, end, in_doubt] =
+      row.times(elapsed ? std::optional(*elapsed + suspended) : std::nullopt);
+  job.submit = submit;
+  Span span{.start = start, .end = end, .in_doubt = in_doubt};
+  const bool has_ends = span.start != 0 && span.end != 0;
+  if (has_ends) span.run = span.end - span.start - suspended;
   // A spreadsheet shortens 02:30:00 to 2:30, which Slurm would read as minutes and seconds.
   const bool lacks_seconds = has_ends && has_two_parts(text) && span.run / 60 == elapsed;
   if (elapsed && !lacks_seconds) span.run = *elapsed;
@@ -98,14 +101,17 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
                    field == Field::kElapsed ? "a duration like 1-02:30:00" : "a whole number");
     }
   }
+  span.elapsed = span.run;
+  if (!has(Field::kStart) && span.run >= 0 && span.end > span.run + suspended) {
+    span.start = span.end - span.run - suspended;
+  }
   job.limit = time_limit_of(row, lacks_seconds);
   job.partition_limit =
       equals_ignoring_case(row.either(Field::kTimelimit, Field::kTimelimitRaw), "Partition_Limit");
 
   // After a resize, Submit is the time of the resize, but Start and Elapsed are the whole job's.
-  const Time began = span.start != 0 ? span.start : span.end - span.run;
-  const Time before = job.submit - began;
-  if (span.run > 0 && began > 0 && before > 0 && before <= span.run &&
+  const Time before = job.submit - span.start;
+  if (span.run > 0 && span.start > 0 && before > 0 && before <= span.run &&
       !near_clock_change(job.submit)) {
     span.run -= before;
     if (job.limit != TraceJob::kUnlimited && job.limit > before) job.limit -= before;
@@ -174,7 +180,7 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
 
   TraceJob job;
   const Span span = read_times(row, job);
-  RowResources resources = read_resources(row, builder_.tres, builder_.as_recorded);
+  RowResources resources = read_resources(row, span.elapsed, builder_.tres, builder_.as_recorded);
   if (!row.complaint().empty()) return failure(row.complaint());
 
   const std::string state = lower(row.text(Field::kState));
@@ -195,6 +201,8 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
   job.line = static_cast<std::uint32_t>(line);
   job.run = span.run < 0 ? TraceBuilder::kRunToTheEnd : static_cast<std::uint32_t>(span.run);
   job.ending = ending_of(state);
+  job.tells_tres = has(Field::kAllocTres) &&
+                   !(is_unset(row.text(Field::kAllocTres)) && is_unset(row.text(Field::kReqTres)));
   job.requested = builder_.add_resources(std::move(resources.requested));
   job.allocated = builder_.add_resources(std::move(resources.allocated));
   if (running) {
@@ -203,6 +211,17 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
   }
   if (span.run_from_ends) {
     builder_.remark("Elapsed cannot be read, so the run is from Start to End", line);
+  }
+  if (span.in_doubt) {
+    builder_.remark(
+        "a time is in the hour that comes twice, and the earlier is taken; export with "
+        "SLURM_TIME_FORMAT=%s",
+        line);
+  }
+  if (resources.only_request) {
+    builder_.remark(
+        "the request is counted, though a job may have held more; export AllocTRES or NCPUS too",
+        line);
   }
   if (resources.gpus_guessed) {
     builder_.remark(
@@ -232,7 +251,7 @@ void SacctJobs::finish() {
   fields_ = all_fields_;
   Trace& trace = builder_.trace;
   if (has(Field::kReservation)) trace.reservations = builder_.reservations.names();
-  trace.tells_tres = has(Field::kAllocTres);
+  trace.tells_eligible = has(Field::kEligible);
   if (has(Field::kWckey)) trace.wckeys = builder_.wckeys.names();
   trace.tells_interactive = has_submit_lines_ || !with_batch_step_.empty();
   if (trace.tells_interactive && !has_submit_lines_) tell_interactive_by_steps();

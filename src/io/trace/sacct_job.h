@@ -36,6 +36,8 @@ class SacctJobs {
     Time start = 0;
     Time end = 0;
     Time run = -1;
+    Time elapsed = 0;            // with the time before a resize
+    bool in_doubt = false;       // as in SacctRow::Times
     bool run_from_ends = false;  // since its Elapsed could not be read
   };
 

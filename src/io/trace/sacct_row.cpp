@@ -2,6 +2,7 @@
 #include "io/trace/sacct_row.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/suffixes.h"
 #include "io/table/cell.h"
@@ -138,6 +139,43 @@ Time SacctRow::time(Field field) {
   return 0;
 }
 
+SacctRow::Times SacctRow::times(std::optional<Time> length) {
+  constexpr std::array kInOrder{Field::kSubmit, Field::kEligible, Field::kStart, Field::kEnd};
+  std::array<Time, 4> first{};
+  std::array<Time, 4> doubts{};
+  unsigned doubtful = 0;
+  for (unsigned i = 0; i < first.size(); ++i) {
+    first[i] = time(kInOrder[i]);
+    if (i == 0 && first[i] == 0) complain(Field::kSubmit, "a time");
+    doubts[i] = first[i] == 0 ? 0 : times_.doubt();
+    doubtful |= doubts[i] > 0 ? 1U << i : 0;
+  }
+  Times best;
+  int best_fit = -1;
+  for (unsigned late = 0; late <= doubtful; ++late) {
+    if ((late & ~doubtful) != 0) continue;
+    std::array<Time, 4> read = first;
+    Time latest = 0;
+    int fit = 1;
+    for (unsigned i = 0; i < read.size(); ++i) {
+      read[i] += (late >> i & 1U) != 0 ? doubts[i] : 0;
+      if (read[i] != 0 && read[i] < latest) fit = 0;
+      latest = std::max(latest, read[i]);
+    }
+    if (read[3] - read[2] == length) fit += 2;
+    best.in_doubt |= fit == best_fit;
+    if (fit > best_fit) best = {read[0], read[1], read[2], read[3]};
+    best_fit = std::max(best_fit, fit);
+  }
+  return best;
+}
+
+std::optional<Time> SacctRow::seconds(Field field, Field raw) const {
+  const bool has_raw = !is_unset(text(raw));
+  return has_raw || !text(field).empty() ? parse_elapsed(text(has_raw ? raw : field), has_raw)
+                                         : std::nullopt;
+}
+
 std::uint64_t SacctRow::count(Field field) {
   if (is_unset(text(field))) return 0;
   const auto value = parse_rounded_count(text(field));
@@ -145,7 +183,7 @@ std::uint64_t SacctRow::count(Field field) {
   return value.value_or(0);
 }
 
-RowResources read_resources(SacctRow& row, NameList& tres, bool with_billing) {
+RowResources read_resources(SacctRow& row, Time elapsed, NameList& tres, bool with_billing) {
   RowResources found{TresCounts(kNode + 1), TresCounts(kNode + 1)};
   TresCounts& asked = found.requested;
   TresCounts& given = found.allocated;
@@ -156,6 +194,11 @@ RowResources read_resources(SacctRow& row, NameList& tres, bool with_billing) {
   read_tres_list(row, Field::kReqTres, asked, tres, false);
   read_tres_list(row, Field::kAllocTres, given, tres, with_billing);
   read_old_gpus(row, found, tres);
+  if (given[kCpu] == 0 && elapsed > 0) {
+    const Time cpu_time = row.seconds(Field::kCpuTime, Field::kCpuTimeRaw).value_or(0);
+    set_tres(given, "cpu", static_cast<std::uint64_t>((cpu_time + elapsed / 2) / elapsed), tres);
+  }
+  found.only_request = given[kCpu] == 0 && elapsed > 0;
   // Each stands in for what the other lacks.
   const bool lists_allocation = !is_unset(row.text(Field::kAllocTres));
   const bool lists_request = !is_unset(row.text(Field::kReqTres));

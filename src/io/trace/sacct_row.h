@@ -24,6 +24,19 @@ class SacctRow {
   /// These two are 0 also for a value that is not set.
   Time time(Field field);
   std::uint64_t count(Field field);
+  /// The seconds in `raw`, or else in `field`; nothing if neither can be read.
+  [[nodiscard]] std::optional<Time> seconds(Field field, Field raw) const;
+
+  struct Times {
+    Time submit = 0;
+    Time eligible = 0;
+    Time start = 0;
+    Time end = 0;
+    bool in_doubt = false;  ///< another reading fits as well
+  };
+  /// Where a clock time comes twice, it takes the earliest reading in which the job lasts `length`,
+  /// if that is known, and the times are in order.
+  Times times(std::optional<Time> length);
 
   /// Says that `field` is not `what`, unless there is a complaint already.
   void complain(Field field, std::string_view what);
@@ -39,10 +52,11 @@ class SacctRow {
 struct RowResources {
   std::vector<std::uint64_t> requested;
   std::vector<std::uint64_t> allocated;
+  bool only_request = false;  ///< the row does not show how many CPUs the job held
   bool gpus_guessed = false;  ///< they were asked for each task or socket, and no total is given
 };
 
-/// Adds to `tres` the names that it lacks.
-RowResources read_resources(SacctRow& row, NameList& tres, bool with_billing);
+/// Adds to `tres` the names that it lacks. `elapsed` is what CPUTime is a multiple of.
+RowResources read_resources(SacctRow& row, Time elapsed, NameList& tres, bool with_billing);
 
 }  // namespace priority

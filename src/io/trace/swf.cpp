@@ -87,7 +87,10 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   if (record[kSwfStatus] >= 2 && record[kSwfStatus] <= 4) {
     return builder_.add_step(number);
   }
-  const std::int64_t cpus = record[record[kSwfAskedCpus] > 0 ? kSwfAskedCpus : kSwfUsedCpus];
+  // A replay schedules the request, as the published ones do. A report counts what was held.
+  const bool takes_held =
+      record[kSwfAskedCpus] <= 0 || (builder_.as_recorded && record[kSwfUsedCpus] > 0);
+  const std::int64_t cpus = record[takes_held ? kSwfUsedCpus : kSwfAskedCpus];
   if (cpus <= 0) return builder_.skip("no CPUs", number);
   if (record[kSwfRun] < 0) return builder_.skip("no run time", number);
   constexpr int kCancelled = 5;

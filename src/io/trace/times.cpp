@@ -82,7 +82,7 @@ bool TimeParser::study(std::string_view text) {
 }
 
 // `clock` is a local time, read as if it were UTC.
-Time TimeParser::local_offset(Time clock) {
+TimeParser::LocalHour TimeParser::local_hour(Time clock) {
   const std::time_t hour = clock - clock % 3600;
   const auto [found, added] = offsets_.try_emplace(hour);
   if (!added) return found->second;
@@ -96,10 +96,14 @@ Time TimeParser::local_offset(Time clock) {
   std::tm check{};
   localtime_r(&plain, &check);
   const bool same_clock = check.tm_hour == local.tm_hour && check.tm_min == 0;
-  return found->second = (same_clock ? plain : std::mktime(&local)) - hour;
+  const std::time_t first = same_clock ? plain : std::mktime(&local);
+  const std::time_t next = first + 3600;
+  localtime_r(&next, &check);
+  return found->second = {first - hour, check.tm_hour == local.tm_hour ? 3600 : 0};
 }
 
 std::optional<Time> TimeParser::parse(std::string_view text) {
+  doubt_ = 0;
   const auto [date_text, clock_text] = cut_at_time_of_day(text);
   if (clock_text.empty() || text.size() > kLongestTime) {
     return within_range(parse_number(text).value_or(0));
@@ -113,8 +117,9 @@ std::optional<Time> TimeParser::parse(std::string_view text) {
   const auto day = std::chrono::year(date->year) / date->month / date->day;
   if (!day.ok()) return std::nullopt;
   const Time clock = std::chrono::sys_days(day).time_since_epoch().count() * kDay + time->seconds;
-  const Time offset = time->east_of_utc ? -*time->east_of_utc : local_offset(clock);
-  return within_range(static_cast<double>(clock + offset));
+  const LocalHour hour = time->east_of_utc ? LocalHour{-*time->east_of_utc} : local_hour(clock);
+  doubt_ = hour.doubt;
+  return within_range(static_cast<double>(clock + hour.offset));
 }
 
 bool near_clock_change(Time time) {

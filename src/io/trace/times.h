@@ -19,6 +19,9 @@ class TimeParser {
   /// Nothing for a date such as 3/4/2024 while it is not known whether days come first.
   std::optional<Time> parse(std::string_view text);
 
+  /// How much later the time that parse() last gave may be: an hour if its clock time comes twice.
+  [[nodiscard]] Time doubt() const { return doubt_; }
+
   /// Learns that order from the first date that shows it, such as 3/25/2024. Returns whether
   /// `text` still needs it.
   bool study(std::string_view text);
@@ -27,15 +30,21 @@ class TimeParser {
  private:
   enum class Order : std::uint8_t { kUnknown, kDayFirst, kMonthFirst };
 
+  struct LocalHour {
+    Time offset = 0;
+    Time doubt = 0;
+  };
+
   const DateReadings& readings_of(std::string_view date);
-  Time local_offset(Time clock);
+  LocalHour local_hour(Time clock);
 
   Order order_ = Order::kUnknown;
   // Most rows of a trace share their date, and their hour, with others.
   std::unordered_map<std::string, DateReadings> dates_;
   std::string last_date_;
   DateReadings last_readings_;
-  std::unordered_map<Time, Time> offsets_;
+  std::unordered_map<Time, LocalHour> offsets_;
+  Time doubt_ = 0;
 };
 
 /// Whether the local clocks are set forward or back within two hours of `time`.

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "io/format.h"
+#include "io/trace/joined_rows.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -21,7 +23,7 @@ auto record_key(const TraceJob& job) {
   return std::tie(job.submit, job.number, job.id, job.start, job.run, job.user);
 }
 
-auto submission_key(const TraceJob& job) { return std::tie(job.submit, job.number, job.id); }
+bool comes_before(const TraceJob& a, const TraceJob& b) { return record_key(a) < record_key(b); }
 
 }  // namespace
 
@@ -148,7 +150,6 @@ void TraceBuilder::remark(std::string_view what, std::size_t line, std::string_v
   remarks_.add(what, line, detail, 1);
 }
 
-// Of joined exports, a later one may show a job again, or show it ended.
 void TraceBuilder::finish_running() {
   auto& running = trace.running;
   Time last = 0;
@@ -158,17 +159,24 @@ void TraceBuilder::finish_running() {
     job.run = static_cast<std::uint32_t>(
         std::clamp<Time>(last - std::max(job.start, job.eligible), 0, TraceJob::kLongestRun));
   }
-  const auto earlier = [](const TraceJob& a, const TraceJob& b) {
-    return submission_key(a) < submission_key(b);
-  };
-  std::sort(running.begin(), running.end(), [&](const TraceJob& a, const TraceJob& b) {
-    return earlier(a, b) || (!earlier(b, a) && a.run > b.run);
-  });
-  const auto same = [&](const TraceJob& a, const TraceJob& b) { return !earlier(a, b); };
-  running.erase(std::unique(running.begin(), running.end(), same), running.end());
-  std::erase_if(running, [&](const TraceJob& job) {
-    return std::binary_search(trace.jobs.begin(), trace.jobs.end(), job, earlier);
-  });
+  std::sort(running.begin(), running.end(), comes_before);
+  const std::size_t rows = running.size();
+  if (!trace.from_swf) join_rows(trace);
+  for (Tally::Entry& entry : trace.skipped.entries) {
+    if (entry.reason == kStillRunning) entry.count -= rows - running.size();
+  }
+  std::erase_if(trace.skipped.entries, [](const Tally::Entry& entry) { return entry.count == 0; });
+  // Slurm may let a job overrun a little.
+  constexpr Time kOverrun = 3600;
+  for (const TraceJob& job : running) {
+    if (job.limit == TraceJob::kNotRecorded || job.run <= job.limit + kOverrun) continue;
+    remark(
+        "still running long after its time limit, and counted so; Slurm may have lost its end, so "
+        "see `sacctmgr show runawayjobs`",
+        job.line,
+        fmt::format("job {} has run {} under a limit of {}", printable(job.id),
+                    format_span(job.run), format_span(job.limit)));
+  }
 }
 
 Result<Trace> TraceBuilder::finish() && {
@@ -186,11 +194,8 @@ Result<Trace> TraceBuilder::finish() && {
     }
     return failure(message);
   }
-  const auto before = [](const TraceJob& a, const TraceJob& b) {
-    return record_key(a) < record_key(b);
-  };
-  if (!std::is_sorted(trace.jobs.begin(), trace.jobs.end(), before)) {
-    std::stable_sort(trace.jobs.begin(), trace.jobs.end(), before);
+  if (!std::is_sorted(trace.jobs.begin(), trace.jobs.end(), comes_before)) {
+    std::stable_sort(trace.jobs.begin(), trace.jobs.end(), comes_before);
   }
   finish_running();
   for (const Tally::Entry& entry : remarks_.tally.entries) {

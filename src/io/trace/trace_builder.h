@@ -14,6 +14,8 @@
 
 namespace priority {
 
+inline constexpr std::string_view kStillRunning = "still running";
+
 /// Numbers names from 0 in the order met.
 class NameList {
  public:

@@ -47,6 +47,29 @@ void warn_of_unused_qos(const std::vector<std::string>& options, ReplayInputs& i
   }
 }
 
+// Such a table has no effect, as when its first column holds ids.
+void warn_if_unmatched(const TableSource& source, const Table& table, ReplayInputs& inputs,
+                       const Accounting& accounting) {
+  const auto has_row = [&](const std::string& name) { return table.find_row(name).has_value(); };
+  const auto check = [&](auto slot, std::string_view kind, const std::vector<std::string>& names) {
+    if (source.slot != slot || std::ranges::any_of(names, has_row)) return;
+    inputs.warn(fmt::format(
+        "{}: no row names {} of the trace, so the table has no effect; its first row is {}",
+        source.key, kind, quote(table.names()[0])));
+  };
+  // The row of an account serves those below it.
+  const auto of_account = [&](const Association& each) { return has_row(each.account); };
+  if (table.names().empty()) return;
+  const Trace& trace = inputs.trace;
+  if (std::ranges::none_of(accounting.associations, of_account)) {
+    check(&Tables::accounts, "an account", trace.accounts);
+  }
+  check(&Tables::users, "a user", trace.users);
+  // With no such column, jobs take the default.
+  if (trace.partitions.size() > 1) check(&Tables::partitions, "a partition", trace.partitions);
+  if (trace.qos.size() > 1) check(&Tables::qos, "a QOS", trace.qos);
+}
+
 using Loaded = tl::expected<void, LoadFailure>;
 
 tl::unexpected<LoadFailure> refuse(const std::string& why, bool bad_call = false) {
@@ -128,6 +151,7 @@ class InputLoader {
       site.tables.*source.slot = *table;
       if (*table && !(*table)->remark().empty())
         inputs_.warn(source.key + ": " + (*table)->remark());
+      if (*table) warn_if_unmatched(source, **table, inputs_, accounts_.accounting);
     }
     return {};
   }
@@ -171,7 +195,7 @@ class InputLoader {
     if (!workload) return refuse(named.name + ": " + workload.error());
     list_unmodelled(inputs_.trace, site, files_.facts(), *workload);
     for (const std::string& note : workload->notes) inputs_.warn(note);
-    inputs_.policies.push_back({named.name, std::move(*workload)});
+    inputs_.policies.push_back({named.name, std::move(*workload), std::move(site)});
     return {};
   }
 

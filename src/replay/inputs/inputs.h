@@ -15,6 +15,7 @@ namespace priority::replay {
 struct ComparedPolicy {
   std::string name;
   Workload workload;
+  ReplaySetup site{};  ///< what the workload was fitted to
 
   [[nodiscard]] const Policy& policy() const { return *workload.context.policy; }
 };

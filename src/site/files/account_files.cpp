@@ -123,6 +123,23 @@ bool is_aligned_header(std::string_view line) {
          (words[0] == "Name" || words[0] == "Account" || words[0] == "Cluster");
 }
 
+// Where no file gives any account a parent, one with no users shows that there is a tree to miss.
+Result<void> check_for_lost_tree(const AccountRecords& records) {
+  std::set<std::string> with_users{"root"};
+  for (const auto& each : records.associations) {
+    if (!each.parent.empty()) return {};
+    if (!each.user.empty()) with_users.insert(lower(each.account));
+  }
+  for (const auto& each : records.associations) {
+    if (with_users.size() == 1 || with_users.contains(lower(each.account))) continue;
+    return failure(fmt::format(
+        "it has no ParentName column, so no tree, and the account {} has no users, so others may "
+        "be under it; add ParentName to sacctmgr's format=, or use `sacctmgr dump`",
+        quote(each.account)));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<void> read_account_file(ByteSource source, std::string_view cluster,
@@ -151,10 +168,15 @@ Result<void> read_account_file(ByteSource source, std::string_view cluster,
 Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
                                           std::string_view cluster) {
   AccountRecords records;
+  std::string listed;
   for (const std::string& path : paths) {
     const auto read = open_bytes(path).and_then(
         [&](auto bytes) { return read_account_file(std::move(bytes), cluster, records); });
     if (!read) return failure(path + ": " + read.error());
+    if (listed.empty() && !records.associations.empty()) listed = path;
+  }
+  if (const auto whole = check_for_lost_tree(records); !whole) {
+    return failure(listed + ": " + whole.error());
   }
   return records;
 }

@@ -96,6 +96,8 @@ class DumpReader {
       const std::string partition = line.text("partition");
       fresh = users_.insert(lower(parent_ + '\n' + line.name + '\n' + partition)).second;
       records_.associations.push_back({parent_, line.name, partition, "", line.values});
+    } else if (line.kind == "account" && equals_ignoring_case(line.name, "root")) {
+      records_.associations.push_back({"root", "", "", "", line.values});
     } else if (line.kind == "account" || line.kind == "project") {
       fresh = accounts_.emplace(lower(line.name), line.name).second;
       records_.associations.push_back({line.name, "", "", parent_, line.values});

@@ -129,15 +129,11 @@ TEST(TableReader, AFirstColumnThatCannotHoldNamesYieldsToTheOneHeadedSo) {
   };
   for (const std::string text :
        {"No.,account,boost\n1,bio,0.5\n2,chem,1\n", "Nr,Account Name,boost\n7,bio,0.5\n3,chem,1\n",
-        "id,account,boost\n0,bio,0.5\n1,chem,1\n",
+        "id,account,boost\n0,bio,0.5\n1,chem,1\n", "school,account,boost\nsci,bio,0.5\nsci,law,1",
         "PI,account,boost\nAnn Lee,bio,0.5\nBob Ng,chem,1\n"}) {
     EXPECT_EQ(accounts(text).value("bio", "boost"), 0.5) << text;
     EXPECT_EQ(accounts(text).remark(), "") << text;
   }
-  EXPECT_THAT(
-      parse_table("school,account,boost\nsci,bio,1\nsci,law,1", "t", required, {}, "account")
-          .error(),
-      HasSubstr("if they are in 'account', put it first"));
   const Table either = accounts("project,account,boost\n1042,bio,0.5\n");
   EXPECT_EQ(either.value("1042", "boost"), 0.5);
   EXPECT_FALSE(either.find_row("bio"));

@@ -121,7 +121,7 @@ TEST(SacctJob, ARunningJobIsKeptApartUnlessALaterExportShowsItsEnd) {
   ASSERT_EQ(trace.running.size(), 1U);
   EXPECT_EQ(trace.running[0].id, "2");
   EXPECT_EQ(trace.running[0].run, 9U);
-  EXPECT_THAT(skip_counts(trace), ElementsAre(Pair("still running", 3)));
+  EXPECT_THAT(skip_counts(trace), ElementsAre(Pair("still running", 1)));
 }
 
 }  // namespace

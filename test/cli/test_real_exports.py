@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Files as sites really have them. Each figure is worked out by hand from fixtures/exports."""
+
+import shutil
+
+import pytest
+
+from replay_folder import TOP, Folder
+
+HOUR = 3600
+DAY = "2026-05-04T"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    shutil.copytree(TOP / "test/cli/fixtures/exports", tmp_path, dirs_exist_ok=True)
+    return Folder(tmp_path)
+
+
+def by_name(result, key):
+    return {row["name"]: row[key] for row in result["rows"]}
+
+
+def notes(result):
+    return "\n".join(warning["message"] for warning in result["warnings"])
+
+
+def edit(folder, name, old, new):
+    text = (folder.path / name).read_text()
+    assert old in text
+    return folder.write(name, text.replace(old, new))
+
+
+@pytest.mark.parametrize("name, jobs, hours, wait", [
+    ("3-node-fail.txt", 1, 3, HOUR), ("4a-monthly.txt", 1, 100, 2 * HOUR),
+    ("4b-monthly-late.txt", 1, 100, 2 * HOUR), ("5-requested.txt", 1, 64, 0),
+    ("6a-suspended.txt", 1, 20, 0), ("7-joined.txt", 2, 16, 0), ("16-line-break.csv", 2, 12, 0)])
+def test_jobs_hours_and_waits(folder, name, jobs, hours, wait):
+    result = folder.json("report", name)
+    assert [result["total"][key] for key in ("jobs", "hours", "mean_wait")] == [jobs, hours, wait]
+    assert "left out" not in notes(result) and "billed nothing" not in notes(result)
+
+
+@pytest.mark.parametrize("name, old, new, jobs, hours", [
+    ("3-node-fail.txt", "NODE_FAIL", "FAILED", 1, 3),
+    ("3-node-fail.txt", "41|ines|optics|2026-05-04T08", "40|ines|optics|2026-05-04T08", 2, 3),
+    ("4a-monthly.txt", "COMPLETED", "RUNNING", 1, 100),
+    ("4b-monthly-late.txt", "2026-05-01T00:00:00|04:00:00", "2026-05-01T02:00:00|06:00:00", 1, 100),
+    ("5-requested.txt", "230400", "115200", 1, 32),
+    ("16-line-break.csv", "first pass\nsee", "a, b, c\nd\n\ne, f, g, h", 2, 12)])
+def test_others_of_their_kinds(folder, name, old, new, jobs, hours):
+    total = folder.json("report", edit(folder, name, old, new))["total"]
+    assert (total["jobs"], total["hours"]) == (jobs, hours)
+
+
+def test_a_request_that_is_counted_is_pointed_out(folder):
+    result = folder.json("report", edit(folder, "5-requested.txt", "CPUTimeRAW", "Other"))
+    assert result["total"]["hours"] == 2 and "export AllocTRES or NCPUS" in notes(result)
+
+
+def test_a_job_with_no_start_began_its_elapsed_time_before_its_end(folder):
+    result = folder.json("report", "6b-no-start.txt", "--from=2026-05-01", "--to=2026-06-01")
+    assert by_name(result, "hours") == {"optics": 20, "poetry": 2}
+
+
+def test_the_weights_price_only_the_export_with_no_billing(folder):
+    folder.write("w.conf", 'PartitionName=DEFAULT TRESBillingWeights="CPU=3"\n')
+    result = folder.json("report", "7-joined.txt", "--conf=w.conf")
+    assert by_name(result, "hours") == {"optics": 24, "poetry": 8}
+
+
+def test_a_runaway_job_is_named(folder):
+    said = notes(folder.json("report", "8-runaway.txt"))
+    assert "job 81 has run 120d under a limit of 4h" in said and "show runawayjobs" in said
+
+
+def test_the_hour_that_comes_twice(folder):
+    folder.environment["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3"
+    assert folder.json("report", "9-clock-back.txt")["total"]["mean_wait"] == 20 * 60
+    result = folder.json("report", "9-clock-back-no-elapsed.txt")
+    assert by_name(result, "hours") == {"optics": 2, "poetry": 6}
+    assert "comes twice" not in notes(result)
+    unsettled = edit(folder, "9-clock-back-no-elapsed.txt", "T02:50:00|2026-10-25T02:10:00|2026",
+                     "T01:50:00|2026-10-25T02:10:00|2026")
+    assert "SLURM_TIME_FORMAT=%s" in notes(folder.json("report", unsettled))
+
+
+def test_the_completion_log_has_the_allocation_in_proccnt(folder):
+    folder.write("log", "JobId=7 UserId=ann(1) GroupId=g(1) Name=a JobState=COMPLETED Partition=p "
+                 f"TimeLimit=60 StartTime={DAY}08:00:00 EndTime={DAY}09:00:00 NodeList=n1 "
+                 "NodeCnt=1 ProcCnt=64 WorkDir=/w ReservationName= Tres=cpu=1,node=1,billing=1 "
+                 f"Account=a QOS=normal WcKey= Cluster=c SubmitTime={DAY}08:00:00 "
+                 f"EligibleTime={DAY}08:00:00 DerivedExitCode=0:0 ExitCode=0:0\n")
+    assert folder.json("report", "log")["total"]["hours"] == 64
+
+
+def test_a_report_on_swf_counts_the_allocated_processors(folder):
+    folder.write("swf", "1 0 0 3600 4 -1 -1 8 3600 -1 1 1 1 -1 -1 -1 -1 -1\n"
+                 "2 0 0 3600 -1 -1 -1 2 3600 -1 1 1 1 -1 -1 -1 -1 -1\n")
+    assert folder.json("report", "swf")["total"]["hours"] == 6
+
+
+def test_shares_that_have_lost_their_tree_are_refused(folder):
+    assert "ParentName" in folder.run("report", "2-jobs.txt", "--shares=2-assoc.txt", status=1)[1]
+    folder.write("tree", "Account|ParentName\nphysics|root\noptics|physics\n")
+    result = folder.json("report", "2-jobs.txt", "--shares=2-assoc.txt", "--shares=tree")
+    assert by_name(result, "shares")["optics"] == pytest.approx(0.9)
+
+
+def test_a_dump_may_have_a_line_for_root(folder):
+    result = folder.json("report", "2-jobs.txt", "--shares=12-root-line.cfg")
+    assert by_name(result, "shares")["optics"] == 0.75
+
+
+def test_topology_yaml_and_a_partitions_topology_are_listed(folder):
+    edit(folder, "10-yaml/slurm.conf", "Nodes=h3", "Nodes=h3 Topology=racks")
+    result = folder.json("simulate", "10-yaml/jobs.txt", "--conf=10-yaml/slurm.conf")
+    assert {"topology.yaml", "Topology"} <= set(result["not_modelled"])
+
+
+def test_a_table_that_matches_no_job_is_pointed_out(folder):
+    said = notes(folder.json("simulate", "queue.txt", "--cpus=1", "--conf=11-portal.conf"))
+    assert "no row names an account of the trace" in said and "slurm_account_name" in said
+
+
+@pytest.mark.parametrize("name", ["13-header", "14-first-repeats", "15-date-order"])
+def test_the_table_lets_optics_go_first(folder, name):
+    result = folder.json("simulate", "queue.txt", "--cpus=1", f"--conf={name}.conf")
+    waits = {row["account"]: row["mean_wait"] for row in result["accounts"]}
+    assert waits == {"filler": 0, "optics": 49 * 60, "poetry": 110 * 60}
+    assert "no row names" not in notes(result)
+
+
+def test_a_table_whose_dates_show_both_orders_is_refused(folder):
+    edit(folder, "15-date-order.csv", "poetry", "art,31/12/2026\npoetry")
+    assert "ambiguous" in folder.run("simulate", "queue.txt", "--cpus=1",
+                                     "--conf=15-date-order.conf", status=1)[1]
+
+
+def test_a_header_that_no_formula_can_spell_must_be_renamed(folder):
+    edit(folder, "13-header.csv", "(Hours)", "Hours*")
+    assert "rename it" in folder.run("simulate", "queue.txt", "--cpus=1", "--conf=13-header.conf",
+                                     status=1)[1]
