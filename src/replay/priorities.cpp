@@ -14,6 +14,14 @@ bool keeps_order_under(const Policy& policy) {
   return !policy.settings().flags.incr_only;
 }
 
+// A snapshot takes time for each association, and is the same each time unless one of these counts.
+bool reads_what_changes(const Policy& policy) {
+  const bool has_fair_share =
+      policy.settings().weights[kFairshare] > 0 && policy.formula(kFairshare) == nullptr;
+  return has_fair_share || policy.needs().any(Need::kClock | Need::kQueue | Need::kRunning |
+                                              Need::kUsage | Need::kHistory | Need::kLedger);
+}
+
 }  // namespace
 
 Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> policy,
@@ -24,6 +32,7 @@ Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> p
       flags_(context_.policy->settings().flags),
       keeps_order_(keeps_order_under(*context_.policy)),
       observe_(observe),
+      one_snapshot_(!observe && !reads_what_changes(*context_.policy)),
       meter_(workload, context_, begin) {}
 
 Job Priorities::view(std::uint32_t at, Time now) const {
@@ -63,7 +72,7 @@ void Priorities::start(std::uint32_t job, Time now) {
   if (!renewed_.empty()) {
     if (const auto known = renewed_.extract(job)) restarts = known.mapped().restarts;
   }
-  meter_.start(workload_.jobs[job], now, restarts);
+  if (!one_snapshot_) meter_.start(workload_.jobs[job], now, restarts);
 }
 
 std::uint32_t Priorities::admit(std::uint32_t job, Time now) {
@@ -88,21 +97,23 @@ std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, const Usage& usage,
 }
 
 void Priorities::recalculate(Time now, std::span<const std::uint32_t> waiting) {
+  time_ = now;
+  if (one_snapshot_ && snapshot_) return;
   snapshot_ = snapshot_at(now, meter_.usage_at(now), waiting);
   if (observe_) observe_(*snapshot_);
 }
 
-std::uint32_t Priorities::rescore(const Snapshot& snapshot, std::uint32_t at,
+std::uint32_t Priorities::rescore(const Snapshot& snapshot, Time now, std::uint32_t at,
                                   std::uint32_t old) const {
-  const Job job = view(at, snapshot.time());
-  return stored_priority(snapshot.score(job, job.placements[0]).priority, old, flags_);
+  const Job job = view(at, now);
+  return stored_priority(snapshot.score(job, job.placements[0], now).priority, old, flags_);
 }
 
 void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
                          std::span<std::uint32_t> priorities) const {
-  const auto snapshot = snapshot_at(time, meter_.usage_ahead(time), waiting);
+  const auto later = one_snapshot_ ? nullptr : snapshot_at(time, meter_.usage_ahead(time), waiting);
   for (std::size_t i = 0; i < waiting.size(); ++i) {
-    priorities[i] = rescore(*snapshot, waiting[i], priorities[i]);
+    priorities[i] = rescore(later ? *later : *snapshot_, time, waiting[i], priorities[i]);
   }
 }
 

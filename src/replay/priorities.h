@@ -21,7 +21,7 @@ class Priorities {
 
   [[nodiscard]] const Policy& policy() const { return *context_.policy; }
   /// When the last recalculation was.
-  [[nodiscard]] Time time() const { return snapshot_->time(); }
+  [[nodiscard]] Time time() const { return time_; }
   [[nodiscard]] const Gaps& gaps() const { return gaps_; }
 
   /// Whether, of two jobs of one Entry::kind, the one that has waited longer never has the lower
@@ -29,7 +29,9 @@ class Priorities {
   [[nodiscard]] bool keeps_order_within_kinds() const { return keeps_order_; }
 
   void start(std::uint32_t job, Time now);
-  void finish(std::uint32_t job, Time now) { meter_.finish(workload_.jobs[job], now); }
+  void finish(std::uint32_t job, Time now) {
+    if (!one_snapshot_) meter_.finish(workload_.jobs[job], now);
+  }
 
   /// When a job began to earn age; 0 if it has not.
   [[nodiscard]] Time accrual(std::uint32_t job) const { return view(job, kEndOfTime).accrue; }
@@ -44,7 +46,7 @@ class Priorities {
   void recalculate(Time now, std::span<const std::uint32_t> waiting);
   /// What the last recalculation gives a job that had the priority `old`.
   [[nodiscard]] std::uint32_t rescore(std::uint32_t job, std::uint32_t old) const {
-    return rescore(*snapshot_, job, old);
+    return rescore(*snapshot_, time_, job, old);
   }
 
   /// Turns `priorities` into what a recalculation at `time` would give `waiting`, were no job to
@@ -64,7 +66,7 @@ class Priorities {
   [[nodiscard]] Job view(std::uint32_t at, Time now) const;
   [[nodiscard]] std::unique_ptr<Snapshot> snapshot_at(Time now, const Usage& usage,
                                                       std::span<const std::uint32_t> waiting) const;
-  [[nodiscard]] std::uint32_t rescore(const Snapshot& snapshot, std::uint32_t at,
+  [[nodiscard]] std::uint32_t rescore(const Snapshot& snapshot, Time now, std::uint32_t at,
                                       std::uint32_t old) const;
 
   const Workload& workload_;
@@ -72,6 +74,8 @@ class Priorities {
   Flags flags_;
   bool keeps_order_;
   const Observer& observe_;
+  bool one_snapshot_;  // serves the whole replay
+  Time time_ = 0;
   Meter meter_;
   std::unique_ptr<Snapshot> snapshot_;
   std::unordered_map<std::uint32_t, Renewed> renewed_;
