@@ -42,7 +42,8 @@ struct ReplayOutcome {
   Schedule schedule{};   ///< of the first run, as is the history
   std::optional<History> history{};
   Averaged<Metrics> metrics{};
-  std::vector<Metrics> parts{};  ///< the means
+  std::optional<Averaged<Metrics>> on_larger{};  ///< if try_larger_machine() could
+  std::vector<Metrics> parts{};                  ///< the means
   /// What really happened to the same jobs, if the trace says, and how close the replays are.
   std::optional<Metrics> recorded{};
   Averaged<Agreement> agreement{};

@@ -8,6 +8,8 @@
 #include <map>
 
 #include "io/format.h"
+#include "priority/text.h"
+#include "replay/leads.h"
 
 namespace priority::replay {
 namespace {
@@ -40,28 +42,60 @@ std::string_view advice_for(Match::Grade grade) {
 
 template <class Group, class Name>
 std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const Name& name_of,
-                                     const ReplayOutcome& base, const ReplayOutcome& other) {
-  const auto wait_of = [&](const ReplayOutcome& outcome, std::size_t at) {
-    return Averaged<double>{(outcome.metrics.mean.*groups)[at].summary.mean_wait,
-                            (outcome.metrics.spread.*groups)[at].summary.mean_wait};
+                                     const Averaged<Metrics>& base, const Averaged<Metrics>& other,
+                                     std::size_t runs) {
+  const auto wait_of = [&](const Averaged<Metrics>& metrics, std::size_t at) {
+    return Averaged<double>{(metrics.mean.*groups)[at].summary.mean_wait,
+                            (metrics.spread.*groups)[at].summary.mean_wait};
   };
   std::map<std::string, Averaged<double>> later;
-  for (std::size_t at = 0; at < (other.metrics.mean.*groups).size(); ++at) {
-    later.emplace(name_of((other.metrics.mean.*groups)[at]), wait_of(other, at));
+  for (std::size_t at = 0; at < (other.mean.*groups).size(); ++at) {
+    later.emplace(name_of((other.mean.*groups)[at]), wait_of(other, at));
   }
   std::vector<WaitChange> losers;
-  for (std::size_t at = 0; at < (base.metrics.mean.*groups).size(); ++at) {
-    const Group& group = (base.metrics.mean.*groups)[at];
+  for (std::size_t at = 0; at < (base.mean.*groups).size(); ++at) {
+    const Group& group = (base.mean.*groups)[at];
     const Averaged<double> before = wait_of(base, at);
     const auto after = later.find(name_of(group));
     if (after == later.end() || after->second.mean <= before.mean) continue;
     losers.push_back({after->first, group.summary.jobs, before.mean, after->second.mean,
-                      differ_beyond_noise(before, after->second, std::min(base.runs, other.runs))});
+                      differ_beyond_noise(before, after->second, runs)});
   }
   std::stable_sort(losers.begin(), losers.end(), [](const WaitChange& a, const WaitChange& b) {
     return a.after - a.before > b.after - b.before;
   });
   return losers;
+}
+
+template <class Group, class Name>
+std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const Name& name_of,
+                                     const ReplayOutcome& base, const ReplayOutcome& other) {
+  const std::size_t runs = std::min(base.runs, other.runs);
+  auto losers = losers_among(groups, name_of, base.metrics, other.metrics, runs);
+  if (!base.on_larger || !other.on_larger) return losers;
+  std::map<std::string, double> again;
+  for (WaitChange& each : losers_among(groups, name_of, *base.on_larger, *other.on_larger, runs)) {
+    again.emplace(std::move(each.name), each.after - each.before);
+  }
+  for (WaitChange& each : losers)
+    each.beyond_spread &= holds_again(each.after - each.before, again[each.name]);
+  return losers;
+}
+
+void name_losers(const std::vector<WaitChange>& losers, std::string_view kind,
+                 std::vector<std::string>& named) {
+  constexpr std::size_t kMostNamed = 3;
+  std::size_t left = kMostNamed;
+  for (const WaitChange& each : losers) {
+    if (!each.beyond_spread || each.after - each.before < 1) continue;
+    named.push_back(
+        fmt::format("{} {} ({}), from {} to {}{}", kind, printable(each.name),
+                    count_of(each.jobs, "job"), format_span(each.before), format_span(each.after),
+                    each.before > kTrivialWait
+                        ? fmt::format(" ({:+.0f}%)", 100 * (each.after / each.before - 1))
+                        : ""));
+    if (--left == 0) break;
+  }
 }
 
 }  // namespace
@@ -76,6 +110,10 @@ std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
   const double replayed = outcome.metrics.mean.overall.mean_wait;
   const Agreement& agreement = outcome.agreement.mean;
   const Match::Grade grade = grade_of(replayed, recorded, agreement);
+  std::vector<std::string> advice{std::string(advice_for(grade))};
+  if (grade != Match::Grade::kClose) {
+    std::ranges::move(leads_in_record(*outcome.workload), std::back_inserter(advice));
+  }
   return Match{
       &outcome, &*outcome.recorded, grade,
       fmt::format(
@@ -88,7 +126,7 @@ std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
           std::isnan(agreement.correlation)
               ? ""
               : fmt::format(", and the waits' correlation is {:.2f}", agreement.correlation),
-          advice_for(grade))};
+          join(advice, " "))};
 }
 
 std::string why_no_match(const ReplayOutcome& outcome) {
@@ -112,6 +150,16 @@ std::string describe_warm_up(const Workload& workload) {
                                     : "");
 }
 
+bool really_differs(const ReplayOutcome& base, const ReplayOutcome& other,
+                    double Summary::*figure) {
+  const Averaged<double> before = base.figure(figure);
+  const Averaged<double> after = other.figure(figure);
+  if (!differ_beyond_noise(before, after, std::min(base.runs, other.runs))) return false;
+  if (!base.on_larger || !other.on_larger) return true;
+  const double again = other.on_larger->mean.overall.*figure - base.on_larger->mean.overall.*figure;
+  return holds_again(after.mean - before.mean, again);
+}
+
 std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other) {
   constexpr std::array<std::pair<std::string_view, double Summary::*>, 4> kTold{{
       {"mean wait", &Summary::mean_wait},
@@ -122,11 +170,12 @@ std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& 
   const std::size_t runs = std::min(base.runs, other.runs);
   std::vector<std::string> changed;
   std::vector<std::string> same;
+  std::vector<std::string> fragile;
   for (const auto& [name, figure] : kTold) {
     const Averaged<double> before = base.figure(figure);
     const Averaged<double> after = other.figure(figure);
-    if (!differ_beyond_noise(before, after, runs)) {
-      same.emplace_back(name);
+    if (!really_differs(base, other, figure)) {
+      (differ_beyond_noise(before, after, runs) ? fragile : same).emplace_back(name);
       continue;
     }
     const bool is_time = figure != &Summary::mean_bounded_slowdown;
@@ -139,10 +188,21 @@ std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& 
   }
   std::string text = fmt::format("{} against {}: ", other.name, base.name);
   const char* none = runs > 1 ? "no difference beyond the spread in " : "no difference in ";
-  if (changed.empty()) return text + none + join(same) + ".";
-  text += join(changed, "; ");
-  if (!same.empty()) text += std::string("; ") + none + join(same);
-  return text + (runs > 1 ? "." : ". A single replay has no spread, so this may be chance.");
+  const bool may_be_chance = runs == 1 && !changed.empty();
+  if (!same.empty()) changed.push_back(none + join(same));
+  if (!fragile.empty()) {
+    changed.push_back("no difference that holds on a machine 2% larger in " + join(fragile));
+  }
+  return text + join(changed, "; ") +
+         (may_be_chance ? ". A single replay has no spread, so this may be chance." : ".");
+}
+
+std::string describe_losers(const ReplayOutcome& base, const ReplayOutcome& other) {
+  std::vector<std::string> named;
+  name_losers(which_sizes_lose(base, other), "jobs with a CPU count of", named);
+  name_losers(who_loses(base, other), base.workload->has_accounts ? "the account" : "the user",
+              named);
+  return named.empty() ? "" : "The mean wait rises most for " + join(named, "; ") + ".";
 }
 
 std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other) {

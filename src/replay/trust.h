@@ -32,6 +32,13 @@ std::size_t warm_up_jobs(const Workload& workload);
 /// Says so in a sentence, for a workload that has a warm-up.
 std::string describe_warm_up(const Workload& workload);
 
+/// Whether a change comes again on the larger machine: in the same direction, and at least a tenth
+/// as large.
+inline bool holds_again(double change, double again) { return again / change >= 0.1; }
+
+/// Whether a figure differs beyond the spread, and on the larger machine too if that was tried.
+bool really_differs(const ReplayOutcome& base, const ReplayOutcome& other, double Summary::*figure);
+
 /// What differs between two policies beyond the spread, in a sentence or two.
 std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other);
 
@@ -41,12 +48,14 @@ struct WaitChange {
   std::size_t jobs = 0;
   double before = 0;
   double after = 0;
-  bool beyond_spread = false;
+  bool beyond_spread = false;  ///< and on the larger machine too, if that was tried
 };
 
 /// The accounts that wait longer under `other`, the greatest loss first.
 std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other);
 /// Likewise the sizes of job. They can lose even if every account gains.
 std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const ReplayOutcome& other);
+/// The first few of both that lose beyond the spread, in a sentence; or empty.
+std::string describe_losers(const ReplayOutcome& base, const ReplayOutcome& other);
 
 }  // namespace priority::replay

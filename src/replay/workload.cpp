@@ -62,6 +62,7 @@ class Fitter {
   Result<Workload> run() && {
     result_.skipped = trace_.skipped;
     result_.notes = trace_.notes;
+    result_.tells_eligible = trace_.tells_eligible;
     fit_partitions();
     fit_qos();
     fit_shapes();

@@ -110,8 +110,9 @@ struct Workload {
 
   Context context;
   Machine machine;
-  bool has_accounts = true;  ///< if not, users stand directly under the root
-  std::vector<Entry> jobs;   ///< in the order that breaks ties: submit time, then id
+  bool has_accounts = true;    ///< if not, users stand directly under the root
+  bool tells_eligible = true;  ///< as in Trace
+  std::vector<Entry> jobs;     ///< in the order that breaks ties: submit time, then id
   std::vector<Shape> shapes;
   std::vector<Placement> placements;
   std::vector<Payer> payers;

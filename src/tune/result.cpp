@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "io/format.h"
+#include "replay/trust.h"
 
 namespace priority::tune {
 namespace {
@@ -20,6 +21,17 @@ std::string broken_constraints(const Goal& goal, const Figures& figures, const F
     if (each.excess(figures, baseline) > 0) broken.push_back(each.text);
   }
   return join(broken, " and ");
+}
+
+bool wins_on_larger_machine(const TuneResult& result, std::size_t figure) {
+  const replay::ReplayOutcome& current = result.outcomes[0];
+  const replay::ReplayOutcome& trial = result.outcomes[1];
+  if (!current.on_larger || !trial.on_larger) return true;
+  const Figures before = figures_of(current.on_larger->mean);
+  const Figures after = figures_of(trial.on_larger->mean);
+  return replay::holds_again(
+      figures_of(trial.metrics.mean)[figure] - figures_of(current.metrics.mean)[figure],
+      after[figure] - before[figure]);
 }
 
 }  // namespace
@@ -55,6 +67,9 @@ std::string TuneResult::conclusion() const {
     return keep(fmt::format("{}{}, which is within the noise of {}", start, change,
                             figure_text(evidence->noise, figure)));
   }
+  if (evidence->convinces() && !wins_on_larger_machine(*this, figure)) {
+    return keep(start + change + ", which does not hold on a machine 2% larger");
+  }
   return keep(fmt::format(
       "{}{}, which is within the noise: it gains in {} of {} stretches of time, too few or too "
       "unevenly to rule out chance",
@@ -62,7 +77,7 @@ std::string TuneResult::conclusion() const {
 }
 
 bool TuneResult::improved() const {
-  return evidence && evidence->convinces() &&
+  return evidence && evidence->convinces() && wins_on_larger_machine(*this, evidence->figure) &&
          search.goal.improves(figures_of(outcomes[1].metrics.mean),
                               figures_of(outcomes[0].metrics.mean));
 }

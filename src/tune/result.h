@@ -26,7 +26,8 @@ struct TuneResult {
   std::vector<replay::ReplayOutcome> outcomes;
   std::optional<Evidence> evidence;  ///< if there are two outcomes
 
-  /// Whether the best trial won on the later jobs too, and by more than chance.
+  /// Whether the best trial won on the later jobs too, by more than chance, and on a
+  /// slightly larger machine as well.
   [[nodiscard]] bool improved() const;
   /// The one whose settings to use.
   [[nodiscard]] const replay::ReplayOutcome& advised() const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "replay/capacity.h"
 #include "tune/fingerprint.h"
 #include "tune/trial_runner.h"
 
@@ -143,6 +144,7 @@ class Tuner {
                               result_.split);
     plan.parts = stretches.all;
     run_outcomes(outcomes, plan);
+    try_larger_machine(inputs_, outcomes, plan);
     result_.evidence =
         Evidence::weigh(result_.search.goal, outcomes[0], outcomes[1], stretches, result_.training);
   }

@@ -110,7 +110,7 @@ def test_the_page_of_500_accounts_draws_offline_and_names_stay_text(folder):
     accounts = [f"project{i}" for i in range(500 - len(HOSTILE))] + HOSTILE
     folder.run("report", folder.write("<b>", jobs_of(accounts)), "--html=page.html")
     dom = folder.render("page.html").stdout
-    assert '<body data-charts="8">' in dom and "<title>Shares and what was delivered<" in dom
+    assert '<body data-charts="9">' in dom and "<title>Shares and what was delivered<" in dom
     page, scripts = re.subn(r"<script\b[^>]*>(/\*!|\s|\{).*?</script>", "", dom, flags=re.S)
     assert scripts == 3 and "<b>" not in page
     table = re.search('<table id="rows">(.*?)</table>', page, re.S)[1]

@@ -7,6 +7,7 @@
 #include "cli/output/replay/outcome_text.h"
 #include "cli/output/text.h"
 #include "cli/replay_options.h"
+#include "replay/capacity.h"
 #include "replay/parallel.h"
 
 namespace priority {
@@ -67,12 +68,16 @@ class Simulate : public Command {
                                   .started = &progress.done};
     std::vector<replay::ReplayOutcome> outcomes;
     std::uint64_t starts = 0;
-    for (const auto& [name, workload] : study.policies) {
+    for (const auto& [name, workload, site] : study.policies) {
       outcomes.push_back({name, &workload, workload.context.policy});
       starts += workload.jobs.size() * plan.distinct_runs(workload);
     }
     progress.begin("replaying", starts);
     run_outcomes(outcomes, plan);
+    if (outcomes.size() > 1) {
+      progress.begin("replaying on a larger machine", starts);
+      try_larger_machine(study, outcomes, plan);
+    }
     return outcomes;
   }
 
@@ -120,6 +125,8 @@ class Simulate : public Command {
       if (outcomes.size() > 1) print_line();
       for (const replay::ReplayOutcome& other : outcomes.subspan(1)) {
         print_paragraph(describe_difference(outcomes[0], other));
+        const std::string losers = describe_losers(outcomes[0], other);
+        if (!losers.empty()) print_paragraph(losers, Style::kWarning);
       }
     }
     print_breakdown(outcomes, call);

@@ -9,6 +9,7 @@ const rows = data.rows;
 const noun = data.by === 'qos' ? 'QOS' : data.by;
 const nouns = data.by === 'qos' ? noun : `${noun}s`;
 const unit = `${data.tres === 'cpu' ? 'CPU' : data.tres}-hours`;
+const sharesName = data.shares_assumed ? 'Shares (assumed equal)' : 'Shares';
 const hasShares = rows.some((row) => row.shares !== null);
 
 const sum = (group, key) => group.reduce((total, row) => total + row[key], 0);
@@ -42,6 +43,7 @@ function writeFindings() {
   const entitled = rows.filter((row) => row.shares !== null && !below.has(row.name))
       .sort((a, b) => (b.usage - b.shares) - (a.usage - a.shares));
   const tell = (lead, row) => say(lead, element('strong', brief(row.name)),
+      row.jobs === 0 ? ` ran no jobs, though it has ${part(row.shares)} of the shares` :
       ` got ${part(row.usage)} of the ${unit} with ${part(row.shares)} of the shares`,
       row.mean_wait === null ? '.' : `, and waited ${span(row.mean_wait)} on average.`);
   if (!data.shares_assumed && entitled.length > 1) {
@@ -53,7 +55,13 @@ function writeFindings() {
     say(`Half of all jobs started within ${span(data.total.median_wait)}, and 95% within ` +
         `${span(data.total.p95_wait)}. The mean wait was ${span(data.total.mean_wait)}.`);
   }
-  for (const {message} of data.warnings.slice(0, 20)) say(element('small', `Note: ${message}.`));
+  const [slowest] = rows.filter((row) => row.mean_wait > 0 && !below.has(row.name))
+      .sort((a, b) => b.mean_wait - a.mean_wait);
+  if (slowest) {
+    say('Waited longest: ', element('strong', brief(slowest.name)), `, ${span(slowest.mean_wait)} ` +
+        `on average over ${count(slowest.started)} job${slowest.started === 1 ? '' : 's'}.`);
+  }
+  writeNotes(data.warnings.map(({message}) => message), (note) => say(element('small', note)));
 }
 
 let totals = null;
@@ -72,8 +80,8 @@ function drawTotals() {
   totals?.destroy();
   totals = new Chart(byId('totals'), {
     type: 'bar',
-    data: {labels: drawn.map((row) => brief(row.name)), datasets: [
-      ...hasShares ? [bars(data.shares_assumed ? 'Equal shares' : 'Shares', 'shares', GREY)] : [],
+    data: {labels: drawn.map((row) => brief(row.name) + (row.jobs === 0 ? ' (no jobs)' : '')), datasets: [
+      ...hasShares ? [bars(sharesName, 'shares', GREY)] : [],
       bars('Delivered', 'usage', BLUE)]},
     options: {
       indexAxis: 'y',
@@ -100,12 +108,27 @@ function drawSizes() {
   });
 }
 
-function drawPanel(row) {
+const stepLabels = data.times.map((time) => ['day', 'week', 'month', 'year'].includes(data.step) ?
+  time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
+const STEP_AXIS = {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}};
+
+function drawAll() {
+  byId('all-title').textContent = `All ${shown(unit)} delivered, by ${data.step}`;
+  new Chart(byId('all'), {
+    type: 'bar',
+    data: {labels: stepLabels, datasets: [
+      {label: shown(unit), backgroundColor: GREY, data: data.step_hours, maxBarThickness: 60}]},
+    options: {plugins: {legend: {display: false}}, scales: {x: STEP_AXIS}},
+  });
+}
+
+function drawPanel(row, top) {
   const canvas = element('canvas', []);
   canvas.setAttribute('role', 'img');
   canvas.setAttribute('aria-label', `Delivered to ${shown(row.name)} over time`);
-  const figures = ` got ${part(row.usage)}` +
-      (row.shares === null ? '' : `, shares ${part(row.shares)}`);
+  const figures = (row.jobs === 0 ? ' ran no jobs' : ` got ${part(row.usage)}`) +
+      (row.shares === null ? '' : `, shares ${part(row.shares)}`) +
+      (row.mean_wait === null ? '' : `, mean wait ${span(row.mean_wait)}`);
   const drawable = row.history.length > 0;
   byId('history').append(element('div', [
     element('h3', [brief(row.name), element('small', figures)]),
@@ -115,37 +138,32 @@ function drawPanel(row) {
   const datasets = [{label: 'Delivered', backgroundColor: BLUE, data: row.history, order: 1,
     categoryPercentage: 1, maxBarThickness: 60}];
   if (row.shares !== null) {
-    datasets.push({type: 'line', label: 'Shares', data: data.times.map(() => row.shares),
+    datasets.push({type: 'line', label: sharesName, data: data.times.map(() => row.shares),
       borderColor: '#1c2530', borderDash: [4, 4], borderWidth: 1.5,
       pointStyle: 'line', pointRadius: data.times.length === 1 ? 50 : 0, pointHoverRadius: 0});
   }
-  const byDay = ['day', 'week', 'month', 'year'].includes(data.step);
-  const labels = data.times.map(
-      (time) => byDay ? time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
   return [new Chart(canvas, {
     type: 'bar',
-    data: {labels, datasets},
+    data: {labels: stepLabels, datasets},
     options: {
       interaction: {mode: 'index', intersect: false},
-      plugins: {legend: {display: false}, tooltip: {callbacks: {
+      plugins: {legend: {position: 'bottom'}, tooltip: {callbacks: {
         label: (item) => `${item.dataset.label}: ${orDash(item.raw, part)}`}}},
-      scales: {x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
-        y: {min: 0, ticks: PERCENT_TICKS}}},
+      scales: {x: STEP_AXIS, y: {min: 0, suggestedMax: top, ticks: PERCENT_TICKS}}},
   })];
 }
 
 let panels = [];
 
-function chosenRows() {
-  const wanted = byId('find').value.trim().toLowerCase();
-  return wanted ? rows.filter((row) => row.name.toLowerCase().includes(wanted)) : chosenLevel();
-}
+const chosenRows = () => wanted() ? found(rows) : chosenLevel();
 
 function drawHistory() {
   const first = Number(byId('page').value);
   for (const chart of panels) chart.destroy();
   byId('history').replaceChildren();
-  panels = chosenRows().slice(first, first + PANELS).flatMap(drawPanel);
+  const drawn = chosenRows().slice(first, first + PANELS);
+  const top = Math.max(...drawn.flatMap((row) => [row.shares, ...row.history]));
+  panels = drawn.flatMap((row) => drawPanel(row, top));
 }
 
 function offerPages() {
@@ -170,31 +188,37 @@ function offerLevels() {
     drawTotals();
     offerPages();
   };
-  byId('find').oninput = offerPages;
+  onSearch(offerPages);
   byId('page').onchange = drawHistory;
   byId('level').onchange();
 }
 
 function writeTables() {
-  const waits = (figures) => ['median_wait', 'mean_wait', 'p95_wait'].map(
-      (key) => orDash(figures[key], span));
-  const waitHeadings = ['Median wait', 'Mean wait', '95th percentile'];
-  const line = (name, row, shares) => [name, count(row.jobs), hours(row.hours), part(row.usage),
-    ...hasShares ? [orDash(shares, part), shares > 0 ? `${(row.usage / shares).toFixed(2)}×` : '–'] :
-        [], ...waits(row)];
-  const indented = (row) => '\u2003'.repeat(Math.min(depths.get(row.name), 8)) + row.name;
+  const waits = [['Median wait', 'median_wait'], ['Mean wait', 'mean_wait'],
+    ['95th percentile', 'p95_wait']];
+  const column = (heading, key, format) =>
+    [heading, (row) => row[key] ?? null, (value) => orDash(value, format)];
   const capital = (text) => text[0].toUpperCase() + text.slice(1);
-  fillTable('rows', [capital(noun), 'Jobs', capital(unit), 'Delivered',
-    ...hasShares ? ['Shares', 'Delivered / shares'] : [], ...waitHeadings],
-  [line('All', data.total, null), ...rows.map((row) => line(indented(row), row, row.shares))]);
-  fillTable('by-size', ['CPUs', 'Jobs started', ...waitHeadings],
-      data.sizes.map((size) => [sizeName(size), count(size.started), ...waits(size)]));
+  const all = {...data.total, name: 'All'};
+  const indent = (row) => '\u2003'.repeat(row === all ? 0 : Math.min(depths.get(row.name), 8));
+  listTable('rows', [
+    [capital(noun), (row) => row.name, (name, row, asGiven) => (asGiven ? indent(row) : '') + name],
+    column('Jobs', 'jobs', count), column(capital(unit), 'hours', hours),
+    ['Delivered', (row) => row.usage, (usage, row) => row.jobs === 0 ? 'no jobs' : part(usage)],
+    ...hasShares ? [column(sharesName, 'shares', part),
+      ['Delivered / shares', (row) => row.shares > 0 && row.jobs > 0 ? row.usage / row.shares : null,
+        (ratio) => orDash(ratio, (value) => `${value.toFixed(2)}×`)]] : [],
+    ...waits.map(([heading, key]) => column(heading, key, span))], rows, [all]);
+  fillTable('by-size', ['CPUs', 'Jobs started', ...waits.map(([heading]) => heading)],
+      data.sizes.map((size) => [sizeName(size), count(size.started),
+        ...waits.map(([, key]) => orDash(size[key], span))]));
 }
 
 writeFindings();
 writeTables();
 drawCharts(() => {
   drawSizes();
+  drawAll();
   offerLevels();
 });
 document.body.dataset.charts = charted ? Object.keys(Chart.instances).length : 0;

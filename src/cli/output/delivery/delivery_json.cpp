@@ -40,7 +40,7 @@ void write_delivery_history(const Delivery& delivery, JsonWriter& json) {
   for (std::size_t step = 0; step < all.size(); ++step) {
     json.value(format_time(delivery.period.edges[step]));
   }
-  json.end().array("histories");
+  json.end().field("step_hours", all).array("histories");
   for (const DeliveryRow& row : delivery.rows) {
     json.array();
     for (std::size_t step = 0; row.hours > least && step < all.size(); ++step) {

@@ -49,10 +49,10 @@ void write_groups(const replay::ReplayOutcome& outcome, JsonWriter& json) {
 
 void write_differences(const replay::ReplayOutcome& base, const replay::ReplayOutcome& outcome,
                        JsonWriter& json) {
-  json.field("comparison", describe_difference(base, outcome)).object("beyond_spread");
+  json.field("comparison", describe_difference(base, outcome));
+  json.field("who_loses", describe_losers(base, outcome)).object("beyond_spread");
   for (const auto& [name, figure] : replay::kSummaryFigures) {
-    json.field(name,
-               differ_beyond_noise(base.figure(figure), outcome.figure(figure), outcome.runs));
+    json.field(name, really_differs(base, outcome, figure));
   }
   json.end();
 }

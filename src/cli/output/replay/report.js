@@ -6,6 +6,8 @@ const base = policies[0];
 const others = policies.slice(1);
 const noun = 'account' in base.accounts[0] ? 'account' : 'user';
 
+const sharesName = data.shares_assumed ? 'Shares (assumed equal)' : 'Shares';
+
 const RECORDED = {name: 'as recorded', colour: '#c9ced4'};
 const PANELS = 6;
 const MOST_BARS = 10;
@@ -20,7 +22,7 @@ function label(policy) {
 }
 
 // Whether `key` differs between two sets of figures by more than their spreads.
-const differs = (one, other, key) =>
+const differs = (one, other, key) => one.beyond_spread?.[key] ??
   Math.abs(one[key] - other[key]) > data.noise_factor * (one.spread[key] + other.spread[key]);
 
 // A figure with its spread, and its change from the first policy's if that is beyond the spread.
@@ -65,6 +67,13 @@ function writeFindings() {
       element('strong', policy.name), policy.comparison.slice(policy.name.length),
       ` Of ${base.accounts.length} ${noun}s, the mean wait clearly falls for ${moved(-1)} and `,
       `clearly rises for ${moved(1)}.`]));
+    if (policy.who_loses) byId('findings').append(element('p', policy.who_loses, 'worse'));
+  }
+  const [slowest] = [...base.accounts].sort((a, b) => b.mean_wait - a.mean_wait);
+  if (slowest.mean_wait > 0) {
+    byId('findings').append(element('p', [`Waited longest under ${base.name}: `,
+      element('strong', brief(slowest.name)), `, ${span(slowest.mean_wait)} on average over ` +
+      `${count(slowest.jobs)} job${slowest.jobs === 1 ? '' : 's'}.`]));
   }
 }
 
@@ -160,13 +169,20 @@ function drawMatch() {
 }
 
 function drawWinners() {
-  // The heaviest get a bar each and the rest share one: an account of three jobs moves by chance.
-  const alone = base.accounts.length > MOST_BARS + 1 ? MOST_BARS : base.accounts.length;
-  const groups = base.accounts.slice(0, alone).map((each) => [each]);
+  // Each policy's biggest losers get a bar each, and then the heaviest. The rest share one.
+  const alone = new Set(others.flatMap((policy) => base.accounts
+      .filter(({name}) => changeOf(policy, name) > noiseOf(policy, name))
+      .sort((a, b) => changeOf(policy, b.name) - changeOf(policy, a.name)).slice(0, MOST_BARS / 2)));
+  for (const each of base.accounts) {
+    if (alone.size < MOST_BARS || base.accounts.length === MOST_BARS + 1) alone.add(each);
+  }
+  const groups = [...alone].map((each) => [each]);
+  byId('who').parentNode.style.height = `${Math.max(300, 90 + 20 * groups.length)}px`;
   if (others.length > 0) {
     groups.sort(([a], [b]) => changeOf(others[0], a[noun]) - changeOf(others[0], b[noun]));
   }
-  if (alone < base.accounts.length) groups.push(base.accounts.slice(alone));
+  const rest = base.accounts.filter((each) => !alone.has(each));
+  if (rest.length > 0) groups.push(rest);
   const labels = groups.map(
       (group) => group.length > 1 ? `the other ${group.length}` : brief(group[0][noun]));
   const total = (group, value) => group.reduce((sum, each) => sum + each.jobs * value(each), 0);
@@ -205,7 +221,13 @@ function drawHistory() {
   const labels = times.map((time) => long ? time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
   for (const chart of panels) chart.destroy();
   byId('history').replaceChildren();
-  panels = base.history.accounts.slice(first, first + PANELS).map(({name}) => {
+  const drawn = found(base.history.accounts).slice(first, first + PANELS);
+  const valuesOf = (policy, name) =>
+    policy.history.accounts.find((each) => each.name === name)?.[measure] ?? [];
+  const top = Math.max(...drawn.flatMap(({name}) => [
+    measure === 'usage' ? base.byName.get(name).shares : 0,
+    ...policies.flatMap((policy) => valuesOf(policy, name))]));
+  panels = drawn.map(({name}) => {
     const canvas = element('canvas', []);
     canvas.setAttribute('role', 'img');
     canvas.setAttribute('aria-label', `Fair share of ${shown(name)} over time`);
@@ -214,20 +236,20 @@ function drawHistory() {
       label: text, borderColor: colour, backgroundColor: colour, data: values, borderWidth: 1.5,
       pointRadius: 0, spanGaps: true});
     const datasets = policies.map((policy) => line(briefName(policy), policy.colour,
-        policy.history.accounts.find((each) => each.name === name)?.[measure] ?? []));
+        valuesOf(policy, name)));
     if (measure === 'usage') {
       const shares = labels.map(() => base.byName.get(name).shares);
-      datasets.push({...line('shares', '#1c2530', shares), borderDash: [4, 4], borderWidth: 1});
+      datasets.push({...line(sharesName, '#1c2530', shares), borderDash: [4, 4], borderWidth: 1});
     }
     return new Chart(canvas, {
       type: 'line',
       data: {labels, datasets},
       options: {
         interaction: {mode: 'index', intersect: false},
-        plugins: {legend: {display: false}},
+        plugins: {legend: {position: 'bottom'}},
         scales: {
           x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
-          y: {min: 0, ticks: {maxTicksLimit: 5, format: {
+          y: {min: 0, suggestedMax: top, ticks: {maxTicksLimit: 5, format: {
             style: measure === 'usage' ? 'percent' : 'decimal', minimumFractionDigits: 0,
             maximumFractionDigits: 2}}}}},
     });
@@ -235,7 +257,8 @@ function drawHistory() {
 }
 
 function offerHistory() {
-  const total = base.history.accounts.length;
+  const total = found(base.history.accounts).length;
+  byId('page').replaceChildren(...total === 0 ? [new Option(`no such ${noun} is charted`, 0)] : []);
   for (let first = 0; first < total; first += PANELS) {
     byId('page').append(
         new Option(`${noun}s ${first + 1} to ${Math.min(first + PANELS, total)} by usage`, first));
@@ -245,28 +268,30 @@ function offerHistory() {
 }
 
 function writeDetails() {
-  fillTable('accounts', [noun, 'Jobs', 'Usage', 'Shares', ...policies.map(label)],
-      base.accounts.map((each) => [
-        each[noun], count(each.jobs), percent(each.usage), percent(each.shares),
-        ...policies.map((policy) => compared(
-            policy.byName.get(each[noun]), each, 'mean_wait', span))]));
+  listTable('accounts', [
+    [noun === 'user' ? 'User' : 'Account', (each) => each.name, (name) => name],
+    ['Jobs', (each) => each.jobs, count], ['Usage', (each) => each.usage, percent],
+    [sharesName, (each) => each.shares, percent],
+    ...policies.map((policy) => [label(policy), (each) => waitOf(policy, each.name),
+      (_, each) => compared(policy.byName.get(each.name), each, 'mean_wait', span)])], base.accounts);
   fillTable('settings', ['Setting', ...policies.map(label)],
       Object.keys(base.settings).filter((key) => policies.some((policy) => policy.settings[key]))
           .map((key) => [key, ...policies.map(({settings}) => settings[key] === base.settings[key] ?
               settings[key] : element('strong', settings[key] || 'none'))]));
 
-  const notes = new Set(data.warnings.map((text) => `Note: ${text}.`));
+  const notes = new Set(data.warnings);
   for (const policy of policies) {
     for (const [reason, jobs] of Object.entries(policy.skipped_by_reason)) {
-      notes.add(`Jobs skipped, ${reason}: ${count(jobs)}.`);
+      notes.add(`jobs skipped, ${reason}: ${count(jobs)}`);
     }
   }
-  for (const note of notes) byId('notes').append(element('li', note));
+  writeNotes([...notes], (note) => byId('notes').append(element('li', note)));
 }
 
 policies.forEach((policy, i) => {
   policy.colour = COLOURS[(others.length === 0 ? 1 : i) % COLOURS.length];
-  policy.byName = new Map(policy.accounts.map((each) => [each[noun], each]));
+  for (const each of policy.accounts) each.name = each[noun];
+  policy.byName = new Map(policy.accounts.map((each) => [each.name, each]));
 });
 writeTrust();
 writeFindings();
@@ -275,6 +300,7 @@ drawCharts(() => {
   drawMatch();
   drawWinners();
   offerHistory();
+  onSearch(offerHistory);
 });
 drawSizes();
 writeDetails();

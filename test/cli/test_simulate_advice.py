@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What simulate says of losers, of differences that do not hold, and of a poor match."""
+
+import re
+
+import pytest
+
+from replay_folder import BEGIN, HEADER, Folder
+
+HOUR = 3600
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = Folder(tmp_path)
+    folder.write("fifo.conf", "PriorityWeightAge=1\n")
+    folder.write("small.conf", "PriorityWeightJobSize=1000\nPriorityFavorSmall=YES\n")
+    return folder
+
+
+def compare(folder, jobs, machine=("--cpus=100",)):
+    """Each job is an account, hours and CPUs. They arrive a second apart, on 100 CPUs."""
+    folder.write("trace", HEADER + "".join(
+        f"{at + 1}|ann|{account}|{BEGIN + at}|{hours * HOUR}|{hours * 60}|{cpus}\n"
+        for at, (account, hours, cpus) in enumerate(jobs)))
+    return folder.run("simulate", "trace", *machine, "--conf=fifo.conf", "--conf=small.conf")[0]
+
+
+def test_the_losers_are_named_though_the_mean_falls(folder):
+    output = compare(folder, [("first", 1, 100), ("wide", 4, 100), ("slim", 1, 10)])
+    assert "the mean wait falls from 2h to 59m 59s" in output
+    assert re.search(r"a CPU count of 65-256 \(2 jobs\), from 30m to \w+ \(\+100%\)", output)
+    assert "the account wide (1 job), from 59m 59s to 2h (+100%)" in output
+
+
+@pytest.mark.parametrize("machine", [["--cpus=100"], ["--scheduler=easy"], ["--runs=2"]])
+def test_a_difference_must_hold_on_a_slightly_larger_machine(folder, machine):
+    folder.write("fifo.conf", "NodeName=n[1-50] CPUs=2\nPartitionName=p Nodes=ALL Default=YES\n"
+                 "SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nPriorityWeightAge=1\n")
+    # With 102 CPUs, the last job fits beside the others and nobody waits for it.
+    output = compare(folder, [("first", 1, 100), ("wide", 4, 100), ("slim", 1, 2)], machine)
+    assert "no difference that holds on a machine 2% larger in mean wait" in output
+    assert "rises most" not in output
+
+
+def test_a_poor_match_says_what_the_trace_shows(folder):
+    # ann waits three hours on an empty machine. bob waits one, while she has 6 of its 10 CPUs.
+    folder.write("trace", "JobID|User|Submit|Start|ElapsedRaw|NCPUS\n"
+                 f"1|ann|{BEGIN}|{BEGIN + 3 * HOUR}|{HOUR}|6\n"
+                 f"2|bob|{BEGIN + 3 * HOUR}|{BEGIN + 4 * HOUR}|{HOUR}|5\n")
+    match = folder.json("simulate", "trace", "--cpus=10", "--conf=fifo.conf")["match"]
+    assert match["grade"] == "poor"
+    for lead in ["no Eligible column", "75% of the real waiting", "that: 'ann' (100%).",
+                 "The machine has 10 CPUs here, but at most 6 were in use"]:
+        assert lead in match["message"]
