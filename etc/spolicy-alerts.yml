@@ -47,6 +47,14 @@ groups:
         annotations:
           summary: "The copy in publish_dir on {{ $labels.cluster }} is stale. Run spolicy status."
 
+      - alert: SlurmReceiptsMissing
+        expr: spolicy_warning{kind="usage"} == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Some jobs on {{ $labels.cluster }} have no receipts. Run spolicy status."
+
       # Without this, silence would look like health.
       - alert: SlurmPolicyNotWatched
         expr: >-

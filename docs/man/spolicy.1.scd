@@ -16,9 +16,9 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 *spolicy shares* [_options_]++
 *spolicy whatif* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
-*spolicy usage* *adjust*|*refund*|*rebuild*|*log* [_options_]++
+*spolicy usage* *receipts*|*adjust*|*refund*|*rebuild*|*log* [_options_]++
 *spolicy collect* _FOLDER_ [_options_]++
-*spolicy report* _TRACE_ [_options_]++
+*spolicy report* [_TRACE_] [_options_]++
 *spolicy simulate* _TRACE_ [_options_]++
 *spolicy tune* _TRACE_ [_options_]
 
@@ -141,14 +141,17 @@ that apply, in hours.
 
 Shows who would move in the live queue under *--conf* and *--set*, by job, user
 and account. A change of half-life, usage window, billing or ledger changes how
-past usage counts, and needs *--history*.
+past usage counts, and needs *--reprice*.
 
 *--after* _DURATION_
 	Look this far ahead, such as 12h or 2d. No job starts or arrives, and running
 	jobs go on to their time limits.
 
+*--reprice*
+	Price past usage anew, as *usage rebuild* would.
+
 *--history* _TRACE_
-	Price past usage anew from these jobs, as *usage rebuild* would.
+	The same, with these jobs where there is no receipt.
 
 *--shares* _FILE_
 	Try the shares, and the accounts and users, in this edited *sacctmgr dump*.
@@ -191,21 +194,28 @@ answer for each.
 
 # USAGE
 
-Changes the usage that the running plugin holds, and not slurmdbd's records. Run
-it on the controller, as root or *SlurmUser*. It shows what would move, and asks.
+Shows and changes the usage that the running plugin holds, and not slurmdbd's
+records. Run it on the controller, as root or *SlurmUser*. Before a change it
+shows what would move, and asks.
+
+*receipts* [_JOB_...]
+	List what each run paid. *--account*, *--user*, *--from* _DATE_ and *--to* _DATE_
+	choose among them.
 
 *adjust* *--account* _NAME_ [*--user* _NAME_] *--hours* _N_
 	Add billing-hours, or below 0 give them back. *--tres* _NAME_ moves that
 	TRES's counter instead, and *--ledger* _NAME_ a ledger of the policy file.
 
 *refund* _JOB_...
-	Take back what these jobs still count for, everywhere. They come from
-	slurmdbd, or from *--trace* _FILE_.
+	Take back what these jobs still count for, everywhere. An id means the latest
+	such job, or the latest submitted *--before* _DATE_. Jobs with no receipt come
+	from slurmdbd, or from *--trace* _FILE_.
 
-*rebuild* _TRACE_
-	Price the trace's jobs under the settings in force. *--ledger* _NAME_ rebuilds
-	only that ledger, *--qos* the QOS's counters too, and *--force* takes a trace
-	that is too short.
+*rebuild* [_TRACE_]
+	Price the receipts under the settings in force, and the jobs with none that
+	slurmdbd or the trace has. *--ledger* _NAME_ rebuilds only that ledger, and
+	*--qos* the QOS's counters too. *--force* asks slurmdbd also for the days that
+	have receipts.
 
 *log*
 	List the changes that were made.
@@ -236,7 +246,8 @@ Under *PrivateData*, run it as root or as an operator.
 
 Says what each account was entitled to in a period, what it really got, and how
 long it waited. A job that crosses an end of the period counts for the part
-inside. The hours are those of *sreport*(1). It needs no running Slurm. _TRACE_,
+inside. The hours are those of *sreport*(1). With no _TRACE_ it reads the
+plugin's receipts; with one it needs no running Slurm. _TRACE_,
 *--shares*, *--columns*, *--delimiter* and *--cluster* are as for *simulate*.
 
 *--from* _DATE_, *--to* _DATE_
@@ -245,6 +256,12 @@ inside. The hours are those of *sreport*(1). It needs no running Slurm. _TRACE_,
 
 *--by* *account*|*user*|*partition*|*qos*
 	What a row is. The default is *account*, or *user* where there are none.
+
+*--ledger* _NAME_
+	Count what the receipts paid in this ledger.
+
+*-A*, *--account* _NAME_
+	Only this account, and those below it.
 
 *--tres* _NAME_
 	What to count, such as *cpu* or *gres/gpu*. The default is *billing*.

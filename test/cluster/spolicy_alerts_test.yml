@@ -23,7 +23,13 @@ tests:
       - {series: 'spolicy_warning{cluster="lab",kind="no_value"}', values: 1x90}
       - {series: 'spolicy_warning{cluster="lab",kind="unmatched_row"}', values: 1x90}
       - {series: 'spolicy_warning{cluster="lab",kind="cannot_save"}', values: 1x90}
+      - {series: 'spolicy_warning{cluster="lab",kind="usage"}', values: 1x90}
     alert_rule_test:
+      - alertname: SlurmReceiptsMissing
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, cluster: lab, kind: usage}
+            exp_annotations: {summary: "Some jobs on lab have no receipts. Run spolicy status."}
       - alertname: SlurmPriorityFailing
         eval_time: 6m
         exp_alerts:
