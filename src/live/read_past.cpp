@@ -18,16 +18,22 @@ class StoredJobs : public JobRecords {
       : link_(std::move(cluster)), tres_(std::move(tres)) {}
 
   Result<void> ended_between(Time from, Time to, const Visit& visit) override {
-    for (from = std::max<Time>(from, 1); from <= to; from += kDay) {
-      const Time until = std::min(from + kDay, to + 1);
+    // Each request takes a tenth of a second, so it hurries through a time that has no jobs.
+    constexpr Time kLongestStep = 8 * kDay;
+    Time step = kDay;
+    for (from = std::max<Time>(from, 1); from <= to;) {
+      const Time until = std::min(from + step, to + 1);
+      step = std::min(2 * step, kLongestStep);
       slurmdb_job_cond_t wanted{};
       wanted.usage_start = from - 1;
       wanted.usage_end = until + 1;
-      // slurmdbd gives each job that waited or ran in the day.
+      // slurmdbd gives each job that waited or ran in that time.
       auto fetched = fetch(wanted, [&](const PastJob& job) {
+        step = kDay;
         if (job.start != 0 && job.end >= from && job.end < until) visit(job);
       });
       if (!fetched) return fetched;
+      from = until;
     }
     return {};
   }

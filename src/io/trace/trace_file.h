@@ -13,7 +13,7 @@ namespace priority {
 inline constexpr std::string_view kSacctCommand =
     "sacct --allusers --allocations --duplicates --parsable2 --starttime=now-90days --endtime=now "
     "--format=JobID,JobIDRaw,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,"
-    "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,Constraints,State,SubmitLine";
+    "Timelimit,NCPUS,NNodes,ReqTRES,AllocTRES,Reservation,WCKey,Constraints,State,SubmitLine";
 
 /// The same with a delimiter that is new each time. A user can put a line that is shaped like a row
 /// in their command line, but not with a delimiter that they cannot know.
