@@ -14,10 +14,12 @@ _spolicy() {
     choices=$("$1" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p')
     choices+=$'\n--help\n--version'
   elif [[ $word == -* ]]; then
-    choices=$("$1" "$command" --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z0-9-]+' |
+    local action=()
+    [[ $command != usage ]] || ((COMP_CWORD < 3)) || action=("${COMP_WORDS[2]}")
+    choices=$("$1" "$command" "${action[@]}" --help 2>/dev/null | grep -oE '^  (-.,)?--[a-z0-9-]+' |
       grep -oE -- '--.*')
   elif [[ $before == usage ]] && ((COMP_CWORD == 2)); then
-    choices=$'adjust\nrefund\nrebuild\nlog'
+    choices=$'receipts\nadjust\nrefund\nrebuild\nlog'
   elif [[ $before == --set ]]; then
     compopt -o nospace 2>/dev/null
     choices=$(printf '%s=\n' PriorityWeight{Age,Assoc,Fairshare,JobSize,Partition,QOS,TRES} \

@@ -32,13 +32,15 @@ struct Option {
 struct Syntax {
   std::string name;
   std::string summary;
-  std::vector<Option> options;  ///< besides those of Invocation
-  std::string examples;         ///< indented lines for the end of --help
-  bool takes_settings = true;   ///< --conf, --policy and --set
+  std::vector<Option> options;    ///< besides those of Invocation
+  std::string examples;           ///< indented lines for the end of --help
+  bool takes_settings = true;     ///< --conf, --policy and --set
+  std::vector<Syntax> actions{};  ///< if there are any, one must follow the name
 };
 
 /// The options that every subcommand takes.
 struct Invocation {
+  std::string action;  ///< of a command that has actions
   bool json = false;
   bool noheader = false;
   bool parsable = false;

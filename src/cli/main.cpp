@@ -69,25 +69,48 @@ void declare(const Option& option, CLI::App& app) {
   std::visit(add, option.target);
 }
 
+CLI::App* declare(const Syntax& syntax, CLI::App& parent, Invocation& call, std::string& policy) {
+  CLI::App* parser = parent.add_subcommand(syntax.name, syntax.summary);
+  parser->footer("Examples:\n" + syntax.examples);
+  parser->require_subcommand(syntax.actions.empty() ? 0 : 1);
+  for (const Syntax& action : syntax.actions) {
+    declare(action, *parser, call, policy)->callback([&call, name = action.name] {
+      call.action = name;
+    });
+  }
+  for (const Option& option : syntax.options) declare(option, *parser);
+  for (const Option& option : settings_options(call, policy)) {
+    // simulate has a --conf of its own, which may be repeated.
+    if (syntax.takes_settings && parser->get_option_no_throw(option.name) == nullptr)
+      declare(option, *parser);
+  }
+  for (const Option& option : format_options(call)) declare(option, *parser);
+  parser->get_option("--json")->excludes("--parsable2");
+  return parser;
+}
+
 // CLI11 would only say that a subcommand is required, or list the words that it did not expect.
-std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const std::string& first) {
-  const auto chosen = app.get_subcommands();
+std::string explain_mistake(CLI::App& app, const CLI::ParseError& error, const std::string& path) {
+  if (const auto chosen = app.get_subcommands(); !chosen.empty()) {
+    return explain_mistake(*chosen[0], error, path + " " + chosen[0]->get_name());
+  }
+  const std::vector<std::string> words = app.remaining();
   std::vector<std::string> known;
-  if (chosen.empty()) {
-    for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
-    const std::string hint = suggestion(first, known);
-    return (first.empty() ? "no command given" : quote(first) + " is not a command") +
+  for (const CLI::App* each : app.get_subcommands({})) known.push_back(each->get_name());
+  if (!known.empty()) {
+    const std::string hint = words.empty() ? "" : suggestion(words[0], known);
+    return (words.empty() ? "no command given" : quote(words[0]) + " is not a command") +
            (hint.empty() ? "; choose from " + join(known) + ", or try --help" : hint);
   }
-  for (const CLI::Option* option : chosen[0]->get_options()) known.push_back(option->get_name());
-  for (const std::string& word : chosen[0]->remaining()) {
+  for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
+  for (const std::string& word : words) {
     const std::string hint = suggestion(word.substr(0, word.find('=')), known);
     if (word.starts_with("--") && !hint.empty()) return "unknown option " + quote(word) + hint;
-    if (chosen[0]->get_option_no_throw("--conf") == nullptr) continue;
+    if (app.get_option_no_throw("--conf") == nullptr) continue;
     if (word.ends_with(".conf") && !word.starts_with('-')) return "write --conf " + quote(word);
     if (word.ends_with(".policy") && !word.starts_with('-')) return "write --policy " + quote(word);
   }
-  return error.what() + ("; see spolicy " + chosen[0]->get_name() + " --help");
+  return error.what() + ("; see " + path + " --help");
 }
 
 Status dispatch(int argc, char** argv) {
@@ -105,18 +128,7 @@ Status dispatch(int argc, char** argv) {
   auto commands = all_commands();
   std::vector<const CLI::App*> parsers;
   for (const auto& command : commands) {
-    const Syntax syntax = command->syntax();
-    CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
-    parser->footer("Examples:\n" + syntax.examples);
-    for (const Option& option : syntax.options) declare(option, *parser);
-    for (const Option& option : settings_options(call, policy)) {
-      // simulate has a --conf of its own, which may be repeated.
-      if (syntax.takes_settings && parser->get_option_no_throw(option.name) == nullptr)
-        declare(option, *parser);
-    }
-    for (const Option& option : format_options(call)) declare(option, *parser);
-    parser->get_option("--json")->excludes("--parsable2");
-    parsers.push_back(parser);
+    parsers.push_back(declare(command->syntax(), app, call, policy));
   }
   try {
     app.parse(argc, argv);
@@ -125,7 +137,7 @@ Status dispatch(int argc, char** argv) {
     return Status::kFine;
   } catch (const CLI::ParseError& error) {
     call.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
-    return call.fail(explain_mistake(app, error, argc > 1 ? argv[1] : ""), Status::kBadCall);
+    return call.fail(explain_mistake(app, error, "spolicy"), Status::kBadCall);
   }
   if (!policy.empty()) {
     call.overrides.insert(call.overrides.begin(), std::string(kPolicyOverride) + "=" + policy);

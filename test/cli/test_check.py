@@ -106,6 +106,8 @@ def test_reads_the_tables_or_says_that_it_cannot(tmp_path):
 
 
 @pytest.mark.parametrize("arguments, status, words", [
+    ("usage refnud 1", 2, "did you mean 'refund'?"), ("usage refund 1 --hours 2", 2, "--hours"),
+    ("usage adjust -A bio", 2, "--hours is required"), ("usage rebuild", 2, "--reason"),
     ("", 2, "no command"), ("explian 1", 2, "did you mean 'explain'?"), ("explain", 2, "JOB"),
     ("check --ofline", 2, "did you mean '--offline'?"), ("whatif --after 5", 2, "add a unit"),
     ("forecast --others busy", 2, "steady"), ("shares --prometheus -P", 2, "--prometheus"),
@@ -149,12 +151,14 @@ def completions(*words):
                                     SPOLICY, *words], text=True).split()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, *(f"usage {action}" for action in (
+    "receipts", "adjust", "refund", "rebuild", "log"))])
 def test_help_manual_and_completion_agree(command):
-    usage, _, examples = spolicy(command, "--help").stdout.partition("Examples:")
+    words = command.split()
+    usage, _, examples = spolicy(*words, "--help").stdout.partition("Examples:")
     assert f"spolicy {command}" in examples
     options = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", usage, re.MULTILINE))
     manual = (SOURCE / "docs/man/spolicy.1.scd").read_text()
     assert "--json" in options and all(f"*{option}*" in manual for option in options)
-    assert command in completions(command[:2])
-    assert set(completions(command, "--")) == options
+    assert words[-1] in completions(*words[:-1], words[-1][:2])
+    assert set(completions(*words, "--")) == options

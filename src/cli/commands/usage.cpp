@@ -24,43 +24,62 @@ namespace {
 class UsageCommand : public Command {
  public:
   Syntax syntax() override {
-    return {
-        "usage",
-        "See and correct usage: receipts [JOB...], adjust, refund JOB..., rebuild [TRACE], or log",
-        {{"ACTION", "", "receipts, adjust, refund, rebuild or log", &action_, true},
-         {"ARGUMENT", "", "The jobs to show or to refund, or a trace of jobs that have no receipt",
-          &arguments_},
-         {"-A,--account", "NAME", "adjust, receipts: whose usage", &adjustment_.account},
-         {"-u,--user", "NAME", "adjust, receipts: only this user's", &adjustment_.user},
-         {"--hours", "N", "adjust: billing-hours to add; below 0 gives them back",
-          &adjustment_.hours},
-         {"--tres", "NAME", "adjust: move this TRES's counter instead, such as cpu",
-          &adjustment_.tres},
-         {"--ledger", "NAME", "adjust, rebuild: this named ledger", &adjustment_.ledger},
-         {"--trace", "FILE", "refund: has the jobs that have no receipt, with no slurmdbd",
-          &trace_},
-         {"--before", "DATE", "refund: the latest job with that id that was submitted before this",
-          &before_},
-         {"--from", "DATE", "receipts: of runs that ended then or later", &from_},
-         {"--to", "DATE", "receipts: of runs that began before then", &to_},
-         {"--qos", "", "rebuild: the counters of each QOS too", &rebuild_.qos},
-         {"--force", "", "rebuild: ask slurmdbd also for the days that have receipts",
-          &rebuild_.force},
-         {"--reason", "TEXT", "Why, for the log", &reason_},
-         {"-i,--immediate", "", "Do not ask first", &immediate_},
-         {"--dry-run", "", "Only show what would change", &dry_run_}},
-        "  spolicy usage receipts -A bio --from 2026-03-01\n"
-        "  spolicy usage adjust --account bio --hours -500 --reason 'node failure'\n"
-        "  spolicy usage refund 1234 1240 --reason 'node failure'\n"
-        "  spolicy usage rebuild --reason 'new billing weights'\n"
-        "  spolicy usage log"};
+    const Option account{"-A,--account", "NAME", "This account, and all below it",
+                         &adjustment_.account};
+    const Option user{"-u,--user", "NAME", "Only this user", &adjustment_.user};
+    const Option conf{"--conf", "FILE", "The slurm.conf that names StateSaveLocation", &conf_};
+    const auto changing = [&](std::vector<Option> options) {
+      options.push_back({"--reason", "TEXT", "Why, for the log", &reason_});
+      options.push_back({"-i,--immediate", "", "Do not ask first", &immediate_});
+      options.push_back({"--dry-run", "", "Only show what would change", &dry_run_});
+      return options;
+    };
+    Syntax all{
+        "usage", "See what jobs paid, give hours back, or price the past anew", {}, "", false};
+    all.actions = {
+        {"receipts",
+         "List what each run paid",
+         {{"JOB", "", "Only these jobs", &jobs_},
+          account,
+          user,
+          {"--from", "DATE", "Only runs that ended then or later", &from_},
+          {"--to", "DATE", "Only runs that began before then", &to_},
+          conf},
+         "  spolicy usage receipts -A bio --from 2026-03-01\n",
+         false},
+        {"adjust", "Give hours back, or charge more",
+         changing({account,
+                   user,
+                   {"--hours", "N", "Billing-hours to add; below 0 gives them back",
+                    &adjustment_.hours, true},
+                   {"--tres", "NAME", "Move this TRES's counter instead, such as cpu",
+                    &adjustment_.tres},
+                   {"--ledger", "NAME", "Move this named ledger instead", &adjustment_.ledger}}),
+         "  spolicy usage adjust --account bio --hours -500 --reason 'node failure'\n", false},
+        {"refund", "Take back what is left of what jobs paid",
+         changing({{"JOB", "", "The jobs, such as 1234 or 1234_7", &jobs_, true},
+                   {"--before", "DATE",
+                    "Take the latest job with that id that was submitted before this", &before_},
+                   {"--trace", "FILE", "Has jobs with no receipt that slurmdbd lacks", &trace_}}),
+         "  spolicy usage refund 1234 1240 --reason 'node failure'\n", false},
+        {"rebuild", "Price the past under the settings in force",
+         changing({{"TRACE", "", "Has jobs with no receipt that slurmdbd lacks", &trace_},
+                   {"--ledger", "NAME", "Only this named ledger", &rebuild_.ledger},
+                   {"--qos", "", "The counters of each QOS too", &rebuild_.qos},
+                   {"--force", "", "Ask slurmdbd also for the days that have receipts",
+                    &rebuild_.force}}),
+         "  spolicy usage rebuild --reason 'new billing weights'\n", false},
+        {"log", "List the changes that were made", {conf}, "  spolicy usage log\n", false}};
+    for (const Syntax& action : all.actions) all.examples += action.examples;
+    return all;
   }
 
   Status run(const Invocation& call) override {
-    if (const std::string mistake = mistake_in(call); !mistake.empty())
+    const bool reads = call.action == "log" || call.action == "receipts";
+    if (const std::string mistake = reads ? "" : find_mistake(); !mistake.empty())
       return call.fail(mistake, Status::kBadCall);
     std::optional<Time> before;
-    ReceiptFilter filter{arguments_, adjustment_.account, adjustment_.user};
+    ReceiptFilter filter{jobs_, adjustment_.account, adjustment_.user};
     for (const auto& [name, text, time] : {std::tuple{"--before", before_, &before},
                                            {"--from", from_, &filter.from},
                                            {"--to", to_, &filter.to}}) {
@@ -69,23 +88,19 @@ class UsageCommand : public Command {
       if (!parsed) return call.fail(parsed.error(), Status::kBadCall);
       *time = *parsed;
     }
-    return action_ == "log" || action_ == "receipts" ? show(call, filter) : change(call, before);
+    return reads ? show(call, filter) : change(call, before);
   }
 
  private:
-  [[nodiscard]] std::string trace_path() const {
-    return action_ == "rebuild" && !arguments_.empty() ? arguments_[0] : trace_;
-  }
-
   [[nodiscard]] Status show(const Invocation& call, const ReceiptFilter& filter) const {
     constexpr unsigned kPatience = 5;
     const auto view =
-        call.conf.empty()
+        conf_.empty()
             ? read_live(filter.account.empty() ? Detail::kSettings : Detail::kShares, kPatience)
             : failure("");
-    auto saved = read_usage(view ? &*view : nullptr, call.conf, action_ == "receipts");
+    auto saved = read_usage(view ? &*view : nullptr, conf_, call.action == "receipts");
     if (!saved) return call.fail(saved.error());
-    if (action_ == "log") {
+    if (call.action == "log") {
       print_usage_log(saved->usage.log, call);
       return Status::kFine;
     }
@@ -112,10 +127,10 @@ class UsageCommand : public Command {
     auto exchange = UsageExchange::open(*view);
     if (!exchange) return call.fail(exchange.error());
     const auto trace =
-        trace_path().empty() ? Trace() : read_recorded_trace(trace_path(), view->conf.cluster_name);
+        trace_.empty() ? Trace() : read_recorded_trace(trace_, view->conf.cluster_name);
     if (!trace) return call.fail(trace.error());
-    auto saved = exchange->fresh_state(action_ == "rebuild" && !dry_run_ ? UsageRequest::kHold
-                                                                         : UsageRequest::kSave);
+    auto saved = exchange->fresh_state(call.action == "rebuild" && !dry_run_ ? UsageRequest::kHold
+                                                                             : UsageRequest::kSave);
     if (!saved) return call.fail(saved.error());
     const LiveComparison cluster(std::move(*view),
                                  [](const SlurmConf& running) { return running; });
@@ -127,55 +142,27 @@ class UsageCommand : public Command {
     const auto records = open_job_records(tres);
     JournalDrafts drafts(cluster.view().conf.state_save_location, id, tres);
     books->records = records.get();
-    if (!trace_path().empty()) books->trace = &*trace;
+    if (!trace_.empty()) books->trace = &*trace;
     if (!dry_run_ && books->context.policy->parameters().keep_receipts != 0)
       books->drafts = &drafts;
-    rebuild_.ledger = adjustment_.ledger;
-    auto change = action_ == "adjust"   ? adjust_usage(*books, adjustment_)
-                  : action_ == "refund" ? refund_jobs(*books, arguments_, before)
-                                        : rebuild_usage(*books, rebuild_);
+    auto change = call.action == "adjust"   ? adjust_usage(*books, adjustment_)
+                  : call.action == "refund" ? refund_jobs(*books, jobs_, before)
+                                            : rebuild_usage(*books, rebuild_);
     if (!change) return call.fail(change.error());
     if (const auto written = drafts.finish(); !written) return call.fail(written.error());
-    if (action_ == "adjust")
+    if (call.action == "adjust")
       std::ranges::copy(budget_hints(cluster.view(), adjustment_),
                         std::back_inserter(change->warnings));
     change->request.entry.id = id;
     return offer(call, *exchange, *books, std::move(*change), drafts);
   }
 
-  [[nodiscard]] std::string mistake_in(const Invocation& call) const {
-    const std::vector<std::string> actions{"receipts", "adjust", "refund", "rebuild", "log"};
-    if (std::ranges::count(actions, action_) == 0)
-      return quote(action_) + " is not one of " + join(actions) + suggestion(action_, actions);
-    const bool reads = action_ == "log" || action_ == "receipts";
-    if (!call.overrides.empty() || (!call.conf.empty() && !reads)) {
-      return "usage works under the settings in force; reconfigure first, or try them with whatif "
-             "--reprice";
-    }
-    const Adjustment& a = adjustment_;
-    if (action_ != "adjust" && action_ != "receipts" && !(a.account + a.user).empty())
-      return "--account and --user go with adjust and receipts";
-    if (action_ != "adjust" && (!a.tres.empty() || a.hours != 0))
-      return "--hours and --tres go with adjust";
-    if (action_ != "receipts" && !(from_ + to_).empty()) return "--from and --to go with receipts";
-    if (action_ != "adjust" && action_ != "rebuild" && !a.ledger.empty())
-      return "--ledger goes with adjust and rebuild";
-    if (action_ != "refund" && !(trace_ + before_).empty())
-      return "--trace and --before go with refund";
-    if (action_ != "rebuild" && (rebuild_.qos || rebuild_.force))
-      return "--qos and --force go with rebuild";
-    if (action_ == "refund" && arguments_.empty()) return "name the jobs to refund";
-    if (action_ == "rebuild" && arguments_.size() > 1) return "rebuild takes one trace at most";
-    if ((action_ == "adjust" || action_ == "log") && !arguments_.empty())
-      return action_ + " takes no " + quote(arguments_[0]);
-    if (reads) return "";
-    if (action_ == "adjust" && a.hours == 0)
-      return "say how many hours, with --hours; below 0 gives them back";
+  [[nodiscard]] std::string find_mistake() const {
     constexpr std::size_t kLongestReason = 1000;
     if (reason_.size() > kLongestReason)
       return fmt::format("--reason is over the limit of {} bytes", kLongestReason);
     if (trim(reason_).empty() && !dry_run_) return "say why, with --reason; it goes in the log";
-    return trace_path() == "-" && !immediate_ && !dry_run_
+    return trace_ == "-" && !immediate_ && !dry_run_
                ? "a trace on standard input needs -i or --dry-run"
                : "";
   }
@@ -198,7 +185,7 @@ class UsageCommand : public Command {
                (through_sudo != nullptr ? " (sudo by " + std::string(through_sudo) + ")" : "");
     entry.reason = reason_;
     UsageOutcome outcome{"", change.tres, moved_usage(books, change), change.warnings};
-    if (action_ == "refund" && outcome.moved.empty()) {
+    if (call.action == "refund" && outcome.moved.empty()) {
       outcome.warnings.emplace_back(
           "this refund moves nothing: the usage of those runs has been reset, cleared or given "
           "back, "
@@ -219,8 +206,8 @@ class UsageCommand : public Command {
     return status;
   }
 
-  std::string action_;
-  std::vector<std::string> arguments_;
+  std::string conf_;
+  std::vector<std::string> jobs_;
   Adjustment adjustment_;
   RebuildOptions rebuild_;
   std::string trace_;
