@@ -233,10 +233,10 @@ void Worker::publish(const Context& context) {
   const std::string folder =
       policy_path(context.policy->parameters().publish_dir, configuration_.conf_folder);
   if (folder.empty()) return publisher_.stop_publishing();
-  const Imprint imprint{configuration_.cluster_name, policies_.rejection(),
-                        configuration_.withheld};
+  const CopyHeader copy_header{configuration_.cluster_name, policies_.rejection(),
+                               configuration_.withheld};
   publisher_.publish(folder, context, configuration_.with_database, configuration_.withheld,
-                     accounting_.published(imprint));
+                     accounting_.published(copy_header));
 }
 
 // Charges and decays; with `score`, also gives every job its priority.

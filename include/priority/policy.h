@@ -85,7 +85,7 @@ class Policy {
     });
   }
   /// The TRES of each `fair_tree('name')`.
-  [[nodiscard]] const std::vector<std::size_t>& ledgers() const { return ledgers_; }
+  [[nodiscard]] const std::vector<std::size_t>& fair_tree_tres() const { return fair_tree_tres_; }
   /// The distinct group totals.
   [[nodiscard]] const std::vector<Input>& totals() const { return totals_; }
 
@@ -110,7 +110,7 @@ class Policy {
   TresNames tres_;
   Settings settings_;
   Parameters parameters_;
-  std::vector<std::size_t> ledgers_;
+  std::vector<std::size_t> fair_tree_tres_;
   std::vector<Input> totals_;
   std::array<Columns, kTableKinds.size()> columns_;
   Needs needs_of_charges_;

@@ -19,10 +19,11 @@ using LedgerUsage = std::map<std::string, LedgerPart>;
 /// What fair share sees. Each list is by position in the tree and holds an association's own
 /// part, without its children's. An empty list counts as zeros.
 struct Usage {
-  std::vector<double> raw;                   ///< billing-seconds; inside the window, if any
-  std::vector<std::vector<double>> ledgers;  ///< TRES-seconds, one list for each Policy::ledgers()
-  std::vector<double> running;               ///< billing now running
-  std::vector<double> running_jobs{};        ///< how many jobs that is
+  std::vector<double> raw;  ///< billing-seconds; inside the window, if any
+  std::vector<std::vector<double>>
+      tres;                            ///< TRES-seconds, one list for each Policy::fair_tree_tres()
+  std::vector<double> running;         ///< billing now running
+  std::vector<double> running_jobs{};  ///< how many jobs that is
   /// One for each of Parameters::ledgers. What formulas read of one that is left out is missing.
   std::vector<LedgerUsage> named{};
 };

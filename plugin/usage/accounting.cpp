@@ -198,9 +198,9 @@ void Accounting::beat(const Pulse& pulse) {
   keeper_.header().previous_decay = last_decay_.ran;
 }
 
-std::string Accounting::published(const Imprint& imprint) {
+std::string Accounting::published(const CopyHeader& copy_header) {
   take_books();
-  std::string bytes = encode_published_state(keeper_.header(), imprint, keeper_.books());
+  std::string bytes = encode_published_state(keeper_.header(), copy_header, keeper_.books());
   release_books();
   return bytes;
 }

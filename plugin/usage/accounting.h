@@ -49,7 +49,7 @@ class Accounting {
   void beat(const Pulse& pulse);
 
   /// The state as of the last step(), for `publish_dir`.
-  std::string published(const Imprint& imprint);
+  std::string published(const CopyHeader& copy_header);
 
   /// Notes the jobs that started, changed or ended, for when Slurm does not tell us.
   /// Returns the ones that were or may yet be requeued.

@@ -209,7 +209,7 @@ Caveats LiveComparison::caveats(bool jobs) const {
             : "everybody's usage (" + why + ")");
   }
   if (wanted_.unseen.any(Need::kLedger)) {
-    const bool only_new = saved_.state && !saved_.imprint;
+    const bool only_new = saved_.state && !saved_.copy_header;
     all.add_unseen("the usage in the ledgers (" +
                    (only_new ? "the plugin has not saved them all yet" : why) + ")");
   }

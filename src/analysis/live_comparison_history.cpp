@@ -19,7 +19,7 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
   if (auto whole = check_prices_are_known(wanted_); !whole) return whole;
 
   // Without the plugin's own state, all of Slurm's usage is an opening balance.
-  const bool has_receipts = running_.custom && saved_.state && !saved_.imprint;
+  const bool has_receipts = running_.custom && saved_.state && !saved_.copy_header;
   if (!has_receipts && trace == nullptr && records == nullptr) {
     return failure("there are no receipts to be read here, and no slurmdbd; give --history TRACE");
   }

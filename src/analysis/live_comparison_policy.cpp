@@ -64,8 +64,9 @@ void LiveComparison::compile_running() {
     accepted = accept_policy(conf.settings, conf.tres,
                              status ? status->in_force : saved_.accepted.value_or(Settings()));
     running_.no_formulas = !status && !saved_.accepted;
-  } else if (saved_.imprint && !saved_.imprint->rejection.empty()) {
-    caveats_.add_alert("the policy as it is written is not in force: " + saved_.imprint->rejection);
+  } else if (saved_.copy_header && !saved_.copy_header->rejection.empty()) {
+    caveats_.add_alert("the policy as it is written is not in force: " +
+                       saved_.copy_header->rejection);
   }
   const Settings given = std::exchange(conf.settings, accepted.policy->settings());
   running_.context.policy = accepted.policy;
@@ -144,7 +145,7 @@ std::vector<LedgerUsage> LiveComparison::named_usage(const Setup& setup) const {
   if (running_.no_formulas || !std::all_of(in_force.begin(), in_force.end(), is_kept)) return {};
   // The state also keeps ledgers that the running policy has dropped, and publish_dir does not.
   const auto is_known = [&](const LedgerRule& rule) {
-    return is_kept(rule) || saved_.never_saved || (saved_.state && !saved_.imprint);
+    return is_kept(rule) || saved_.never_saved || (saved_.state && !saved_.copy_header);
   };
   if (!std::ranges::all_of(setup.policy().parameters().ledgers, is_known)) return {};
   return saved_.state ? named_in(saved_.state->usage.books) : named_in(Books());

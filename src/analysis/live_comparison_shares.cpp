@@ -77,8 +77,8 @@ Result<void> LiveComparison::try_shares(const std::vector<Association>& dumped) 
   wanted_.context.tree = std::make_shared<const Tree>(std::move(all), old->source());
   find_usage(wanted_);
   wanted_.usage.raw = carried_over(before.raw, *old, wanted_.tree());
-  for (std::size_t i = 0; i < before.ledgers.size(); ++i) {
-    wanted_.usage.ledgers[i] = carried_over(before.ledgers[i], *old, wanted_.tree());
+  for (std::size_t i = 0; i < before.tres.size(); ++i) {
+    wanted_.usage.tres[i] = carried_over(before.tres[i], *old, wanted_.tree());
   }
   if (old->source() == ShareSource::kUsers) {
     caveats_.add_note("under shares=users an account's own Fairshare counts for nothing");

@@ -148,8 +148,8 @@ void LiveComparison::find_usage(Setup& setup) const {
       if (!setup.no_history) return each.raw_usage;
       return each.association.parent == kNoParent ? kMissing : each.standing.norm_usage * scale;
     });
-    for (const std::size_t tres : policy.ledgers()) {
-      usage.ledgers.push_back(reported_tres(tree, tres));
+    for (const std::size_t tres : policy.fair_tree_tres()) {
+      usage.tres.push_back(reported_tres(tree, tres));
     }
   }
   if (policy.settings().reset_period == ResetPeriod::kNow &&
@@ -157,7 +157,7 @@ void LiveComparison::find_usage(Setup& setup) const {
     usage = {};
   }
   usage.raw.resize(tree.size());
-  usage.ledgers.resize(policy.ledgers().size(), std::vector<double>(tree.size()));
+  usage.tres.resize(policy.fair_tree_tres().size(), std::vector<double>(tree.size()));
   usage.named = named_usage(setup);
   usage.running.assign(tree.size(), 0);
   usage.running_jobs.assign(tree.size(), 0);

@@ -28,9 +28,9 @@ Result<Published> find_published(const LiveView& view) {
   }
   if (folder.empty()) return failure("no publish_dir is named");
   auto published = read_published(policy_path(folder, view.conf_folder), view.now);
-  if (published && !equals_ignoring_case(published->imprint.cluster, view.conf.cluster_name)) {
+  if (published && !equals_ignoring_case(published->copy_header.cluster, view.conf.cluster_name)) {
     return failure(printable(folder) + " has the copy of another cluster, " +
-                   quote(published->imprint.cluster));
+                   quote(published->copy_header.cluster));
   }
   return published;
 }
@@ -48,11 +48,11 @@ PluginData PluginData::read(const LiveView& view) {
       return data;
     }
     data.state = std::move(published->state);
-    data.imprint = std::move(published->imprint);
+    data.copy_header = std::move(published->copy_header);
     data.tables = std::move(published->tables);
   }
   data.accepted = accepted_settings(data.state->header);
-  if (data.imprint && data.imprint->withheld.people) {
+  if (data.copy_header && data.copy_header->withheld.people) {
     data.state = failure("PrivateData keeps it out of publish_dir");
   }
   return data;

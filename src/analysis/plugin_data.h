@@ -14,7 +14,7 @@ namespace priority {
 struct PluginData {
   std::optional<Settings> accepted;        ///< the last accepted values
   Result<SavedState> state = failure("");  ///< an error says why its usage cannot be seen
-  std::optional<Imprint> imprint;          ///< of a published copy
+  std::optional<CopyHeader> copy_header;   ///< of a published copy
   Tables tables;                           ///< the same
   /// StateSaveLocation is in sight and has no state, so the plugin would start with no usage.
   bool never_saved = false;

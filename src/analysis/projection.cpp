@@ -89,8 +89,8 @@ void Projection::add_steady(std::uint32_t at, double load) {
   if (usage.raw[at] > 0) {
     Rate rate{holder, 0, 0, load, usage.raw[at] / steady_seconds_[0], {}};
     rate.tres.resize(policy.tres().size());
-    for (std::size_t i = 0; i < policy.ledgers().size(); ++i) {
-      rate.tres[policy.ledgers()[i]] = usage.ledgers[i][at] / steady_seconds_[0];
+    for (std::size_t i = 0; i < policy.fair_tree_tres().size(); ++i) {
+      rate.tres[policy.fair_tree_tres()[i]] = usage.tres[i][at] / steady_seconds_[0];
     }
     add_run(std::move(rate), {}, {});
     ++steady_runs_[at];

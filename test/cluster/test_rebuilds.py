@@ -8,7 +8,7 @@ import pytest
 import lab
 from support import (DAY, HOUR, NO_DECAY, Clock, eventually, export, finish, policy, ran,
                      recalculated, running, steadily, usage)
-from usage_support import (CPU_LEDGER, GPU_LEDGER, ailments, change, held, receipts, run_for,
+from usage_support import (CPU_LEDGER, GPU_LEDGER, symptoms, change, held, receipts, run_for,
                            with_ledgers)
 
 WEIGHTS = "PartitionName=main Nodes=ALL Default=YES TRESBillingWeights=CPU={}"
@@ -102,11 +102,11 @@ def test_a_job_pays_the_charge_of_its_time_and_one_with_no_value_is_a_problem(ba
     cluster.write("users.csv", "user,rate\nann,2\nbob,3\n")
     cluster.restart(env=clock.env)
     recalculated(cluster)
-    [problem] = ailments(cluster)
+    [problem] = symptoms(cluster)
     assert f"job {jobs['bob']}" in problem and "rebuild --ledger own" in problem
     change(cluster, "rebuild --ledger own")
     assert held(cluster, "own") == {"ann": 100 * seconds["ann"], "bob": 150 * seconds["bob"]}
-    eventually(lambda: ailments(cluster), [])
+    eventually(lambda: symptoms(cluster), [])
 
 
 def test_the_jobs_of_two_days_under_multifactor_are_missed_until_a_rebuild_fetches_them(cluster):
@@ -124,13 +124,13 @@ def test_the_jobs_of_two_days_under_multifactor_are_missed_until_a_rebuild_fetch
     clock.restart(settings, plugin="custom")
     recalculated(cluster)
     used = {"ann": 10 * first["ann"], "bob": 5 * second["bob"]}
-    assert "spolicy usage rebuild" in ailments(cluster)[0]
+    assert "spolicy usage rebuild" in symptoms(cluster)[0]
 
     change(cluster, "rebuild")
     assert held(cluster, "cpu") == used
     assert usage(cluster) == pytest.approx(used, abs=10)  # multifactor's count can be a second out
     assert [each["imported"] for each in receipts(cluster)] == [False, True]
-    eventually(lambda: ailments(cluster), [])
+    eventually(lambda: symptoms(cluster), [])
     assert change(cluster, "rebuild")["changes"] == []
 
 

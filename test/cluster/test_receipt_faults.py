@@ -10,7 +10,7 @@ import pytest
 import lab
 from support import (DAY, HOUR, NO_DECAY, Clock, all_running, eventually, export, finish, job_time,
                      jobs_saved, logged, policy, ran, recalculated, running, steadily, usage)
-from usage_support import (CPU_LEDGER, ailments, change, held, log, receipts, refused, run_for,
+from usage_support import (CPU_LEDGER, symptoms, change, held, log, receipts, refused, run_for,
                            with_ledgers)
 
 FOLDER = "priority_custom_receipts"
@@ -50,7 +50,8 @@ def test_what_sshare_has_shown_for_five_seconds_outlasts_a_crash_at_the_default_
 def test_a_run_that_ends_in_an_outage_does_not_pay_for_it_and_one_that_goes_on_does(cluster):
     cluster.add_accounts({"physics": ["ann", "bob"]})
     clock = Clock(cluster).start(policy(NO_DECAY))
-    short = cluster.submit("ann", "-c 10 -t 600", "touch began; until [ -e end ]; do sleep 0.1; done")
+    short = cluster.submit("ann", "-c 10 -t 600",
+                           "touch began; until [ -e end ]; do sleep 0.1; done")
     long = running(cluster, "bob", "-c 5 -t 600")
     lab.until((cluster.dir / "work/began").exists)
     jobs_saved(cluster)
@@ -149,7 +150,7 @@ def test_receipts_expire_and_their_usage_stays(bare_cluster):
     eventually(lambda: receipts(cluster), [])
     assert "no such job" in refused(cluster, f"refund {jobs['ann']}")
     assert change(cluster, "rebuild")["changes"] == []
-    assert held(cluster) == {"ann": 10 * seconds["ann"]} and ailments(cluster) == []
+    assert held(cluster) == {"ann": 10 * seconds["ann"]} and symptoms(cluster) == []
 
 
 @pytest.mark.parametrize("step", [-20 * DAY, 40 * DAY], ids=["back", "forward"])

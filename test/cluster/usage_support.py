@@ -42,7 +42,7 @@ def held(cluster: lab.Cluster, ledger: str = "") -> dict[str, float]:
     return totals
 
 
-def ailments(cluster: lab.Cluster, which: str = "problems") -> list[str]:
+def symptoms(cluster: lab.Cluster, which: str = "problems") -> list[str]:
     """The messages about usage in `spolicy status`."""
     status = json.loads(cluster.call("spolicy status --json").stdout)
     return [each["message"] for each in status[which] if each["kind"] == "usage"]

@@ -24,7 +24,7 @@ void look_on_controller(HealthEvidence& evidence) {
   const LiveView& view = *evidence.view;
   if (view.plugin.plugin == PluginRecord::Plugin::kOutOfSight) {
     if (const auto copy = find_published(view))
-      evidence.published_rejection = copy->imprint.rejection;
+      evidence.published_rejection = copy->copy_header.rejection;
     return;
   }
   evidence.unwritable = why_unwritable(view.conf.state_save_location);
@@ -52,7 +52,7 @@ void warn_of_stray_rows(const LiveView& settings, Health& health) {
   const LiveComparison cluster(std::move(*view), [](const SlurmConf& running) { return running; });
   if (!cluster.wanted().conf.errors.empty()) return;
   for (std::string& message : stray_rows(cluster)) {
-    health.warnings.push_back({Ailment::Kind::kUnmatchedRow, std::move(message)});
+    health.warnings.push_back({Symptom::Kind::kUnmatchedRow, std::move(message)});
   }
 }
 

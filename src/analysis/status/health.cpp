@@ -14,7 +14,7 @@
 namespace priority {
 namespace {
 
-using AilmentKind = Ailment::Kind;
+using SymptomKind = Symptom::Kind;
 using SeenPlugin = PluginRecord::Plugin;
 
 void copy_pulse_times(const Pulse& pulse, Health& health) {
@@ -26,7 +26,7 @@ void judge_lateness(Time since, Time period, Health& health) {
   // Both times are cut to whole seconds.
   if (health.time - since <= 3 * period + 1) return;
   health.problems.push_back(
-      {AilmentKind::kLate,
+      {SymptomKind::kLate,
        fmt::format(
            "no recalculation has ended for {}, though one is due every {}; see slurmctld's log",
            format_span(static_cast<double>(health.time - since)),
@@ -38,12 +38,12 @@ void judge_silence(const HealthEvidence& evidence, Health& health) {
   const bool bad_file =
       !evidence.unanswered && evidence.written && !evidence.written->errors.empty();
   if (bad_file) {
-    health.problems.push_back({AilmentKind::kNotApplied, "Slurm cannot read slurm.conf (" +
+    health.problems.push_back({SymptomKind::kNotApplied, "Slurm cannot read slurm.conf (" +
                                                              evidence.written->errors[0].text() +
                                                              "); mend it before any restart"});
     health.caveats.add_unseen("the controller");
   } else {
-    health.problems.push_back({AilmentKind::kDown, why});
+    health.problems.push_back({SymptomKind::kDown, why});
   }
   if (!evidence.last_pulse) return;
   const Pulse& pulse = *evidence.last_pulse;
@@ -70,7 +70,7 @@ void judge_loading(const HealthEvidence& evidence, Health& health) {
 
   if (wanted && health.loaded == false) {
     health.problems.push_back(
-        {AilmentKind::kNotLoaded,
+        {SymptomKind::kNotLoaded,
          "slurm.conf names priority/custom, but the controller runs " +
              (named == kCustomType ? "another plugin, whatever 'scontrol show config' says"
                                    : named) +
@@ -78,7 +78,7 @@ void judge_loading(const HealthEvidence& evidence, Health& health) {
   } else if (!wanted && (health.loaded == true || named == kCustomType ||
                          (has_type && evidence.written->priority_type != named))) {
     health.problems.push_back(
-        {AilmentKind::kNotApplied, "the controller runs " +
+        {SymptomKind::kNotApplied, "the controller runs " +
                                        (health.loaded == true ? std::string(kCustomType) : named) +
                                        ", which slurm.conf no longer names; restart slurmctld"});
   } else if (!wanted) {
@@ -114,7 +114,7 @@ void judge_settings(const HealthEvidence& evidence, Health& health) {
   if (!changes.empty()) {
     const bool of_file = changes[0].setting.find("policy") != std::string::npos;
     health.problems.push_back(
-        {AilmentKind::kNotApplied,
+        {SymptomKind::kNotApplied,
          (of_file ? printable(policy_file_named(on_disk.parameters)) : "slurm.conf") +
              " differs from what the controller has read: " + describe_changes(changes, "written") +
              "; run 'spolicy check', then 'scontrol reconfigure'"});
@@ -132,7 +132,7 @@ void judge_settings(const HealthEvidence& evidence, Health& health) {
              : evidence.published_rejection.value_or(join_problems(judged.problems));
   if (!rejection.empty()) {
     health.problems.push_back(
-        {AilmentKind::kPolicyRejected,
+        {SymptomKind::kPolicyRejected,
          "the last reconfigure was refused, and an earlier policy stays: " + rejection +
              (judged.may_start_cold() ? "" : "; as it is, slurmctld would not start again")});
   }
@@ -142,13 +142,13 @@ void warn_of_values(const Pulse& pulse, Health& health) {
   for (std::size_t column = 0; column < kColumns; ++column) {
     if (pulse.no_value[column] == 0) continue;
     health.warnings.push_back(
-        {AilmentKind::kNoValue,
+        {SymptomKind::kNoValue,
          fmt::format("the {} formula had no value, and counted as 0, in {} of sprio",
                      kColumnNames[column], count_of(pulse.no_value[column], "row"))});
   }
   if (pulse.capped > 0) {
     health.warnings.push_back(
-        {AilmentKind::kNoValue,
+        {SymptomKind::kNoValue,
          fmt::format("the priority was capped at {} in {} of sprio; lower the weights",
                      kMaxPriority, count_of(pulse.capped, "row"))});
   }
@@ -160,13 +160,13 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
   const auto& pulse = view.plugin.pulse;
   const bool told_of_tables = status && !status->table_faults.empty();
   for (const std::string& fault : told_of_tables ? status->table_faults : evidence.table_faults) {
-    health.problems.push_back({AilmentKind::kTable, fault});
+    health.problems.push_back({SymptomKind::kTable, fault});
   }
   if (pulse && !pulse->save_fault.empty()) {
-    health.problems.push_back({AilmentKind::kCannotSave, pulse->save_fault});
+    health.problems.push_back({SymptomKind::kCannotSave, pulse->save_fault});
   } else if (!evidence.unwritable.empty()) {
     health.problems.push_back(
-        {AilmentKind::kCannotSave,
+        {SymptomKind::kCannotSave,
          "cannot write in " + view.conf.state_save_location + ": " + evidence.unwritable});
   }
   if (view.plugin.plugin != SeenPlugin::kOurs) return;
@@ -175,13 +175,13 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
     health.plugin_version = status->plugin_version;
     health.in_force = status->in_force;
     for (const std::string& each : status->usage_problems) {
-      health.problems.push_back({AilmentKind::kUsage, each});
+      health.problems.push_back({SymptomKind::kUsage, each});
     }
     for (const std::string& each : status->usage_warnings) {
-      health.warnings.push_back({AilmentKind::kUsage, each});
+      health.warnings.push_back({SymptomKind::kUsage, each});
     }
     if (!status->publish_fault.empty()) {
-      health.warnings.push_back({AilmentKind::kCannotSave, status->publish_fault});
+      health.warnings.push_back({SymptomKind::kCannotSave, status->publish_fault});
     }
   }
   if (pulse) {
@@ -199,9 +199,9 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
 
 }  // namespace
 
-std::optional<bool> Health::has(const std::vector<Ailment>& list, Ailment::Kind kind) const {
-  if (std::ranges::count(list, kind, &Ailment::kind) > 0) return true;
-  const bool judged = answered && (kind == AilmentKind::kDown || caveats.unseen.empty());
+std::optional<bool> Health::has(const std::vector<Symptom>& list, Symptom::Kind kind) const {
+  if (std::ranges::count(list, kind, &Symptom::kind) > 0) return true;
+  const bool judged = answered && (kind == SymptomKind::kDown || caveats.unseen.empty());
   return judged ? std::optional(false) : std::nullopt;
 }
 

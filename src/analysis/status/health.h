@@ -27,7 +27,8 @@ struct HealthEvidence {
   Time now = 0;
 };
 
-struct Ailment {
+/// A problem or a warning of `spolicy status`.
+struct Symptom {
   enum class Kind : std::uint8_t {
     kDown,
     kNotLoaded,
@@ -61,8 +62,8 @@ struct Health {
   std::optional<Time> last_recalculation;
   std::optional<Time> last_save;
   std::optional<double> longest_lock_hold;  ///< seconds, in the last recalculation
-  std::vector<Ailment> problems;
-  std::vector<Ailment> warnings;
+  std::vector<Symptom> problems;
+  std::vector<Symptom> warnings;
   Caveats caveats;
   /// The plugin may only be starting or reading its settings: look again in a moment.
   bool settling = false;
@@ -70,7 +71,7 @@ struct Health {
   bool answered = false;  ///< by the controller
 
   /// Whether there is a finding of this kind in `list`; unknown if none could have been seen.
-  [[nodiscard]] std::optional<bool> has(const std::vector<Ailment>& list, Ailment::Kind kind) const;
+  [[nodiscard]] std::optional<bool> has(const std::vector<Symptom>& list, Symptom::Kind kind) const;
 
   /// Unknown if a partial view shows nothing wrong.
   [[nodiscard]] std::optional<bool> healthy() const {

@@ -34,8 +34,7 @@ const Item* find_named(const std::vector<Item>& items, const std::string& name) 
 std::string unfit_trace(const std::string& ledger) {
   return "the trace is refused for the ledger " + ledger +
          ", since it lacks a column that the charge reads; export AllocTRES, Reservation, WCKey "
-         "and "
-         "SubmitLine too";
+         "and SubmitLine too";
 }
 
 PastJob past_job_of(const Trace& trace, const TraceJob& job, bool running, const TresNames& tres) {

@@ -226,8 +226,7 @@ class Rebuild {
       if (repaid.lacking > kSecondsInHour && options_.ledger.empty()) {
         change_.warnings.push_back(
             fmt::format("RawUsage lacked {} hours of the runs that had no receipt, and they are "
-                        "charged in full; "
-                        "so a RawUsage=0 from before the receipts began is undone",
+                        "charged in full; so a RawUsage=0 from before the receipts began is undone",
                         format_number(std::round(repaid.lacking / kSecondsInHour))));
       }
     }

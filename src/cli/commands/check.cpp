@@ -124,7 +124,7 @@ class Check : public Command {
     // Such a host is sent no policy file.
     if (const auto copy = view && configless ? find_published(*view) : failure("")) {
       if (copy->state.header.parameters == base.settings.parameters &&
-          copy->imprint.rejection.empty()) {
+          copy->copy_header.rejection.empty()) {
         base.settings.policy_text = copy->state.header.policy_text;
       }
     }

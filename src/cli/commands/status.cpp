@@ -28,7 +28,7 @@ void write_health(const Health& health) {
   json.field("longest_lock_hold", health.longest_lock_hold);
   for (const auto* list : {&health.problems, &health.warnings}) {
     json.array(list == &health.problems ? "problems" : "warnings");
-    for (const Ailment& each : *list) {
+    for (const Symptom& each : *list) {
       json.object().field("kind", each.name()).field("message", each.message).end();
     }
     json.end();
@@ -42,11 +42,11 @@ void print_health_metrics(const Health& health) {
   const auto gauge = [&](std::string_view name, std::string_view help, const auto& maybe) {
     text.gauge(name, help).add(maybe ? static_cast<double>(*maybe) : kMissing);
   };
-  using Kind = Ailment::Kind;
-  const auto add_kinds = [&](const std::vector<Ailment>& list, std::initializer_list<Kind> kinds) {
+  using Kind = Symptom::Kind;
+  const auto add_kinds = [&](const std::vector<Symptom>& list, std::initializer_list<Kind> kinds) {
     for (const Kind kind : kinds) {
       if (const auto has = health.has(list, kind)) {
-        text.add(*has ? 1 : 0, PrometheusText::labels({{"kind", Ailment{kind, ""}.name()}}));
+        text.add(*has ? 1 : 0, PrometheusText::labels({{"kind", Symptom{kind, ""}.name()}}));
       }
     }
   };
@@ -78,9 +78,9 @@ void print_health(const Health& health) {
   } else {
     print_line("Not healthy: " + count_of(health.problems.size(), "problem") + ".", Style::kBad);
   }
-  for (const Ailment& each : health.problems)
+  for (const Symptom& each : health.problems)
     print_line(fmt::format("{}: {}", each.name(), each.message), Style::kBad);
-  for (const Ailment& each : health.warnings) {
+  for (const Symptom& each : health.warnings) {
     print_line(fmt::format("warning: {}: {}", each.name(), each.message), Style::kWarning);
   }
   std::vector<std::pair<std::string, std::string>> facts;
@@ -134,9 +134,9 @@ class StatusCommand : public Command {
       print_health(*health);
     } else {
       TextTable table({"<LEVEL", "<KIND", "<MESSAGE"});
-      for (const Ailment& each : health->problems)
+      for (const Symptom& each : health->problems)
         table.add({"problem", std::string(each.name()), each.message});
-      for (const Ailment& each : health->warnings)
+      for (const Symptom& each : health->warnings)
         table.add({"warning", std::string(each.name()), each.message});
       table.print(call);
     }

@@ -98,7 +98,7 @@ class Policy::Binder {
     const auto at = require_tres(policy_.tres_, input.name);
     if (!at) return refuse(input, at.error());
     input.slot = input.variable == Variable::kTres ? static_cast<std::uint32_t>(*at)
-                                                   : slot_of(policy_.ledgers_, *at);
+                                                   : slot_of(policy_.fair_tree_tres_, *at);
   }
 
   std::uint32_t column(const Input& input, Needs needs, const std::string& name, bool as_text) {

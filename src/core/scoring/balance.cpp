@@ -25,8 +25,8 @@ void Snapshot::compute_shares(const Usage& usage) {
   main_ = Balance(tree(), usage.raw,
                   policy().needs() | kByAlgorithm[static_cast<std::size_t>(policy().algorithm())],
                   policy().settings().dampening);
-  for (std::size_t i = 0; i < policy().ledgers().size(); ++i) {
-    const auto own = i < usage.ledgers.size() ? std::span(usage.ledgers[i]) : std::span<double>();
+  for (std::size_t i = 0; i < policy().fair_tree_tres().size(); ++i) {
+    const auto own = i < usage.tres.size() ? std::span(usage.tres[i]) : std::span<double>();
     ledger_factors_.push_back(fair_tree(tree(), subtree_totals(tree(), own)).factor);
   }
 }

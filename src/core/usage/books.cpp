@@ -135,7 +135,7 @@ void Books::configure(const Policy& policy, const std::vector<Qos>* qos) {
   const Parameters& parameters = policy.parameters();
   set_tres(policy.tres());
   BookRules of_main{settings.half_life, parameters.usage_window};
-  for (const std::size_t at : policy.ledgers()) {
+  for (const std::size_t at : policy.fair_tree_tres()) {
     if (of_main.window != 0) of_main.windowed.push_back(tres()[at]);
   }
   set_rules(state_.ledgers[0], std::move(of_main));
@@ -309,10 +309,10 @@ std::optional<Stretch> Books::outage_before(Time end) const {
 Usage Books::usage(const Policy& policy, const Tree& tree, Holder::Kind kind) const {
   Usage result;
   result.raw = main().recent(tree, kind);
-  for (const std::size_t at : policy.ledgers()) {
+  for (const std::size_t at : policy.fair_tree_tres()) {
     const auto counter = main().counter_of(policy.tres()[at]);
-    result.ledgers.push_back(counter ? main().recent(tree, kind, *counter)
-                                     : std::vector<double>(tree.size()));
+    result.tres.push_back(counter ? main().recent(tree, kind, *counter)
+                                  : std::vector<double>(tree.size()));
   }
   if (policy.needs().any(Need::kRunning)) {
     auto [billing, jobs] = main().running(tree, kind);

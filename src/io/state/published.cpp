@@ -22,14 +22,14 @@
 namespace priority {
 namespace {
 
-constexpr std::string_view kImprintTag = "imprint";
+constexpr std::string_view kCopyHeaderTag = "imprint";
 constexpr std::size_t kLargestPublished = std::size_t{1} << 30U;
 
 std::string tables_preamble() { return state::preamble("PRIOTABL", 1); }
 
-void imprint_layout(auto& io, auto& imprint) {
-  state::fields(io, imprint.cluster, imprint.rejection, imprint.withheld.people,
-                imprint.withheld.partitions);
+void copy_header_layout(auto& io, auto& copy_header) {
+  state::fields(io, copy_header.cluster, copy_header.rejection, copy_header.withheld.people,
+                copy_header.withheld.partitions);
 }
 
 // The books that anybody may see, with no history.
@@ -122,14 +122,15 @@ void read_published_tables(std::string_view bytes, Published& published) {
 
 }  // namespace
 
-std::string encode_published_state(StateHeader header, const Imprint& imprint, const Books& books) {
-  const bool shows_main = !header.with_database && !imprint.withheld.people;
+std::string encode_published_state(StateHeader header, const CopyHeader& copy_header,
+                                   const Books& books) {
+  const bool shows_main = !header.with_database && !copy_header.withheld.people;
   if (!shows_main) header.users.clear();
   if (header.policy_text) header.policy_text = without_comments(*header.policy_text);
-  UsageState shown{public_part(books, shows_main, imprint.withheld), {}, {}, {}};
+  UsageState shown{public_part(books, shows_main, copy_header.withheld), {}, {}, {}};
   const state::Section section{
-      std::string(kImprintTag), "", false,
-      state::written([&](state::Writer& out) { imprint_layout(out, imprint); })};
+      std::string(kCopyHeaderTag), "", false,
+      state::written([&](state::Writer& out) { copy_header_layout(out, copy_header); })};
   return StateEncoder().encode(header, shown, {section}).bytes;
 }
 
@@ -169,9 +170,9 @@ Result<Published> read_published(const std::string& folder, Time now) {
   Published published{{}, std::move(*saved), {}};
   try {
     for (const state::Section& section : published.state.sections) {
-      if (section.tag != kImprintTag) continue;
+      if (section.tag != kCopyHeaderTag) continue;
       state::read_all(section.body,
-                      [&](state::Reader& in) { imprint_layout(in, published.imprint); });
+                      [&](state::Reader& in) { copy_header_layout(in, published.copy_header); });
     }
     path = path_in(folder, kPublishedTablesName);
     bytes = read_file(path, kLargestPublished);

@@ -25,20 +25,21 @@ struct Withheld {
 };
 
 /// Which controller wrote the copy, and what it left out.
-struct Imprint {
+struct CopyHeader {
   std::string cluster;
   std::string rejection;  ///< as in PluginStatus
   Withheld withheld;
 };
 
 /// The main ledger is published only with no database: otherwise Slurm tells it.
-std::string encode_published_state(StateHeader header, const Imprint& imprint, const Books& books);
+std::string encode_published_state(StateHeader header, const CopyHeader& copy_header,
+                                   const Books& books);
 
 std::string encode_published_tables(const Policy& policy, const Tables& tables, bool with_database,
                                     Withheld withheld);
 
 struct Published {
-  Imprint imprint;
+  CopyHeader copy_header;
   SavedState state;
   Tables tables;  ///< null for one that is withheld, or that the controller has not loaded
 };

@@ -24,7 +24,7 @@ HealthEvidence all_well() {
 
 std::vector<std::string_view> problem_kinds(const HealthEvidence& evidence) {
   std::vector<std::string_view> kinds;
-  for (const Ailment& each : judge_health(evidence).problems) kinds.push_back(each.name());
+  for (const Symptom& each : judge_health(evidence).problems) kinds.push_back(each.name());
   return kinds;
 }
 
@@ -57,8 +57,8 @@ TEST(Health, OutOfSightItClaimsNothing) {
   EXPECT_THAT(health.problems, IsEmpty());
   EXPECT_EQ(health.healthy(), std::nullopt);
   EXPECT_EQ(health.loaded, std::nullopt);
-  EXPECT_EQ(health.has(health.problems, Ailment::Kind::kTable), std::nullopt);
-  EXPECT_THAT(health.has(health.problems, Ailment::Kind::kDown), Optional(false));
+  EXPECT_EQ(health.has(health.problems, Symptom::Kind::kTable), std::nullopt);
+  EXPECT_THAT(health.has(health.problems, Symptom::Kind::kDown), Optional(false));
 }
 
 TEST(Health, ASlurmConfThatSlurmCannotReadIsNotTheControllersFault) {

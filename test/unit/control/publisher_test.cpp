@@ -105,7 +105,7 @@ TEST_F(Publishing, FollowsNoLink) {
   }
   publish();
   EXPECT_EQ(environment.read("precious"), "kept");
-  EXPECT_EQ(read().imprint.cluster, "lab");
+  EXPECT_EQ(read().copy_header.cluster, "lab");
 
   fs::create_directory(environment.path("real"));
   fs::create_directory_symlink(environment.path("real"), environment.path("link"));

@@ -113,7 +113,7 @@ TEST(Policy, KnowsWhatItReads) {
   const auto policy = compiled(settings);
   EXPECT_TRUE(policy->reads_queue());
   EXPECT_EQ(policy->totals().size(), 1);
-  EXPECT_THAT(policy->ledgers(), testing::ElementsAre(kGpu));
+  EXPECT_THAT(policy->fair_tree_tres(), testing::ElementsAre(kGpu));
   EXPECT_FALSE(policy->reads(Variable::kClassic));
 }
 
