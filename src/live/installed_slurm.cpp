@@ -62,14 +62,14 @@ std::string stock_plugin_dir(const std::filesystem::path& prefix) {
 
 InstalledSlurm find_installed_slurm(std::string_view path) {
   InstalledSlurm slurm;
-  std::filesystem::path program = find_slurm_program(path, "slurmctld");
-  slurm.controller = program;
-  if (program.empty()) {
-    program = find_slurm_program(path, "sshare");
-  } else {
-    slurm.version = ask_version(program);
+  slurm.controller = find_slurm_program(path, "slurmctld");
+  if (!slurm.controller.empty()) slurm.version = ask_version(slurm.controller);
+  // A login node has no slurmctld, and a site may start it through a script that lies elsewhere.
+  for (const char* name : {"slurmctld", "sshare"}) {
+    const std::filesystem::path program = find_slurm_program(path, name);
+    if (program.empty() || !slurm.plugin_dir.empty()) continue;
+    slurm.plugin_dir = stock_plugin_dir(program.parent_path().parent_path());
   }
-  if (!program.empty()) slurm.plugin_dir = stock_plugin_dir(program.parent_path().parent_path());
   return slurm;
 }
 

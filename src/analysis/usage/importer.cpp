@@ -15,7 +15,8 @@ namespace {
 // An array's task or a component has a name of its own besides its job id, and a trace may have
 // either.
 std::uint64_t key_of(const RunDetails& details) {
-  return std::uint64_t{std::max(details.array_id, details.het_id)} << 32U | details.index;
+  const std::uint64_t leader = std::max(details.array_id, details.het_id);
+  return leader != 0 ? leader << 32U | details.index : 0;
 }
 
 std::uint64_t key_of(const PastJob& job) {
