@@ -10,6 +10,8 @@
 
 namespace priority::replay {
 
+using site::NodeSet;
+
 /// All nodes, sorted by a time that changes for only a few of them at once.
 class NodeOrder {
  public:

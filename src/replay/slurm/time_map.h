@@ -10,6 +10,8 @@
 
 namespace priority::replay {
 
+using site::NodeSet;
+
 /// Backfill's plan: which nodes are reserved for waiting jobs, in each slot of its window.
 class TimeMap {
  public:
