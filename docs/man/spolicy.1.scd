@@ -8,153 +8,207 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 
 # SYNOPSIS
 
-*spolicy check* [_options_]++
-*spolicy status* [_options_]++
-*spolicy verify* [_options_]++
-*spolicy explain* _JOB_ [_OTHER_] [_options_]++
-*spolicy explain --me* [_options_]++
-*spolicy shares* [_options_]++
-*spolicy whatif* [_options_]++
+*spolicy* *check*|*status*|*verify*|*shares*|*whatif* [_options_]++
+*spolicy explain* _JOB_ [_OTHER_] | *--me* [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
 *spolicy usage* *receipts*|*adjust*|*refund*|*rebuild*|*log* [_options_]++
 *spolicy collect* _FOLDER_ [_options_]++
 *spolicy report* [_TRACE_] [_options_]++
-*spolicy simulate* _TRACE_ [_options_]++
-*spolicy tune* _TRACE_ [_options_]
+*spolicy* *simulate*|*tune* _TRACE_ [_options_]
 
 # DESCRIPTION
 
-*spolicy* computes priorities with the code of the *priority/custom* plugin. It
-also works on a cluster that runs *priority/multifactor*. Any user may run it,
-and it changes no setting and no job. Only *usage* changes anything, and only
-for root or *SlurmUser*. *check*, *report*, *simulate* and *tune* need no
-running Slurm.
-
-Where *PrivateData* hides jobs or usage, or a table or the state file is only on
-the controller, it shows what it can and names what it could not see.
+*spolicy* computes priorities with the code of the *priority/custom* plugin, and
+also works under *priority/multifactor*. Any user may run it. Only *usage*
+changes anything, and only for root or *SlurmUser*. The pages named here are in
+the package's documentation.
 
 # COMMON OPTIONS
 
 *--conf* _FILE_
-	A whole slurm.conf, a fragment of one, or the output of *scontrol show
-	config*; *-* is standard input. A fragment goes on top of other settings: the
-	controller's for *explain*, *shares*, *whatif* and *forecast*; this host's
-	slurm.conf for *status* and *verify*; Slurm's defaults for *check*. For
-	*simulate* and *tune* it goes on top of the first *--conf* if that is a whole
-	slurm.conf, and otherwise on top of the cluster's.
+	A whole slurm.conf or a fragment (see inputs.md); *-* is standard input.
 
 *--set* _KEY_=_VALUE_
-	Change one setting on top. May be repeated. An empty value restores the
-	default. For a partition: *--set 'PartitionName=short PriorityTier=2'*.
-	For a key of the policy file: *policy.*_KEY_, *policy.let.*_NAME_ or
-	*policy.ledger.*_NAME_*.*_KEY_.
+	Change one setting; may be repeated. An empty value restores the default. For a
+	partition: *--set 'PartitionName=short PriorityTier=2'*. For the policy file:
+	*policy.*_KEY_, *policy.let.*_NAME_ or *policy.ledger.*_NAME_*.*_KEY_.
 
 *--policy* _FILE_
-	A policy file, in place of the one that *PriorityParameters* names.
+	Another policy file.
 
 *--json*
-	Print JSON. A value that is unknown or infinite is null.
-
-*-n*, *--noheader*
-	Print only the rows of the table.
+	Print JSON (see json.md).
 
 *-P*, *--parsable2*
-	Print only the table, with | between cells.
+	Print one table, with | between cells. In a name, | and control characters are
+	spelt like \\x1b, and what a spreadsheet would take for a formula gets a
+	leading '.
 
-*-h*, *--help*
-	List a command's options, with examples.
+*-n*, *--noheader*
+	Print only the table's rows.
 
-*-V*, *--version*
-	Print the version.
+*-h*, *--help*; *-V*, *--version*
+	List a command's options, with examples; print the version.
 
 # CHECK
 
-Says whether a policy is valid, and warns of what is legal but unwise. With no
-*--conf* it reads the slurm.conf that Slurm's commands read. What Slurm's own
-parser refuses is an error. It names the file that it checked, and the parts
-that it did not judge. If a controller answers within three seconds, it also
-compares names with the cluster's and says which weights separate none of the
-waiting jobs.
+Says whether a policy and its tables are valid, and what it did not judge. For a
+whole slurm.conf it also looks along _PluginDir_ for a plugin built for the
+slurmctld in your _PATH_; on a login node, a wrong one is only a warning.
 
-It also says whether _PluginDir_ leads to a plugin that was built for the
-slurmctld in your _PATH_. Run it after upgrading Slurm, before the restart.
+It warns of:
+
+- What Slurm reads otherwise: a misspelt flag, a *PriorityMaxAge* or half-life
+  that is a bare number under 60, a weight with a leading 0, a # in
+  *PriorityParameters* or that key twice, a corrected node or partition.
+- Weights that add up past 2^32-1, or are all under 1,000.
+- A drowned weight: under 1/1,000 of that of age, fair share or job size, or
+  1/100,000 of that of partition, QOS or association.
+- What has no effect: a formula whose weight is 0, *PriorityParameters* under
+  multifactor, weights under *priority/basic*, *PartitionName=DEFAULT* placed
+  last.
+- A *site* formula without *site_factor*; under *INCR_ONLY*, a formula that can
+  fall; a *fairshare* formula that sshare would not show.
+- If the controller answers within three seconds: a weight that separates no
+  waiting jobs, and a name in a formula or table that matches nobody, such as an
+  account with no users.
 
 *--offline*
-	Ask neither the controller nor Slurm's parser, and accept whatever some
-	supported release of Slurm takes.
+	Ask neither the controller nor Slurm's parser. The plugin is looked for only if
+	the *--conf* sets _PluginDir_.
 
 *--strict*
 	Exit with 1 for a warning too, or for a table that cannot be read.
 
 # STATUS
 
-Says whether the policy in slurm.conf is the one that is running, and whether it
-is well. The exit status is 1 for any of these problems: *down*, *not_loaded*,
-*not_applied*, *policy_rejected*, *table*, *cannot_save*, *late*. Run it on the
-controller, as root or *SlurmUser*; elsewhere its view is partial.
+Says whether the policy in slurm.conf is running and well, and lists the
+settings that are not Slurm's defaults. A cluster that is meant to run
+multifactor is healthy too. operating.md has the problems. These warnings leave
+the exit status at 0:
+
+- *no_value*: a formula had no value for some job, or a priority was capped.
+- *unmatched_row*: a table's row matches nobody. Up to ten are named for each
+  table.
+- *usage*: receipts cannot be written, or some jobs have none.
+- *cannot_save*: the copy in *publish_dir* cannot be written.
+
+It reads what this run of slurmctld wrote to _StateSaveLocation_. Where it
+cannot, it finds only *down*, *policy_rejected*, *not_applied* for slurm.conf
+and some cases of *not_loaded*, and says that its view is partial.
 
 *--prometheus*
-	Print Prometheus text, for node\_exporter's textfile collector.
+	Print Prometheus text.
 
 # VERIFY
 
 Works out every waiting job's columns anew, under slurm.conf's plugin and
-policy, and compares them with those of *sprio*(1). Run it under multifactor
-before you switch, and afterwards as an audit. The exit status is 1 if a
-difference has no known cause, or if nothing could be compared.
+policy, and compares them with *sprio*(1). It checks how priorities follow from
+usage, not how usage is counted. Under multifactor it ignores
+*PriorityParameters*. Run it as root or *SlurmUser* while jobs wait: it fails if
+nothing could be compared, or if a difference has none of these causes:
+
+- *tied_accounts*, *depth_oblivious*, *partitions_changed*,
+  *qos_without_priority*: differences from multifactor (see platforms.md).
+- *new_association*: a user was added after the last recalculation.
+- *changed_while_reading*: the figure was out of date for a moment, and does not
+  count.
+
+The queue need not stand still. A column agrees if sprio's figure lies, within a
+point, between its value at the last recalculation and now. An unexplained
+difference must stand a second later. A total is not checked for a group in
+which a job has come, started or ended. Earlier usage is rebuilt from sshare's
+six decimals, so a formula over usage may be off by 2% of its weight at 0.01% of
+the shares; Fair Tree's ranks may not.
+
+After a reconfigure, a hold, or a change of shares or tables, run it again a
+period later. *jobsize_factor* can differ for a job that Slurm rounded up to
+whole cores or nodes.
 
 # EXPLAIN
 
-Says first what stops the job, if anything does: a limit, a reservation, a
-dependency, a hold, its begin time or its nodes. Then it gives the job's rank in
-each partition, Slurm's expected start, and each column with its formula and the
-values that went in. Given two jobs, it names what decides their order. A job is
-written as for *squeue*: 1234, 1234\_7 or 1234+1.
+Says what stops the job, its rank in each partition, Slurm's expected start, and
+each column with its formula and values. Given two jobs, it says what decides
+their order. A job is written as for *squeue*: 1234, 1234\_7 or 1234+1.
 
 *--me*
 	All your waiting jobs, a line each.
 
+What stops a job is one of these kinds:
+
+- *limit*: which, whose, how full, with which jobs, and when it has room if
+  running jobs go on to their time limits and no other starts.
+- *reservation*: its name and times, and the longest time limit that ends before
+  it. This goes by features and totals of nodes, CPUs and GRES, not by memory.
+- *dependency*, *held*, *begin_time*: on which jobs; by whom; until when.
+- *nodes*: the partition is closed or empty, or too few nodes fit or are in
+  service.
+- *other*: Slurm's reason, where no more is known.
+
+Limits have Slurm's precedence: the partition's QOS, the job's QOS (first with
+*OverPartQOS*), the user, then each account above. Of several that are full, it
+names the one in Slurm's reason. A heterogeneous job is added up. With
+*LimitFactor*, *UsageFactor* and *AccountingStorageEnforce=safe*, it covers:
+
+- GrpJobs, GrpTRES, GrpTRESRunMins; MaxJobs, MaxTRES and MaxTRESRunMins, also
+  per user and account.
+- GrpTRESMins, GrpWall and UsageThreshold, following decay and resets.
+- MaxWall, MaxTRESPerJob, MaxTRESPerNode, MaxTRESMinsPerJob, MinTRESPerJob, the
+  partition's limits, an array's %N, and licences.
+- GrpJobsAccrue and MaxJobsAccrue, as a remark, since they stop no job. Nor do
+  GrpSubmitJobs and MaxSubmitJobs, for which sbatch refuses it.
+
+The points are sprio's, so the values beside them can be one recalculation
+newer. A job that is not eligible shows what it would get now. The rank counts a
+partition's eligible jobs, an array as one, in the scheduler's order: expedited
+requeues, QOS that may preempt, reservations, priority, submit time and id. It
+also names a higher *PriorityTier* on the same nodes, and priorities set by an
+admin.
+
 # SHARES
 
 Prints the share tree with usage and fair share, and the budgets (*GrpTRESMins*)
-that apply, in hours.
+on or above it, in hours. Used hours decay, as they do for Slurm; memory is in
+MB-hours. Under *shares=users*, COUNTED\_SHARES has the shares that the policy
+uses.
 
-*--me*
-	Only your projects, with their values from the tables.
-
-*-u*, *--user* _NAME_
-	The same for another user.
+*--me*; *-u*, *--user* _NAME_
+	Only your projects or that user's, with their values from the tables.
 
 *-A*, *--account* _NAME_
 	Only this account and what is below it.
 
 *--ledger* _NAME_
-	Shares and usage in this ledger of the policy file.
+	Shares, usage and fair share in this ledger, inside its window, for each of its
+	partitions.
 
 *--budgets*
-	Print only the table of budgets.
+	Print only the budgets.
 
 *--prometheus*
 	Print Prometheus text.
 
 # WHATIF
 
-Shows who would move in the live queue under *--conf* and *--set*, by job, user
-and account. A change of half-life, usage window, billing or ledger changes how
-past usage counts, and needs *--reprice*.
+Shows who would move in the live queue under other settings: the gain in rank
+(PLACES) and priority (POINTS) by job, user and account. Old and new are worked
+out for one moment. No *PrioritySiteFactorPlugin* is run, so each job keeps its
+site factor.
 
 *--after* _DURATION_
-	Look this far ahead, such as 12h or 2d. No job starts or arrives, and running
-	jobs go on to their time limits.
+	Look this far ahead. No job starts or arrives, and running jobs go on to their
+	limits.
 
 *--reprice*
-	Price past usage anew, as *usage rebuild* would.
+	Price past usage anew, as *usage rebuild* would. It needs the receipts, or
+	under multifactor slurmdbd.
 
 *--history* _TRACE_
 	The same, with these jobs where there is no receipt.
 
 *--shares* _FILE_
-	Try the shares, and the accounts and users, in this edited *sacctmgr dump*.
+	Try the shares, accounts and users of an edited *sacctmgr dump*. What it leaves
+	out stays, and its limits and QOS are not used.
 
 *--by* job|user|account
 	Print only this table.
@@ -165,162 +219,145 @@ past usage counts, and needs *--reprice*.
 
 # FORECAST
 
-Says when the fair share of _USER_ (by default, yours) recovers if they start no
-more jobs. A user with an association for each of several partitions gets an
-answer for each.
+Says when the fair share of _USER_, or yours, recovers if they start no more
+jobs and running ones go on to their limits. An association for each of several
+partitions gives an answer for each, and *-P* a PARTITION column.
 
-*-A*, *--account* _NAME_
-	In this account, not the user's default one.
-
-*--ledger* _NAME_
-	Follow the fair share in this ledger of the policy file.
+*-A*, *--account* _NAME_; *--ledger* _NAME_
+	In this account, not the default one; in this ledger.
 
 *--target* _FACTOR_
-	The fair share that counts as recovered. The default is 0.5.
+	What counts as recovered. The default is 0.5.
 
 *--others* steady|running|idle
 	Everyone else holds their usage where it is (the default), keeps running what
-	they run now, or starts nothing.
+	they run now, or starts nothing. If idle, only a window or a reset brings
+	recovery.
 
 *--load* _FACTOR_
 	Multiplies the others' rate.
 
-*--for* _DURATION_
-	How far to look. The default is six half-lives, or the usage window if that is
-	shorter.
-
-*--steps* _N_
-	How many steps to take. The default is 60.
+*--for* _DURATION_, *--steps* _N_
+	How far to look, and in how many steps. The defaults are six half-lives, or the
+	usage window if shorter, and 60.
 
 # USAGE
 
-Shows and changes the usage that the running plugin holds, and not slurmdbd's
-records. Run it on the controller, as root or *SlurmUser*. Before a change it
-shows what would move, and asks.
+Shows and corrects the plugin's usage (see usage.md). *receipts* and *log* also
+work while slurmctld is down.
 
 *receipts* [_JOB_...]
-	List what each run paid. *--account*, *--user*, *--from* _DATE_ and *--to* _DATE_
-	choose among them.
+	List what each run paid, undecayed; 1,000,000 at most. *--account*, *--user*,
+	*--from* _DATE_ and *--to* _DATE_ choose among them.
 
 *adjust* *--account* _NAME_ [*--user* _NAME_] *--hours* _N_
-	Add billing-hours, or below 0 give them back. *--tres* _NAME_ moves that
-	TRES's counter instead, and *--ledger* _NAME_ a ledger of the policy file.
+	Add billing-hours, or below 0 give them back. *--tres* _NAME_ or *--ledger*
+	_NAME_ moves that counter instead. With no slurmdbd, give only the user.
 
 *refund* _JOB_...
-	Take back what these jobs still count for, everywhere. An id means the latest
-	such job, or the latest submitted *--before* _DATE_. Jobs with no receipt come
-	from slurmdbd, or from *--trace* _FILE_.
+	Take back what these jobs still count for. An id means the latest such job, or
+	the latest submitted *--before* _DATE_, with all its tasks and runs. *--trace*
+	_FILE_ has jobs with no receipt.
 
 *rebuild* [_TRACE_]
-	Price the receipts under the settings in force, and the jobs with none that
-	slurmdbd or the trace has. *--ledger* _NAME_ rebuilds only that ledger, and
-	*--qos* the QOS's counters too. *--force* asks slurmdbd also for the days that
-	have receipts.
+	Price the main usage and every ledger anew, or only one with *--ledger* _NAME_.
+	*--qos* moves the QOS's counters too. *--force* asks slurmdbd for every day,
+	not only those that lack receipts.
 
 *log*
 	List the changes that were made.
 
-*--reason* _TEXT_
-	Why, for the log.
-
-*-i*, *--immediate*
-	Do not ask.
-
-*--dry-run*
-	Only show what would move.
+A change needs a *--reason* _TEXT_ for the log. It shows what would move, and
+asks. *-i* or *--immediate* does not ask, and *--dry-run* only shows.
 
 # COLLECT
 
-Saves this cluster's jobs, settings, shares, QOS and limits in _FOLDER_, for
-*report*, *simulate* and *tune* on any machine. It only reads from the cluster.
-The folder must be new, empty or an earlier collection, and only you can read it.
-Under *PrivateData*, run it as root or as an operator.
+Saves this cluster's jobs and settings in _FOLDER_, which must be new, empty, or
+an earlier collection to replace. It asks slurmdbd for a day at a time, no
+further back than *PurgeJobAfter*. If *PrivateData* hides anything from you it
+refuses, so run it as an operator. From Slurm 26.05, which hides slurmdbd's
+setting, it refuses other users unless they can see a job that it would hide.
 
-*--days* _N_
-	How far back to go. The default is 90.
-
-*--from* _DATE_, *--to* _DATE_
-	Another period, as in *--from 2026-01-31*.
+*--days* _N_; *--from* _DATE_, *--to* _DATE_
+	The period. The default is the last 90 days.
 
 # REPORT
 
-Says what each account was entitled to in a period, what it really got, and how
-long it waited. A job that crosses an end of the period counts for the part
-inside. The hours are those of *sreport*(1). With no _TRACE_ it reads the
-plugin's receipts; with one it needs no running Slurm. _TRACE_,
-*--shares*, *--columns*, *--delimiter* and *--cluster* are as for *simulate*.
+Says what each account, with those below it, was entitled to, what it got, and
+how long it waited. With no _TRACE_ it reads the receipts. *--shares*,
+*--columns*, *--delimiter* and *--cluster* are as for *simulate*.
+
+A job counts once, for its hours inside the period. Waits run from becoming
+eligible to first starting, for jobs that started in the period. Shares are
+today's, and follow *shares=users*; a user has those of all their associations.
+Billing is what Slurm recorded, or else follows from *TRESBillingWeights*.
+
+The hours are those of *sreport cluster AccountUtilizationByUser*, with no decay
+or *UsageFactor*. They differ in that sreport lacks the present hour and charges
+idle reservations, and that a trace does not say when a job was suspended.
 
 *--from* _DATE_, *--to* _DATE_
-	The period. A date is the midnight that begins it, so March is *--from
-	2026-03-01 --to 2026-04-01*. The default is the whole trace.
+	The period, in local time. A date is the midnight that begins it;
+	2026-03-01T08:00 works too. The default is the whole trace, so give *--from*
+	after *sacct --starttime*, which has only the long jobs of earlier days.
 
-*--by* *account*|*user*|*partition*|*qos*
-	What a row is. The default is *account*, or *user* where there are none.
-
-*--ledger* _NAME_
-	Count what the receipts paid in this ledger.
+*--by* account|user|partition|qos
+	What a row is. The default is accounts, or users where there are none.
 
 *-A*, *--account* _NAME_
 	Only this account, and those below it.
 
-*--tres* _NAME_
-	What to count, such as *cpu* or *gres/gpu*. The default is *billing*.
+*--tres* _NAME_, *--ledger* _NAME_
+	Count this TRES, or what the receipts paid in this ledger, in place of billing.
 
 *--html* _FILE_
-	Write one page with charts, which needs no network.
+	Write one page. The heaviest 2,000 rows have charts over time. Notes for the
+	administrator are not printed.
 
 *--csv* _FILE_
 	Write the rows as CSV; *-* prints them.
 
 # SIMULATE AND TUNE
 
-Both replay past jobs. _TRACE_ is a folder from *collect*. Or it is the output of
-*sacct -P*, the log of *jobcomp/filetxt* or a file in the Standard Workload
-Format, which may be gzipped, or *-*.
+Both replay past jobs (see simulate.md). _TRACE_ is a collected folder, which
+also gives the policy, machine and shares; or a trace (see inputs.md); or *-*.
 
-*--columns* _LIST_
-	sacct's columns, for a trace with no header or with one in its own words.
-
-*--delimiter* _TEXT_
-	What separates sacct's values, if it is not found.
+*--columns* _LIST_, *--delimiter* _TEXT_
+	sacct's columns and delimiter, where the file does not show them.
 
 *--cluster* _NAME_
 	Take only this cluster's jobs.
 
 *--shares* _FILE_
-	Accounts, shares, QOS and limits from *sacctmgr dump*, *sacctmgr -P show qos*,
-	*sacctmgr -P show assoc* or *sshare -aP*. May be repeated. By default shares
-	are equal.
+	Accounts, shares, QOS and limits; may be repeated. By default shares are equal.
 
 *--qos* _NAME_=_PRIORITY_[:_FACTOR_]
-	A QOS's priority and usage factor. May be repeated.
+	A QOS's priority and usage factor, by default 0 and 1; may be repeated.
 
 *--cpus* _N_
-	One machine of _N_ CPUs, in place of slurm.conf's nodes. *--nodes* _N_,
-	*--gpus* _N_ and *--memory* _SIZE_ describe it further.
+	One machine that all partitions share, in place of slurm.conf's nodes or SWF's
+	MaxProcs. *--nodes* _N_, *--gpus* _N_ and *--memory* _SIZE_ describe it
+	further.
 
-*--scheduler* *slurm*|*easy*
-	Imitate slurmctld on slurm.conf's nodes, or use EASY backfill over pooled
-	resources. The default is *slurm* for an sacct trace on slurm.conf's nodes.
+*--scheduler* slurm|easy
+	Imitate slurmctld, or use EASY backfill. The default is *slurm* for an sacct
+	trace on slurm.conf's nodes.
 
-*--runs* _N_
-	Seeded replays of each policy, whose means and spreads are reported. The
-	default is 8, or 1 under *easy*.
-
-*--seed* _N_
-	Another number gives other replays, and in *tune* other trials.
+*--runs* _N_, *--seed* _N_
+	Replays of each policy, by default 8, or 1 under *easy*; the seed of the
+	replays and trials, by default 1.
 
 *--warm-up* _DURATION_
-	Leave the first jobs out of the figures, as in *--warm-up 2d*. By default that
-	is done only if the trace begins on a busy machine.
+	Leave the first jobs out of the figures. 0 starts from an empty machine.
 
 ## simulate
 
-Reports waits, slowdown, utilisation and fairness. Repeat *--conf* to compare
-policies.
+Repeat *--conf* to compare policies. It names the three accounts and sizes of
+job that lose most. With *-P*, the group *spread* has the overall spreads.
 
 *--jobs* _FILE_
-	Write each job's result as CSV.
+	Write a CSV row for each job in each policy's first run. Names are escaped as
+	for *-P*, and ; is \\x3b.
 
 *--report* _FILE_
 	Write an HTML page with charts.
@@ -330,44 +367,65 @@ policies.
 
 ## tune
 
-Searches for the settings that serve an objective best on the earlier jobs, and
-advises them only if their gain on the later ones is beyond the noise.
-
 *--vary* _KEY_=_LOW_.._HIGH_
-	A weight, *PriorityDecayHalfLife* or *PriorityMaxAge* to search. May be
-	repeated.
+	A weight, *PriorityDecayHalfLife* or *PriorityMaxAge* to search; may be
+	repeated. The default is age, fair share and job size at 0..100000, and the
+	half-life at 1d..28d.
 
 *--objective* _FIGURE_
-	The figure to improve; *--help* lists them.
+	The figure to improve. The default is *mean_bounded_slowdown*.
 
 *--constraint* _RULE_
-	Such as 'max\_wait<=baseline' or 'p95\_wait<=12h'. May be repeated.
+	Such as 'p95\_wait<=1.1\*baseline', 'max\_wait<=2d' or 'fairness>=90%'; may be
+	repeated. The baseline is the current settings.
 
-*--trials* _N_
-	How many settings to try. The default is 100.
-
-*--train* _FRACTION_
-	The earlier part of the jobs, to search on. The default is 0.7.
-
-*--threads* _N_
-	Replays to run at once. The default is one for each core.
+*--trials* _N_, *--train* _FRACTION_, *--threads* _N_
+	Settings to try (100), the earlier part of the jobs to search on (0.7), and
+	replays at once (one for each core).
 
 *--state* _FOLDER_
-	Keep finished trials here, so that a search can be resumed.
+	Keep finished trials here, not in ./spolicy-tune-ID, which goes when the search
+	ends. Trials made with other inputs are never used.
 
 *--sbatch*
-	Submit the trials as Slurm job arrays, and wait for them. *--tasks* _N_ limits
-	the tasks in an array, and each *--sbatch-option* _OPTION_ is passed to
-	*sbatch*.
+	Submit each of the three rounds as an array of up to *--tasks* _N_, with each
+	*--sbatch-option* _OPTION_, and wait. The result is the same. The nodes must
+	see *spolicy*, the inputs and the state at the same paths. Ctrl-C cancels the
+	array, and the same command then submits only what is missing.
+
+# PARTIAL VIEWS
+
+An answer starts with a warning if it is not the controller's: a reconfigure was
+refused, a table is broken, *PriorityType* changed with no restart, an option
+changes a setting, or sprio or sshare has another figure.
+
+What *spolicy* cannot see, it leaves empty and names: below the answer, or on
+standard error with *-n* or *-P*.
+
+- *PrivateData=jobs*: no ranks or totals, and only your jobs under a limit.
+- *PrivateData=usage*: only your own figures, with no forecast or account's
+  budget.
+- *PrivateData=reservations*: only Slurm's reason.
+- With no *publish_dir*: the policy file, tables, ledgers, and usage with no
+  slurmdbd.
+- Under multifactor: the ledgers, and usage with no slurmdbd, unless the plugin
+  has never run. *whatif --reprice* works them out.
+- With *usage_window* and no state file: usage is rebuilt from NormUsage, and
+  taken as spread evenly over the window.
+- On Slurm 22.05, powered-down cloud nodes hide the job size under
+  *PrivateData=partitions*, or if separate partitions leave over 256 of them
+  out.
+
+*whatif* still rescales a hidden column if only its weight changes.
 
 # EXIT STATUS
 
 *0*
-	Fine, also with warnings or a partial view.
+	Fine, also with warnings, a partial view, or no advice from *tune*.
 
 *1*
-	The input or the policy is wrong, the cluster cannot be read, or *status* or
-	*verify* has found a fault.
+	The input is wrong, the cluster cannot be read, *status* or *verify* found a
+	fault, or a change was refused or declined.
 
 *2*
 	The command line is wrong.
@@ -375,24 +433,11 @@ advises them only if their gain on the later ones is beyond the noise.
 # ENVIRONMENT
 
 *SLURM_CONF*
-	Where slurm.conf is, as for Slurm's commands.
+	Where slurm.conf is.
 
 *NO_COLOR*
-	If set, no colour is used on a terminal either.
-
-# EXAMPLES
-
-```
-spolicy check --conf new.conf
-spolicy status
-spolicy explain 1234 1240
-spolicy shares --me
-spolicy whatif --set PriorityWeightAge=5000
-spolicy forecast --others running
-spolicy simulate trace.txt --conf slurm.conf --conf new.conf
-```
+	If set, no colour is used.
 
 # SEE ALSO
 
-*sprio*(1), *sshare*(1), *slurm.conf*(5); spolicy.md, monitoring.md,
-correcting-usage.md and simulate.md in the package's documentation.
+*sprio*(1), *sshare*(1), *slurm.conf*(5)

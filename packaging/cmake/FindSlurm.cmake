@@ -53,7 +53,7 @@ function(slurm_require_supported version where)
     message(WARNING "Slurm ${version} in ${where} is newer than ${slurm_newest}, the last that "
             "this release was tested with. Before you rely on it, run the tests against it:\n"
             "  packaging/quickstart.sh --slurm-source TREE --slurm-prefix DIR cluster-test\n"
-            "See \"Testing against your own Slurm\" in docs/install.md.")
+            "See \"Testing against your own Slurm\" in docs/platforms.md.")
   endif()
 endfunction()
 

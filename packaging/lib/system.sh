@@ -48,6 +48,6 @@ need_programs() {
   local program missing=()
   for program; do command -v "$program" >/dev/null || missing+=("$program"); done
   python=$(find_python) || missing+=("Python 3.11 or later with pytest and pytest-xdist")
-  ((${#missing[@]} == 0)) || die "install these first; docs/install.md names their packages:$(
+  ((${#missing[@]} == 0)) || die "install these first; docs/platforms.md names their packages:$(
     printf '\n  %s' "${missing[@]}")"
 }

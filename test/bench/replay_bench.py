@@ -123,8 +123,10 @@ def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
     def mean(key: str) -> float:
         return fmean(each["recorded"][key] for each in results)
 
+    misses = [abs(each["mean_wait"] / each["recorded"]["mean_wait"] - 1) for each in results]
     print(f"{name}: recorded mean wait {mean('mean_wait'):.0f} s; mean wait "
-          f"{error('mean_wait'):+.1%}, 95th percentile {error('p95_wait'):+.1%}, a job's error "
+          f"{error('mean_wait'):+.1%} (without signs {fmean(misses):.1%}, at worst "
+          f"{max(misses):.1%}), 95th percentile {error('p95_wait'):+.1%}, a job's error "
           f"{mean('mean_absolute_error'):.1f} s, correlation {mean('correlation'):.3f}", flush=True)
 
 

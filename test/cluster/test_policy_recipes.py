@@ -43,7 +43,7 @@ def use(cluster, clock, hours, options):
 def test_the_manual_shows_each_policy_file_as_it_is_shipped():
     page = (lab.SOURCE_DIR / "docs/recipes.md").read_text()
     shown = re.findall(r"```ini\n([^`]*file=(\S+)\n)```\n\n.*:\n\n```ini\n([^`]*)```", page)
-    assert len(shown) == 9
+    assert len(shown) == 5
     for settings, name, text in shown:
         header = "".join(f"#   {line}\n" for line in settings.splitlines())
         assert (lab.SOURCE_DIR / "etc" / name).read_text().endswith(f"{header}\n{text}")
