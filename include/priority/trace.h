@@ -56,6 +56,7 @@ struct TraceJob {
   Time eligible = 0;  ///< not before `submit`
   Time start = 0;     ///< as recorded, and not before `eligible`; 0 if unknown
   std::uint32_t run = 0;
+  std::uint32_t paused = 0;  ///< seconds between its start and its end in which it did not run
   std::uint32_t limit = kNotRecorded;  ///< seconds
   std::uint32_t user = 0;
   std::uint32_t account = 0;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "control/table_source.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -55,14 +57,19 @@ Result<Table> TableSource::parse(std::string_view bytes, std::string_view file_n
 }
 
 std::string TableSource::lacks(const Table& table, const std::string& column) const {
-  std::vector<std::string> spellable = table.columns();
-  std::erase_if(spellable, [](const std::string& name) {
-    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos;
-  });
-  const std::string nearest = suggestion(column, table.columns());
-  return printable(path) + ": there is no column " + quote(column) + nearest +
-         (nearest == suggestion(column, spellable) ? ""
-                                                   : " No formula can spell that, so rename it");
+  std::vector<std::string> spellable;
+  std::vector<std::string> others;
+  for (const std::string& name : table.columns()) {
+    const bool plain =
+        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+    (plain ? spellable : others).push_back(name);
+  }
+  std::string hint = suggestion(column, spellable);
+  if (hint.empty() && !others.empty()) {
+    hint = fmt::format("; no formula can spell the header {}, so rename it if you mean that one",
+                       quote(nearest(column, others).value_or(others[0])));
+  }
+  return printable(path) + ": there is no column " + quote(column) + hint;
 }
 
 Result<std::shared_ptr<const Table>> TableSource::load() const {

@@ -47,10 +47,46 @@ def test_jobs_hours_and_waits(folder, name, jobs, hours, wait):
     ("4a-monthly.txt", "COMPLETED", "RUNNING", 1, 100),
     ("4b-monthly-late.txt", "2026-05-01T00:00:00|04:00:00", "2026-05-01T02:00:00|06:00:00", 1, 100),
     ("5-requested.txt", "230400", "115200", 1, 32),
+    ("3-node-fail.txt", "optics|2026-05-04T09:30:00", "optics|2026-05-04T09:29:59", 1, 3),
+    ("3-node-fail.txt", "09:00:00|2026-05-04T09:30:00|", "08:00:00|2026-05-04T09:30:00|", 1, 3),
+    ("3-node-fail.txt", "Start|End", "Begun|Ended", 1, 3),
+    ("3-node-fail.txt", "optics|2026-05-04T09:30:00", "optics|2026-05-04T11:00:00", 2, 3),
+    ("6a-suspended.txt", "Suspended", "CPUTime", 1, 8),
+    ("16-line-break.csv", "first pass", "a,b,c,d,e,f,g,h,i", 2, 12),
+    ("16-line-break.csv", "first pass", "a\nb,c,d,e,f,g,h,i,j", 2, 12),
     ("16-line-break.csv", "first pass\nsee", "a, b, c\nd\n\ne, f, g, h", 2, 12)])
 def test_others_of_their_kinds(folder, name, old, new, jobs, hours):
     total = folder.json("report", edit(folder, name, old, new))["total"]
     assert (total["jobs"], total["hours"]) == (jobs, hours)
+
+
+def test_quotes_that_two_jobs_leave_open_do_not_join_them(folder):
+    folder.write("t", "JobID|JobName|User|Submit|Elapsed|NCPUS\n"
+                 f'1|"a|ann|{DAY}08:00:00|01:00:00|1\n2|b"|bob|{DAY}08:00:00|01:00:00|2\n')
+    assert folder.json("report", "t")["total"]["hours"] == 3
+
+
+@pytest.mark.parametrize("name", ["4a-monthly.txt", "4b-monthly-late.txt"])
+def test_pieces_with_a_gap_between_them_stay_where_they_ran(folder, name):
+    edit(folder, name, "05-01T00:00:00|2026-05-01T06", "06-01T00:00:00|2026-06-01T06")
+    total = folder.json("report", name)["total"]
+    assert (total["jobs"], total["hours"], total["mean_wait"]) == (1, 100, 2 * HOUR)
+    assert folder.json("report", name, "--from=2026-06-01")["total"]["hours"] == 60
+
+
+def test_pieces_from_exports_with_other_columns_are_one_job(folder):
+    folder.write("t", "JobID|User|Submit|Start|Elapsed|AllocTRES\n"
+                 f"1|ann|{DAY}08:00:00|{DAY}08:00:00|01:00:00|billing=6,cpu=2,node=1\n"
+                 "JobID|User|Submit|Start|Elapsed|NCPUS\n"
+                 f"1|ann|{DAY}08:00:00|{DAY}09:00:00|02:00:00|2\n")
+    total = folder.json("report", "t")["total"]
+    assert (total["jobs"], total["hours"]) == (1, 18)
+
+
+def test_a_column_that_only_one_export_has_is_pointed_out(folder):
+    edit(folder, "7-joined.txt", "node=1", "node=1,gres/gpu=1")
+    said = notes(folder.json("report", "7-joined.txt", "--tres=gres/gpu"))
+    assert "only some of the joined exports have AllocTRES," in said
 
 
 def test_a_request_that_is_counted_is_pointed_out(folder):
@@ -72,6 +108,14 @@ def test_the_weights_price_only_the_export_with_no_billing(folder):
 def test_a_runaway_job_is_named(folder):
     said = notes(folder.json("report", "8-runaway.txt"))
     assert "job 81 has run 120d under a limit of 4h" in said and "show runawayjobs" in said
+
+
+@pytest.mark.parametrize("old, new, said", [
+    ("120-00", "400-00", "still running after a year; see `sacctmgr show runawayjobs`"),
+    ("Unknown|120-00:00:00|04:00:00|RUNNING", "2026-05-05T08:00:00|120-00:00:00|04:00:00|CANCELLED",
+     "job 81 has run 120d under a limit of 4h")])
+def test_other_runaway_jobs_are_pointed_out(folder, old, new, said):
+    assert said in notes(folder.json("report", edit(folder, "8-runaway.txt", old, new)))
 
 
 def test_the_hour_that_comes_twice(folder):
@@ -107,6 +151,21 @@ def test_shares_that_have_lost_their_tree_are_refused(folder):
     assert by_name(result, "shares")["optics"] == pytest.approx(0.9)
 
 
+def test_shares_that_may_have_lost_their_tree_get_a_note(folder):
+    edit(folder, "2-assoc.txt", "heron|optics|||", "heron|physics|pia||1\nheron|optics|||")
+    for command in (["report"], ["simulate", "--cpus=4"]):
+        result = folder.json(*command, "2-jobs.txt", "--shares=2-assoc.txt")
+        assert "every account is taken to be under root" in notes(result)
+
+
+def test_sacctmgrs_tree_shows_the_parents_by_indenting(folder):
+    edit(folder, "2-assoc.txt", "heron|p", "heron| p")
+    edit(folder, "2-assoc.txt", "heron|o", "heron|  o")
+    result = folder.json("report", "2-jobs.txt", "--shares=2-assoc.txt")
+    assert by_name(result, "shares")["optics"] == pytest.approx(0.9)
+    assert "ParentName" not in notes(result)
+
+
 def test_a_dump_may_have_a_line_for_root(folder):
     result = folder.json("report", "2-jobs.txt", "--shares=12-root-line.cfg")
     assert by_name(result, "shares")["optics"] == 0.75
@@ -131,13 +190,21 @@ def test_the_table_lets_optics_go_first(folder, name):
     assert "no row names" not in notes(result)
 
 
+def test_the_first_column_may_repeat_late_and_in_other_letters(folder):
+    folder.write("14-first-repeats.csv", "PI,Account,points\n" +
+                 "".join(f"pi{i},a{i},1\n" for i in range(200)) + "PI7,optics,500\n")
+    result = folder.json("simulate", "queue.txt", "--cpus=1", "--conf=14-first-repeats.conf")
+    assert {row["account"]: row["mean_wait"] for row in result["accounts"]}["optics"] == 49 * 60
+
+
 def test_a_table_whose_dates_show_both_orders_is_refused(folder):
     edit(folder, "15-date-order.csv", "poetry", "art,31/12/2026\npoetry")
     assert "ambiguous" in folder.run("simulate", "queue.txt", "--cpus=1",
                                      "--conf=15-date-order.conf", status=1)[1]
 
 
-def test_a_header_that_no_formula_can_spell_must_be_renamed(folder):
-    edit(folder, "13-header.csv", "(Hours)", "Hours*")
+@pytest.mark.parametrize("header", ["Award Hours*", "Budget (€)"])
+def test_a_header_that_no_formula_can_spell_must_be_renamed(folder, header):
+    edit(folder, "13-header.csv", "Award (Hours)", header)
     assert "rename it" in folder.run("simulate", "queue.txt", "--cpus=1", "--conf=13-header.conf",
                                      status=1)[1]

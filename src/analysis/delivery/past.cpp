@@ -38,6 +38,7 @@ Result<SitePast> load_past(site::SiteFiles files) {
   }
   const auto records = reader->accounts(past.conf);
   if (!records) return failure(records.error());
+  if (!records->remark.empty()) past.notes.push_back(records->remark);
   past.accounting = records->build().accounting;
   auto trace = reader->trace();
   if (!trace) return failure(trace.error());

@@ -60,7 +60,7 @@ bool heads_kind(const std::string& header, std::string_view kind) {
          (kind == "user" && header == "login");
 }
 
-// Whether the first rows of the name column show that it cannot hold Slurm's names.
+// Whether the cells of the name column show that it cannot hold Slurm's names.
 bool holds_no_names(std::string_view text, const TableLayout& layout) {
   constexpr std::array<std::string_view, 6> kCounterHeaders{"no",    "nr",  "row",
                                                             "index", "s_n", "unnamed:_0"};
@@ -71,13 +71,13 @@ bool holds_no_names(std::string_view text, const TableLayout& layout) {
   read_csv_rows(text, layout.delimiter, [&](const CsvRow& row) {
     if (row.line > layout.header_line && !is_remark(row) && layout.name_column < row.cells.size()) {
       const std::string& cell = row.cells[layout.name_column];
-      if (!cell.empty() && column_name(cell) != header) cells.push_back(cell);
+      if (!cell.empty() && column_name(cell) != header) cells.push_back(lower(cell));
     }
-    return cells.size() < kRowsToSample;
+    return true;
   });
   bool counts = true;
   bool spaced = true;
-  for (std::size_t row = 0; row < cells.size(); ++row) {
+  for (std::size_t row = 0; row < std::min(cells.size(), kRowsToSample); ++row) {
     // Longer numbers may be projects, and those may be accounts.
     const bool short_number = cells[row].size() <= 3 && parse_number(cells[row]);
     counts &= cells[row] == std::to_string(cells[0] == "0" ? row : row + 1) ||

@@ -83,7 +83,40 @@ bool SacctReader::take_header(std::string_view line) {
   return true;
 }
 
+// A spreadsheet quotes a text with a line break, so the delimiters in that text do not count.
+// sacct quotes nothing, so lines that do not make one record in that way are read as they stand.
 void SacctReader::read(std::string_view line, std::size_t number) {
+  constexpr std::size_t kLongestQuoted = 4096;
+  const auto is_odd = [](std::string_view text) {
+    return text.find('"') != std::string_view::npos && std::ranges::count(text, '"') % 2 == 1;
+  };
+  if (!quoted_.empty() && (quoted_record_.size() > kLongestQuoted || is_whole_record(line))) {
+    release_quoted();
+  }
+  if (quoted_.empty() && !is_odd(line)) return read_unquoted(line, number);
+  quoted_record_.append(quoted_.empty() ? "" : " ").append(line);
+  quoted_.push_back({std::string(line), number});
+  if (quoted_.size() == 1 || !is_odd(line)) return;
+  split_record(quoted_record_);
+  if (values_.size() != layout_.columns().size()) return release_quoted();
+  drop_unfinished();
+  take_record(quoted_record_, quoted_[0].number, 1);
+  quoted_.clear();
+  quoted_record_.clear();
+}
+
+bool SacctReader::is_whole_record(std::string_view line) {
+  const std::size_t wanted = layout_.columns().size();
+  layout_.split(line, values_, wanted);
+  return values_.size() == wanted && is_job_id(values_[layout_.id_column()]);
+}
+
+void SacctReader::release_quoted() {
+  quoted_record_.clear();
+  for (const NumberedLine& line : std::exchange(quoted_, {})) read_unquoted(line.text, line.number);
+}
+
+void SacctReader::read_unquoted(std::string_view line, std::size_t number) {
   const std::size_t most = layout_.columns().size() + kMostSurplus;
   layout_.split(line, values_, most + 1);
   if (values_.size() > most && !all_empty(std::span(values_).subspan(layout_.columns().size()))) {
@@ -93,7 +126,7 @@ void SacctReader::read(std::string_view line, std::size_t number) {
         fmt::format("its values are over the limit of {} more than its columns", kMostSurplus));
   }
   if (all_empty(values_) && (unfinished_.text.empty() || values_.size() == 1)) return;
-  if (take_header(line) || closes_quote(line)) return;
+  if (take_header(line)) return;
   if (values_.size() >= layout_.columns().size()) {
     drop_unfinished();
     take_record(line, number, 1);
@@ -101,24 +134,6 @@ void SacctReader::read(std::string_view line, std::size_t number) {
     take_record(unfinished_.text, unfinished_.number, unfinished_rows_);
     unfinished_.text.clear();
   }
-}
-
-// A spreadsheet quotes a text with a line break, so the delimiters in that text do not count.
-bool SacctReader::closes_quote(std::string_view line) {
-  constexpr std::size_t kLongestQuoted = 4096;
-  const auto is_odd = [](std::string_view text) { return std::ranges::count(text, '"') % 2 == 1; };
-  if (unfinished_.text.size() > kLongestQuoted || !is_odd(unfinished_.text) || !is_odd(line)) {
-    return false;
-  }
-  const std::string record = fmt::format("{} {}", unfinished_.text, line);
-  std::vector<std::string_view> values;
-  layout_.split(record, values);
-  layout_.drop_padding(values);
-  if (values.size() != layout_.columns().size()) return false;
-  values_ = std::move(values);
-  take_record(record, unfinished_.number, 1);
-  unfinished_.text.clear();
-  return true;
 }
 
 // Returns whether the record is whole now, and in `values_`.
@@ -260,6 +275,7 @@ void SacctReader::settle_doubtful() {
 }
 
 void SacctReader::finish() {
+  release_quoted();
   drop_unfinished();
   release_undated();
   settle_doubtful();

@@ -35,7 +35,9 @@ class SacctReader {
  private:
   void set_layout(SacctLayout layout);
   bool take_header(std::string_view line);
-  bool closes_quote(std::string_view line);
+  bool is_whole_record(std::string_view line);
+  void release_quoted();
+  void read_unquoted(std::string_view line, std::size_t number);
   bool continue_record(std::string_view line, std::size_t number);
   void drop_unfinished();
   void take_record(std::string_view record, std::size_t number, std::size_t rows);
@@ -50,7 +52,9 @@ class SacctReader {
   SacctJobs jobs_;
   std::optional<SurplusReader> surplus_;
   std::vector<std::string_view> values_;
-  NumberedLine unfinished_;  // lines with too few values for a record
+  std::vector<NumberedLine> quoted_;  // lines since a quote was left open
+  std::string quoted_record_;         // the same, joined
+  NumberedLine unfinished_;           // lines with too few values for a record
   std::size_t unfinished_values_ = 0;
   std::size_t unfinished_rows_ = 0;     // those of them that start like a record
   std::vector<NumberedLine> undated_;   // from the first 3/4/2024 until a date such as 3/25/2024

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <utility>
 
+#include "io/format.h"
 #include "io/trace/submit_line.h"
 #include "priority/job.h"
 #include "priority/text.h"
@@ -33,6 +34,17 @@ std::uint32_t time_limit_of(SacctRow& row, bool lacks_seconds) {
   if (!seconds) row.complain(field, "a time limit");
   const Time limit = seconds.value_or(0) * (lacks_seconds && has_two_parts(value) ? 60 : 1);
   return static_cast<std::uint32_t>(std::min<Time>(limit, TraceJob::kUnlimited));
+}
+
+// CPUTime is Elapsed times NCPUS.
+std::optional<Time> elapsed_by_cpu_time(const SacctRow& row) {
+  const auto cpu_time = row.seconds(Field::kCpuTime, Field::kCpuTimeRaw);
+  const std::string_view cpus = row.text(Field::kAllocCpus);
+  // sacct rounds a count to 1.50K, and a spreadsheet may drop a time's seconds.
+  const bool exact = cpus.find_first_not_of("0123456789") == std::string_view::npos &&
+                     !has_two_parts(row.text(Field::kCpuTime));
+  if (!cpu_time || !exact || leading_number(cpus) == 0) return std::nullopt;
+  return *cpu_time / leading_number(cpus);
 }
 
 TraceJob::Ending ending_of(std::string_view state) {
@@ -78,7 +90,8 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
   // Elapsed comes first: it leaves out suspensions and knows no summer time.
   const Field field = is_unset(row.text(Field::kElapsedRaw)) ? Field::kElapsed : Field::kElapsedRaw;
   const std::string_view text = row.text(field);
-  const auto elapsed = row.seconds(Field::kElapsed, Field::kElapsedRaw);
+  const auto elapsed =
+      is_unset(text) ? elapsed_by_cpu_time(row) : row.seconds(Field::kElapsed, Field::kElapsedRaw);
   const auto pause = parse_elapsed(row.text(Field::kSuspended), false);
   if (!pause && !elapsed && !is_unset(row.text(Field::kSuspended))) {
     row.complain(Field::kSuspended, "a duration like 1-02:30:00");
@@ -118,6 +131,8 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
   }
   job.eligible = std::max(job.submit, span.start == 0 ? eligible : std::min(eligible, span.start));
   job.start = span.start == 0 ? 0 : std::max(span.start, job.eligible);
+  const Time paused = span.end != 0 && job.start != 0 ? span.end - job.start - span.run : suspended;
+  job.paused = static_cast<std::uint32_t>(std::clamp<Time>(paused, 0, TraceJob::kLongestRun));
   return span;
 }
 
@@ -125,7 +140,9 @@ std::string_view SacctJobs::why_not_run(std::string_view state, const Span& span
   if (state == "revoked") return "run by another cluster of the federation";
   if (state == "pending" || (span.start == 0 && has(Field::kStart))) return "never started";
   if (state == "running" || state == "suspended" || (span.end == 0 && has(Field::kEnd))) {
-    return kStillRunning;
+    return span.run > TraceJob::kLongestRun
+               ? "still running after a year; see `sacctmgr show runawayjobs`"
+               : kStillRunning;
   }
   // Slurm gives a job that is cancelled while pending a start equal to its end.
   if (span.run == 0 && state.starts_with("cancelled")) return "never started";
@@ -193,8 +210,7 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
     ++of_other_clusters_;
   }
   if (!reason.empty()) builder_.skip(reason, line, {}, jobs);
-  const bool running = reason == kStillRunning && jobs == 1 && resources.allocated[kCpu] > 0 &&
-                       span.run <= TraceJob::kLongestRun;
+  const bool running = reason == kStillRunning && jobs == 1 && resources.allocated[kCpu] > 0;
   if ((!reason.empty() && !running) || !builder_.make_room(jobs)) return {};
 
   name_job(row, *id, job);
@@ -205,10 +221,7 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
                    !(is_unset(row.text(Field::kAllocTres)) && is_unset(row.text(Field::kReqTres)));
   job.requested = builder_.add_resources(std::move(resources.requested));
   job.allocated = builder_.add_resources(std::move(resources.allocated));
-  if (running) {
-    builder_.trace.running.push_back(std::move(job));
-    return {};
-  }
+  fields_of_all_jobs_ &= fields_;
   if (span.run_from_ends) {
     builder_.remark("Elapsed cannot be read, so the run is from Start to End", line);
   }
@@ -231,7 +244,11 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
   if (job.ending == TraceJob::Ending::kResized && !has(Field::kStart) && !has(Field::kEnd)) {
     builder_.remark("the time before a resize may count twice; export Start and End too", line);
   }
-  add_tasks(std::move(job), tasks);
+  if (running) {
+    builder_.trace.running.push_back(std::move(job));
+  } else {
+    add_tasks(std::move(job), tasks);
+  }
   return {};
 }
 
@@ -245,6 +262,22 @@ void SacctJobs::tell_interactive_by_steps() {
           !std::binary_search(with_batch_step_.begin(), with_batch_step_.end(), job.number >> 32U);
     }
   }
+}
+
+// Nothing stands in for these, so the jobs of one export would look unlike the others'.
+void SacctJobs::note_uneven_columns() {
+  std::vector<std::string> uneven;
+  for (const Field field : {Field::kAccount, Field::kPartition, Field::kQos, Field::kEligible,
+                            Field::kAllocTres, Field::kReservation, Field::kWckey}) {
+    if (has(field) && !fields_of_all_jobs_[static_cast<std::size_t>(field)]) {
+      uneven.emplace_back(field_name(field));
+    }
+  }
+  if (uneven.empty()) return;
+  builder_.trace.notes.push_back(
+      fmt::format("only some of the joined exports have {}, so figures that depend on that are "
+                  "incomplete; export them all with the same columns",
+                  join(uneven)));
 }
 
 void SacctJobs::finish() {
@@ -262,6 +295,7 @@ void SacctJobs::finish() {
                     names.size() - 1, quote(names[1]), quote(names[2])));
   }
   if (!has(Field::kAccount)) trace.notes.emplace_back("the trace has no Account column");
+  note_uneven_columns();
 }
 
 }  // namespace priority

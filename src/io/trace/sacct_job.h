@@ -48,12 +48,14 @@ class SacctJobs {
   void name_job(const SacctRow& row, std::string_view id, TraceJob& job);
   void add_tasks(TraceJob job, std::span<const TaskRange> tasks);
   void tell_interactive_by_steps();
+  void note_uneven_columns();
 
   std::string cluster_;
   TraceBuilder& builder_;
   TimeParser times_;
   FieldSet fields_;
   FieldSet all_fields_;  // of every part of the file
+  FieldSet fields_of_all_jobs_ = ~FieldSet();
   std::string last_id_;
   std::vector<std::uint32_t> with_batch_step_;  // job ids
   std::uint64_t of_other_clusters_ = 0;

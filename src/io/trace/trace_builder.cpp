@@ -166,17 +166,25 @@ void TraceBuilder::finish_running() {
     if (entry.reason == kStillRunning) entry.count -= rows - running.size();
   }
   std::erase_if(trace.skipped.entries, [](const Tally::Entry& entry) { return entry.count == 0; });
+}
+
+void TraceBuilder::remark_on_overruns() {
+  const auto remark_on = [&](const std::vector<TraceJob>& jobs, Time allowed,
+                             std::string_view what) {
+    for (const TraceJob& job : jobs) {
+      if (job.limit == TraceJob::kNotRecorded || job.run <= job.limit + allowed) continue;
+      remark(what, job.line,
+             fmt::format("job {} has run {} under a limit of {}", printable(job.id),
+                         format_span(job.run), format_span(job.limit)));
+    }
+  };
   // Slurm may let a job overrun a little.
-  constexpr Time kOverrun = 3600;
-  for (const TraceJob& job : running) {
-    if (job.limit == TraceJob::kNotRecorded || job.run <= job.limit + kOverrun) continue;
-    remark(
-        "still running long after its time limit, and counted so; Slurm may have lost its end, so "
-        "see `sacctmgr show runawayjobs`",
-        job.line,
-        fmt::format("job {} has run {} under a limit of {}", printable(job.id),
-                    format_span(job.run), format_span(job.limit)));
-  }
+  remark_on(trace.running, 3600,
+            "still running long after its time limit, and counted so; Slurm may have lost its end, "
+            "so see `sacctmgr show runawayjobs`");
+  remark_on(trace.jobs, kDay,
+            "ended over a day after its time limit, and counted so; Slurm may have recorded its "
+            "end late");
 }
 
 Result<Trace> TraceBuilder::finish() && {
@@ -194,10 +202,12 @@ Result<Trace> TraceBuilder::finish() && {
     }
     return failure(message);
   }
+  for (auto& counts : trace.resources) counts.resize(tres.names().size());
+  finish_running();
   if (!std::is_sorted(trace.jobs.begin(), trace.jobs.end(), comes_before)) {
     std::stable_sort(trace.jobs.begin(), trace.jobs.end(), comes_before);
   }
-  finish_running();
+  if (!trace.from_swf) remark_on_overruns();
   for (const Tally::Entry& entry : remarks_.tally.entries) {
     trace.notes.push_back(fmt::format("{} row{}: {} (first: {})", entry.count,
                                       entry.count == 1 ? "" : "s", entry.reason, entry.first));
@@ -208,7 +218,6 @@ Result<Trace> TraceBuilder::finish() && {
   trace.qos = qos.names();
   trace.constraints = constraints.names();
   trace.tres = tres.names();
-  for (auto& counts : trace.resources) counts.resize(trace.tres.size());
   return std::move(trace);
 }
 

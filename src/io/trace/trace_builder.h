@@ -88,6 +88,7 @@ class TraceBuilder {
   bool enter(const TraceJob& job, std::size_t position);
   void refuse_jobs();
   void finish_running();
+  void remark_on_overruns();
 
   std::map<std::vector<std::uint64_t>, std::uint32_t> resources_;
   std::vector<std::uint32_t> slots_;  // a hash table of the jobs

@@ -122,6 +122,7 @@ class InputLoader {
   Loaded read_accounts() {
     auto records = files_.accounts(confs_[0].conf);
     if (!records) return refuse(records.error());
+    if (!records->remark.empty()) inputs_.warn(records->remark);
     for (const std::string& text : request_.qos) {
       const Qos given = parse_qos_option(text).value();
       records->qos.push_back({given.name,

@@ -68,7 +68,7 @@ class AccountListing {
     }
     AccountRecords::OfAssociation record{
         name, take("user"), take("partition"), take("parname"), {}};
-    if (record.user.empty() && keys_[0] == "account") follow_indentation(line, record);
+    if (record.user.empty()) follow_indentation(line, record);
     AccountRecords& records = by_cluster_[lower(take("cluster"))];
     record.values = std::move(values);
     add_up_usage(record, records);
@@ -92,6 +92,9 @@ class AccountListing {
 
   // sshare, and sacctmgr's `tree`, indent each account by its depth.
   void follow_indentation(std::string_view line, AccountRecords::OfAssociation& record) {
+    for (std::size_t at = 0; keys_[at] != "account"; ++at) {
+      line.remove_prefix(line.find(delimiter_) + 1);
+    }
     const std::size_t depth = line.substr(line.starts_with('"') ? 1 : 0).find_first_not_of(' ');
     while (!above_.empty() && above_.back().first >= depth) above_.pop_back();
     if (record.parent.empty() && !above_.empty()) record.parent = above_.back().second;
@@ -124,19 +127,27 @@ bool is_aligned_header(std::string_view line) {
 }
 
 // Where no file gives any account a parent, one with no users shows that there is a tree to miss.
-Result<void> check_for_lost_tree(const AccountRecords& records) {
-  std::set<std::string> with_users{"root"};
+// Otherwise there may be none, which gets a remark.
+Result<void> check_for_lost_tree(const std::string& path, AccountRecords& records) {
+  std::set<std::string> accounts;
+  std::set<std::string> with_users;
   for (const auto& each : records.associations) {
     if (!each.parent.empty()) return {};
-    if (!each.user.empty()) with_users.insert(lower(each.account));
+    if (equals_ignoring_case(each.account, "root")) continue;
+    (each.user.empty() ? accounts : with_users).insert(lower(each.account));
   }
-  for (const auto& each : records.associations) {
-    if (with_users.size() == 1 || with_users.contains(lower(each.account))) continue;
-    return failure(fmt::format(
-        "it has no ParentName column, so no tree, and the account {} has no users, so others may "
-        "be under it; add ParentName to sacctmgr's format=, or use `sacctmgr dump`",
-        quote(each.account)));
+  const auto explain = [&](const std::string& outcome) {
+    return fmt::format(
+        "{}: it has no ParentName column, so {}; add ParentName to sacctmgr's format=, or use "
+        "`sacctmgr dump`",
+        path, outcome);
+  };
+  for (const std::string& account : accounts) {
+    if (with_users.empty() || with_users.contains(account)) continue;
+    return failure(explain(fmt::format(
+        "no tree, and the account {} has no users, so others may be under it", quote(account))));
   }
+  if (accounts.size() > 1) records.remark = explain("every account is taken to be under root");
   return {};
 }
 
@@ -175,10 +186,7 @@ Result<AccountRecords> read_account_files(const std::vector<std::string>& paths,
     if (!read) return failure(path + ": " + read.error());
     if (listed.empty() && !records.associations.empty()) listed = path;
   }
-  if (const auto whole = check_for_lost_tree(records); !whole) {
-    return failure(listed + ": " + whole.error());
-  }
-  return records;
+  return check_for_lost_tree(listed, records).map([&] { return std::move(records); });
 }
 
 }  // namespace priority::site

@@ -25,6 +25,7 @@ struct AccountRecords {
 
   std::vector<OfAssociation> associations;
   std::vector<OfQos> qos;
+  std::string remark{};  ///< what had to be assumed, if anything
 
   /// Fails at the first value that cannot be read. A reader calls it for each record that it adds.
   static Result<void> check(const RecordValues& values);
