@@ -17,15 +17,17 @@ History::History(const Workload& workload) {
   users_ = subtree_totals(tree, has_jobs_);
 }
 
-void History::observe(const Snapshot& snapshot) {
+Time History::observe(const Snapshot& snapshot) {
   const std::size_t step = step_of(std::max(snapshot.time(), begin_));
-  if (step < factors_.size() || step >= kSteps) return;
+  if (step >= kSteps) return kEndOfTime;
+  if (step < factors_.size()) return start_of(step + 1);
   std::vector<double> own(has_jobs_.size());
   for (std::uint32_t at = 0; at < own.size(); ++at) {
     if (has_jobs_[at] > 0) own[at] = snapshot.standing(at).fairshare;
   }
   factors_.resize(step);
   factors_.push_back(subtree_totals(snapshot.tree(), own));
+  return start_of(step + 1);
 }
 
 void History::add_usage(const Workload& workload, const Schedule& schedule) {

@@ -16,7 +16,7 @@ class History {
   explicit History(const Workload& workload);
 
   /// An Observer for replay().
-  void observe(const Snapshot& snapshot);
+  Time observe(const Snapshot& snapshot);
   void add_usage(const Workload& workload, const Schedule& schedule);
 
   [[nodiscard]] Time start_of(std::size_t step) const {

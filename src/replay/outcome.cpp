@@ -26,7 +26,9 @@ void run_once(ReplayOutcome& outcome, const ReplayPlan& plan, std::size_t run,
   ReplayOptions options{plan.seed_of(run), {}, plan.started};
   History* const history =
       run == 0 && plan.keeps_history ? &outcome.history.emplace(workload) : nullptr;
-  if (history != nullptr) options.observe = [=](const Snapshot& seen) { history->observe(seen); };
+  if (history != nullptr) {
+    options.observe = [=](const Snapshot& seen) { return history->observe(seen); };
+  }
   Schedule schedule = replay(workload, outcome.policy, options);
   results.metrics[run] = measure(workload, schedule, plan.period);
   for (std::size_t i = 0; i < plan.parts.size(); ++i) {

@@ -32,7 +32,7 @@ Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> p
       flags_(context_.policy->settings().flags),
       keeps_order_(keeps_order_under(*context_.policy)),
       observe_(observe),
-      one_snapshot_(!observe && !reads_what_changes(*context_.policy)),
+      any_snapshot_serves_(!reads_what_changes(*context_.policy)),
       meter_(workload, context_, begin) {}
 
 Job Priorities::view(std::uint32_t at, Time now) const {
@@ -72,7 +72,7 @@ void Priorities::start(std::uint32_t job, Time now) {
   if (!renewed_.empty()) {
     if (const auto known = renewed_.extract(job)) restarts = known.mapped().restarts;
   }
-  if (!one_snapshot_) meter_.start(workload_.jobs[job], now, restarts);
+  if (needs_usage()) meter_.start(workload_.jobs[job], now, restarts);
 }
 
 std::uint32_t Priorities::admit(std::uint32_t job, Time now) {
@@ -98,9 +98,9 @@ std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, const Usage& usage,
 
 void Priorities::recalculate(Time now, std::span<const std::uint32_t> waiting) {
   time_ = now;
-  if (one_snapshot_ && snapshot_) return;
+  if (any_snapshot_serves_ && snapshot_ && now < observe_from_) return;
   snapshot_ = snapshot_at(now, meter_.usage_at(now), waiting);
-  if (observe_) observe_(*snapshot_);
+  if (observe_) observe_from_ = observe_(*snapshot_);
 }
 
 std::uint32_t Priorities::rescore(const Snapshot& snapshot, Time now, std::uint32_t at,
@@ -111,7 +111,8 @@ std::uint32_t Priorities::rescore(const Snapshot& snapshot, Time now, std::uint3
 
 void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
                          std::span<std::uint32_t> priorities) const {
-  const auto later = one_snapshot_ ? nullptr : snapshot_at(time, meter_.usage_ahead(time), waiting);
+  const auto later =
+      any_snapshot_serves_ ? nullptr : snapshot_at(time, meter_.usage_ahead(time), waiting);
   for (std::size_t i = 0; i < waiting.size(); ++i) {
     priorities[i] = rescore(later ? *later : *snapshot_, time, waiting[i], priorities[i]);
   }

@@ -30,7 +30,7 @@ class Priorities {
 
   void start(std::uint32_t job, Time now);
   void finish(std::uint32_t job, Time now) {
-    if (!one_snapshot_) meter_.finish(workload_.jobs[job], now);
+    if (needs_usage()) meter_.finish(workload_.jobs[job], now);
   }
 
   /// When a job began to earn age; 0 if it has not.
@@ -62,6 +62,7 @@ class Priorities {
     std::uint32_t restarts = 0;
   };
 
+  [[nodiscard]] bool needs_usage() const { return !any_snapshot_serves_ || observe_; }
   Renewed& renewed(std::uint32_t job);
   [[nodiscard]] Job view(std::uint32_t at, Time now) const;
   [[nodiscard]] std::unique_ptr<Snapshot> snapshot_at(Time now, const Usage& usage,
@@ -74,7 +75,8 @@ class Priorities {
   Flags flags_;
   bool keeps_order_;
   const Observer& observe_;
-  bool one_snapshot_;  // serves the whole replay
+  bool any_snapshot_serves_;  // since all give the same scores
+  Time observe_from_ = kEndOfTime;
   Time time_ = 0;
   Meter meter_;
   std::unique_ptr<Snapshot> snapshot_;

@@ -12,8 +12,9 @@
 
 namespace priority::replay {
 
-/// Sees each recalculation. Those that could change nothing are left out.
-using Observer = std::function<void(const Snapshot&)>;
+/// Sees each recalculation. Those that could change nothing are left out. It returns the time
+/// before which it can do without another.
+using Observer = std::function<Time(const Snapshot&)>;
 
 /// By Column: the jobs for which its formula had no value when they arrived.
 using Gaps = std::array<std::size_t, kColumns>;

@@ -66,8 +66,11 @@ TEST(Backlog, NothingIsRecalculatedWhileNoJobFits) {
   const ReplayInputs inputs = scene.load();
   const Workload& workload = inputs.policies[0].workload;
   int recalculations = 0;
-  const Schedule schedule = replay(workload, workload.context.policy,
-                                   {.observe = [&](const Snapshot&) { ++recalculations; }});
+  const Schedule schedule =
+      replay(workload, workload.context.policy, {.observe = [&](const Snapshot&) {
+               ++recalculations;
+               return Time{0};
+             }});
   EXPECT_GE(schedule.starts[1], SlurmScene::kBegin + 100'000);
   EXPECT_LT(recalculations, 20);  // a few around each arrival and end
 }
