@@ -82,6 +82,8 @@ def test_the_page_of_report(folder):
     printed = "".join(sheets)
     assert len(re.findall(r"project\d+ .*×( +1m){3}$", printed, re.M)) == 499
     assert "Jobs started" in printed
+    # 31 rounds of 1 to 16 CPUs and then 1 to 4, for a minute each, make 70.43 hours.
+    assert re.search(r"All +500 +70\.43 +100\.0%", printed)
 
 
 def test_the_page_of_simulate(folder):

@@ -107,7 +107,7 @@ function listTable(id, columns, items, pinned = []) {
 
 // Most readers cannot act on an option or a line of a file, so those stand apart.
 function writeNotes(notes, list) {
-  const plain = (note) => note.replace(/( \(first: |; (see|export|give|choose) ).*/s, '');
+  const plain = (note) => note.replace(/( \(first: |; (see|export|give|choose|add) ).*/s, '');
   const isPlain = (note) => !/--\w|\bline \d/.test(note);
   for (const note of new Set(notes.map(plain).filter(isPlain).slice(0, 20))) list(`Note: ${note}.`);
   const technical = notes.filter((note) => note !== plain(note) || !isPlain(note));

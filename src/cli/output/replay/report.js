@@ -81,7 +81,7 @@ function writeOverview() {
   const figures = [
     ['Mean wait', 'mean_wait', span], ['Median', 'median_wait', span],
     ['95th percentile', 'p95_wait', span], ['Worst', 'max_wait', span],
-    ['Slowdown', 'mean_bounded_slowdown', (value) => value.toFixed(1)],
+    ['Slowdown', 'mean_bounded_slowdown', (value) => value.toFixed(2)],
     ['Utilisation', 'utilization', percent, true],
     ['Fairness', 'fairness', (value) => value.toFixed(2), true]];
   const rows = policies.map((policy) => [label(policy),
