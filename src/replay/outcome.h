@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <optional>
@@ -42,8 +43,9 @@ struct ReplayOutcome {
   Schedule schedule{};   ///< of the first run, as is the history
   std::optional<History> history{};
   Averaged<Metrics> metrics{};
-  std::optional<Averaged<Metrics>> on_larger{};  ///< if try_larger_machine() could
-  std::vector<Metrics> parts{};                  ///< the means
+  /// On a larger machine and on a smaller, where try_resized_machines() could.
+  std::array<std::optional<Averaged<Metrics>>, 2> resized{};
+  std::vector<Metrics> parts{};  ///< the means
   /// What really happened to the same jobs, if the trace says, and how close the replays are.
   std::optional<Metrics> recorded{};
   Averaged<Agreement> agreement{};

@@ -72,13 +72,15 @@ std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const 
                                      const ReplayOutcome& base, const ReplayOutcome& other) {
   const std::size_t runs = std::min(base.runs, other.runs);
   auto losers = losers_among(groups, name_of, base.metrics, other.metrics, runs);
-  if (!base.on_larger || !other.on_larger) return losers;
-  std::map<std::string, double> again;
-  for (WaitChange& each : losers_among(groups, name_of, *base.on_larger, *other.on_larger, runs)) {
-    again.emplace(std::move(each.name), each.after - each.before);
+  for (const auto& [before, after] : on_resized(base, other)) {
+    std::map<std::string, double> again;
+    for (WaitChange& each : losers_among(groups, name_of, before, after, runs)) {
+      again.emplace(std::move(each.name), each.after - each.before);
+    }
+    for (WaitChange& each : losers) {
+      each.beyond_spread &= holds_again(each.after - each.before, again[each.name]);
+    }
   }
-  for (WaitChange& each : losers)
-    each.beyond_spread &= holds_again(each.after - each.before, again[each.name]);
   return losers;
 }
 
@@ -150,14 +152,25 @@ std::string describe_warm_up(const Workload& workload) {
                                     : "");
 }
 
+std::vector<std::pair<const Averaged<Metrics>&, const Averaged<Metrics>&>> on_resized(
+    const ReplayOutcome& base, const ReplayOutcome& other) {
+  std::vector<std::pair<const Averaged<Metrics>&, const Averaged<Metrics>&>> both;
+  for (std::size_t at = 0; at < base.resized.size(); ++at) {
+    if (!base.resized[at] || !other.resized[at]) continue;
+    both.emplace_back(*base.resized[at], *other.resized[at]);
+  }
+  return both;
+}
+
 bool really_differs(const ReplayOutcome& base, const ReplayOutcome& other,
                     double Summary::*figure) {
   const Averaged<double> before = base.figure(figure);
   const Averaged<double> after = other.figure(figure);
   if (!differ_beyond_noise(before, after, std::min(base.runs, other.runs))) return false;
-  if (!base.on_larger || !other.on_larger) return true;
-  const double again = other.on_larger->mean.overall.*figure - base.on_larger->mean.overall.*figure;
-  return holds_again(after.mean - before.mean, again);
+  return std::ranges::all_of(on_resized(base, other), [&](const auto& each) {
+    return holds_again(after.mean - before.mean,
+                       each.second.mean.overall.*figure - each.first.mean.overall.*figure);
+  });
 }
 
 std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& other) {
@@ -191,7 +204,7 @@ std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& 
   const bool may_be_chance = runs == 1 && !changed.empty();
   if (!same.empty()) changed.push_back(none + join(same));
   if (!fragile.empty()) {
-    changed.push_back("no difference that holds on a machine 2% larger in " + join(fragile));
+    changed.push_back(fmt::format("no difference that holds on {} in {}", kResized, join(fragile)));
   }
   return text + join(changed, "; ") +
          (may_be_chance ? ". A single replay has no spread, so this may be chance." : ".");

@@ -32,11 +32,17 @@ std::size_t warm_up_jobs(const Workload& workload);
 /// Says so in a sentence, for a workload that has a warm-up.
 std::string describe_warm_up(const Workload& workload);
 
-/// Whether a change comes again on the larger machine: in the same direction, and at least a tenth
+inline constexpr std::string_view kResized = "a machine 2% larger or smaller";
+
+/// Whether a change comes again on a resized machine: in the same direction, and at least a tenth
 /// as large.
 inline bool holds_again(double change, double again) { return again / change >= 0.1; }
 
-/// Whether a figure differs beyond the spread, and on the larger machine too if that was tried.
+/// The metrics of both, on each resized machine that both were tried on.
+std::vector<std::pair<const Averaged<Metrics>&, const Averaged<Metrics>&>> on_resized(
+    const ReplayOutcome& base, const ReplayOutcome& other);
+
+/// Whether a figure differs beyond the spread, and on the resized machines too.
 bool really_differs(const ReplayOutcome& base, const ReplayOutcome& other, double Summary::*figure);
 
 /// What differs between two policies beyond the spread, in a sentence or two.
@@ -48,7 +54,7 @@ struct WaitChange {
   std::size_t jobs = 0;
   double before = 0;
   double after = 0;
-  bool beyond_spread = false;  ///< and on the larger machine too, if that was tried
+  bool beyond_spread = false;  ///< and on the resized machines too
 };
 
 /// The accounts that wait longer under `other`, the greatest loss first.

@@ -23,15 +23,16 @@ std::string broken_constraints(const Goal& goal, const Figures& figures, const F
   return join(broken, " and ");
 }
 
-bool wins_on_larger_machine(const TuneResult& result, std::size_t figure) {
+bool wins_when_resized(const TuneResult& result, std::size_t figure) {
   const replay::ReplayOutcome& current = result.outcomes[0];
   const replay::ReplayOutcome& trial = result.outcomes[1];
-  if (!current.on_larger || !trial.on_larger) return true;
-  const Figures before = figures_of(current.on_larger->mean);
-  const Figures after = figures_of(trial.on_larger->mean);
-  return replay::holds_again(
-      figures_of(trial.metrics.mean)[figure] - figures_of(current.metrics.mean)[figure],
-      after[figure] - before[figure]);
+  const auto change = [&](const auto& before, const auto& after) {
+    return figures_of(after.mean)[figure] - figures_of(before.mean)[figure];
+  };
+  return std::ranges::all_of(replay::on_resized(current, trial), [&](const auto& each) {
+    return replay::holds_again(change(current.metrics, trial.metrics),
+                               change(each.first, each.second));
+  });
 }
 
 }  // namespace
@@ -67,8 +68,8 @@ std::string TuneResult::conclusion() const {
     return keep(fmt::format("{}{}, which is within the noise of {}", start, change,
                             figure_text(evidence->noise, figure)));
   }
-  if (evidence->convinces() && !wins_on_larger_machine(*this, figure)) {
-    return keep(start + change + ", which does not hold on a machine 2% larger");
+  if (evidence->convinces() && !wins_when_resized(*this, figure)) {
+    return keep(fmt::format("{}{}, which does not hold on {}", start, change, replay::kResized));
   }
   return keep(fmt::format(
       "{}{}, which is within the noise: it gains in {} of {} stretches of time, too few or too "
@@ -77,7 +78,7 @@ std::string TuneResult::conclusion() const {
 }
 
 bool TuneResult::improved() const {
-  return evidence && evidence->convinces() && wins_on_larger_machine(*this, evidence->figure) &&
+  return evidence && evidence->convinces() && wins_when_resized(*this, evidence->figure) &&
          search.goal.improves(figures_of(outcomes[1].metrics.mean),
                               figures_of(outcomes[0].metrics.mean));
 }

@@ -27,7 +27,7 @@ struct TuneResult {
   std::optional<Evidence> evidence;  ///< if there are two outcomes
 
   /// Whether the best trial won on the later jobs too, by more than chance, and on a
-  /// slightly larger machine as well.
+  /// slightly larger or smaller machine as well.
   [[nodiscard]] bool improved() const;
   /// The one whose settings to use.
   [[nodiscard]] const replay::ReplayOutcome& advised() const {

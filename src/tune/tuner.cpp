@@ -144,7 +144,7 @@ class Tuner {
                               result_.split);
     plan.parts = stretches.all;
     run_outcomes(outcomes, plan);
-    try_larger_machine(inputs_, outcomes, plan);
+    try_resized_machines(inputs_, outcomes, plan);
     result_.evidence =
         Evidence::weigh(result_.search.goal, outcomes[0], outcomes[1], stretches, result_.training);
   }

@@ -34,13 +34,17 @@ def test_the_losers_are_named_though_the_mean_falls(folder):
 
 
 @pytest.mark.parametrize("machine", [["--cpus=100"], ["--scheduler=easy"], ["--runs=2"]])
-def test_a_difference_must_hold_on_a_slightly_larger_machine(folder, machine):
+@pytest.mark.parametrize("jobs, names_a_loser", [
+    # With 102 CPUs, the last job fits beside the others and nobody waits for it.
+    ([("first", 1, 100), ("wide", 4, 100), ("slim", 1, 2)], False),
+    # With 98 CPUs, the last three run one by one and take as long each, so any order will do.
+    ([("first", 1, 98), ("wide", 2, 98), ("half", 2, 50), ("half", 2, 50)], True)])
+def test_a_difference_must_hold_on_a_resized_machine(folder, machine, jobs, names_a_loser):
     folder.write("fifo.conf", "NodeName=n[1-50] CPUs=2\nPartitionName=p Nodes=ALL Default=YES\n"
                  "SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nPriorityWeightAge=1\n")
-    # With 102 CPUs, the last job fits beside the others and nobody waits for it.
-    output = compare(folder, [("first", 1, 100), ("wide", 4, 100), ("slim", 1, 2)], machine)
-    assert "no difference that holds on a machine 2% larger in mean wait" in output
-    assert "rises most" not in output
+    output = compare(folder, jobs, machine)
+    assert "no difference that holds on a machine 2% larger or smaller in mean wait" in output
+    assert ("rises most" in output) == names_a_loser
 
 
 def test_a_poor_match_says_what_the_trace_shows(folder):

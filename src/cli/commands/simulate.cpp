@@ -68,15 +68,17 @@ class Simulate : public Command {
                                   .started = &progress.done};
     std::vector<replay::ReplayOutcome> outcomes;
     std::uint64_t starts = 0;
+    std::uint64_t resized_starts = 0;
     for (const auto& [name, workload, site] : study.policies) {
       outcomes.push_back({name, &workload, workload.context.policy});
       starts += workload.jobs.size() * plan.distinct_runs(workload);
+      resized_starts += 2 * workload.jobs.size() * plan_for_resized(plan).distinct_runs(workload);
     }
     progress.begin("replaying", starts);
     run_outcomes(outcomes, plan);
     if (outcomes.size() > 1) {
-      progress.begin("replaying on a larger machine", starts);
-      try_larger_machine(study, outcomes, plan);
+      progress.begin("replaying on a larger and a smaller machine", resized_starts);
+      try_resized_machines(study, outcomes, plan);
     }
     return outcomes;
   }
