@@ -19,12 +19,13 @@ constexpr double kTrivialWait = 5;
 
 Match::Grade grade_of(double replayed, double recorded, const Agreement& agreement) {
   const double miss = std::abs(replayed - recorded);
+  const bool off_by_seconds = agreement.mean_absolute_error <= kTrivialWait;
   const auto within = [&](double part, double correlation) {
-    return miss <= std::max(part * recorded, kTrivialWait) &&
-           (agreement.correlation >= correlation || agreement.mean_absolute_error <= kTrivialWait);
+    return miss <= part * recorded && (agreement.correlation >= correlation || off_by_seconds);
   };
   if (within(0.15, 0.7)) return Match::Grade::kClose;
-  return within(0.35, 0.5) ? Match::Grade::kRough : Match::Grade::kPoor;
+  if (within(0.35, 0.5)) return Match::Grade::kRough;
+  return off_by_seconds ? Match::Grade::kInconclusive : Match::Grade::kPoor;
 }
 
 std::string_view advice_for(Match::Grade grade) {
@@ -33,6 +34,9 @@ std::string_view advice_for(Match::Grade grade) {
       return "That is a close match.";
     case Match::Grade::kRough:
       return "That is a rough match: trust the direction of a change more than its size.";
+    case Match::Grade::kInconclusive:
+      return "That is inconclusive: these waits are hardly longer than the scheduler's own delays, "
+             "so they cannot show whether the replay is right.";
     case Match::Grade::kPoor:
       return "That is a poor match, so do not change a policy on this replay alone. Was this "
              "policy in force, on these nodes and with these limits?";
@@ -103,7 +107,8 @@ void name_losers(const std::vector<WaitChange>& losers, std::string_view kind,
 }  // namespace
 
 std::string_view Match::grade_name() const {
-  return grade == Grade::kClose ? "close" : (grade == Grade::kRough ? "rough" : "poor");
+  constexpr std::array<std::string_view, 4> kNames{"close", "rough", "inconclusive", "poor"};
+  return kNames.at(static_cast<std::size_t>(grade));
 }
 
 std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
@@ -113,7 +118,7 @@ std::optional<Match> match_with_record(const ReplayOutcome& outcome) {
   const Agreement& agreement = outcome.agreement.mean;
   const Match::Grade grade = grade_of(replayed, recorded, agreement);
   std::vector<std::string> advice{std::string(advice_for(grade))};
-  if (grade != Match::Grade::kClose) {
+  if (grade == Match::Grade::kRough || grade == Match::Grade::kPoor) {
     std::ranges::move(leads_in_record(*outcome.workload), std::back_inserter(advice));
   }
   return Match{

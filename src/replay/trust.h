@@ -11,7 +11,7 @@ namespace priority::replay {
 
 /// How well the replay of the site's own policy matches what happened.
 struct Match {
-  enum class Grade : std::uint8_t { kClose, kRough, kPoor };
+  enum class Grade : std::uint8_t { kClose, kRough, kInconclusive, kPoor };
 
   const ReplayOutcome* outcome = nullptr;
   const Metrics* recorded = nullptr;

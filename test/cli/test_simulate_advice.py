@@ -57,3 +57,13 @@ def test_a_poor_match_says_what_the_trace_shows(folder):
     for lead in ["no Eligible column", "75% of the real waiting", "that: 'ann' (100%).",
                  "The machine has 10 CPUs here, but at most 6 were in use"]:
         assert lead in match["message"]
+
+
+@pytest.mark.parametrize("recorded, grade", [(11, "close"), (14, "rough"), (6, "inconclusive"),
+                                             (30, "poor")])
+def test_a_miss_of_a_few_seconds_is_graded_by_its_part_of_the_wait(folder, recorded, grade):
+    # On one CPU the second job waits for the 10 s of the first.
+    folder.write("trace", "JobID|User|Submit|Start|ElapsedRaw|NCPUS\n"
+                 f"1|ann|{BEGIN}|{BEGIN}|10|1\n2|bob|{BEGIN}|{BEGIN + recorded}|10|1\n")
+    result = folder.json("simulate", "trace", "--cpus=1", "--conf=fifo.conf")
+    assert (result["mean_wait"], result["match"]["grade"]) == (5, grade)
