@@ -84,6 +84,7 @@ Result<void> ReceiptPrinter::print(const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) json_.object().field("message", warning).end();
     json_.print();
   } else {
+    if (!call_.parsable) table_.drop_empty_columns();  // scripts count on their places
     count_ == 0 && call_.prose() ? print_line("There is no such receipt.") : table_.print(call_);
   }
   for (const std::string& warning : warnings) print_notice("warning", warning);

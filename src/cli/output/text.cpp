@@ -67,6 +67,21 @@ void TextTable::add(std::span<const std::string> cells) {
   }
 }
 
+void TextTable::drop_empty_columns() {
+  const std::size_t count = left_.size();
+  std::vector<bool> used(count);
+  for (std::size_t i = count; i < cells_.size(); ++i) {
+    if (!cells_[i].empty()) used[i % count] = true;
+  }
+  TextTable kept(std::vector<std::string>{});
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    if (!used[i % count]) continue;
+    if (i < count) kept.left_.push_back(left_[i]);
+    kept.cells_.push_back(std::move(cells_[i]));
+  }
+  *this = std::move(kept);
+}
+
 std::string TextTable::render(const Invocation& call) const {
   // One long formula should not push every other row's cells off the screen.
   constexpr std::size_t kWidestColumn = 48;

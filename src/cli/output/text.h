@@ -33,6 +33,8 @@ class TextTable {
   void add(std::span<const std::string> cells);
   void add(std::initializer_list<std::string> cells) { add({cells.begin(), cells.size()}); }
 
+  void drop_empty_columns();
+
   [[nodiscard]] std::string render(const Invocation& call) const;
   void print(const Invocation& call) const;
 

@@ -29,6 +29,16 @@ TEST(TextTable, AlignsTextLeftAndNumbersRight) {
   EXPECT_EQ(table.render(call), "ann       7\nrobert  120\n");
 }
 
+TEST(TextTable, DropsOnlyColumnsThatAreEmptyInEveryRow) {
+  TextTable table({"<USER", "<QOS", "JOBS", "<NOTES"});
+  table.add({"ann", "", "7", ""});
+  table.add({"bob", "", "", ""});
+  table.drop_empty_columns();
+  Invocation call;
+  call.parsable = true;
+  EXPECT_EQ(table.render(call), "USER|JOBS\nann|7\nbob|\n");
+}
+
 TEST(TextTable, ANameStaysOneCellOfTextForScripts) {
   TextTable table({"<USER", "PLACES"});
   table.add({"=a|b\n", "-3"});
