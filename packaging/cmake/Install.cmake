@@ -38,7 +38,10 @@ install(FILES packaging/spolicy.bash RENAME spolicy
 
 install(DIRECTORY etc/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 install(FILES README.md packaging/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN man EXCLUDE)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN "*.[1-8]" EXCLUDE)
+# The manual links to the examples by their name in the source tree.
+file(CREATE_LINK examples ${PROJECT_BINARY_DIR}/CMakeFiles/etc SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/CMakeFiles/etc DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 if(EXISTS ${third_party})
   install(DIRECTORY ${third_party}/licenses DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -6,7 +6,6 @@ A function `scene_NAME` fills the folder for the scene NAME.
 
 import operator
 import random
-import re
 import subprocess
 
 import pytest
@@ -73,17 +72,4 @@ def test_on_a_cluster_only_times_and_small_moves_are_free(real, agrees):
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    def prose(page):
-        return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
-
-    def anchors(page):
-        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
-                for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
-
-    broken = []
-    for page in manual.PAGES:
-        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
-            target = page.parent / file if file else page
-            if not target.exists() or anchor and anchor not in anchors(target):
-                broken.append(f"{page.name}: {file}#{anchor}")
-    assert broken == []
+    assert manual.broken_links(manual.TOP) == []

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Callable
 
 TOP = Path(__file__).resolve().parents[2]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
 
 _NUMBER = re.compile(r"(?<![\w.])(\d+(?:,\d{3})*(?:\.\d+)?)(?!\w|\.\d)")
 # Dates, times, spans of time such as `3h 5m`, lock times, and the ids of changes of usage.
@@ -23,6 +22,10 @@ class Example:
     user: str
     command: str
     output: str
+
+
+def pages_in(top: Path) -> list[Path]:
+    return [top / "README.md", *sorted((top / "docs").glob("*.md"))]
 
 
 def examples(page: Path) -> dict[str, list[Example]]:
@@ -39,8 +42,8 @@ def examples(page: Path) -> dict[str, list[Example]]:
 
 def pages_and_scenes(live: bool) -> list[tuple[str, str]]:
     """Each page with each of its scenes. The name of an offline scene starts with `offline`."""
-    return [(str(page.relative_to(TOP)), scene) for page in PAGES for scene in examples(page)
-            if scene.startswith("offline") != live]
+    return [(str(page.relative_to(TOP)), scene) for page in pages_in(TOP)
+            for scene in examples(page) if scene.startswith("offline") != live]
 
 
 def same_on_a_cluster(shown: str, real: str) -> bool:
@@ -69,3 +72,21 @@ def check(page: str, scene: str, run: Callable[[str, str], str],
         if not agrees(each.output.splitlines(), [it.rstrip() for it in real.splitlines()], same):
             wrong.append(f"$ {each.command}\n{real}")
     assert not wrong, f"{page} shows other output than this:\n" + "".join(wrong)
+
+
+def broken_links(top: Path) -> list[str]:
+    """Those that lead to no file or heading, in the source tree or an installed manual."""
+    def prose(page: Path) -> str:
+        return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+    def anchors(page: Path) -> set[str]:
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+                for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+    broken = []
+    for page in pages_in(top):
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / file if file else page
+            if not target.exists() or anchor and anchor not in anchors(target):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    return broken

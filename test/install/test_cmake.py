@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import lab
+import manual
 from installing import RUNTIMES, libraries_needed
 
 
@@ -117,4 +118,5 @@ def test_install_honours_prefix_and_destdir(run, build, tmp_path):
         "bin/spolicy", "share/man/man1/spolicy.1", "share/bash-completion/completions/spolicy",
         f"{doc}/copyright", f"{doc}/docs/COPYING",
         *(f"{doc}/examples/{file.name}" for file in (lab.SOURCE_DIR / "etc").glob("*.*"))}
+    assert manual.broken_links(prefix / doc) == []
     assert str(build) not in run("readelf", "--dynamic", prefix / "bin/spolicy")
