@@ -17,11 +17,9 @@ prepare() {
 configure() {
   local folder=$1
   shift
-  # Unoptimised, reading headers is most of the work, so each library is taken in one piece.
-  local batch=12
-  [[ $build_type != Debug && $folder == "$build" ]] || batch=0
+  # Much of the work is the libraries' headers and templates, so each target is taken in one piece.
   local options=(
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE="$batch"
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
     -DPRIORITY_WERROR="${PRIORITY_WERROR:-OFF}" -DCMAKE_BUILD_TYPE="$build_type"
     -DCMAKE_CXX_FLAGS_DEBUG='-g1 -D_GLIBCXX_ASSERTIONS'
   )

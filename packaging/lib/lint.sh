@@ -19,7 +19,7 @@ each_file() {
 # With modules on, version 14 reads Slurm's headers a second time, and chokes on them.
 tidy() {
   say clang-tidy
-  configure "$build/lint" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DPRIORITY_WERROR=OFF
+  configure "$build/lint" -DPRIORITY_WERROR=OFF
   sed -n 's/^ *"file": "\(.*\.c[px]*\)",\?$/\1/p' "$build/lint/compile_commands.json" | sort -u |
     xargs -d '\n' -n 1 -P "$(nproc)" nice -n 19 clang-tidy --quiet -p "$build/lint" \
       --config-file="$top/.clang-tidy" --extra-arg={-Xclang,-fno-cxx-modules} 2>&1 |

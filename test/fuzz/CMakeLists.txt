@@ -4,10 +4,11 @@ option(PRIORITY_FUZZ "Build the target `fuzzers`; needs clang, and a build folde
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
 
 if(NOT PRIORITY_FUZZ)
-  # Never built: it only lists the sources for clang-tidy.
+  # Never built: it only lists the sources for clang-tidy, which takes them in one piece.
   add_library(fuzz_sources OBJECT EXCLUDE_FROM_ALL ${sources})
   target_link_libraries(fuzz_sources PRIVATE priority_io priority_replay)
-  set_target_properties(fuzz_sources PROPERTIES UNITY_BUILD OFF)
+  set_target_properties(fuzz_sources PROPERTIES UNITY_BUILD_UNIQUE_ID FUZZER_ID)
+  target_compile_definitions(fuzz_sources PRIVATE LLVMFuzzerTestOneInput=FUZZER_ID)
   return()
 endif()
 if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
