@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <gmock/gmock.h>
+
 #include "live/collect/conf_text.h"
 #include "priority/calendar.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "site/queue_order.h"
 
+#include <gmock/gmock.h>
+
 namespace priority::site {
 namespace {
 
