@@ -13,7 +13,7 @@
 #include "replay/inputs/beginning.h"
 #include "replay/inputs/hardware.h"
 #include "replay/inputs/unmodelled.h"
-#include "replay/slurm/scheduler_settings.h"
+#include "site/scheduler_settings.h"
 
 namespace priority::replay {
 namespace {

@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "priority/id_index.h"
-#include "replay/slurm/scheduler_settings.h"
 #include "site/node_set.h"
+#include "site/scheduler_settings.h"
 
 namespace priority::replay {
 
 using site::NodeSet;
+using site::SchedulerSettings;
 
 /// What a node has, or what a job takes of one: CPUs, memory, GPUs, and a few further GRES.
 struct Room {

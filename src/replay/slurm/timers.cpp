@@ -11,7 +11,7 @@ Moment next_beat(Moment origin, Moment period, Moment from) {
 
 }  // namespace
 
-Timers::Timers(const SchedulerSettings& settings, Chance& chance, Time begin)
+Timers::Timers(const site::SchedulerSettings& settings, Chance& chance, Time begin)
     : settings_(settings),
       chance_(chance),
       tick_phase_(1 + chance.below(kSecond - 1)),

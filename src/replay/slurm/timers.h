@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "replay/slurm/chance.h"
-#include "replay/slurm/scheduler_settings.h"
+#include "site/scheduler_settings.h"
 
 namespace priority::replay {
 
@@ -16,7 +16,7 @@ namespace priority::replay {
 /// the next submission.
 class Timers {
  public:
-  Timers(const SchedulerSettings& settings, Chance& chance, Time begin);
+  Timers(const site::SchedulerSettings& settings, Chance& chance, Time begin);
 
   /// When the jobs of one second arrive: before its tick, so that on an idle machine none waits.
   [[nodiscard]] Moment arrival_in(Time second) const { return second * kSecond + tick_phase_ / 2; }
@@ -37,7 +37,7 @@ class Timers {
   [[nodiscard]] Moment next_tick(Moment from) const;
   void ask_for_tick(Moment now);
 
-  const SchedulerSettings& settings_;
+  const site::SchedulerSettings& settings_;
   Chance& chance_;
   Moment tick_phase_;
   Moment whole_phase_;

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "replay/metrics.h"
-#include "replay/slurm/scheduler_settings.h"
 #include "site/constraint.h"
+#include "site/scheduler_settings.h"
 #include "slurm_scene.h"
 
 namespace priority::replay {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "replay/slurm/scheduler_settings.h"
+#include "site/scheduler_settings.h"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "priority/text.h"
 
-namespace priority::replay {
+namespace priority::site {
 namespace {
 
 struct SchedulerKey {
@@ -101,4 +101,4 @@ std::string SchedulerSettings::text() const {
   return all;
 }
 
-}  // namespace priority::replay
+}  // namespace priority::site

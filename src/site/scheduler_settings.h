@@ -8,7 +8,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority::replay {
+namespace priority::site {
 
 /// What slurm.conf says of the two schedulers, with Slurm's defaults. Times are seconds, and a
 /// count of 0 is no limit.
@@ -56,4 +56,4 @@ struct SchedulerSettings {
   }
 };
 
-}  // namespace priority::replay
+}  // namespace priority::site
