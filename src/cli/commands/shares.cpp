@@ -117,15 +117,19 @@ void print_shares(const ShareReport& report, bool of_one_user, bool counted,
   const bool partitions = !call.prose() || std::any_of(rows.begin(), rows.end(), [](auto& row) {
     return !row.association->partition.empty();
   });
-  std::vector<std::string> headings{"<ACCOUNT",   "<USER",       "<PARTITION",
-                                    "RAW_SHARES", "NORM_SHARES", "RAW_USAGE",
-                                    "NORM_USAGE", "LEVEL_FS",    "FAIRSHARE"};
+  std::vector<std::string> headings{
+      "<ACCOUNT",   "<USER",       "<PARTITION",
+      "RAW_SHARES", "NORM_SHARES", call.prose() ? "USED_HOURS" : "RAW_USAGE",
+      "NORM_USAGE", "LEVEL_FS",    "FAIRSHARE"};
   if (counted) headings.insert(headings.begin() + 4, "COUNTED_SHARES");
   if (!partitions) headings.erase(headings.begin() + 2);
   const bool split = !rows.empty() && !rows[0].ledger_partition.empty();
   if (split) headings.insert(headings.begin(), "<LEDGER_PARTITION");
   if (of_one_user) headings.insert(headings.end(), columns.begin(), columns.end());
   TextTable table(headings);
+  const auto usage = [&](double seconds) {
+    return call.prose() ? fmt::format("{:.1f}", seconds / 3600) : fmt::format("{:.0f}", seconds);
+  };
   for (const ShareRow& row : rows) {
     const Association& association = *row.association;
     const Standing& standing = row.standing;
@@ -136,7 +140,7 @@ void print_shares(const ShareReport& report, bool of_one_user, bool counted,
         association.partition,
         association.use_parent ? "parent" : format_number(association.shares),
         format_fraction(standing.norm_shares),
-        std::isnan(row.raw_usage) ? "" : fmt::format("{:.0f}", row.raw_usage),
+        std::isnan(row.raw_usage) ? "" : usage(row.raw_usage),
         format_fraction(standing.norm_usage),
         format_fraction(standing.level_fs),
         format_fraction(standing.fairshare)};

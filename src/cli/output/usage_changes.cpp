@@ -25,11 +25,13 @@ std::string book_label(const BookName& book) {
 void print_usage_preview(const UsageOutcome& outcome, const Invocation& call) {
   TextTable table(
       {"<ACCOUNT", "<USER", "<PARTITION", "<LEDGER", "BEFORE", "AFTER", "CHANGE_HOURS"});
+  const auto amount = [&](double seconds) {
+    return call.prose() ? fmt::format("{:.2f}", seconds / 3600) : fmt::format("{:.0f}", seconds);
+  };
   for (const MovedUsage& each : outcome.moved) {
     const Association& who = each.association;
-    table.add({who.account, who.user, who.partition, book_label(each.book),
-               fmt::format("{:.0f}", each.before), fmt::format("{:.0f}", each.after),
-               fmt::format("{:+.2f}", (each.after - each.before) / 3600)});
+    table.add({who.account, who.user, who.partition, book_label(each.book), amount(each.before),
+               amount(each.after), fmt::format("{:+.2f}", (each.after - each.before) / 3600)});
   }
   if (call.json) {
     std::fputs(table.render({}).c_str(), stderr);
@@ -37,8 +39,8 @@ void print_usage_preview(const UsageOutcome& outcome, const Invocation& call) {
     print_line("No association's usage moves.");
   } else {
     if (call.prose())
-      print_line(outcome.tres.empty() ? "RawUsage, in seconds as in sshare:"
-                                      : "Usage of " + outcome.tres + ", in seconds:");
+      print_line(outcome.tres.empty() ? "Usage, in hours:"
+                                      : "Usage of " + outcome.tres + ", in hours:");
     table.print(call);
   }
   std::fflush(stdout);
