@@ -38,6 +38,7 @@ enum class Scope : std::uint8_t {
 enum class Unit : std::uint8_t {
   kNumber,
   kSeconds,
+  kUsed,    ///< a rate times seconds, which people read in hours
   kMoment,  ///< Unix time
   kCell,    ///< from a table: a number or a date
 };

@@ -44,9 +44,9 @@ NUMBER(kAccountUsage, "account_usage", kOfLedger, kAssociation, kNumber, kUsage,
        part_of_usage(account()))
 NUMBER(kAccountShares, "account_shares", kOfLedger, kAssociation, kNumber, kShares,
        node(account()).cluster_shares)
-NUMBER(kRawUsage, "raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
+NUMBER(kRawUsage, "raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory,
        usage(at))
-NUMBER(kAccountRawUsage, "account_raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
+NUMBER(kAccountRawUsage, "account_raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory,
        usage(account()))
 NUMBER(kAssocPriority, "assoc_priority", kWord, kAssociation, kNumber, kNothing,
        tree()[at].priority)

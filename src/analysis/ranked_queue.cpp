@@ -67,6 +67,7 @@ RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, S
     reuse[i] = later > 0 ? kMissing : reuse_factor(comparison.running(), setup, column);
   }
   const Settings& settings = setup.policy().settings();
+  const Formula* shares = setup.policy().formula(kFairshare);
   const bool tres_computable = setup.can_compute_tres();
   const bool same_tres = settings.tres_weights == view_.conf.settings.tres_weights &&
                          settings.flags == view_.conf.settings.flags;
@@ -85,13 +86,20 @@ RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, S
         const double told = row.listed ? row.reported.columns[i] : kMissing;
         outcome.columns[i] = computable[i] ? score.columns[i] : told * reuse[i];
       }
+      // PrivateData hides the usage, but not the fair share that the controller has made of it.
+      if (const std::uint32_t own = snapshot_.tree().find(live.job.association);
+          live.quoted && !computable[kFairshare] && own != kNoIndex && !setup.no_formulas &&
+          (shares == nullptr || !shares->varies_by_job())) {
+        outcome.columns[kFairshare] =
+            settings.weights[kFairshare] * comparison.standing(snapshot_, own).fairshare;
+      }
       outcome.tres =
           tres_computable ? score.tres : (row.listed && same_tres ? row.reported.tres : kMissing);
     } else {
       outcome.columns.fill(kMissing);
       outcome.tres = kMissing;
     }
-    settle(row, outcome, source == Source::kComputed);
+    settle(row, outcome, source == Source::kComputed || live.quoted);
   }
   rank();
 }

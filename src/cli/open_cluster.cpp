@@ -7,7 +7,7 @@
 namespace priority {
 
 std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail,
-                                             ConfChange change) {
+                                             ConfChange change, const ViewChange& amend) {
   if (!change) {
     change = [&](const SlurmConf& running) {
       return read_slurm_conf(call.conf, call.overrides, running);
@@ -16,6 +16,9 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
   auto view = read_live(detail);
   if (view && view->conf.priority_type == "priority/basic") {
     view = failure("this cluster runs priority/basic: first come, first served, with no factors");
+  }
+  if (view && amend) {
+    if (const auto done = amend(*view); !done) view = failure(done.error());
   }
   if (!view) {
     static_cast<void>(call.fail(view.error()));
@@ -27,9 +30,14 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
     static_cast<void>(call.fail(wanted.conf.errors));
     return nullptr;
   }
-  if (detail < Detail::kJobs && wanted.policy().needs().any(Need::kRunning)) {
+  if (detail == Detail::kShares && wanted.policy().needs().any(Need::kRunning)) {
     // --conf may be a pipe, which gives its text once.
     return open_cluster(call, Detail::kJobs, [&](const SlurmConf&) { return wanted.conf; });
+  }
+  // Under ACCRUE_ALWAYS, sprio has columns for jobs that are not eligible.
+  if (detail == Detail::kOwnJobs && (wanted.policy().needs().any(Need::kOthersJobs) ||
+                                     comparison->view().conf.settings.flags.accrue_always)) {
+    return open_cluster(call, Detail::kPriorities, [&](const SlurmConf&) { return wanted.conf; });
   }
   for (const Finding& warning : wanted.conf.warnings) comparison->add_note(warning.text());
   return comparison;

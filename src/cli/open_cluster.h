@@ -11,10 +11,13 @@ namespace priority {
 /// Gives the wanted settings, from those that the controller runs with.
 using ConfChange = std::function<SlurmConf(const SlurmConf& running)>;
 
+/// Adds to what the controller has told.
+using ViewChange = std::function<Result<void>(LiveView& view)>;
+
 /// The running cluster, with `change`, or else --conf and --set, as the wanted settings. It reads
-/// the jobs too if a policy needs those that run. Null after it has said why.
+/// all the jobs too if a policy needs them. Null after it has said why.
 std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail,
-                                             ConfChange change = {});
+                                             ConfChange change = {}, const ViewChange& amend = {});
 
 /// For a second reading: waits a moment, so that a recalculation under way can end.
 Result<LiveView> read_again();

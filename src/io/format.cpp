@@ -37,6 +37,18 @@ std::string format_date_or_number(double value, bool is_time) {
   return is_time ? format_time(time) : format_number(value);
 }
 
+std::string format_hours(double hours) {
+  if (!(std::abs(hours) < 1e15)) return format_number(hours);
+  const double scale = std::abs(hours) < 10 ? 100 : (std::abs(hours) < 1000 ? 10 : 1);
+  const double rounded = std::round(hours * scale) / scale;
+  if (std::abs(rounded) < 1000) {
+    return rounded == 0 && hours != 0 ? fmt::format("{:.1g}", hours) : format_number(rounded);
+  }
+  std::string text = fmt::format("{:.0f}", rounded);
+  for (std::size_t at = text.size(); at > (rounded < 0 ? 4U : 3U);) text.insert(at -= 3, ",");
+  return text;
+}
+
 std::string format_span(double seconds) {
   if (!(std::abs(seconds) < 1e15)) return format_number(seconds);
   const auto two = [&](Time large, char large_unit, Time small, char small_unit) {

@@ -23,6 +23,8 @@ template <class T>
 std::string format_optional(const std::optional<T>& number, const char* otherwise = "") {
   return number ? std::to_string(*number) : otherwise;
 }
+/// `0.25`, `96.5` or `61,250`: fewer decimals as it grows.
+std::string format_hours(double hours);
 /// Rounded to two units: `3d 4h`, `5m 20s`.
 std::string format_span(double seconds);
 /// "1 job", "2 jobs".

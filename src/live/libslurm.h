@@ -95,8 +95,34 @@ const std::uint64_t* run_seconds_of([[maybe_unused]] const Used& used) {
 }
 
 // The bits of AccountingStorageEnforce, which no public header names.
+inline constexpr std::uint16_t kEnforceAssociations = 1U << 0U;
 inline constexpr std::uint16_t kEnforceLimits = 1U << 1U;
+inline constexpr std::uint16_t kEnforceQos = 1U << 3U;
 inline constexpr std::uint16_t kEnforceSafe = 1U << 4U;
+
+// The bits of SelectTypeParameters, whose names differ between releases.
+inline constexpr std::uint16_t kSelectCoreOrSocket = 3U << 1U;
+inline constexpr std::uint16_t kSelectMemory = 1U << 4U;
+
+/// Slurm marks an amount for each CPU with the top bit.
+inline MemoryAmount memory_amount(std::uint64_t coded) {
+  if (coded >= NO_VAL64) return {};
+  return {static_cast<double>(coded & ~MEM_PER_CPU), (coded & MEM_PER_CPU) != 0};
+}
+
+/// The CPUs and the memory that jobs hold on a node.
+inline std::pair<double, double> allocated_on(const node_info_t& node) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+  return {node.alloc_cpus, static_cast<double>(node.alloc_memory)};
+#else
+  std::uint16_t cpus = 0;
+  std::uint64_t memory = 0;
+  auto* const told = node.select_nodeinfo;
+  slurm_get_select_nodeinfo(told, SELECT_NODEDATA_SUBCNT, NODE_STATE_ALLOCATED, &cpus);
+  slurm_get_select_nodeinfo(told, SELECT_NODEDATA_MEM_ALLOC, NODE_STATE_ALLOCATED, &memory);
+  return {cpus, static_cast<double>(memory)};
+#endif
+}
 
 /// From Slurm's pairs of first and last, which end with -1.
 inline std::vector<std::size_t> node_positions(const std::int32_t* ranges) {
@@ -154,7 +180,7 @@ void include_deleted(auto& condition) {
   }
 }
 
-Result<void> read_jobs(LiveView& view);
+Result<void> read_jobs(LiveView& view, std::optional<std::uint32_t> uid = {});
 Result<void> read_nodes(LiveView& view);
 Result<void> read_priorities(LiveView& view);
 Result<void> read_reservations(LiveView& view);
@@ -182,6 +208,15 @@ inline bool takes_whole_nodes(const slurm_job_info_t& record) {
   return record.exclusive == JOB_EXCLUSIVE_NODE;
 #else
   return record.shared == JOB_SHARED_NONE;
+#endif
+}
+
+/// Whether the job shares its nodes only with its own user's jobs, or those of its MCS label.
+inline bool shuns_others(const slurm_job_info_t& record) {
+#ifdef JOB_EXCLUSIVE_NODE
+  return record.exclusive > JOB_EXCLUSIVE_NODE && record.exclusive < NO_VAL16;
+#else
+  return record.shared >= JOB_SHARED_USER && record.shared < NO_VAL16;
 #endif
 }
 

@@ -18,12 +18,14 @@ struct LimitLoad {
   std::vector<double> tres;
   std::vector<double> tres_minutes;
   std::vector<double> run_minutes;
+  double submitted = 0;
 
   /// How much of the limit is in use.
   [[nodiscard]] double of(const site::Limit& limit) const {
     using enum site::Limit::Measure;
     if (limit.measure == kJobs) return jobs;
     if (limit.measure == kAccruing) return accruing;
+    if (limit.measure == kSubmitted) return submitted;
     if (limit.measure == kWall) return wall;
     const auto& all =
         limit.measure == kTres ? tres : (limit.measure == kRunMinutes ? run_minutes : tres_minutes);

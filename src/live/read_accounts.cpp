@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include <cmath>
 
 #include "live/libslurm.h"
@@ -17,13 +19,14 @@ std::vector<double> copy_counts(const T* counts, std::uint32_t size, double unit
   return copy;
 }
 
-LimitLoad group_load(const auto& usage, std::uint32_t jobs) {
+LimitLoad group_load(const auto& usage, std::uint32_t jobs, std::uint32_t submitted) {
   return {static_cast<double>(jobs),
           static_cast<double>(usage.accrue_cnt),
           usage.grp_used_wall / 60,
           copy_counts(usage.grp_used_tres, usage.tres_cnt),
           copy_counts(usage.usage_tres_raw, usage.tres_cnt, 60),
-          copy_counts(usage.grp_used_tres_run_secs, usage.tres_cnt, 60)};
+          copy_counts(usage.grp_used_tres_run_secs, usage.tres_cnt, 60),
+          static_cast<double>(submitted)};
 }
 
 LimitLoad member_load(const slurmdb_used_limits_t& used, std::uint32_t tres_count) {
@@ -32,7 +35,8 @@ LimitLoad member_load(const slurmdb_used_limits_t& used, std::uint32_t tres_coun
           0,
           copy_counts(used.tres, tres_count),
           {},
-          copy_counts(run_seconds_of(used), tres_count, 60)};
+          copy_counts(run_seconds_of(used), tres_count, 60),
+          static_cast<double>(used.submit_jobs)};
 }
 
 // Keeps the limits that are set.
@@ -102,7 +106,7 @@ void add_association(const slurmdb_assoc_rec_t& record, LiveView& view) {
                       unless_unset(usage->level_fs),
                       unless_unset(usage->fs_factor)};
   if (!view.association_rules.back().limits.empty())
-    counted.load = group_load(*usage, usage->used_jobs);
+    counted.load = group_load(*usage, usage->used_jobs, usage->used_submit_jobs);
 }
 
 // The controller has worked out those of a QOS with Flags=Relative already.
@@ -142,6 +146,7 @@ site::AccountRules rules_of(const slurmdb_qos_rec_t& record, const std::vector<Q
   }
   rules.grace = static_cast<Time>(if_set(record.grace_time));
   rules.over_partition_qos = (record.flags & QOS_FLAG_OVER_PART_QOS) != 0;
+  rules.over_partition_time = (record.flags & QOS_FLAG_PART_TIME_LIMIT) != 0;
   rules.usage_factor_safe = (record.flags & QOS_FLAG_USAGE_FACTOR_SAFE) != 0;
   rules.no_reserve = (record.flags & QOS_FLAG_NO_RESERVE) != 0;
   constexpr std::uint32_t kFlagsUpTo2605 = (1U << 14U) - 1;
@@ -156,7 +161,7 @@ site::AccountRules rules_of(const slurmdb_qos_rec_t& record, const std::vector<Q
 
 QosLoad load_of(const slurmdb_qos_usage_t* usage) {
   if (usage == nullptr) return {};
-  QosLoad load{group_load(*usage, usage->grp_used_jobs), {}, {}};
+  QosLoad load{group_load(*usage, usage->grp_used_jobs, usage->grp_used_submit_jobs), {}, {}};
   for_each<slurmdb_used_limits_t>(usage->user_limit_list, [&](const auto& used) {
     load.users[used.uid] = member_load(used, usage->tres_cnt);
   });
@@ -192,6 +197,16 @@ void copy_accounts(const assoc_mgr_info_msg_t& info, LiveView& view) {
     view.cluster.qos.push_back({record.id, std::string(text(record.name)), record.priority,
                                 record.usage_factor >= 0 ? record.usage_factor : 1,
                                 (record.flags & QOS_FLAG_NO_DECAY) != 0});
+  });
+  std::size_t at = 0;
+  const uid_t caller = getuid();
+  for_each<slurmdb_assoc_rec_t>(info.assoc_list, [&](const slurmdb_assoc_rec_t& record) {
+    LiveAssociation& added = view.associations[at++];
+    if (record.def_qos_id < NO_VAL) added.default_qos = record.def_qos_id;
+    if (record.uid != caller || record.usage == nullptr) return;
+    for (const Qos& qos : view.cluster.qos) {
+      if (has_bit(record.usage->valid_qos, qos.id)) added.qos.push_back(qos.id);
+    }
   });
   for_each<slurmdb_qos_rec_t>(info.qos_list, [&](const slurmdb_qos_rec_t& record) {
     view.qos_rules.push_back(rules_of(record, view.cluster.qos));

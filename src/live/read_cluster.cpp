@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <ctime>
 
@@ -56,9 +57,21 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   const std::string_view path = text(from.slurm_conf);
   view.conf_folder = path.substr(0, path.rfind('/') + 1);
   conf.values.set("SelectType", std::string(text(from.select_type)));
+  conf.values.set("SchedulerType", std::string(text(from.schedtype)));
+  conf.values.set("SchedulerParameters", std::string(text(from.sched_params)));
+  view.counts_memory = (from.select_type_param & kSelectMemory) != 0;
+  view.whole_cores = (from.select_type_param & kSelectCoreOrSocket) != 0;
+  for (const auto& [kind, names] : {std::pair{"cli_filter/", from.cli_filter_plugins},
+                                    {"job_submit/", from.job_submit_plugins}}) {
+    for (const std::string_view name : split(text(names), ',')) {
+      view.submit_filters.push_back((name.starts_with(kind) ? "" : kind) + std::string(name));
+    }
+  }
   if (from.preempt_mode != PREEMPT_MODE_OFF)
     view.preemption = site::preemption_in(text(from.preempt_type));
   view.preempt_mode = preempt_mode_text(from.preempt_mode);
+  view.enforces_associations = (from.accounting_storage_enforce & kEnforceAssociations) != 0;
+  view.enforces_qos = (from.accounting_storage_enforce & kEnforceQos) != 0;
   view.enforces_limits = (from.accounting_storage_enforce & kEnforceLimits) != 0;
   view.safe_limits = (from.accounting_storage_enforce & kEnforceSafe) != 0;
   view.booted = from.boot_time;
@@ -101,7 +114,38 @@ Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& vi
   return {};
 }
 
-Result<void> read_partitions(LiveView& view) {
+PartitionTerms terms_of(const partition_info_t& record, const slurm_conf_t& conf) {
+  const auto either = [](std::uint64_t own, std::uint64_t clusters) {
+    return memory_amount(own != 0 ? own : clusters);
+  };
+  PartitionTerms terms;
+  if (record.default_time != NO_VAL) {
+    terms.default_time = record.default_time == INFINITE ? kInfinity : 60.0 * record.default_time;
+  }
+  terms.default_memory = either(record.def_mem_per_cpu, conf.def_mem_per_cpu);
+  terms.most_memory = either(record.max_mem_per_cpu, conf.max_mem_per_cpu);
+  for (auto* list : {conf.job_defaults_list, record.job_defaults_list}) {
+    for_each<job_defaults_t>(list, [&](const job_defaults_t& each) {
+      if (each.type == JOB_DEF_CPU_PER_GPU) terms.cpus_per_gpu = static_cast<double>(each.value);
+      if (each.type == JOB_DEF_MEM_PER_GPU) terms.memory_per_gpu = static_cast<double>(each.value);
+    });
+  }
+  terms.least_nodes = record.min_nodes;
+  if (record.max_nodes < NO_VAL) terms.most_nodes = record.max_nodes;
+  terms.whole_nodes = record.max_share == 0 || mentions(text(conf.select_type), "linear");
+  terms.takes_jobs = (record.state_up & PARTITION_SUBMIT) != 0;
+  terms.starts_jobs = (record.state_up & PARTITION_SCHED) != 0;
+  const auto list = [](const char* names) {
+    return equals_ignoring_case(text(names), "all") ? "" : lower(text(names));
+  };
+  terms.allow_accounts = list(record.allow_accounts);
+  terms.deny_accounts = list(record.deny_accounts);
+  terms.allow_qos = list(record.allow_qos);
+  terms.deny_qos = list(record.deny_qos);
+  return terms;
+}
+
+Result<void> read_partitions(const slurm_conf_t& conf, LiveView& view) {
   partition_info_msg_t* info = nullptr;
   if (slurm_load_partitions(0, &info, kShowFlags) != SLURM_SUCCESS) {
     return view.hidden.partitions ? Result<void>() : refused("its partitions");
@@ -112,6 +156,8 @@ Result<void> read_partitions(LiveView& view) {
     written.name = text(record.name);
     written.job_factor = record.priority_job_factor;
     written.tier = record.priority_tier;
+    written.is_default = (record.flags & PART_FLAG_DEFAULT) != 0;
+    view.terms.push_back(terms_of(record, conf));
     if (record.max_time < NO_VAL) written.max_time = 60.0 * record.max_time;
     written.billing_weights = text(record.billing_weights_str);
     written.qos = text(record.qos_char);
@@ -135,6 +181,15 @@ namespace priority {
 
 bool basic_is_the_default() { return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0); }
 
+Result<std::vector<LiveJob>> read_own_jobs() {
+  if (const auto fault = connect_to_controller(kUsualPatience)) return failure(fault->message);
+  LiveView view;
+  return live::read_jobs(view, getuid()).map([&] {
+    for (LiveJob& job : view.jobs) job.job.tres = {};
+    return std::move(view.jobs);
+  });
+}
+
 Result<LiveView> read_live(Detail detail, unsigned patience) {
   if (const auto fault = connect_to_controller(patience)) return failure(fault->message);
   slurm_conf_t* conf = nullptr;
@@ -145,14 +200,16 @@ Result<LiveView> read_live(Detail detail, unsigned patience) {
   view.plugin = read_plugin_record(view.conf.state_save_location, view.booted);
   Result<void> done = live::read_accounts(*conf, detail, view);
   view.cluster.tres = view.tres = view.conf.tres;
-  if (done) done = live::read_partitions(view);
+  if (done) done = live::read_partitions(*conf, view);
   const Time asked = std::time(nullptr);
+  const bool own = detail == Detail::kOwnJobs;
+  if (done && own) done = live::read_jobs(view, getuid());
   if (done && detail >= Detail::kJobs) done = live::read_jobs(view);
-  if (done && detail >= Detail::kPriorities && view.conf.priority_type != "priority/basic") {
+  if (done && (own || detail >= Detail::kNodes) && view.conf.priority_type != "priority/basic") {
     done = live::read_nodes(view);
-    if (done) done = live::read_priorities(view);
+    if (done && detail >= Detail::kPriorities) done = live::read_priorities(view);
+    if (done) done = live::read_reservations(view);
   }
-  if (done && detail >= Detail::kReservations) done = live::read_reservations(view);
   if (!done) return failure(done.error());
   view.reading_took = std::time(nullptr) - asked + 1;
   view.cluster.normalize();

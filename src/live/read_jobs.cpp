@@ -62,6 +62,39 @@ LiveJob::Wait wait_of(std::uint32_t reason) {
   return kOther;
 }
 
+// The number in `gres/gpu:4`, which is for each GPU.
+double amount_per_gpu(const char* list) {
+  return count_in(parse_gres(text(list)).value_or(GresCounts()), "gpu");
+}
+
+JobLayout layout_of(const slurm_job_info_t& record) {
+  const auto gres = [](const char* list) {
+    // From 23.02 the list for each task also has its CPUs.
+    GresCounts counts = parse_gres(text(list)).value_or(GresCounts());
+    std::erase_if(counts, [](const auto& each) { return each.first == "cpu" || each.second <= 0; });
+    return counts;
+  };
+  JobLayout layout;
+  if (record.cpus_per_task > 0 && record.cpus_per_task < NO_VAL16) {
+    layout.cpus_per_task = record.cpus_per_task;
+  }
+  layout.tasks = std::max(record.num_cpus / layout.cpus_per_task, 1U);
+  if (record.ntasks_per_node < NO_VAL16) layout.tasks_per_node = record.ntasks_per_node;
+  layout.top_nodes = record.max_nodes;
+  layout.shuns_others = shuns_others(record);
+  layout.memory = memory_amount(record.pn_min_memory);
+  layout.cpus_per_gpu = amount_per_gpu(record.cpus_per_tres);
+  layout.memory_per_gpu = amount_per_gpu(record.mem_per_tres);
+  layout.gres_per_node = gres(record.tres_per_node);
+  layout.gres_per_task = gres(record.tres_per_task);
+  layout.gres_per_job = gres(record.tres_per_job);
+  for (const auto& [name, count] : gres(record.tres_per_socket)) {
+    const bool counted = record.sockets_per_node > 0 && record.sockets_per_node < NO_VAL16;
+    add_to(layout.gres_per_node, name, count * (counted ? record.sockets_per_node : 1));
+  }
+  return layout;
+}
+
 // Looks up each distinct text or number once: 100,000 jobs have few of them.
 class JobCopier {
  public:
@@ -91,6 +124,13 @@ class JobCopier {
     live.end = record.end_time;
     if (record.time_min < NO_VAL) live.time_min = 60.0 * record.time_min;
     live.required_nodes = node_positions(record.req_node_inx);
+    if (live.pending()) {
+      live.excluded_nodes = node_positions(record.exc_node_inx);
+      live.planned_nodes = text(record.sched_nodes);
+      live.layout = layout_of(record);
+    } else if (live.state == LiveJob::State::kRunning) {
+      live.nodes = node_positions(record.node_inx);
+    }
     live.reason_detail = text(record.state_desc);
     live.wckey = wckey_name(text(record.wckey));
     live.billing = record.billable_tres >= 0 && record.billable_tres < NO_VAL ? record.billable_tres
@@ -238,9 +278,11 @@ bool has_default_size(const LiveView& view) {
 
 }  // namespace
 
-Result<void> read_jobs(LiveView& view) {
+Result<void> read_jobs(LiveView& view, std::optional<std::uint32_t> uid) {
   job_info_msg_t* info = nullptr;
-  if (slurm_load_jobs(0, &info, kShowFlags) != SLURM_SUCCESS) return refused("its jobs");
+  const int result =
+      uid ? slurm_load_job_user(&info, *uid, kShowFlags) : slurm_load_jobs(0, &info, kShowFlags);
+  if (result != SLURM_SUCCESS) return refused("its jobs");
   const Reply<job_info_msg_t> reply(info, slurm_free_job_info_msg);
   // Waits are measured by the controller's clock.
   if (info->last_update > 0) view.now = info->last_update;

@@ -84,18 +84,33 @@ ConfNode copy_node(const node_info_t& record, const TresNames& tres) {
   return node;
 }
 
+LiveNode use_of(const node_info_t& record, const ConfNode& written) {
+  if (record.name == nullptr) return {};
+  LiveNode node;
+  node.all = {static_cast<double>(written.cpus), static_cast<double>(written.memory),
+              parse_gres(text(record.gres)).value_or(GresCounts())};
+  const auto [cpus, memory] = allocated_on(record);
+  node.free = {node.all.cpus - cpus, node.all.memory - memory, node.all.gres};
+  const GresCounts used = parse_gres(text(record.gres_used)).value_or(GresCounts());
+  for (auto& [name, count] : node.free.gres) count -= count_in(used, name);
+  node.responds = (record.node_state & NODE_STATE_NO_RESPOND) == 0;
+  if (record.owner != NO_VAL) node.owner = record.owner;
+  return node;
+}
+
 }  // namespace
 
 Result<void> read_nodes(LiveView& view) {
   if (view.hidden.nodes) return {};
   node_info_msg_t* info = nullptr;
-  if (slurm_load_node(0, &info, kShowFlags | SHOW_FUTURE) != SLURM_SUCCESS) {
+  if (slurm_load_node(0, &info, kShowFlags | SHOW_FUTURE | SHOW_DETAIL) != SLURM_SUCCESS) {
     return refused("its nodes");
   }
   const Reply<node_info_msg_t> reply(info, slurm_free_node_info_msg);
   Cluster& cluster = view.cluster;
   for (const node_info_t& record : std::span(info->node_array, info->record_count)) {
     view.conf.nodes.push_back(copy_node(record, view.tres));
+    view.nodes.push_back(use_of(record, view.conf.nodes.back()));
     cluster.nodes += record.name != nullptr ? 1 : 0;
     cluster.cpus += static_cast<std::uint32_t>(view.conf.nodes.back().cpus);
   }

@@ -12,21 +12,46 @@
 namespace priority {
 namespace {
 
-// `tasks` is like `1,4-20:2%5`.
+struct TaskRange {
+  double first = kMissing;
+  double last = kMissing;
+  double step = 1;
+};
+
+// `tasks` is like `1,4-20:2%5`. What is not a number is missing.
+std::vector<TaskRange> task_ranges(std::string_view tasks) {
+  const auto number = [](std::string_view text) {
+    const bool digits = text.find_first_not_of("0123456789") == std::string_view::npos;
+    return digits ? parse_number(text).value_or(kMissing) : kMissing;
+  };
+  std::vector<TaskRange> ranges;
+  for (const std::string_view item : split(tasks.substr(0, tasks.find('%')), ',')) {
+    const std::size_t colon = item.find(':');
+    const std::string_view ends = item.substr(0, colon);
+    ranges.push_back({number(ends.substr(0, ends.find('-'))),
+                      number(ends.substr(ends.find('-') + 1)),
+                      colon == std::string_view::npos ? 1 : number(item.substr(colon + 1))});
+  }
+  return ranges;
+}
+
 bool has_task(std::string_view tasks, double task) {
-  const auto ranges = split(tasks.substr(0, tasks.find('%')), ',');
-  return std::any_of(ranges.begin(), ranges.end(), [&](std::string_view range) {
-    const auto parts = split(range, ':');
-    const auto ends = split(parts.empty() ? "" : parts[0], '-');
-    if (ends.empty()) return false;
-    const double first = parse_number(ends.front()).value_or(kMissing);
-    const double step = parts.size() > 1 ? parse_number(parts[1]).value_or(1) : 1;
-    return task >= first && task <= parse_number(ends.back()).value_or(kMissing) &&
-           std::fmod(task - first, step) == 0;
+  return std::ranges::any_of(task_ranges(tasks), [&](const TaskRange& range) {
+    return task >= range.first && task <= range.last &&
+           std::fmod(task - range.first, range.step) == 0;
   });
 }
 
 }  // namespace
+
+double count_tasks(std::string_view tasks) {
+  double count = 0;
+  for (const auto& [first, last, step] : task_ranges(tasks)) {
+    if (!(first <= last && step >= 1)) return 0;
+    count += std::floor((last - first) / step) + 1;
+  }
+  return count;
+}
 
 std::string LiveJob::label() const {
   if (array_id != 0) {
@@ -123,6 +148,9 @@ std::optional<ConnectionFault> connect_to_controller(unsigned /*patience*/) {
 }
 Result<LiveView> read_live(Detail /*detail*/, unsigned patience) {
   return failure(connect_to_controller(patience).value_or(ConnectionFault()).message);
+}
+Result<std::vector<LiveJob>> read_own_jobs() {
+  return failure(connect_to_controller(0).value_or(ConnectionFault()).message);
 }
 
 bool basic_is_the_default() { return false; }

@@ -13,6 +13,7 @@
 #include "live/limit_load.h"
 #include "live/past_jobs.h"
 #include "live/plugin_record.h"
+#include "live/resources.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
 #include "site/applied_limits.h"
@@ -61,6 +62,7 @@ struct LiveJob {
   Wait wait = Wait::kTurn;
   bool fixed = false;      ///< an admin set its priority
   bool expedited = false;  ///< it is being requeued ahead of all others
+  bool quoted = false;     ///< it is not submitted: `spolicy quote` has added it to the view
   bool whole_nodes = false;
   std::uint32_t most_nodes = 1;     ///< that it could be spread over
   std::uint32_t cpus_per_node = 1;  ///< the least that it needs on each
@@ -85,7 +87,12 @@ struct LiveJob {
   std::string reservation;
   std::string wckey;
   std::string constraint;
-  std::vector<std::size_t> required_nodes;  ///< positions in SlurmConf::nodes
+  /// These three are positions in SlurmConf::nodes, ascending.
+  std::vector<std::size_t> required_nodes;
+  std::vector<std::size_t> excluded_nodes;
+  std::vector<std::size_t> nodes;  ///< of a running job
+  std::string planned_nodes;       ///< `n[1-4]`, which backfill keeps for it from `start`
+  JobLayout layout;                ///< of a pending job
 
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
   /// As in `squeue --start`, but for a held job: Slurm keeps its estimate from before the hold.
@@ -108,6 +115,9 @@ struct LiveAssociation {
   /// As the controller has it, with fractions of usage and LevelFS cut to six decimals.
   Standing standing{};
   LimitLoad load{};  ///< empty if it has no limits
+  /// Of the caller's own associations only: the ids of the QOS that its jobs may have.
+  std::vector<std::uint32_t> qos{};
+  std::uint32_t default_qos = 0;  ///< an id; 0 if none is set
 };
 
 /// What PrivateData keeps from the caller.
@@ -136,6 +146,13 @@ struct LiveView : site::Site {
   Hidden hidden;
   std::vector<LiveAssociation> associations;  ///< in the order of `accounting`'s
   std::vector<QosLoad> qos_loads;             ///< in the order of `qos_rules`
+  std::vector<LiveNode> nodes;                ///< in the order of `conf`'s
+  std::vector<PartitionTerms> terms;          ///< in the order of the partitions that can be seen
+  bool counts_memory = true;                  ///< jobs wait for memory
+  bool whole_cores = true;                    ///< a job gets all the threads of its cores
+  bool enforces_associations = false;         ///< a job must have one
+  bool enforces_qos = false;                  ///< and a QOS that it lists
+  std::vector<std::string> submit_filters;    ///< such as `job_submit/lua`
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
@@ -153,6 +170,13 @@ struct LiveView : site::Site {
                                    : cluster.partitions[rows[row].partition].max_time;
   }
 
+  /// The seconds that the row's partition allows its job.
+  [[nodiscard]] double longest_time(std::uint32_t row) const {
+    return rules_of_qos(rows[row].qos).over_partition_time
+               ? kInfinity
+               : cluster.partitions[rows[row].partition].max_time;
+  }
+
   /// Null for an association that is hidden or unknown.
   [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const {
     const std::uint32_t at = position_of(id);
@@ -163,11 +187,17 @@ struct LiveView : site::Site {
   [[nodiscard]] Result<const LiveJob*> find_job(const std::string& name) const;
 };
 
+/// How many tasks a list such as `1,4-20:2%5` has; 0 if it is no such list.
+double count_tasks(std::string_view tasks);
+
 /// A running job as a record, as if it ended now.
 PastJob run_so_far(const LiveView& view, const LiveJob& live);
 
-/// Each costs the controller more than the one before.
-enum class Detail : std::uint8_t { kSettings, kShares, kJobs, kPriorities, kReservations };
+/// Each costs the controller more than the one before. kOwnJobs has only the caller's jobs. It has
+/// the nodes and reservations, which otherwise come with kNodes.
+enum class Detail : std::uint8_t { kSettings, kShares, kOwnJobs, kJobs, kNodes, kPriorities };
+
+inline constexpr unsigned kUsualPatience = 30;
 
 struct ConnectionFault {
   std::string message;
@@ -179,7 +209,10 @@ std::optional<ConnectionFault> connect_to_controller(unsigned patience);
 
 /// Asks the controller that Slurm's commands would ask, unless it takes over `patience` seconds
 /// to answer at all. It changes nothing there.
-Result<LiveView> read_live(Detail detail, unsigned patience = 30);
+Result<LiveView> read_live(Detail detail, unsigned patience = kUsualPatience);
+
+/// The caller's jobs, with no TRES. They cost the controller a small part of what the queue does.
+Result<std::vector<LiveJob>> read_own_jobs();
 
 /// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
 bool basic_is_the_default();

@@ -72,6 +72,14 @@ std::vector<AppliedLimit> applied_limits(const Site& site, const JobPlace& place
   return found;
 }
 
+std::string owner_of(const AppliedLimit& applied) {
+  if (applied.qos != nullptr) {
+    return (applied.of_partition ? "the partition's QOS " : "QOS ") + applied.qos->name;
+  }
+  const Association& owner = *applied.association;
+  return (owner.is_user() ? "user " + owner.user + " in " : "") + "account " + owner.account;
+}
+
 LimitCharge charge_in(const Site& site, const Limit& limit, std::uint32_t qos,
                       std::span<const std::uint64_t> tres) {
   double count = 1;

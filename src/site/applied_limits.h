@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "site/site.h"
@@ -34,6 +35,9 @@ struct AppliedLimit {
 /// round under OverPartQOS), the user, then each account up to the root. Empty unless limits are
 /// enforced.
 std::vector<AppliedLimit> applied_limits(const Site& site, const JobPlace& place);
+
+/// "account physics", "user ann in account physics" or "QOS high".
+std::string owner_of(const AppliedLimit& applied);
 
 /// What a job counts for in one limit. For a limit on time, the amounts are for each minute.
 struct LimitCharge {

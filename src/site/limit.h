@@ -70,6 +70,7 @@ struct AccountRules {
   std::string preempt_mode;  ///< empty for the cluster's
   Time grace = 0;
   bool over_partition_qos = false;
+  bool over_partition_time = false;  ///< as a running controller tells it
   bool usage_factor_safe = false;
   bool no_reserve = false;
   bool relative = false;  ///< its limits on TRES are percentages, until Site::use() converts them

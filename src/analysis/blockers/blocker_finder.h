@@ -25,6 +25,10 @@ class BlockerFinder {
   /// The limit that keeps the job from earning age, if one does.
   [[nodiscard]] std::optional<LimitUse> accrual_limit(std::uint32_t row) const;
 
+  [[nodiscard]] bool is_at_cpus_per_node(std::uint32_t row) const {
+    return of_cpus_per_node(row).has_value();
+  }
+
   [[nodiscard]] const NodeSupply& nodes() const { return nodes_; }
 
  private:

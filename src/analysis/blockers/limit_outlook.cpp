@@ -73,6 +73,7 @@ Blocker outlook_of(const LiveView& view, const Settings& settings, const LimitUs
                    std::uint32_t row, std::span<const std::uint32_t> running) {
   const site::Limit& limit = *use.limit;
   Blocker outlook{Blocker::Kind::kLimit, use};
+  if (limit.measure == site::Limit::Measure::kSubmitted) return outlook;
   std::vector<LimitDraw> draws;
   for (const std::uint32_t other : running) {
     const LiveJob& job = view.job_of(other);

@@ -38,6 +38,9 @@ site::LimitCharge charge_of(const LiveView& view, const site::Limit& limit, std:
 
 // The least that the job needs of the limit.
 double need_of(const LiveView& view, const site::Limit& limit, std::uint32_t row) {
+  if (limit.measure == LimitMeasure::kSubmitted) {
+    return std::max(count_tasks(view.job_of(row).tasks), 1.0);
+  }
   const double asked = charge_of(view, limit, row).asked;
   if (limit.reach == LimitReach::kNode) return std::floor(asked / view.job_of(row).most_nodes);
   return limit.counts_time() && asked > 0 ? asked * (view.shortest_time(row) / 60) : asked;
@@ -77,7 +80,8 @@ std::vector<LimitUse> limit_uses(const LiveView& view, std::uint32_t row,
   std::vector<LimitUse> uses;
   for (const site::AppliedLimit& applied : site::applied_limits(view, view.place_of(row))) {
     const site::Limit& limit = *applied.limit;
-    if (applied.overridden || limit.measure == LimitMeasure::kSubmitted) continue;
+    const bool was_let_in = limit.measure == LimitMeasure::kSubmitted && !view.job_of(row).quoted;
+    if (applied.overridden || was_let_in) continue;
     LimitUse& use = uses.emplace_back(LimitUse{applied});
     use.covers_whole_job = !limit.is_budget() || view.safe_limits;
     use.needed = need_of(view, limit, row);

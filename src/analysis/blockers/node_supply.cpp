@@ -97,6 +97,7 @@ const NodeSupply::Supply& NodeSupply::supply_for(std::uint32_t row) const {
     if (is_out_of_service(at)) supply.out_of_service.push_back(at);
   }
   std::erase_if(left, [&](std::size_t at) { return is_out_of_service(at); });
+  supply.in_service = left;
   supply.steps.push_back(total_of(left));
 
   double reserved_cpus = 0;

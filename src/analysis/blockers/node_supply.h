@@ -27,6 +27,13 @@ class NodeSupply {
   /// The first reservation that keeps some of those nodes from the job, even if enough are left.
   [[nodiscard]] const site::Reservation* narrowed_by(std::uint32_t row) const;
 
+  /// The partition's nodes that are in service and meet the job's constraint.
+  [[nodiscard]] const std::vector<std::size_t>& in_service(std::uint32_t row) const {
+    return supply_for(row).in_service;
+  }
+  /// Whether the reservation takes the job in although the job does not name it.
+  [[nodiscard]] bool draws_in(const site::Reservation& reservation, const LiveJob& job) const;
+
  private:
   /// What is left once a reservation and all earlier ones have their nodes.
   struct Step {
@@ -36,13 +43,13 @@ class NodeSupply {
   struct Supply {
     Step all;
     std::vector<Step> steps;  // the first has no reservation: it is the nodes that are in service
+    std::vector<std::size_t> in_service;
     std::vector<std::size_t> out_of_service;
   };
 
   [[nodiscard]] const Supply& supply_for(std::uint32_t row) const;
   [[nodiscard]] Step total_of(const std::vector<std::size_t>& nodes) const;
   [[nodiscard]] bool fits(const Step& step, const Job& job) const;
-  [[nodiscard]] bool draws_in(const site::Reservation& reservation, const LiveJob& job) const;
   [[nodiscard]] bool is_out_of_service(std::size_t node) const;
   [[nodiscard]] bool begins_before_end(const site::Reservation& reservation,
                                        std::uint32_t row) const;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
 
 #include "analysis/verify/verification.h"
@@ -27,23 +28,38 @@ void write_separation(const LiveView& view, const Separation& verdict, JsonWrite
   json.end();
 }
 
+// Only a job that has a rank needs the whole queue, which costs the controller far more than one
+// user's jobs. With no names, it is for all the caller's pending jobs.
+Detail detail_for(std::span<const LiveJob> own, std::span<const std::string> names) {
+  bool any = false;
+  for (const LiveJob& job : own) {
+    const auto is_meant = [&](const std::string& name) { return job.answers_to(name); };
+    if (names.empty() ? !job.pending() : std::ranges::none_of(names, is_meant)) continue;
+    if (!job.pending() || job.state == LiveJob::State::kWaiting) return Detail::kPriorities;
+    any = true;
+  }
+  if (names.empty()) return any ? Detail::kOwnJobs : Detail::kSettings;
+  return any && names.size() == 1 ? Detail::kOwnJobs : Detail::kPriorities;
+}
+
 class Explain : public Command {
  public:
   Syntax syntax() override {
     return {"explain",
-            "Say what stops a job, why it has its place, or what separates two jobs",
+            "Say why a job waits, when it should start, and what would start it sooner",
             {{"JOB", "ID", "A job, such as 1234, 1234_7 or 1234+1", &names_[0]},
              {"OTHER", "ID", "A job to compare it with", &names_[1]},
-             {"--me", "", "All your waiting jobs, a line each", &me_}},
+             {"--me", "", "All your waiting jobs, a line each; the default", &me_}},
+            "  spolicy explain                # all your waiting jobs\n"
             "  spolicy explain 1234           # why is it not starting?\n"
-            "  spolicy explain --me\n"
             "  spolicy explain 1234 1240      # why is mine behind that one?\n"
             "  spolicy explain 1234_7 --json"};
   }
 
   Status run(const Invocation& call) override {
-    if (me_ == !names_[0].empty())
+    if (me_ && !names_[0].empty())
       return call.fail("give either a JOB, such as 1234, or --me", Status::kBadCall);
+    me_ = names_[0].empty();
     const auto names = std::span(names_).first(me_ ? 0 : (names_[1].empty() ? 1 : 2));
     for (const std::string& name : names) {
       if (std::isdigit(static_cast<unsigned char>(name[0])) == 0 ||
@@ -52,7 +68,12 @@ class Explain : public Command {
                          Status::kBadCall);
       }
     }
-    const auto comparison = open_cluster(call, Detail::kReservations);
+    const uid_t caller = getuid();
+    const auto own = read_own_jobs();
+    if (!own) return call.fail(own.error());
+    const Detail detail = detail_for(*own, names);
+    const bool any = detail != Detail::kSettings;
+    const auto comparison = open_cluster(call, detail);
     if (!comparison) return Status::kBadInput;
     std::vector<const LiveJob*> jobs;
     for (const std::string& name : names) {
@@ -60,35 +81,35 @@ class Explain : public Command {
       if (!job) return call.fail(job.error());
       if (jobs.empty() || jobs[0] != *job) jobs.push_back(*job);
     }
-    const uid_t caller = getuid();
     for (const LiveJob& job : comparison->view().jobs) {
-      if (me_ && job.pending() && job.job.uid == caller) jobs.push_back(&job);
+      if (me_ && job.pending() && job.rows > 0 && job.job.uid == caller) jobs.push_back(&job);
     }
-    Caveats caveats = comparison->caveats(true);
+    Caveats caveats = any ? comparison->caveats(true) : Caveats();
     if (jobs.size() < names.size()) {
       caveats.add_note("both names mean the same record; an array's tasks start in their order");
     }
-    if (comparison->view().hidden.reservations) {
+    if (any && comparison->view().hidden.reservations) {
       caveats.add_unseen("other people's reservations (PrivateData=reservations)");
     }
     alert_if_changed(*comparison, caveats);
     if (!comparison->changes().empty()) caveats.add_note("usage is taken as it was recorded");
-    if (!jobs.empty()) alert_unless_sprio_agrees(*comparison, read_again, jobs, caveats);
+    if (!jobs.empty() && detail == Detail::kPriorities)
+      alert_unless_sprio_agrees(*comparison, read_again, jobs, caveats);
     answer(*comparison, jobs, caveats, call);
     return Status::kFine;
   }
 
  private:
   void answer(const LiveComparison& comparison, const std::vector<const LiveJob*>& jobs,
-              const Caveats& caveats, const Invocation& call) const {
+              Caveats& caveats, const Invocation& call) const {
     const RankedQueue queue(comparison, comparison.wanted(),
                             comparison.changes().empty() ? RankedQueue::Source::kController
                                                          : RankedQueue::Source::kComputed);
-    std::vector<std::uint32_t> rows;
-    for (const LiveJob* job : jobs) {
-      for (std::uint32_t i = 0; i < job->rows; ++i) rows.push_back(job->first_row + i);
+    JobPrinter printer(comparison, queue, jobs);
+    if (const std::string why = printer.answers().why_no_advice();
+        !why.empty() && !jobs.empty() && (me_ || !call.prose())) {
+      caveats.add_note(why);
     }
-    JobPrinter printer(comparison, queue, std::move(rows));
     std::optional<Separation> verdict;
     if (!me_ && jobs.size() > 1) {
       const auto [a, b] = rows_to_compare(comparison.view(), queue, *jobs[0], *jobs[1]);
@@ -106,11 +127,11 @@ class Explain : public Command {
       jobs.empty() && call.prose() ? print_line("You have no waiting jobs.")
                                    : printer.print_brief(call);
     } else if (call.prose()) {
-      printer.print_blockers();
       if (verdict) {
         for (const std::string& sentence : verdict->sentences) print_line(sentence);
         print_line();
       }
+      printer.print_answers();
       printer.print(call);
     } else {
       printer.print_flat(call);

@@ -20,6 +20,20 @@ TEST(JsonWriter, AnyBytesBecomeAsciiText) {
             R"("\"\u001b\u00e9\ufffd")");
 }
 
+TEST(FormatHours, HasFewerDecimalsAsItGrows) {
+  for (const auto& [hours, text] :
+       std::vector<std::pair<double, std::string>>{{0, "0"},
+                                                   {0.0004, "0.0004"},
+                                                   {0.254, "0.25"},
+                                                   {96.54, "96.5"},
+                                                   {999.99, "1,000"},
+                                                   {61250.4, "61,250"},
+                                                   {-250000, "-250,000"},
+                                                   {1234567, "1,234,567"}}) {
+    EXPECT_EQ(format_hours(hours), text);
+  }
+}
+
 TEST(TextTable, AlignsTextLeftAndNumbersRight) {
   TextTable table({"<USER", "JOBS"});
   table.add({"ann", "7"});

@@ -13,41 +13,41 @@ namespace priority {
 namespace {
 
 BlockerWords describe_hold(const LiveJob& job) {
-  BlockerWords blocker{"held"};
+  BlockerWords blocker{.kind = "held", .when = "It will not start until it is released."};
   const std::string detail = job.reason_detail.empty() ? job.reason : job.reason_detail;
   const std::string release = fmt::format("'scontrol release {}'", job.job.id);
   if (job.wait == LiveJob::Wait::kHeldByUser && job.reason_detail.empty()) {
     blocker.owner = job.user;
     blocker.owner_kind = "user";
-    blocker.sentences = {"It was put on hold by or for its owner, " + job.user + ".",
-                         "It waits until " + job.user + " runs " + release + "."};
+    blocker.why = "It was put on hold by or for its owner, " + job.user + ".";
+    blocker.remedy = job.user + " can release it with " + release + ".";
   } else if (job.wait == LiveJob::Wait::kHeldByAdmin && job.reason_detail.empty()) {
     blocker.owner_kind = "admin";
-    blocker.sentences = {"An admin put it on hold.",
-                         "It waits until an admin runs " + release + "."};
+    blocker.why = "An admin put it on hold.";
+    blocker.remedy = "Ask an admin, who can release it with " + release + ".";
   } else {
-    blocker.sentences = {
-        "Slurm put it on hold (" + detail + ").",
-        "Once the cause is mended, " + release + " lets it try again; that may take an admin."};
+    blocker.why = "Slurm put it on hold (" + detail + ").";
+    blocker.remedy =
+        "Once the cause is mended, " + release + " lets it try again; that may take an admin.";
   }
   return blocker;
 }
 
 BlockerWords describe_dependency(const LiveJob& job, const Blocker& blocker) {
+  const std::string drop =
+      fmt::format("drop the dependency with 'scontrol update JobId={} Dependency='.", job.job.id);
   if (job.wait == LiveJob::Wait::kNeverSatisfied) {
     return {"dependency",
-            {"It depends on a job that did not end as required (" + job.dependency + ").",
-             fmt::format("It will never start: cancel it, or drop the dependency with "
-                         "'scontrol update JobId={} Dependency='.",
-                         job.job.id)}};
+            "It depends on a job that did not end as required (" + job.dependency + ").",
+            "It will never start.", "Cancel it, or " + drop};
   }
-  BlockerWords words{"dependency", {"It waits for other jobs (" + job.dependency + ")."}};
+  BlockerWords words{"dependency", "It waits for other jobs (" + job.dependency + ").",
+                     blocker.until
+                         ? "They are running, and end by " + format_time(*blocker.until) + "."
+                         : "It joins the queue once they have got that far.",
+                     "Wait for them, or " + drop};
   if (job.dependency.find("singleton") != std::string::npos) {
-    words.sentences.emplace_back(
-        "'singleton' means the same user's earlier jobs of the same name.");
-  }
-  if (blocker.until) {
-    words.sentences.push_back("They are running, and end by " + format_time(*blocker.until) + ".");
+    words.details = {"'singleton' means the same user's earlier jobs of the same name."};
   }
   words.until = blocker.until;
   return words;
@@ -55,13 +55,12 @@ BlockerWords describe_dependency(const LiveJob& job, const Blocker& blocker) {
 
 BlockerWords describe_begin_time(const LiveView& view, const LiveJob& job) {
   return {.kind = "begin_time",
-          .sentences = {fmt::format("It may not start before its begin time, {} (in {}).",
-                                    format_time(job.begin),
-                                    format_span(static_cast<double>(job.begin - view.now))),
-                        job.job.restarts > 0
-                            ? "Slurm makes a requeued job wait a little."
-                            : fmt::format("'scontrol update JobId={} StartTime=now' lifts that.",
-                                          job.job.id)},
+          .why = "It may not start before its begin time, " + time_ahead(view, job.begin) + ".",
+          .when = "It joins the queue then.",
+          .remedy =
+              job.job.restarts > 0
+                  ? "Slurm makes a requeued job wait a little, so there is nothing to do."
+                  : fmt::format("'scontrol update JobId={} StartTime=now' lifts that.", job.job.id),
           .until = job.begin};
 }
 
@@ -124,7 +123,9 @@ BlockerWords describe_rule(const LiveView& view, std::uint32_t row) {
   } else if (job.wait == LiveJob::Wait::kUsageThreshold && here.qos < view.qos_rules.size()) {
     blocker.value = view.qos_rules[here.qos].usage_threshold;
   }
-  blocker.sentences = {fmt::format("{} ({}).", rule->what, detail), std::string(rule->remedy)};
+  blocker.why = fmt::format("{} ({}).", rule->what, detail);
+  if (job.wait < LiveJob::Wait::kUsageThreshold) blocker.when = kWaitingIsNoUse;
+  blocker.remedy = rule->remedy;
   return blocker;
 }
 
@@ -139,19 +140,20 @@ BlockerWords describe_cpus_per_node(const std::string& partition, const LimitUse
                      .value = use.value,
                      .needed = use.needed};
   if (use.needed > use.value) {
-    words.sentences = {
-        fmt::format("{}this job needs {:.0f}, so it cannot start as it is.", rule, use.needed),
-        "Spread it over more nodes, or use another partition."};
+    words.why =
+        fmt::format("{}this job needs {:.0f}, so it cannot start as it is.", rule, use.needed);
+    words.when = kWaitingIsNoUse;
+    words.remedy = "Spread it over more nodes, or use another partition.";
   } else {
     words.used = use.used;
-    words.sentences = {fmt::format("{}in use now, on all its nodes: {:.0f}.", rule, use.used),
-                       "It can start once enough of the partition's running jobs have ended."};
+    words.why = fmt::format("{}in use now, on all its nodes: {:.0f}.", rule, use.used);
+    words.when = "It can start once enough of the partition's running jobs have ended.";
+    words.remedy = "Wait, or use another partition.";
   }
   return words;
 }
 
-BlockerWords describe_reservation(const LiveView& view, const LiveJob& job,
-                                  const Blocker& blocker) {
+BlockerWords describe_reservation(const LiveView& view, const Blocker& blocker) {
   const site::Reservation& reservation = *blocker.reservation;
   BlockerWords words{.kind = "reservation",
                      .owner = reservation.name,
@@ -161,25 +163,21 @@ BlockerWords describe_reservation(const LiveView& view, const LiveJob& job,
   const std::string times =
       fmt::format("from {} to {}", format_time(reservation.start), format_time(reservation.end));
   if (blocker.kind == Blocker::Kind::kOwnReservation) {
-    words.sentences = {
-        fmt::format("It runs in the reservation {}, which lasts {}.", reservation.name, times),
-        "To start sooner, submit it without --reservation."};
+    words.why =
+        fmt::format("It runs in the reservation {}, which lasts {}.", reservation.name, times);
+    words.when = "It can start at " + time_ahead(view, reservation.start) + ".";
+    words.remedy = "To start sooner, submit it without --reservation.";
     return words;
   }
-  words.sentences = {fmt::format("The nodes that it needs are set aside {} ({}reservation {}).",
-                                 times, reservation.maintenance ? "maintenance, " : "",
-                                 reservation.name)};
+  words.why = fmt::format("The nodes that it needs are set aside {} ({}reservation {}).", times,
+                          reservation.maintenance ? "maintenance, " : "", reservation.name);
+  words.when = "It waits until the reservation is over, " + time_ahead(view, reservation.end) + ".";
   // Half a minute is left for reading this and changing the job.
-  const Time minutes = (reservation.start - view.now - 30) / 60;
-  if (minutes > 0) {
+  if (const Time minutes = (reservation.start - view.now - 30) / 60; minutes > 0) {
     words.longest_time_limit = 60 * minutes;
-    words.sentences.push_back(fmt::format(
-        "By its time limit it would not end before then. With a limit of at most {0} it could "
-        "still start now: 'scontrol update JobId={1} TimeLimit={0}'.",
-        format_slurm_time(60 * minutes), job.job.id));
+    words.remedy = fmt::format("Only a job with a time limit under {} can end before it begins.",
+                               format_slurm_time(60 * minutes));
   }
-  words.sentences.emplace_back(minutes > 0 ? "Otherwise it waits until the reservation is over."
-                                           : "It waits until the reservation is over.");
   return words;
 }
 
@@ -206,11 +204,14 @@ BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& bl
       " (" + (job.reason_detail.empty() ? job.reason : job.reason_detail) + ").";
   const std::string nodes = nodes_with_reasons(view, blocker.nodes);
   const std::string until_back = "It waits until an admin puts them back in service.";
-  const auto of_nodes = [&](std::vector<std::string> sentences) {
-    return BlockerWords{.kind = "nodes",
-                        .sentences = std::move(sentences),
-                        .owner = partition,
-                        .owner_kind = "partition"};
+  const auto of_nodes = [&](std::string why, std::string_view when, std::string remedy = "") {
+    BlockerWords words{"nodes", std::move(why), std::string(when), std::move(remedy)};
+    if (!blocker.nodes.empty() && blocker.kind != Kind::kRequiredNodesOut) {
+      words.details = {"Out of service: " + nodes};
+    }
+    words.owner = partition;
+    words.owner_kind = "partition";
+    return words;
   };
   switch (blocker.kind) {
     case Kind::kHeld:
@@ -229,41 +230,53 @@ BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& bl
       return describe_cpus_per_node(partition, blocker.use);
     case Kind::kOwnReservation:
     case Kind::kOtherReservation:
-      return describe_reservation(view, job, blocker);
+      return describe_reservation(view, blocker);
     case Kind::kUnseenMaintenance:
       return {"reservation",
-              {"The nodes that it needs are reserved for maintenance before it would end.",
-               "A shorter time limit may let it start first."}};
+              "The nodes that it needs are reserved for maintenance before it would end.",
+              "It waits until the maintenance is over."};
     case Kind::kPartitionClosed:
-      return of_nodes({"An admin has closed the partition " + partition + reason,
-                       "It waits until that is opened again, unless you use another partition."});
+      return of_nodes("An admin has closed the partition " + partition + reason,
+                      "It waits until that is opened again.", "Wait, or use another partition.");
     case Kind::kPartitionEmpty:
-      return of_nodes({"The partition " + partition + " has no nodes.",
-                       "Use another partition, or ask an admin."});
+      return of_nodes("The partition " + partition + " has no nodes.", kWaitingIsNoUse,
+                      "Use another partition, or ask an admin.");
     case Kind::kConstraint:
-      return of_nodes({fmt::format("Too few of the nodes in {} meet its constraint {}.", partition,
-                                   quote(job.constraint)),
-                       "Change its --constraint, or use another partition."});
+      return of_nodes(fmt::format("Too few of the nodes in {} meet its constraint {}.", partition,
+                                  quote(job.constraint)),
+                      kWaitingIsNoUse, "Change its --constraint, or use another partition.");
     case Kind::kNoSuchNodes:
-      return of_nodes({"No nodes in " + partition + " can give what it asks for" + reason,
-                       "Check its features, memory and GPUs, or use another partition."});
+      return of_nodes("No nodes in " + partition + " can give what it asks for" + reason,
+                      kWaitingIsNoUse,
+                      "Check its CPUs, memory, GPUs and features, or use another partition.");
     case Kind::kRequiredNodesOut:
-      return of_nodes({"It asks for nodes that are out of service: " + nodes, until_back});
+      return of_nodes("It asks for nodes that are out of service: " + nodes, until_back,
+                      "Wait, or submit it without --nodelist.");
     case Kind::kTooFewInService:
-      return of_nodes({"Too few of the nodes in " + partition + " are in service for it.",
-                       "Out of service: " + nodes, until_back});
-    case Kind::kNodesUnavailable: {
-      BlockerWords words =
-          of_nodes({"The nodes that could run it are out of service or reserved" + reason});
-      if (!blocker.nodes.empty()) words.sentences.push_back("Out of service: " + nodes);
-      return words;
-    }
+      return of_nodes("Too few of the nodes in " + partition + " are in service for it.",
+                      "It waits until an admin puts more of them back in service.",
+                      "Wait, or use another partition.");
+    case Kind::kNodesUnavailable:
+      return of_nodes("The nodes that could run it are out of service or reserved" + reason, "");
     case Kind::kUnknown:
       break;
   }
-  return {"other",
-          {"Slurm holds it back for a reason that spolicy cannot look into" + reason,
-           "'man squeue' explains it, under JOB REASON CODES."}};
+  return {"other", "Slurm holds it back for a reason that spolicy cannot look into" + reason, "",
+          "'man squeue' explains it, under JOB REASON CODES."};
+}
+
+std::string BlockerWords::message() const {
+  std::vector<std::string> sentences{why};
+  sentences.insert(sentences.end(), details.begin(), details.end());
+  sentences.insert(sentences.end(), {when, remedy});
+  std::erase(sentences, "");
+  return join(sentences, " ");
+}
+
+std::string time_ahead(const LiveView& view, Time time) {
+  if (time <= view.now) return format_time(time);
+  return fmt::format("{} (in {})", format_time(time),
+                     format_span(static_cast<double>(time - view.now)));
 }
 
 }  // namespace priority

@@ -13,8 +13,11 @@ namespace priority {
 /// missing.
 struct BlockerWords {
   std::string_view kind = "limit";
-  /// What stops the job, until when, and what could be changed. The first can stand alone.
-  std::vector<std::string> sentences{};
+  // Sentences, of which `why` can stand alone.
+  std::string why{};
+  std::string when{};
+  std::string remedy{};
+  std::vector<std::string> details{};
 
   std::string limit{};       ///< as sacctmgr or slurm.conf names it
   std::string tres{};        ///< the one that the limit counts
@@ -28,7 +31,15 @@ struct BlockerWords {
   std::optional<Time> from{};
   std::optional<Time> until{};
   std::optional<Time> longest_time_limit{};  ///< seconds that would fit before a reservation
+
+  /// All the sentences.
+  [[nodiscard]] std::string message() const;
 };
+
+inline constexpr std::string_view kWaitingIsNoUse = "Waiting will not help.";
+
+/// "2027-03-31T14:05:00 (in 3d 4h)"
+std::string time_ahead(const LiveView& view, Time time);
 
 BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& blocker);
 

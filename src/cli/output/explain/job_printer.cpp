@@ -18,12 +18,13 @@ std::string_view state_word(const LiveJob& job) {
   return kWords.at(static_cast<std::size_t>(job.state));
 }
 
-std::vector<std::string> cells_of(const Term& term) {
+std::vector<std::string> cells_of(const Term& term, bool for_people) {
   std::vector<std::string> values;
   values.reserve(term.inputs.size());
   for (const Term::Value& input : term.inputs) {
     const bool compares = input.name.find('=') != std::string::npos;
-    values.push_back((compares ? "(" + input.name + ")" : input.name) + "=" + input.shown);
+    values.push_back((compares ? "(" + input.name + ")" : input.name) + "=" +
+                     (for_people && !input.for_people.empty() ? input.for_people : input.shown));
   }
   return {term.name,
           std::isnan(term.points) ? "unknown" : fmt::format("{:.0f}", term.points + 0.0),
@@ -33,34 +34,24 @@ std::vector<std::string> cells_of(const Term& term) {
           join(values, " ")};
 }
 
-void write_blocker(const BlockerWords& blocker, std::span<const Blocker::OtherJob> jobs,
-                   JsonWriter& json) {
-  const auto unless_empty = [](const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(text);
-  };
-  json.object().field("kind", blocker.kind).field("message", join(blocker.sentences, " "));
-  json.field("limit", unless_empty(blocker.limit)).field("tres", unless_empty(blocker.tres));
-  json.field("owner", unless_empty(blocker.owner))
-      .field("owner_kind", unless_empty(blocker.owner_kind));
-  json.field("value", blocker.value).field("used", blocker.used).field("needed", blocker.needed);
-  json.array("jobs");
-  for (const Blocker::OtherJob& job : jobs) json.value(job.id);
-  json.end().array("job_ends");
-  for (const Blocker::OtherJob& job : jobs) job.end != 0 ? json.value(job.end) : json.null();
-  json.end().field("from", blocker.from).field("until", blocker.until);
-  json.field("longest_time_limit", blocker.longest_time_limit).end();
+std::vector<std::uint32_t> rows_of(std::span<const LiveJob* const> jobs) {
+  std::vector<std::uint32_t> rows;
+  for (const LiveJob* job : jobs) {
+    for (std::uint32_t i = 0; i < job->rows; ++i) rows.push_back(job->first_row + i);
+  }
+  return rows;
 }
 
 }  // namespace
 
 JobPrinter::JobPrinter(const LiveComparison& comparison, const RankedQueue& queue,
-                       std::vector<std::uint32_t> rows)
+                       std::vector<const LiveJob*> jobs)
     : comparison_(comparison),
       view_(comparison.view()),
       queue_(queue),
-      rows_(std::move(rows)),
-      blockers_(view_, comparison.running().policy().settings()),
-      remarks_(view_, queue, blockers_, rows_) {}
+      jobs_(std::move(jobs)),
+      rows_(rows_of(jobs_)),
+      answers_(comparison, queue, rows_) {}
 
 const std::string& JobPrinter::partition_of(std::uint32_t row) const {
   return queue_.placement(row).partition->name;
@@ -71,42 +62,29 @@ std::string JobPrinter::qos_of(std::uint32_t row) const {
   return qos != nullptr ? qos->name : "";
 }
 
-// Empty for the first, and where there is no rank.
-std::string JobPrinter::turn_of(std::uint32_t row) const {
-  const std::uint32_t rank = queue_[row].rank.value_or(1);
-  if (rank == 1) return "";
-  return fmt::format("Of the {} ahead of it, {} cannot start now.", count_of(rank - 1, "job"),
-                     remarks_.blocked_ahead(row).value_or(0));
-}
-
-std::optional<BlockerWords> JobPrinter::words_on(std::uint32_t row) {
-  const auto blocker = blockers_.find(row);
-  return blocker ? std::optional(describe(view_, row, *blocker)) : std::nullopt;
-}
-
 void JobPrinter::write(JsonWriter& json) {
   json.array("jobs");
-  for (const std::uint32_t row : rows_) write_row(row, json);
+  for (const LiveJob* job : jobs_) {
+    for (const RowAnswer& answer : answers_.of(*job)) write_row(answer, json);
+  }
   json.end();
 }
 
-void JobPrinter::write_row(std::uint32_t row, JsonWriter& json) {
+void JobPrinter::write_row(const RowAnswer& answer, JsonWriter& json) {
+  const std::uint32_t row = answer.row;
   const LiveJob& job = view_.job_of(row);
   const RowScore& outcome = queue_[row];
   json.object().field("job_id", job.job.id).field("job", job.label()).field("user", job.user);
   json.field("account", job.account).field("partition", partition_of(row));
   json.field("qos", qos_of(row)).field("state", state_word(job)).field("reason", job.reason);
-  json.field("reason_detail", job.reason_detail).key("blocked_by");
-  if (const auto blocker = blockers_.find(row)) {
-    write_blocker(describe(view_, row, *blocker), blocker->jobs, json);
-  } else {
-    json.null();
-  }
+  json.field("reason_detail", job.reason_detail);
+  answers_.write(answer, json);
   json.field("expected_start", job.expected_start());
   json.field("priority", outcome.priority).field("rank", outcome.rank);
   const std::uint32_t waiting = queue_.length(view_.rows[row].partition);
   json.field("waiting", outcome.rank ? std::optional(waiting) : std::nullopt);
-  json.field("blocked_ahead", remarks_.blocked_ahead(row));
+  const JobsAhead* ahead = answers_.remarks().ahead_of(row);
+  json.field("blocked_ahead", ahead != nullptr ? std::optional(ahead->blocked) : std::nullopt);
   json.field("tier", queue_.placement(row).partition->tier);
   json.field("reservation", job.reservation).field("set_by_admin", job.fixed).object("columns");
   for (std::size_t i = 0; i < kColumns; ++i) json.field(kColumnNames[i], outcome.columns[i]);
@@ -121,37 +99,31 @@ void JobPrinter::write_row(std::uint32_t row, JsonWriter& json) {
     }
     json.end().field("hidden", hidden).end();
   }
-  json.end().field("remarks", remarks_.on(row)).end();
+  json.end().field("remarks", answers_.remarks().on(row)).end();
 }
 
-void JobPrinter::print_blockers() {
-  for (const std::uint32_t row : rows_) {
-    const auto blocker = words_on(row);
-    if (!blocker) continue;
-    const LiveJob& job = view_.job_of(row);
-    std::string place;
-    if (job.rows > 1 && job.state == LiveJob::State::kWaiting) {
-      place = " in " + partition_of(row) + (qos_of(row).empty() ? "" : ", QOS " + qos_of(row));
-    } else if (row != job.first_row) {
-      continue;
-    }
-    print_line(
-        fmt::format("Job {} cannot start now{}. {}", job.label(), place, blocker->sentences[0]),
-        Style::kWarning);
-    for (const std::string& sentence : std::span(blocker->sentences).subspan(1))
-      print_line(sentence);
+void JobPrinter::print_answers() {
+  for (const LiveJob* job : jobs_) {
+    if (!job->pending()) continue;
+    const std::vector<RowAnswer> all = answers_.of(*job);
+    const RowAnswer& best = answers_.best(all);
+    print_answer(answers_.in_words(best), best.blocker.has_value());
     print_line();
   }
 }
 
 void JobPrinter::print(const Invocation& call) {
-  for (const std::uint32_t row : rows_) {
-    if (row != rows_[0]) print_line();
-    print_row(row, call);
+  for (const LiveJob* job : jobs_) {
+    const std::vector<RowAnswer> all = answers_.of(*job);
+    for (const RowAnswer& answer : all) {
+      if (answer.row != rows_[0]) print_line();
+      print_row(answer, &answer == &answers_.best(all), call);
+    }
   }
 }
 
-void JobPrinter::print_row(std::uint32_t row, const Invocation& call) {
+void JobPrinter::print_row(const RowAnswer& answer, bool is_best, const Invocation& call) {
+  const std::uint32_t row = answer.row;
   const LiveJob& job = view_.job_of(row);
   const RowScore& outcome = queue_[row];
   std::string title = fmt::format("Job {} of {}", job.label(), job.user);
@@ -166,17 +138,26 @@ void JobPrinter::print_row(std::uint32_t row, const Invocation& call) {
   } else if (outcome.ready) {
     place += "; its rank cannot be seen";
   }
-  const std::string turn = turn_of(row);
-  print_line(place + (turn.empty() ? "." : ". " + turn));
-  if (const auto start = job.expected_start()) {
-    print_line("Slurm expects it to start at " + format_time(*start) + ".");
+  if (const JobsAhead* ahead = answers_.remarks().ahead_of(row);
+      ahead != nullptr && ahead->blocked > 0) {
+    place += fmt::format(". Of the {} ahead of it, {} cannot start now",
+                         count_of(ahead->all, "job"), ahead->blocked);
   }
-  for (const std::string& remark : remarks_.on(row, outcome.ready || !job.pending()))
+  print_line(place + ".");
+  if (is_best && job.pending()) {
+    for (const std::string& detail : answers_.in_words(answer).details) print_line(detail);
+  } else if (answer.blocker && job.state == LiveJob::State::kWaiting) {
+    print_line("It cannot start here now. " + answer.blocker->message());
+  }
+  for (const std::string& remark : answers_.remarks().on(row, outcome.ready || !job.pending()))
     print_line(remark);
+  if (job.pending()) {
+    for (const std::string& sentence : answers_.cost_words(row)) print_line(sentence);
+  }
   const auto terms = terms_of(comparison_, queue_, row);
   if (terms.empty()) return;
   TextTable table({"<COLUMN", "POINTS", "WEIGHT", "FACTOR", "<FORMULA", "<VALUES"});
-  for (const Term& term : terms) table.add(cells_of(term));
+  for (const Term& term : terms) table.add(cells_of(term, true));
   print_line();
   table.print(call);
 }
@@ -195,7 +176,7 @@ void JobPrinter::print_flat(const Invocation& call) const {
     const auto terms = terms_of(comparison_, queue_, row);
     if (terms.empty()) table.add(start);
     for (const Term& term : terms) {
-      std::vector<std::string> cells = cells_of(term);
+      std::vector<std::string> cells = cells_of(term, false);
       cells.insert(cells.begin(), start.begin(), start.end());
       table.add(cells);
     }
@@ -209,15 +190,29 @@ void JobPrinter::print_brief(const Invocation& call) {
   const auto time = [](const std::optional<Time>& maybe) {
     return maybe ? format_time(*maybe) : "";
   };
-  for (const std::uint32_t row : rows_) {
-    const LiveJob& job = view_.job_of(row);
-    const auto blocker = words_on(row);
-    table.add({job.label(), partition_of(row), format_optional(queue_[row].priority),
-               format_optional(queue_[row].rank), time(job.expected_start()),
-               blocker ? std::string(blocker->kind) : "", blocker ? time(blocker->until) : "",
-               blocker ? blocker->sentences[0] : "It waits for its turn. " + turn_of(row)});
+  std::vector<std::string> advice;
+  for (const LiveJob* job : jobs_) {
+    const std::vector<RowAnswer> all = answers_.of(*job);
+    for (const RowAnswer& answer : all) {
+      const auto& blocker = answer.blocker;
+      table.add({job->label(), partition_of(answer.row),
+                 format_optional(queue_[answer.row].priority),
+                 format_optional(queue_[answer.row].rank), time(job->expected_start()),
+                 blocker ? std::string(blocker->kind) : "", blocker ? time(blocker->until) : "",
+                 answers_.briefly(answer)});
+    }
+    if (const auto& sooner = answers_.best(all).sooner) {
+      advice.push_back("Job " + job->label() + ": " + sooner->message);
+    }
   }
   table.print(call);
+  if (!call.prose()) return;
+  print_line();
+  // Each piece of advice counts on the same free nodes.
+  constexpr std::size_t kMostAdvised = 5;
+  advice.resize(std::min(advice.size(), kMostAdvised));
+  for (const std::string& line : advice) print_line(line);
+  print_line(fmt::format("For more on one job: spolicy explain {}", jobs_[0]->job.id));
 }
 
 }  // namespace priority

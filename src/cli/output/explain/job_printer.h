@@ -6,45 +6,43 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "cli/output/explain/blocker_words.h"
-#include "cli/output/explain/job_remarks.h"
-#include "cli/output/json_writer.h"
+#include "cli/output/explain/answers.h"
 
 namespace priority {
 
-/// The forms in which `spolicy explain` shows some rows of the queue.
+/// The forms in which `spolicy explain` shows some jobs.
 class JobPrinter {
  public:
   JobPrinter(const LiveComparison& comparison, const RankedQueue& queue,
-             std::vector<std::uint32_t> rows);
+             std::vector<const LiveJob*> jobs);
   JobPrinter(const JobPrinter&) = delete;
   JobPrinter& operator=(const JobPrinter&) = delete;
 
   /// Adds `jobs` to the open object.
   void write(JsonWriter& json);
-  /// What stops each, with an empty line after it.
-  void print_blockers();
+  /// For each that is pending: why, when and what to do, with an empty line after them.
+  void print_answers();
   /// Each one's place and columns.
   void print(const Invocation& call);
   /// One table of all their columns, for scripts.
   void print_flat(const Invocation& call) const;
-  /// A line each.
+  /// A line each, and for people the advice below.
   void print_brief(const Invocation& call);
 
+  [[nodiscard]] const Answers& answers() const { return answers_; }
+
  private:
-  std::optional<BlockerWords> words_on(std::uint32_t row);
-  void write_row(std::uint32_t row, JsonWriter& json);
-  void print_row(std::uint32_t row, const Invocation& call);
-  [[nodiscard]] std::string turn_of(std::uint32_t row) const;
+  void write_row(const RowAnswer& answer, JsonWriter& json);
+  void print_row(const RowAnswer& answer, bool is_best, const Invocation& call);
   [[nodiscard]] const std::string& partition_of(std::uint32_t row) const;
   [[nodiscard]] std::string qos_of(std::uint32_t row) const;
 
   const LiveComparison& comparison_;
   const LiveView& view_;
   const RankedQueue& queue_;
+  std::vector<const LiveJob*> jobs_;
   std::vector<std::uint32_t> rows_;
-  BlockerFinder blockers_;
-  JobRemarks remarks_;
+  Answers answers_;
 };
 
 }  // namespace priority

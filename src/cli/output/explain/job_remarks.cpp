@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/output/explain/limit_words.h"
 #include "io/format.h"
@@ -41,6 +42,18 @@ std::string state_remark(const LiveJob& job) {
   }
 }
 
+void add_points(const RankedQueue& queue, std::uint32_t row, JobsAhead& ahead) {
+  const Points points = points_of(queue, row);
+  if (std::ranges::any_of(points, [](double each) { return std::isnan(each); })) return;
+  for (std::size_t term = 0; term < points.size(); ++term) {
+    ahead.sums[term] += points[term];
+    if (ahead.scored > 0 && points[term] <= ahead.most[term]) continue;
+    ahead.most[term] = points[term];
+    ahead.best[term] = row;
+  }
+  ++ahead.scored;
+}
+
 }  // namespace
 
 JobRemarks::JobRemarks(const LiveView& view, const RankedQueue& queue,
@@ -52,12 +65,13 @@ JobRemarks::JobRemarks(const LiveView& view, const RankedQueue& queue,
     if (queue[row].rank && ahead_.try_emplace(row).second) ++to_come[partition];
     if (!higher_tiers_.contains(partition)) list_higher_tiers(partition);
   }
-  std::vector<Ahead> so_far(to_come.size());
+  std::vector<JobsAhead> so_far(to_come.size());
+  std::vector<std::vector<std::uint32_t>> passed(to_come.size());
   std::vector<std::uint32_t> last_rank(to_come.size());
   for (const std::uint32_t row : queue.order()) {
     const std::uint32_t partition = view.rows[row].partition;
     if (to_come[partition] == 0) continue;
-    Ahead& counts = so_far[partition];
+    JobsAhead& counts = so_far[partition];
     if (const auto asked = ahead_.find(row); asked != ahead_.end()) {
       asked->second = counts;
       --to_come[partition];
@@ -69,6 +83,9 @@ JobRemarks::JobRemarks(const LiveView& view, const RankedQueue& queue,
     counts.reserved += job.reservation.empty() ? 0 : 1;
     (job.reservation.empty() ? counts.fixed : counts.fixed_and_reserved) += job.fixed ? 1 : 0;
     counts.blocked += blockers.is_blocked(row) ? 1 : 0;
+    passed[partition].push_back(row);
+    counts.middle = passed[partition][counts.all++ / 2];
+    add_points(queue, row, counts);
   }
 }
 
@@ -91,14 +108,14 @@ void JobRemarks::list_higher_tiers(std::uint32_t partition) {
   }
 }
 
-std::optional<std::size_t> JobRemarks::blocked_ahead(std::uint32_t row) const {
+const JobsAhead* JobRemarks::ahead_of(std::uint32_t row) const {
   const auto found = ahead_.find(row);
-  return found != ahead_.end() ? std::optional(found->second.blocked) : std::nullopt;
+  return found != ahead_.end() ? &found->second : nullptr;
 }
 
 void JobRemarks::add_outranking(std::uint32_t row, std::vector<std::string>& remarks) const {
   const auto found = ahead_.find(row);
-  const Ahead ahead = found != ahead_.end() ? found->second : Ahead();
+  const JobsAhead ahead = found != ahead_.end() ? found->second : JobsAhead();
   const bool reserved = !view_.job_of(row).reservation.empty();
   if (ahead.reserved > 0 && !reserved) {
     remarks.push_back("Ahead of it with a reservation, which outranks priority: " +

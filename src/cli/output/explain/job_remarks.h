@@ -8,9 +8,25 @@
 #include <vector>
 
 #include "analysis/blockers/blocker_finder.h"
-#include "analysis/ranked_queue.h"
+#include "cli/output/explain/separation.h"
 
 namespace priority {
+
+/// The jobs that are ahead of a row in its partition.
+struct JobsAhead {
+  std::size_t all = 0;
+  std::size_t reserved = 0;
+  std::size_t fixed = 0;
+  std::size_t fixed_and_reserved = 0;
+  std::size_t blocked = 0;
+  std::uint32_t middle = 0;  ///< the row of the one that is halfway to the front
+
+  // Of those whose points are known.
+  std::size_t scored = 0;
+  Points sums{};
+  Points most{};
+  std::array<std::uint32_t, Points().size()> best{};  ///< the rows that have those
+};
 
 /// Sentences on the state and place of some rows, and on whatever outranks priority.
 class JobRemarks {
@@ -22,24 +38,17 @@ class JobRemarks {
   /// Without `with_state`, it leaves out the job's state, which a Blocker has described already.
   [[nodiscard]] std::vector<std::string> on(std::uint32_t row, bool with_state = true) const;
 
-  /// How many of the jobs ahead in its partition cannot start; nothing if it has no rank.
-  [[nodiscard]] std::optional<std::size_t> blocked_ahead(std::uint32_t row) const;
+  /// Null if the row has no rank.
+  [[nodiscard]] const JobsAhead* ahead_of(std::uint32_t row) const;
 
  private:
-  struct Ahead {
-    std::size_t reserved = 0;
-    std::size_t fixed = 0;
-    std::size_t fixed_and_reserved = 0;
-    std::size_t blocked = 0;
-  };
-
   void list_higher_tiers(std::uint32_t partition);
   void add_outranking(std::uint32_t row, std::vector<std::string>& remarks) const;
 
   const LiveView& view_;
   const RankedQueue& queue_;
   const BlockerFinder& blockers_;
-  std::map<std::uint32_t, Ahead> ahead_;                            // by row
+  std::map<std::uint32_t, JobsAhead> ahead_;                        // by row
   std::map<std::uint32_t, std::vector<std::string>> higher_tiers_;  // by partition
 };
 

@@ -24,27 +24,17 @@ std::string limit_amount(const site::Limit& limit, const std::string& tres, doub
     amount /= 1024;
   }
   if (limit.measure != site::Limit::Measure::kTres) {
-    const bool brief = amount < 120;
-    return fmt::format("{} {}-{}", format_number(std::round(brief ? amount * 10 : amount / 6) / 10),
-                       unit, brief ? "minutes" : "hours");
+    return fmt::format("{} {}-hours", format_hours(amount / 60), unit);
   }
   if (countable) return count_of(static_cast<std::size_t>(amount), unit);
   return format_number(amount) + (tres == "mem" ? " GB of memory" : " of " + tres);
-}
-
-std::string limit_owner(const site::AppliedLimit& applied) {
-  if (applied.qos != nullptr) {
-    return (applied.of_partition ? "the partition's QOS " : "QOS ") + applied.qos->name;
-  }
-  const Association& owner = *applied.association;
-  return (owner.is_user() ? "user " + owner.user + " in " : "") + "account " + owner.account;
 }
 
 // "Each user in QOS high may use 16 CPUs at once"
 std::string limit_rule(const site::AppliedLimit& applied, const std::string& value) {
   using Reach = site::Limit::Reach;
   const site::Limit& limit = *applied.limit;
-  const std::string owner = limit_owner(applied);
+  const std::string owner = site::owner_of(applied);
   const bool of_user = applied.association != nullptr && applied.association->is_user();
   if (limit.is_budget()) {
     return fmt::format("The budget of {} is {}{}", owner, value,
@@ -60,6 +50,9 @@ std::string limit_rule(const site::AppliedLimit& applied, const std::string& val
   if (of_user) who = "U" + owner.substr(1);
   if (limit.measure == site::Limit::Measure::kRunMinutes) {
     return who + " may have " + value + " left to run in running jobs";
+  }
+  if (limit.measure == site::Limit::Measure::kSubmitted) {
+    return who + " may have " + value + " waiting or running";
   }
   return who + (limit.counts_tres() ? " may use " : " may run ") + value + " at once";
 }
@@ -78,16 +71,14 @@ std::string limit_fillers(const LiveView& view, const std::vector<Blocker::Other
 }
 
 std::string limit_room(const LiveView& view, const site::Limit& limit, const Blocker& outlook) {
-  if (!outlook.until && limit.is_budget()) {
-    return "The budget does not refill by itself: ask an admin to raise it, or use another "
-           "account.";
+  if (!outlook.until) {
+    return limit.is_budget() ? "The budget does not refill by itself."
+                             : "It can start once enough of the running jobs have ended.";
   }
-  if (!outlook.until) return "It can start once enough of the running jobs have ended.";
-  const std::string when = fmt::format("{} (in {})", format_time(*outlook.until),
-                                       format_span(static_cast<double>(*outlook.until - view.now)));
+  const std::string when = time_ahead(view, *outlook.until);
   if (limit.is_budget()) {
     return "Old usage stops counting over time, so there is room again at about " + when +
-           " if nothing else uses the budget. An admin can raise it.";
+           " if nothing else uses the budget.";
   }
   return "There is room by " + when + ", or sooner if jobs end early, unless another job takes it.";
 }
@@ -95,7 +86,7 @@ std::string limit_room(const LiveView& view, const site::Limit& limit, const Blo
 }  // namespace
 
 std::string limit_title(const site::AppliedLimit& applied) {
-  return applied.limit->name(applied.qos != nullptr) + " of " + limit_owner(applied);
+  return applied.limit->name(applied.qos != nullptr) + " of " + site::owner_of(applied);
 }
 
 BlockerWords describe_limit(const LiveView& view, const Blocker& outlook) {
@@ -130,29 +121,36 @@ BlockerWords describe_limit(const LiveView& view, const Blocker& outlook) {
   if (applied.covers_whole_job && limit.measure != site::Limit::Measure::kJobs) {
     first += "; this job needs " + amount(applied.needed);
   }
-  auto& sentences = blocker.sentences;
   const bool never = applied.stops_at(0);
-  sentences.push_back(first + (never ? ", so it cannot start as it is." : "."));
+  blocker.why = first + (never ? ", so it cannot start as it is." : ".");
 
-  if (!applied.stops()) {
-    sentences.emplace_back(limit.reach == site::Limit::Reach::kNode
-                               ? "Slurm stopped it there when it last tried, since it chose too "
-                                 "few nodes for it. Ask for more with --nodes."
-                               : "Slurm stopped it there when it last tried. Either there is room "
-                                 "by now, or the job would "
-                                 "be given more than it asks for, such as whole nodes.");
-  } else if (never) {
-    sentences.emplace_back(
-        "Waiting will not help: change the request, use another QOS or account, or ask an admin to "
-        "change the limit.");
+  if (limit.measure == site::Limit::Measure::kSubmitted) {
+    blocker.when = "sbatch would refuse it.";
+    blocker.remedy = "Submit fewer jobs at once, or wait until some have ended.";
     return blocker;
   }
-  if (!outlook.jobs.empty()) sentences.push_back(limit_fillers(view, outlook.jobs));
+  if (!applied.stops() && limit.reach == site::Limit::Reach::kNode) {
+    blocker.when =
+        "Slurm stopped it there when it last tried, since it chose too few nodes for it.";
+    blocker.remedy = "Ask for more with --nodes.";
+  } else if (!applied.stops()) {
+    blocker.when =
+        "Slurm stopped it there when it last tried. Either there is room by now, or the job would "
+        "be given more than it asks for, such as whole nodes.";
+  } else if (never) {
+    blocker.when = kWaitingIsNoUse;
+    blocker.remedy =
+        "Change the request, use another QOS or account, or ask an admin to change the limit.";
+    return blocker;
+  }
+  if (!outlook.jobs.empty()) blocker.details = {limit_fillers(view, outlook.jobs)};
   if (!applied.stops() || hidden) return blocker;
-  sentences.push_back(limit_room(view, limit, outlook));
+  blocker.when = limit_room(view, limit, outlook);
   const double left = applied.value - std::floor(applied.used + applied.promised);
   if (left >= 1 && applied.covers_whole_job) {
-    sentences.push_back("A job that needs at most " + amount(left) + " fits now.");
+    blocker.remedy = "A job that needs at most " + amount(left) + " fits now.";
+  } else if (limit.is_budget()) {
+    blocker.remedy = "Ask an admin to raise it, or use another account.";
   }
   return blocker;
 }
@@ -162,12 +160,14 @@ BlockerWords describe_unseen_limit(const LiveView& view, const LiveJob& job) {
   BlockerWords blocker;
   blocker.limit = reason.limit.name(reason.of_qos);
   const bool hidden = view.hidden.associations && !reason.of_qos;
-  blocker.sentences = {
-      fmt::format("Slurm stopped it at a {} limit of {} ({}).", blocker.limit,
-                  reason.of_qos ? "a QOS" : "its account or one above", job.reason),
-      hidden
-          ? "PrivateData hides whose limit that is and how full; the account's coordinator can see."
-          : "No such limit applies to it now, so Slurm may start it when it next tries."};
+  blocker.why = fmt::format("Slurm stopped it at a {} limit of {} ({}).", blocker.limit,
+                            reason.of_qos ? "a QOS" : "its account or one above", job.reason);
+  if (hidden) {
+    blocker.remedy =
+        "PrivateData hides whose limit that is and how full; the account's coordinator can see.";
+  } else {
+    blocker.when = "No such limit applies to it now, so Slurm may start it when it next tries.";
+  }
   return blocker;
 }
 

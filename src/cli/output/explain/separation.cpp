@@ -11,14 +11,6 @@
 namespace priority {
 namespace {
 
-// From the root down, through the associations that compete for shares.
-std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
-  std::vector<std::uint32_t> path;
-  for (; at != kNoIndex; at = at == 0 ? kNoIndex : tree.node(at).share_parent) path.push_back(at);
-  std::reverse(path.begin(), path.end());
-  return path;
-}
-
 void add_parting(const LiveComparison& comparison, const Snapshot& snapshot, const Job& a,
                  const Job& b, Separation& verdict) {
   const Tree& tree = snapshot.tree();
@@ -46,21 +38,15 @@ void add_parting(const LiveComparison& comparison, const Snapshot& snapshot, con
 // The column in which `first` gains most, and what that does to the order.
 void weigh_columns(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t first,
                    std::uint32_t second, Separation& verdict) {
-  const auto points = [&](std::uint32_t row) {
-    const RowScore& outcome = queue[row];
-    std::vector<double> all(outcome.columns.begin(), outcome.columns.end());
-    all.insert(all.end(), {outcome.tres, -static_cast<double>(queue.job(row).nice)});
-    return all;
-  };
   std::vector<std::string> names(kColumnNames.begin(), kColumnNames.end());
   names.insert(names.end(), {"tres", "nice"});
-  std::vector<double> gains = points(first);
-  const std::vector<double> others = points(second);
+  Points gains = points_of(queue, first);
+  const Points others = points_of(queue, second);
   for (std::size_t i = 0; i < gains.size(); ++i) {
     gains[i] = std::isnan(gains[i] - others[i]) ? 0 : gains[i] - others[i];
   }
-  const auto best = std::max_element(gains.begin(), gains.end());
-  const auto worst = std::min_element(gains.begin(), gains.end());
+  auto* const best = std::max_element(gains.begin(), gains.end());
+  auto* const worst = std::min_element(gains.begin(), gains.end());
   if (*best <= 0) {
     verdict.decided_by = "priority";
     return;
@@ -79,6 +65,21 @@ void weigh_columns(const LiveComparison& comparison, const RankedQueue& queue, s
 }
 
 }  // namespace
+
+std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at) {
+  std::vector<std::uint32_t> path;
+  for (; at != kNoIndex; at = at == 0 ? kNoIndex : tree.node(at).share_parent) path.push_back(at);
+  std::reverse(path.begin(), path.end());
+  return path;
+}
+
+Points points_of(const RankedQueue& queue, std::uint32_t row) {
+  Points points{};
+  std::ranges::copy(queue[row].columns, points.begin());
+  points[kTresTerm] = queue[row].tres;
+  points[kNiceTerm] = -static_cast<double>(queue.job(row).nice);
+  return points;
+}
 
 Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
                         std::uint32_t b) {

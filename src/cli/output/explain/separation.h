@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +9,16 @@
 #include "analysis/ranked_queue.h"
 
 namespace priority {
+
+/// What a priority is the sum of: the columns, and then these two.
+inline constexpr std::size_t kTresTerm = kColumns;
+inline constexpr std::size_t kNiceTerm = kColumns + 1;
+using Points = std::array<double, kColumns + 2>;
+
+Points points_of(const RankedQueue& queue, std::uint32_t row);
+
+/// The positions from the root down to `at`, through the associations that compete for shares.
+std::vector<std::uint32_t> share_path(const Tree& tree, std::uint32_t at);
 
 /// Why the scheduler takes one row before another.
 struct Separation {

@@ -75,7 +75,10 @@ void describe_formula(const LiveComparison& comparison, const Formula& formula,
     } else if (is_time || from_table) {
       term.inputs.push_back({input.text, value, false, format_date_or_number(value, is_time)});
     } else {
-      term.inputs.push_back(plain_value(input.text, value));
+      Term::Value& added = term.inputs.emplace_back(plain_value(input.text, value));
+      if (!std::isfinite(value)) continue;
+      if (unit == Unit::kUsed) added.for_people = format_hours(value / 3600) + " hours";
+      if (unit == Unit::kSeconds) added.for_people = format_span(value);
     }
   }
 }

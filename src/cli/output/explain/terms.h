@@ -16,6 +16,7 @@ struct Term {
     double value = kMissing;
     bool hidden = false;
     std::string shown;
+    std::string for_people{};  ///< where that differs
   };
   std::string name;
   double points = 0;  ///< as it adds to the priority; missing if unknown
