@@ -39,6 +39,8 @@ _spolicy() {
     return
   elif [[ $before == --user || $before == -u || ($command == forecast && $before != -*) ]]; then
     choices=$(compgen -u)
+  elif [[ $command == quote && ($before == -p || $before == --partition) ]]; then
+    choices=$(timeout 2 sinfo --noheader --format=%R 2>/dev/null)
   elif [[ $command == explain ]]; then
     choices=$(timeout 2 squeue --noheader --me --states=PENDING --format=%A 2>/dev/null)
   fi

@@ -9,7 +9,8 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 # SYNOPSIS
 
 *spolicy* *check*|*status*|*verify*|*shares*|*whatif* [_options_]++
-*spolicy explain* _JOB_ [_OTHER_] | *--me* [_options_]++
+*spolicy explain* [_JOB_ [_OTHER_]] [_options_]++
+*spolicy quote* [_SCRIPT_] [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
 *spolicy usage* *receipts*|*adjust*|*refund*|*rebuild*|*log* [_options_]++
 *spolicy collect* _FOLDER_ [_options_]++
@@ -127,12 +128,23 @@ whole cores or nodes.
 
 # EXPLAIN
 
-Says what stops the job, its rank in each partition, Slurm's expected start, and
-each column with its formula and values. Given two jobs, it says what decides
-their order. A job is written as for *squeue*: 1234, 1234\_7 or 1234+1.
+Says in three lines why the job waits, when it should start, and what its owner
+can do. Then come its rank in each partition, the most that it can cost, and
+each column with its formula and values. Given two jobs, it first says what
+decides their order. A job is written as for *squeue*: 1234, 1234\_7 or 1234+1.
 
 *--me*
-	All your waiting jobs, a line each.
+	All your waiting jobs, a line each. This is the default.
+
+Of a job that waits its turn, it names the column in which the jobs ahead have
+most points over it, on average.
+
+It advises a shorter time limit if the job would then start at once. That
+follows from each node's free CPUs, memory and GRES, the limits, reservations,
+and the starts that backfill has planned for jobs ahead of it. The limit leaves
+a minute and two of backfill's intervals to act in. It counts on no preemption,
+does not know sockets or switches, and has no advice for a heterogeneous job or
+a constraint with brackets or counts.
 
 What stops a job is one of these kinds:
 
@@ -155,8 +167,8 @@ names the one in Slurm's reason. A heterogeneous job is added up. With
 - GrpTRESMins, GrpWall and UsageThreshold, following decay and resets.
 - MaxWall, MaxTRESPerJob, MaxTRESPerNode, MaxTRESMinsPerJob, MinTRESPerJob, the
   partition's limits, an array's %N, and licences.
-- GrpJobsAccrue and MaxJobsAccrue, as a remark, since they stop no job. Nor do
-  GrpSubmitJobs and MaxSubmitJobs, for which sbatch refuses it.
+- GrpJobsAccrue and MaxJobsAccrue, as a remark, since they stop no job.
+- For *quote*, GrpSubmitJobs and MaxSubmitJobs, for which sbatch refuses it.
 
 The points are sprio's, so the values beside them can be one recalculation
 newer. A job that is not eligible shows what it would get now. The rank counts a
@@ -165,12 +177,37 @@ requeues, QOS that may preempt, reservations, priority, submit time and id. It
 also names a higher *PriorityTier* on the same nodes, and priorities set by an
 admin.
 
+# QUOTE
+
+Says of a job that you might submit: the most that it can cost in each ledger
+and what would be left, its priority and rank, what would stop it, and which
+shorter time limit would start it now. It submits nothing.
+
+It reads the #SBATCH lines of _SCRIPT_, then sbatch's SBATCH\_ variables, then
+these options, which are sbatch's:
+
+*-A*, *--account*; *-p*, *--partition*; *-q*, *--qos*; *-t*, *--time*;
+*--time-min*; *-N*, *--nodes*; *--exclusive*; *-n*, *--ntasks*;
+*--ntasks-per-node*; *-c*, *--cpus-per-task*; *--cpus-per-gpu*; *-G*, *--gpus*;
+*--gpus-per-node*; *--gpus-per-task*; *--gres*; *--mem*; *--mem-per-cpu*;
+*--mem-per-gpu*; *-a*, *--array*; *-C*, *--constraint*; *-w*, *--nodelist*;
+*-x*, *--exclude*; *--reservation*; *--nice*; *--wckey*
+
+It warns of any other option in the script that may change the job's size or
+start, and notes a submit filter, whose changes it cannot know. Ask for each
+component of a heterogeneous job by itself.
+
+The cost is the time limit, for all of an array's tasks, on the most that the
+job can be given: whole cores, whole nodes if it is exclusive, the top of a
+range of nodes. The priority is the one at submission. Once Slurm has tried a
+job on some nodes, it may count whole cores or nodes in its job size.
+
 # SHARES
 
 Prints the share tree with usage and fair share, and the budgets (*GrpTRESMins*)
-on or above it, in hours. Used hours decay, as they do for Slurm; memory is in
-MB-hours. Under *shares=users*, COUNTED\_SHARES has the shares that the policy
-uses.
+on or above it. Both are in hours, but with *-n* or *-P* usage is in seconds, as
+in sshare. Used hours decay, as they do for Slurm; memory is in MB-hours. Under
+*shares=users*, COUNTED\_SHARES has the shares that the policy uses.
 
 *--me*; *-u*, *--user* _NAME_
 	Only your projects or that user's, with their values from the tables.
@@ -406,6 +443,8 @@ standard error with *-n* or *-P*.
 - *PrivateData=usage*: only your own figures, with no forecast or account's
   budget.
 - *PrivateData=reservations*: only Slurm's reason.
+- *PrivateData=partitions*: no quote.
+- Any of these, or *PrivateData=nodes*: no advice on a shorter time limit.
 - With no *publish_dir*: the policy file, tables, ledgers, and usage with no
   slurmdbd.
 - Under multifactor: the ledgers, and usage with no slurmdbd, unless the plugin

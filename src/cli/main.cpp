@@ -23,6 +23,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_status());
   commands.push_back(make_verify());
   commands.push_back(make_explain());
+  commands.push_back(make_quote());
   commands.push_back(make_shares());
   commands.push_back(make_whatif());
   commands.push_back(make_forecast());
@@ -84,7 +85,13 @@ CLI::App* declare(const Syntax& syntax, CLI::App& parent, Invocation& call, std:
     if (syntax.takes_settings && parser->get_option_no_throw(option.name) == nullptr)
       declare(option, *parser);
   }
-  for (const Option& option : format_options(call)) declare(option, *parser);
+  for (Option& option : format_options(call)) {
+    // quote's -n is sbatch's.
+    if (option.name.starts_with("-n,") && parser->get_option_no_throw("-n") != nullptr) {
+      option.name.erase(0, 3);
+    }
+    declare(option, *parser);
+  }
   parser->get_option("--json")->excludes("--parsable2");
   return parser;
 }

@@ -14,7 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 SPOLICY = Path(os.environ.get("LAB_BUILD_DIR", SOURCE / "build")).resolve() / "spolicy"
 PUBLIC = SOURCE.parent / "shared/data/settings"
 SOUND = "PriorityType=priority/custom\nPriorityWeightAge=1000\nPriorityWeightFairshare=10000\n"
-COMMANDS = ["check", "explain", "shares", "whatif", "forecast", "report", "simulate",
+COMMANDS = ["check", "explain", "quote", "shares", "whatif", "forecast", "report", "simulate",
             "tune"]
 
 
@@ -111,6 +111,7 @@ def test_reads_the_tables_or_says_that_it_cannot(tmp_path):
     ("usage adjust -A bio", 2, "--hours is required"), ("usage rebuild", 2, "--reason"),
     ("", 2, "no command"), ("explian 1", 2, "did you mean 'explain'?"),
     ("explain 1 --me", 2, "JOB"),
+    ("quote -t soon", 2, "--time"), ("quote /nonexistent/x", 1, "No such file"),
     ("check --ofline", 2, "did you mean '--offline'?"), ("whatif --after 5", 2, "add a unit"),
     ("forecast --others busy", 2, "steady"), ("shares --prometheus -P", 2, "--prometheus"),
     ("check slurm.conf", 2, "--conf"), ("check --offline --conf -", 1, "no priority settings"),
