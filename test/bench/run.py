@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import asking_bench
 import big_queue
 import busy_bench
 import controller_bench
@@ -24,9 +25,10 @@ SIZES = {
     "1m": Size(1_000_000, 50_000),
 }
 TIMED = {"busy": busy_bench.run, "ledgers": ledger_bench.run}
-COUNTED = {"order": order_bench.run, "saving": saving_bench.run, "rebuild": rebuild_bench.run}
+COUNTED = {"order": order_bench.run, "saving": saving_bench.run, "rebuild": rebuild_bench.run,
+           "asking": asking_bench.run}
 CLUSTERS = (*TIMED, *COUNTED)
-SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py"}
+SCRIPTS = {"spolicy": "spolicy_bench.py", "replay": "replay_bench.py", "sooner": "sooner_bench.py"}
 PARTS = ["core", "json", *SIZES, *CLUSTERS, *SCRIPTS]
 
 
