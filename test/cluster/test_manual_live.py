@@ -55,6 +55,21 @@ def scene_campus(cluster):
     lab.until(lambda: "N/A" not in cluster.run("squeue -h -t PD -o %S"), what="backfill's plan")
 
 
+def scene_researcher(cluster):
+    """Eight CPUs are idle for three days, until job 2 is due. ann's job 3 asks for a week."""
+    cluster.add_accounts(ACCOUNTS)
+    cluster.sacctmgr(f"modify account physics set GrpTRESMins=cpu={5000 * 60}")
+    cluster.set_usage({("physics", "ann"): 3000 * HOUR, ("biology", "cat"): 500 * HOUR},
+                      {("physics", "ann"): {"cpu": 3000 * HOUR}})
+    cluster.start(with_base(
+        "PriorityWeightFairshare=100000\n"
+        "SchedulerParameters=batch_sched_delay=0,bf_interval=1,bf_window=20160"))
+    all_running(cluster, {"cat": "-c56 -t3-0"})
+    cluster.submit("cat", "-c64 -t1-0")
+    cluster.submit("ann", "-c8 -t7-0")
+    lab.until(lambda: "N/A" not in cluster.run("squeue -h -t PD -o %S"), what="backfill's plan")
+
+
 @pytest.mark.parametrize("page, scene", manual.pages_and_scenes(live=True))
 def test_the_examples_show_real_output(cluster, page, scene):
     globals()[f"scene_{scene}"](cluster)
