@@ -30,7 +30,7 @@ _spolicy() {
   elif [[ $before == --tres ]]; then
     choices=$'billing\ncpu\nmem\nnode\ngres/gpu'
   elif [[ $before == --by ]]; then
-    choices=$'job\nuser\naccount'
+    choices=$'job\nuser\naccount\nstop'
   elif [[ $before == --scheduler ]]; then
     choices=$'slurm\neasy'
   elif [[ $before == --others ]]; then

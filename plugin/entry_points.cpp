@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "plugin/gate/link.h"
 #include "plugin/plugin.h"
 #include "priority/fairshare.h"
 
@@ -121,6 +122,20 @@ std::uint32_t priority_p_recover(std::uint32_t /*boost*/) {
 
 void priority_p_job_end(job_record_t* job) {
   forward("charging a job", [&](Plugin& plugin) { plugin.end_job(*job); });
+}
+
+// These two are for the companion. A fault lets the job start, so that none can wedge a cluster.
+GateAnswer priority_p_may_start(job_record_t* job) {
+  GateAnswer answer = kNoPlugin;
+  forward("judging a start", [&](Plugin& plugin) {
+    answer = kMayStart;
+    if (!plugin.may_start(*job)) answer = kMustWait;
+  });
+  return answer;
+}
+
+void priority_p_started(job_record_t* job) {
+  forward("noting a start", [&](Plugin& plugin) { plugin.started(*job); });
 }
 
 void priority_p_reconfig(bool counters_cleared) {

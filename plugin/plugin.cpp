@@ -67,11 +67,12 @@ std::shared_ptr<Plugin> Plugin::create(bool cold_start) {
 Plugin::Plugin(const Configuration& configuration, PolicySource policy_source,
                PolicyKeeper policies)
     : has_site_factor_(has_site_factor()),
+      gate_(policies.policy()->stops_jobs()),
       scoring_(first_basis(configuration, policies.policy())),
       store_(environment(), configuration.state_folder),
       accounting_(store_),
       worker_(configuration, std::move(policy_source), std::move(policies), store_, accounting_,
-              scoring_, jobs_) {}
+              scoring_, jobs_, gate_) {}
 
 void Plugin::stop() {
   worker_.stop();
@@ -84,11 +85,18 @@ void Plugin::stop() {
   if (has_site_factor_) [[unlikely]] {
     site_factor_g_set(&job);
   }
+  gate_.note_submission(job);
   const Scoring::Scored scored = scoring_.set(job);
   if (scored.outdated) [[unlikely]] {
     worker_.recalculate_soon();
   }
   return scored.priority;
+}
+
+bool Plugin::may_start(job_record_t& job) {
+  const Gate::Answer answer = gate_.ask(job);
+  if (answer == Gate::Answer::kWaitForBasis) worker_.recalculate_soon();
+  return answer == Gate::Answer::kStart;
 }
 
 void Plugin::end_job(job_record_t& job) {

@@ -30,12 +30,17 @@ class Plugin {
   /// sshare or the scheduler has met an association that has no shares worked out yet.
   void set_association_usage(slurmdb_assoc_rec_t& association);
 
+  /// These two come through the companion.
+  bool may_start(job_record_t& job);
+  void started(const job_record_t& job) { gate_.note_start(job); }
+
   SlurmList* sprio(const SprioFilter& filter, uid_t uid) {
     return sprio_reply(scoring_, jobs_, filter, uid);
   }
 
  private:
   const bool has_site_factor_;
+  Gate gate_;
   Scoring scoring_;
   StateStore store_;
   Accounting accounting_;

@@ -10,6 +10,8 @@
 #include <utility>
 
 #include "io/policy_text.h"
+#include "plugin/gate/link.h"
+#include "plugin/slurm/node_ranges.h"
 
 namespace priority::plugin {
 namespace {
@@ -23,6 +25,9 @@ double milliseconds(std::chrono::steady_clock::duration duration) {
   return std::chrono::duration<double, std::milli>(duration).count();
 }
 
+// Such a policy must follow its tables and the running jobs within seconds, not once a period.
+bool is_urgent(const Policy& policy) { return policy.has_grants() || policy.stops_jobs(); }
+
 }  // namespace
 
 ControllerRun this_run() {
@@ -32,11 +37,13 @@ ControllerRun this_run() {
 }
 
 Worker::Worker(Configuration configuration, PolicySource policy_source, PolicyKeeper policies,
-               StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs)
+               StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs,
+               Gate& gate)
     : store_(store),
       accounting_(accounting),
       scoring_(scoring),
       jobs_(jobs),
+      gate_(gate),
       configuration_(std::move(configuration)),
       policy_source_(std::move(policy_source)),
       policies_(std::move(policies)) {}
@@ -102,6 +109,7 @@ void Worker::run() {
     } catch (const std::exception& error) {
       jobs_.forget_phases();
       schedule_.ask_recalculation();
+      gate_.open();  // balances that stand still would come to stop every job
       failure_.raise(
           environment(),
           std::string("a recalculation failed, and will be tried again: ") + error.what());
@@ -118,6 +126,7 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
   if (!loaded_) accounting_.load(configuration_);
   loaded_ = true;
   if (accounting_.clock_jumped() || cluster_changed()) schedule_.ask_recalculation();
+  if (scored_cluster_ && is_urgent(*policies_.policy())) poll_grants();
 
   if (scored_cluster_ && accounting_.has_request(pulse_.run)) schedule_.ask_recalculation();
 
@@ -144,8 +153,40 @@ Worker::Clock::time_point Worker::attend(Requests& wanted) {
       break;
   }
   score_requeued();
+  if (scored_cluster_ && schedule_.review_due(Clock::now())) review();
   publisher_.poll();
   return schedule_.next_look(Clock::now(), accounting_.behind());
+}
+
+void Worker::poll_grants() {
+  const Time now = std::time(nullptr);
+  if (std::exchange(grants_polled_, now) == now) return;
+  if (tables_.changed(store_.folder()) || day_of(now) != balances_of_)
+    schedule_.ask_recalculation();
+  save_status();
+}
+
+// Brings the balances up to date with the jobs that run, and then the marks with the balances.
+void Worker::review() {
+  const auto start = Clock::now();
+  // Whatever starts or ends a job also touches its nodes.
+  const bool behind = gate_.is_behind() || (is_urgent(*policies_.policy()) &&
+                                            balances_made_.stale(stamp_of(last_node_update)));
+  if (behind) cycle(false);
+  if (!gate_.wants_review(stamp_of(last_job_update))) {
+    if (behind) schedule_.reviewed(start, Clock::now());
+    return;
+  }
+  const auto walk_began = Clock::now();
+  Slices slices;
+  if (!gate_.review(jobs_, slices)) schedule_.ask_recalculation();
+  schedule_.reviewed(start, Clock::now());
+  if (!tracing() || !is_urgent(*policies_.policy())) return;
+  environment().log_info(fmt::format(
+      "reviewed the waiting jobs in {:.1f} ms; held the job lock {} times, {:.3f} ms in all and "
+      "{:.3f} ms at most",
+      milliseconds(Clock::now() - walk_began), slices.count(), milliseconds(slices.total()),
+      milliseconds(slices.longest())));
 }
 
 // Slurm requeues a finished job with no word to the plugin, and no change to a node.
@@ -192,7 +233,7 @@ void Worker::save() {
   schedule_.saved(Clock::now());
 }
 
-Context Worker::read_context() {
+Context Worker::read_context(bool score) {
   Context context;
   {
     const ControllerLock lock({.conf = READ_LOCK, .node = READ_LOCK, .part = READ_LOCK});
@@ -204,13 +245,27 @@ Context Worker::read_context() {
   store_.move_to(configuration_.state_folder);
   policy_source_.fill(configuration_.settings, configuration_.conf_folder);
   context.policy = policies_.update(configuration_.settings, configuration_.tres);
-  for (const TableSource& source :
-       table_sources(*context.policy, configuration_.conf_folder, configuration_.with_database)) {
-    TableFile& file = tables_.try_emplace(source.key, environment()).first->second;
-    context.tables.*source.slot = file.update(source, store_.folder());
+  const Policy& policy = *context.policy;
+  context.tables = tables_.update(
+      table_sources(policy, configuration_.conf_folder, configuration_.with_database),
+      store_.folder());
+  if (!policy.stops_jobs() && !policy.needs().any(Need::kGrowth)) {
+    nodes_.reset();
+  } else if (score || !nodes_ || !swept_cluster_ || *context.cluster != *swept_cluster_) {
+    nodes_ = read_node_ranges(*context.cluster);
   }
-  pulse_.period = context.policy->calc_period();
+  context.nodes = nodes_;
+  lacks_companion_ = policy.stops_jobs() && !is_loaded(kCompanionFile);
+  pulse_.period = policy.calc_period();
   return context;
+}
+
+void Worker::set_gate(Accounting::Step& step) {
+  balances_of_ = day_of(step.snapshot->time());
+  if (!step.snapshot->policy().stops_jobs() || lacks_companion_ || step.lost_usage)
+    return gate_.open();
+  gate_.install({step.snapshot, step.names, configuration_.with_database},
+                std::move(step.commitments));
 }
 
 void Worker::save_status() {
@@ -219,24 +274,27 @@ void Worker::save_status() {
                       policies_.given(),
                       policies_.policy()->settings(),
                       policies_.rejection(),
-                      {},
+                      tables_.faults(),
                       publisher_.fault()};
-  for (const auto& [key, file] : tables_) {
-    if (!file.fault().empty()) status.table_faults.push_back(file.fault());
-  }
   status.usage_problems = accounting_.problems();
+  status.lacks_companion = lacks_companion_;
   status.usage_warnings = accounting_.warnings();
   store_.save_status(status);
 }
 
-void Worker::publish(const Context& context) {
+void Worker::publish(const Context& context, AllBalances balances, bool score) {
   const std::string folder =
       policy_path(context.policy->parameters().publish_dir, configuration_.conf_folder);
   if (folder.empty()) return publisher_.stop_publishing();
   const CopyHeader copy_header{configuration_.cluster_name, policies_.rejection(),
                                configuration_.withheld};
+  if (balances.empty() || !configuration_.withheld.people) {
+    readers_.reset();
+  } else if (score || !readers_) {
+    readers_ = read_balance_readers(*context.tree, configuration_.with_database);
+  }
   publisher_.publish(folder, context, configuration_.with_database, configuration_.withheld,
-                     accounting_.published(copy_header));
+                     accounting_.published(copy_header), {std::move(balances), readers_});
 }
 
 // Charges and decays; with `score`, also gives every job its priority.
@@ -244,7 +302,7 @@ void Worker::cycle(bool score) {
   const auto start = Clock::now();
   const Time began = std::time(nullptr);
   if (score) scoring_.begin();
-  const Context context = read_context();
+  Context context = read_context(score);
   save_status();
   const bool reset =
       schedule_.reconfiguring() && context.policy->settings().reset_period == ResetPeriod::kNow;
@@ -258,13 +316,18 @@ void Worker::cycle(bool score) {
   Slices slices;
   std::optional<JobIndex::Turn> turn(jobs_);
   jobs_swept_.read_at(std::time(nullptr));
+  balances_made_ = jobs_swept_;
+  gate_.begin_sweep();
   // A running job's rate can follow from its QOS and its partition.
   const auto before = std::exchange(swept_cluster_, context.cluster);
   if (before && (schedule_.reconfiguring() || *before != *context.cluster)) jobs_.forget_phases();
   Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, reset);
+  context.tree = step.snapshot->context().tree;
+  set_gate(step);
   schedule_.charged(start);
   const auto charged = Clock::now();
   accounting_.commit();
+  store_.save_balances(step.balances);
   const auto committing = Clock::now() - charged;
   if (step.incomplete) schedule_.ask_recalculation();
   ended_.insert(ended_.end(), step.ended.begin(), step.ended.end());
@@ -287,7 +350,7 @@ void Worker::cycle(bool score) {
   }
   turn.reset();
   const auto scored = Clock::now() - committing;
-  if (score) publish(context);
+  if (score || !step.balances.empty()) publish(context, std::move(step.balances), score);
   save_status();
   save();
   const auto end = Clock::now();

@@ -4,16 +4,16 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "control/policy_keeper.h"
 #include "control/policy_source.h"
+#include "control/policy_tables.h"
 #include "control/publisher.h"
 #include "control/schedule.h"
-#include "control/table_file.h"
+#include "plugin/gate/gate.h"
 #include "plugin/scoring/scoring.h"
 #include "plugin/usage/accounting.h"
 
@@ -26,7 +26,7 @@ class Worker {
  public:
   /// All of these must outlive it. The thread does not run until start().
   Worker(Configuration configuration, PolicySource policy_source, PolicyKeeper policies,
-         StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs);
+         StateStore& store, Accounting& accounting, Scoring& scoring, JobIndex& jobs, Gate& gate);
   ~Worker() { stop(); }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -62,9 +62,12 @@ class Worker {
   void run();
   Clock::time_point attend(Requests& wanted);
   [[nodiscard]] bool cluster_changed();
-  Context read_context();
+  void poll_grants();
+  void review();
+  Context read_context(bool score);
+  void set_gate(Accounting::Step& step);
   void save_status();
-  void publish(const Context& context);
+  void publish(const Context& context, AllBalances balances, bool score);
   void cycle(bool score);
   void watch();
   void save();
@@ -74,13 +77,20 @@ class Worker {
   Accounting& accounting_;
   Scoring& scoring_;
   JobIndex& jobs_;
+  Gate& gate_;
 
   // The thread's own.
   Configuration configuration_;
   PolicySource policy_source_;
   PolicyKeeper policies_;
   Publisher publisher_{environment()};
-  std::map<std::string, TableFile> tables_;  // by key
+  PolicyTables tables_{environment()};
+  std::shared_ptr<const NodeRanges> nodes_;        // these two as of the last recalculation,
+  std::shared_ptr<const BalanceReaders> readers_;  // and null if the policy has no use for them
+  Day balances_of_ = 0;
+  Time grants_polled_ = 0;
+  LastRead balances_made_;
+  bool lacks_companion_ = false;
   bool loaded_ = false;
   Schedule schedule_;
   std::shared_ptr<const Cluster> scored_cluster_;  // as the last recalculation had it

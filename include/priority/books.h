@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "priority/book.h"
+#include "priority/daily_usage.h"
 #include "priority/policy.h"
 #include "priority/receipt.h"
 #include "priority/usage.h"
@@ -23,6 +24,8 @@ struct BookName {
   std::string ledger;
   std::string partition{};
   bool previous = false;
+  /// Not 0 for a day of DailyUsage, which is a book only in a valuation or a difference.
+  Day day = 0;
 
   auto operator<=>(const BookName&) const = default;
 };
@@ -59,6 +62,7 @@ struct BooksState {
   std::vector<Ledger> ledgers{{std::string(kMainLedger)}, {std::string(kQosLedger)}};
   BookSet books;
   std::vector<UsageEvent> events;
+  DailyUsage daily{};
 };
 
 /// All of a site's usage: the main ledger, the QOS's and the named ones, with the history that says
@@ -118,6 +122,7 @@ class Books {
   void record(UsageEvent event);
   /// Forgets the events and eras that ended before this time.
   void forget_before(Time time);
+  /// After a rebuild has brought the jobs that a gap or a loss left out.
   void close_gaps();
 
   // Receipts.
@@ -171,6 +176,10 @@ class Books {
   [[nodiscard]] const BookSet& books() const { return state_.books; }
   /// Made if need be. Its ledger must exist.
   Book& book(const BookName& name);
+  DailyUsage& daily() { return state_.daily; }
+  [[nodiscard]] const DailyUsage& daily() const { return state_.daily; }
+  /// A copy of the day that `name` has.
+  [[nodiscard]] Book book_of_day(const BookName& name) const;
   /// An empty book for that name, as of `time` and under these rules.
   [[nodiscard]] Book blank(const BookName& name, Time time, const BookRules& rules) const;
 

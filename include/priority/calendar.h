@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,12 +18,28 @@ Time midnight(Time time);
 /// The start of a day; nothing if there is no such date. January is 1.
 std::optional<Time> midnight(int year, int month, int day);
 
+/// A whole local day, numbered from 1 January 1970.
+using Day = std::int64_t;
+/// These stand for no bound.
+inline constexpr Day kFirstDay = -(Day{1} << 30);
+inline constexpr Day kLastDay = Day{1} << 30;
+
+Day day_of(Time time);
+/// The day's midnight; infinite for no bound.
+double start_of(Day day);
+/// The same day of a later month, or that month's last if it has no such day.
+Day months_after(Day day, int months);
+/// `2027-03-31`; empty for no bound.
+std::string format_day(Day day);
+
 /// A moment as the calendar and the clock on the wall have it.
 struct LocalTime {
   Time today = 0;   ///< as midnight()
   double hour = 0;  ///< from 0 to under 24
   int weekday = 1;  ///< 1 is Monday, and 7 Sunday
   int day_of_month = 1;
+  int month = 1;
+  int year = 1970;
 };
 LocalTime local_time(Time time);
 

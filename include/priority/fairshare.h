@@ -13,6 +13,9 @@ namespace priority {
 /// Each association's own usage plus that of everything below it.
 std::vector<double> subtree_totals(const Tree& tree, std::span<const double> own);
 
+/// The same over each user's associations. This list is by Tree::Node::user.
+std::vector<double> user_totals(const Tree& tree, std::span<const double> own);
+
 struct FairShares {
   std::vector<double> effective_usage;  ///< sshare's EffectvUsage
   std::vector<double> factor;           ///< what a job gets, 0 to 1

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "priority/allocation.h"
 #include "priority/cluster.h"
 #include "priority/settings.h"
 
@@ -42,6 +43,7 @@ struct Job {
   std::string_view wckey{};        ///< see wckey_name()
   bool interactive = false;        ///< from srun or salloc
   bool in_array = false;
+  Growth growth{};
 };
 
 /// Slurm puts a star before a WCKey that a job has only by default.

@@ -43,6 +43,9 @@ enum class Need : std::uint32_t {
   kUserTable = 1U << 24U,
   kPartitionTable = 1U << 25U,
   kQosTable = 1U << 26U,
+
+  kGrants = 1U << 27U,  ///< the balances of the job's holders
+  kGrowth = 1U << 28U,  ///< how the job's request may grow, and the sizes of the nodes
 };
 
 /// A set of them, written `Need::kUsage | Need::kClock`.

@@ -107,6 +107,8 @@ class OpenRuns {
   [[nodiscard]] bool knows(const Run& run) const;
   /// Who pays for the job's present run, if it has one.
   [[nodiscard]] std::optional<Holder> payer(std::uint32_t job_id) const;
+  /// Of the job's present run; null if it has none.
+  [[nodiscard]] const Receipt* receipt_of(std::uint32_t job_id) const;
   [[nodiscard]] bool has_open() const { return !open_.empty(); }
   /// Whether a run has ended after the books' time.
   [[nodiscard]] bool has_uncharged() const;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "priority/cluster.h"
 #include "priority/formula.h"
 #include "priority/settings.h"
 #include "priority/tree.h"
@@ -36,8 +37,23 @@ struct LedgerRule {
   Time window = 0;                  ///< 0: none
   ResetPeriod reset = ResetPeriod::kNone;
   ShareSource shares = ShareSource::kAssigned;
-  std::optional<Formula> shares_column{};  ///< one input: an account's or a user's column
+  std::vector<Formula> shares_columns{};  ///< one input each: an account's or a user's column
+  bool shares_by_grants = false;
   bool per_partition = false;
+  std::string grants{};  ///< the table's path; empty if it keeps none
+  double overdraft = 0;
+
+  [[nodiscard]] bool stops_jobs() const { return !grants.empty() && overdraft != kInfinity; }
+  /// What its usage and shares are worked out from.
+  [[nodiscard]] Needs needs() const;
+};
+
+/// One `[rule]` of the policy file.
+struct SiteRule {
+  std::string name;  ///< in lower case
+  Formula when;
+  std::string say{};
+  bool stops = false;
 };
 
 /// PriorityParameters and its policy file, parsed.
@@ -56,6 +72,7 @@ struct Parameters {
   std::uint64_t receipts_limit = std::uint64_t{1} << 30U;  ///< bytes
   std::vector<Let> lets;
   std::vector<LedgerRule> ledgers;
+  std::vector<SiteRule> rules;
 
   /// From Settings::parameters and Settings::policy_text.
   static tl::expected<Parameters, Problem> read(const Settings& settings);

@@ -65,7 +65,7 @@ class Policy {
   [[nodiscard]] bool reads(Variable variable) const {
     return reads_[static_cast<std::size_t>(variable)];
   }
-  /// What the columns' formulas and the lets need.
+  /// What the columns' formulas, the lets and the rules need.
   [[nodiscard]] Needs needs() const { return needs_; }
   /// What the named ledgers' `charge` formulas need.
   [[nodiscard]] Needs needs_of_charges() const { return needs_of_charges_; }
@@ -83,6 +83,15 @@ class Policy {
     return std::any_of(formulas_.begin(), formulas_.end(), [](const Formula* each) {
       return each != nullptr && each->varies_by_job();
     });
+  }
+  [[nodiscard]] bool has_grants() const {
+    return std::ranges::any_of(parameters_.ledgers,
+                               [](const LedgerRule& each) { return !each.grants.empty(); });
+  }
+  /// Whether a grant or a rule could keep a job from starting.
+  [[nodiscard]] bool stops_jobs() const {
+    return std::ranges::any_of(parameters_.ledgers, &LedgerRule::stops_jobs) ||
+           std::ranges::any_of(parameters_.rules, &SiteRule::stops);
   }
   /// The TRES of each `fair_tree('name')`.
   [[nodiscard]] const std::vector<std::size_t>& fair_tree_tres() const { return fair_tree_tres_; }

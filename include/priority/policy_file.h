@@ -14,6 +14,7 @@ namespace priority {
 
 inline constexpr std::size_t kMaxPolicyBytes = std::size_t{64} << 10U;
 inline constexpr std::size_t kMaxLedgers = 16;
+inline constexpr std::size_t kMaxRules = 64;
 
 /// The Problem::setting of a file that is bad or missing.
 inline constexpr std::string_view kPolicyFileSetting = "policy file";
@@ -31,8 +32,8 @@ std::string without_comments(std::string_view text);
 /// wrong.
 std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_view text);
 
-/// The text with one value changed or added. `key` is `KEY`, `let.NAME` or `ledger.NAME.KEY`.
-/// An empty value removes it.
+/// The text with one value changed or added. `key` is `KEY`, `let.NAME`, `ledger.NAME.KEY` or
+/// `rule.NAME.KEY`. An empty value removes it.
 Result<std::string> with_policy_key(std::string_view text, std::string_view key,
                                     std::string_view value);
 

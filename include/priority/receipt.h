@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "priority/calendar.h"
 #include "priority/cluster.h"
 #include "priority/run.h"
 
@@ -32,6 +33,7 @@ struct Price {
   double factor = 1;   ///< the UsageFactor; it scales the wall time and the TRES too
   bool split = false;  ///< it is charged to the book of the run's partition
   Time from = 0;       ///< it is not charged before this: the ledger came later
+  Day day = 0;         ///< whose grants pay for it; 0 if the ledger kept none
 
   bool operator==(const Price&) const = default;
 };

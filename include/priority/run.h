@@ -23,6 +23,11 @@ struct Holder {
   bool operator==(const Holder&) const = default;
 };
 
+/// The most that a second can cost, which keeps every sum of charges finite.
+inline constexpr double kDearest = 1e18;
+/// Seconds. Slurm, too, takes a running job with no time limit to end in a year.
+inline constexpr double kLongestRun = 365 * 86400;
+
 /// What each second of a run costs, and who pays.
 struct Rate {
   Holder holder;                    ///< association 0 is nobody

@@ -21,12 +21,14 @@
 
 namespace priority {
 
-/// What seldom changes between recalculations. Only the tables may be null.
+/// What seldom changes between recalculations. Only the tables and the nodes may be null.
 struct Context {
   std::shared_ptr<const Policy> policy;
   std::shared_ptr<const Cluster> cluster;
   std::shared_ptr<const Tree> tree;  ///< built with the policy's ShareSource
   Tables tables;
+  /// Where it is null or lacks a partition, a job's cost goes by its request.
+  std::shared_ptr<const NodeRanges> nodes{};
 };
 
 /// An association's row in sshare.
@@ -85,6 +87,15 @@ class Snapshot {
 
   [[nodiscard]] Explanation explain(const Job& job, const Placement& row, Column column) const;
 
+  /// The most that the job can cost in one of Parameters::ledgers, in units times seconds. It is
+  /// missing if the job has no price, and infinite if it has one but no time limit.
+  [[nodiscard]] double cost(std::size_t ledger, const Job& job, const Placement& row) const;
+  [[nodiscard]] bool applies(const SiteRule& rule, const Job& job, const Placement& row) const;
+  /// Null if that ledger keeps no grants, or they were not given.
+  [[nodiscard]] const GrantBalances* grants(std::size_t ledger) const {
+    return named_[ledger].grants.get();
+  }
+
   /// `at` is a position in the tree.
   [[nodiscard]] Standing standing(std::uint32_t at) const;
 
@@ -105,11 +116,15 @@ class Snapshot {
   struct ScoredRow;
   struct Reader;
   friend class Pricer;
+  friend class Admission;
 
   // What one account of usage means for each position.
   struct Balance {
     std::vector<double> totals;
     std::vector<double> previous;
+    // The same two by Tree::Node::user, if a formula reads them.
+    std::vector<double> by_user;
+    std::vector<double> previous_by_user;
     std::array<FairShares, 3> algorithms;  // by Algorithm; only those that are needed are filled
 
     Balance() = default;
@@ -118,10 +133,20 @@ class Snapshot {
   struct NamedBalances {
     std::unordered_map<std::string, Balance> by_partition;  // as in LedgerUsage
     std::vector<Tree::Node> nodes;                          // empty if the tree's shares count
+    std::shared_ptr<const GrantBalances> grants;
   };
   struct Running {
-    std::vector<double> by_user;
-    std::vector<double> by_subtree;
+    struct Sums {
+      std::vector<double> by_user;
+      std::vector<double> by_subtree;
+    };
+    Sums billing;
+    Sums jobs;
+  };
+  // What a start is judged by that cannot wait for the next snapshot.
+  struct Present {
+    LocalTime clock;
+    Running running;
   };
   // The columns that formulas read, each by position.
   template <class Cell>
@@ -154,6 +179,11 @@ class Snapshot {
   [[nodiscard]] double default_factor(Column column, const ScoredRow& subject) const;
   void set_columns(ScoredRow& subject, Score& score) const;
 
+  // Defined in grants/cost.cpp.
+  [[nodiscard]] double rate(const LedgerRule& ledger, const ScoredRow& subject) const;
+  [[nodiscard]] double cost(std::size_t ledger, const ScoredRow& subject) const;
+  [[nodiscard]] bool applies(const SiteRule& rule, const ScoredRow& subject) const;
+
   // Defined in variables.cpp.
   [[nodiscard]] double evaluate(const Formula& formula, const ScoredRow& subject) const;
   [[nodiscard]] double read(const Input& input, const ScoredRow& subject) const;
@@ -174,14 +204,14 @@ class Snapshot {
   Balance main_;
   std::vector<NamedBalances> named_;
   std::vector<std::vector<double>> ledger_factors_;
-  Running running_billing_;
-  Running running_jobs_;
+  Running running_;
   std::tuple<Cells<double>, Cells<std::string_view>> cells_;
   QueueTotals queue_;
 };
 
 /// The tree with the shares that count in a ledger. Positions stay as they are.
-Tree tree_of_ledger(const LedgerRule& rule, const Tree& tree, const Tables& tables);
+Tree tree_of_ledger(const LedgerRule& rule, const Tree& tree, const Tables& tables,
+                    const GrantBalances* grants);
 
 /// A sealed snapshot of `queue` at `now`.
 Snapshot prepare(Context context, const Usage& usage, std::span<const Job> queue, Time now);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,8 @@
 #include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include "priority/grant.h"
 
 namespace priority {
 
@@ -22,6 +25,14 @@ class Table {
  public:
   /// `columns` leaves out the name column.
   explicit Table(std::vector<std::string> columns);
+
+  /// A ledger's `grants`. They have no names and no columns, since an account may have many.
+  static Table of_grants(std::vector<Grant> grants) {
+    Table table({});
+    table.grants_ = std::move(grants);
+    return table;
+  }
+  [[nodiscard]] const std::vector<Grant>& grants() const { return grants_; }
 
   /// Adds a row, with kMissing for empty cells and dates as local midnight.
   /// Returns false, and changes nothing, if the name has a row already.
@@ -66,6 +77,7 @@ class Table {
   std::vector<std::string> names_;
   std::vector<std::uint32_t> slots_;         // a hash table of the names: row + 1, or 0
   std::vector<std::vector<double>> values_;  // by column, each up to its last value
+  std::vector<Grant> grants_;
   std::string remark_;
   bool declared_empty_ = false;
   std::unordered_map<std::size_t, Texts> texts_;  // by column
@@ -77,6 +89,9 @@ struct Tables {
   std::shared_ptr<const Table> users;
   std::shared_ptr<const Table> partitions{};
   std::shared_ptr<const Table> qos{};
+  std::map<std::string, std::shared_ptr<const Table>> grants{};  ///< by ledger
+
+  bool operator==(const Tables&) const = default;
 };
 
 }  // namespace priority

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
+
+#include "priority/balances.h"
 
 namespace priority {
 
@@ -26,6 +29,12 @@ struct Usage {
   std::vector<double> running_jobs{};  ///< how many jobs that is
   /// One for each of Parameters::ledgers. What formulas read of one that is left out is missing.
   std::vector<LedgerUsage> named{};
+  /// The same, but it may be short. Null for a ledger that keeps no grants, or if they are unknown.
+  std::vector<std::shared_ptr<const GrantBalances>> grants{};
+
+  [[nodiscard]] const GrantBalances* grants_of(std::size_t ledger) const {
+    return ledger < grants.size() ? grants[ledger].get() : nullptr;
+  }
 };
 
 }  // namespace priority

@@ -24,6 +24,7 @@ struct UsageEvent {
     kRemoval,  ///< the one id was removed from `parent`, which pays for it until `other`
     kOutage,   ///< no controller ran between `other` and `time`
     kGap,      ///< another plugin ran between `other` and `time`, and those jobs have no receipts
+    kLoss,     ///< the state could not be read, so the books began again
   };
   static constexpr Time kNotYet = std::numeric_limits<std::int32_t>::max() * Time{256};
 

@@ -17,6 +17,7 @@ enum class Spelling : std::uint8_t {
   kWord,        ///< `wait`
   kOfLedger,    ///< `level_fs`, or for a named ledger `level_fs(gpu)`
   kOfPeriod,    ///< the same, or for the period before `raw_usage(month,-1)`
+  kOfNamed,     ///< `grant_left(cpu)`, which must name a ledger
   kCall,        ///< `user_rank()`
   kOfTres,      ///< `tres('gres/gpu')`
   kOfText,      ///< `under('physics')`

@@ -48,20 +48,36 @@ NUMBER(kRawUsage, "raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory
        usage(at))
 NUMBER(kAccountRawUsage, "account_raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory,
        usage(account()))
+NUMBER(kUserRawUsage, "user_raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
+       of_user(input.ledger.previous ? balance->previous_by_user : balance->by_user))
 NUMBER(kAssocPriority, "assoc_priority", kWord, kAssociation, kNumber, kNothing,
        tree()[at].priority)
 
+// Grants.
+NUMBER(kGranted, "granted", kOfNamed, kOwner, kNumber, kGrants,
+       of_grants([](const GrantBalance& least) { return least.granted; }))
+NUMBER(kGrantUsed, "grant_used", kOfNamed, kOwner, kNumber, kGrants,
+       of_grants([](const GrantBalance& least) { return least.used; }))
+NUMBER(kGrantLeft, "grant_left", kOfNamed, kOwner, kNumber, kGrants,
+       of_grants([](const GrantBalance& least) { return least.left(); }))
+NUMBER(kGrantStart, "grant_start", kOfNamed, kOwner, kMoment, kGrants,
+       grant_day(&GrantBalance::start))
+NUMBER(kGrantEnd, "grant_end", kOfNamed, kOwner, kMoment, kGrants,
+       grant_day(&GrantBalance::end))
+NUMBER(kCost, "cost", kOfNamed, kJob, kNumber, kRow | kTimes | kPartitions | kGrowth,
+       snapshot.cost(input.ledger.index, subject))
+
 // Running jobs.
 NUMBER(kUserRunning, "user_running", kWord, kAssociation, kNumber, kRunning,
-       of_user(snapshot.running_billing_.by_user))
+       of_user(running().billing.by_user))
 NUMBER(kAccountRunning, "account_running", kWord, kAssociation, kNumber,
        kRunning | kOthersJobs | kTree,
-       snapshot.running_billing_.by_subtree[account()])
+       running().billing.by_subtree[account()])
 NUMBER(kUserRunningJobs, "user_running_jobs", kWord, kAssociation, kNumber, kRunning,
-       of_user(snapshot.running_jobs_.by_user))
+       of_user(running().jobs.by_user))
 NUMBER(kAccountRunningJobs, "account_running_jobs", kWord, kAssociation, kNumber,
        kRunning | kOthersJobs | kTree,
-       snapshot.running_jobs_.by_subtree[account()])
+       running().jobs.by_subtree[account()])
 
 // The job.
 NUMBER(kWait, "wait", kWord, kJob, kSeconds, kWait,
@@ -128,6 +144,10 @@ NUMBER(kWeekday, "weekday", kWord, kCluster, kNumber, kClock,
        clock().weekday)
 NUMBER(kDayOfMonth, "day_of_month", kWord, kCluster, kNumber, kClock,
        clock().day_of_month)
+NUMBER(kMonth, "month", kWord, kCluster, kNumber, kClock,
+       clock().month)
+NUMBER(kYear, "year", kWord, kCluster, kNumber, kClock,
+       clock().year)
 
 // Text, and tests of it. A comparison is kRowNameIs where a side varies by job, otherwise kNameIs.
 NUMBER(kRowNameIs, "", kSyntax, kJob, kNumber, kNothing,

@@ -21,7 +21,7 @@ cmake_path(ABSOLUTE_PATH plugin_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
            OUTPUT_VARIABLE full_plugin_dir)
 if(TARGET priority_custom)
   message(STATUS "The plugin is for Slurm ${Slurm_VERSION}, and installs into ${full_plugin_dir}")
-  install(TARGETS priority_custom LIBRARY DESTINATION ${plugin_dir})
+  install(TARGETS priority_custom burst_buffer_custom LIBRARY DESTINATION ${plugin_dir})
 endif()
 
 # A site's own libslurm is seldom on the loader's path. It lies beside the plugin folder.

@@ -86,7 +86,10 @@ class JobIndex::Observer {
     const bool active = IS_JOB_RUNNING((&job)) || IS_JOB_SUSPENDED((&job));
     if (wanted_.active && active && has_run(job)) {
       sweep_.active.push_back(sight(job, now_, false, wanted_.with_database));
+      sweep_.commitments.hash += commitment_hash(job);
       work_ += kSightingCost;
+    } else if (wanted_.active && active) {
+      sweep_.commitments.booting.push_back(job.job_id);
     }
     const std::uint32_t run = run_hash(job);
     if (entry.phase == Phase::kStarted && entry.run == run) return;

@@ -60,7 +60,14 @@ class JobIndex {
     std::span<const Entry> view_;
   };
 
+  /// What the start gate must know of a sweep that asked for the active jobs.
+  struct Commitments {
+    std::uint64_t hash = 0;                ///< the sum of commitment_hash()
+    std::vector<std::uint32_t> booting{};  ///< started, but not yet charged
+  };
+
   struct Sweep {
+    Commitments commitments;
     std::vector<Sighting> sightings;   ///< the runs that have begun, changed or ended
     std::vector<ObservedRun> active;   ///< each running or suspended job, if asked for
     std::vector<std::uint32_t> ended;  ///< once each, those that were or may yet be requeued

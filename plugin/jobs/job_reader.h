@@ -20,7 +20,7 @@ namespace priority::plugin {
 /// wait for memory. Reading needs the job and partition read locks, and a job that has details.
 class JobReader {
  public:
-  enum class Purpose : std::uint8_t { kScores, kTotals, kBoth };
+  enum class Purpose : std::uint8_t { kScores, kTotals, kBoth, kStarts };
 
   JobReader(const Policy& policy, std::shared_ptr<const Cluster> cluster, bool with_database,
             Purpose purpose);
@@ -124,6 +124,14 @@ class JobReader {
     prefetch_fields<kInto, 0, kCacheLine>(job.tres);
     if (checks_eligible_) prefetch<kInto>(job.details, offsetof(Details, dependency));
     if (reads_rank_) prefetch<kInto>(job.details, offsetof(Details, submit_time));
+    if (reads_growth_) {
+      prefetch_fields<kInto, offsetof(Record, bit_flags), offsetof(Record, cpus_per_tres),
+                      offsetof(Record, het_job_id), offsetof(Record, mem_per_tres),
+                      offsetof(Record, state_desc), offsetof(Record, tres_per_node)>(job.record);
+      prefetch_fields<kInto, offsetof(Details, cpus_per_task), offsetof(Details, dependency),
+                      offsetof(Details, pn_min_memory), offsetof(Details, share_res),
+                      offsetof(Details, whole_node)>(job.details);
+    }
     if (!reads_rows_) return;
     prefetch<kInto>(job.record, offsetof(Record, array_job_id));
     prefetch_fields<kInto, offsetof(Details, max_cpus), offsetof(Details, nice),
@@ -148,6 +156,8 @@ class JobReader {
         {requeued ? details.submit_time : 0, details.begin_time, details.accrue_time, requeued},
         accrue_always_, now);
   }
+  JobReader(const Policy& policy, std::shared_ptr<const Cluster> cluster, bool with_database,
+            Purpose purpose, Needs needs);
   void read_more(const job_record_t& record, Time now, Job& job) const;
 
   ClusterIndex index_;
@@ -162,6 +172,7 @@ class JobReader {
   bool reads_times_;
   bool reads_origin_;
   bool reads_labels_;
+  bool reads_growth_;
   bool reads_more_;
 };
 

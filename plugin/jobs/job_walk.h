@@ -10,7 +10,7 @@
 
 namespace priority::plugin {
 
-/// Gives each of the controller's jobs once, to a thread other than the worker.
+/// Gives each of the controller's jobs once, outside a Turn of the worker's.
 ///
 /// Following Slurm's list means waiting for one link after another. So it goes by the worker's
 /// index and the ids after that, and only if some jobs are then missing does it look in the list.
@@ -21,13 +21,13 @@ class JobWalk {
   [[nodiscard]] bool done() const { return stage_ == Stage::kDone; }
 
   /// Takes one short step, which may find no job. Needs the job read lock, but that may be dropped
-  /// between steps. Prefetches what `reader` will read.
-  job_record_t* next(const JobReader& reader) {
+  /// between steps. Prefetches what `reader` will read, if there is one.
+  job_record_t* next(const JobReader* reader) {
     const auto entries = loan_.entries();
     if (stage_ != Stage::kIndex || at_ == entries.size()) [[unlikely]] {
       return next_beyond_index();
     }
-    JobIndex::prefetch_ahead(entries.subspan(at_), reader);
+    if (reader != nullptr) JobIndex::prefetch_ahead(entries.subspan(at_), *reader);
     if (at_ + kLookAhead < entries.size()) {
       prefetch(entries[at_ + kLookAhead].hints.record, offsetof(job_record_t, user_id));
     }

@@ -52,6 +52,9 @@ void JobBatch::add(job_record_t& record) {
     rows_.emplace_back();
     return;
   }
+  if (source_.present_row) [[unlikely]] {
+    return add_row(record, item, record.part_ptr, present_qos(record));
+  }
   if (record.part_ptr_list != nullptr || qos_list(record) != nullptr) add_rows(record, item);
   if (!item.several) add_row(record, item, record.part_ptr, record.qos_id);
 }

@@ -32,6 +32,8 @@ class JobBatch {
     const UserNames* names = nullptr;
     bool may_sort = false;  ///< the job write lock is held
     Time now = 0;
+    /// Only the row that Slurm is trying. Its caller may hold the lock of the job's lists.
+    bool present_row = false;
   };
 
   /// Empties the batch, to take up to `most` jobs.

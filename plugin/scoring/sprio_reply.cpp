@@ -103,7 +103,7 @@ class ReplyBuilder {
         reader_->refresh();
         const Time now = std::time(nullptr);
         for (std::size_t step = 0; step < kStepsPerHold && !walk.done(); ++step) {
-          job_record_t* record = walk.next(*reader_);
+          job_record_t* record = walk.next(&*reader_);
           if (record != nullptr && is_listed(*record, now)) add(*record, now);
         }
       };
@@ -231,7 +231,7 @@ class NamedJobs {
   explicit NamedJobs(std::span<const std::uint32_t> ids) : ids_(ids) {}
 
   [[nodiscard]] bool done() const { return at_ == ids_.size(); }
-  job_record_t* next(const JobReader& /*reader*/) { return find_job_record(ids_[at_++]); }
+  job_record_t* next(const JobReader* /*reader*/) { return find_job_record(ids_[at_++]); }
 
  private:
   std::span<const std::uint32_t> ids_;

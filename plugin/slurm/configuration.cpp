@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "plugin/slurm/locks.h"
+
 namespace priority::plugin {
 namespace {
 
@@ -98,6 +100,28 @@ std::shared_ptr<const Cluster> read_cluster(const TresNames& tres, std::uint32_t
   });
   cluster->normalize();
   return cluster;
+}
+
+std::shared_ptr<const BalanceReaders> read_balance_readers(const Tree& tree, bool with_database) {
+  auto readers = std::make_shared<BalanceReaders>(
+      BalanceReaders{{0, "", true}, {slurm_conf.slurm_user_id, "", true}});
+  readers->reserve(tree.distinct_users() + 2);
+  if (!with_database) {
+    for (const Association& each : tree.associations()) {
+      if (each.is_user()) readers->push_back({each.id, each.user});
+    }
+    return readers;
+  }
+  const AssociationLock lock(AssociationLock::kWorker, {.user = READ_LOCK});
+  for_each<slurmdb_user_rec_t>(assoc_mgr_user_list, [&](const slurmdb_user_rec_t& user) {
+    if (user.uid == NO_VAL) return;
+    readers->push_back(
+        {user.uid, std::string(text(user.name)), user.admin_level >= SLURMDB_ADMIN_OPERATOR});
+    for_each<slurmdb_coord_rec_t>(user.coord_accts, [&](const slurmdb_coord_rec_t& account) {
+      readers->back().coordinates.emplace_back(text(account.name));
+    });
+  });
+  return readers;
 }
 
 ClusterIndex::ClusterIndex(std::shared_ptr<const Cluster> cluster) : cluster_(std::move(cluster)) {

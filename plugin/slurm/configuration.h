@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "control/balance_copies.h"
 #include "io/state/published.h"
 #include "plugin/slurm/compat.h"
 #include "priority/cluster.h"
@@ -35,6 +36,10 @@ Configuration read_configuration();
 /// Needs the partition and QOS read locks. An entry point may lack the lock to count the `nodes`,
 /// so it passes the snapshot's.
 std::shared_ptr<const Cluster> read_cluster(const TresNames& tres, std::uint32_t nodes);
+
+/// Who may see which balances under PrivateData. With no slurmdbd they are the `tree`'s users. It
+/// takes the user lock itself.
+std::shared_ptr<const BalanceReaders> read_balance_readers(const Tree& tree, bool with_database);
 
 /// Finds a job's partitions and QOS in a Cluster without touching Slurm's records of them.
 class ClusterIndex {

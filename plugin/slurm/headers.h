@@ -74,7 +74,7 @@ void site_factor_g_reconfig() __attribute__((weak));                // NOLINT
 
 // What only slurmctld defines. It is weak so that sshare can load the plugin too.
 #if SLURM_HAS_INTERFACES
-#define INTERFACE_SYMBOLS(X) X(node_record_table_ptr) X(site_factor_g_init) X(site_factor_g_fini)
+#define INTERFACE_SYMBOLS(X) X(site_factor_g_init) X(site_factor_g_fini)
 #else
 #define INTERFACE_SYMBOLS(X) X(site_factor_plugin_init) X(site_factor_plugin_fini)
 #endif
@@ -83,6 +83,7 @@ void site_factor_g_reconfig() __attribute__((weak));                // NOLINT
   X(accounting_enforce) X(acct_db_conn) X(cluster_cpus) \
   X(find_job_record) X(job_list) X(last_job_update) X(last_node_update) X(last_part_update) \
   X(lock_slurmctld) X(mcs_g_check_mcs_label) X(node_record_count) X(part_list) \
+  X(node_record_table_ptr) X(queue_job_scheduler) \
   X(site_factor_g_set) X(site_factor_g_update) X(slurm_mcs_get_privatedata) X(slurmctld_config) \
   X(slurmctld_primary) X(slurmctld_tres_cnt) X(unlock_slurmctld) X(validate_operator) \
   INTERFACE_SYMBOLS(X)

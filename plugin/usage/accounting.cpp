@@ -110,7 +110,8 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   // Read first, so that each job that the sweep finds running has run until then.
   Time now = keeper_.read_clock();
   JobIndex::Sweep sweep = jobs.sweep(
-      slices, {database, wants_uids(configuration, policy), configuration.enforces_limits});
+      slices, {database, wants_uids(configuration, policy),
+               configuration.enforces_limits || policy.has_grants() || policy.stops_jobs()});
   const std::size_t swept = sweep.sightings.size();
   IdIndex queued_ids;
   std::vector<Sighting> sightings = with_queued(std::move(sweep.sightings), queued_ids);
@@ -156,8 +157,12 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   }
   keeper_.collect_receipts();
   const Holder::Kind kind = database ? Holder::kAssociation : Holder::kUser;
-  result.snapshot =
-      std::make_unique<Snapshot>(context, books.usage(policy, *context.tree, kind), now);
+  const Usage usage = keeper_.usage(kind, sweep.active);
+  result.snapshot = std::make_shared<Snapshot>(context, usage, now);
+  result.commitments = std::move(sweep.commitments);
+  result.balances = usage.grants;
+  std::erase(result.balances, nullptr);
+  result.lost_usage = keeper_.lost_usage();
 
   if (in_slurm) {
     if (configuration.enforces_limits) run_minutes_.plan(sweep.active, *context.tree);

@@ -32,10 +32,13 @@ class Accounting {
   void load(const Configuration& configuration);
 
   struct Step {
-    std::unique_ptr<Snapshot> snapshot;  ///< with an empty queue
+    std::shared_ptr<Snapshot> snapshot;  ///< with an empty queue
     std::shared_ptr<const UserNames> names;
     std::vector<std::uint32_t> ended;
     bool incomplete = false;  ///< something changed meanwhile, so another step is due
+    JobIndex::Commitments commitments{};
+    AllBalances balances{};
+    bool lost_usage = false;  ///< so the balances are too high
   };
 
   /// Decays, charges every job, works out the shares, and stores them all in Slurm's records.

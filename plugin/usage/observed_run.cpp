@@ -13,8 +13,7 @@ Rate read_rate(const job_record_t& job, bool with_database) {
   Rate rate;
   rate.holder = with_database ? Holder{Holder::kAssociation, job.assoc_id}
                               : Holder{Holder::kUser, job.user_id};
-  // Of several QOS, Slurm notes the id of the one that a job runs under only if it enforces limits.
-  rate.qos = job.qos_ptr != nullptr ? job.qos_ptr->id : job.qos_id;
+  rate.qos = present_qos(job);
   if (job.qos_ptr != nullptr && job.qos_ptr->usage_factor >= 0) {
     rate.usage_factor = job.qos_ptr->usage_factor;
   }

@@ -69,9 +69,7 @@ Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::s
                    (near.empty() && !names.empty() ? "; it has " + join(names) : near));
   }
   const LedgerRule& rule = rules[view.index_];
-  Needs needs = Need::kLedger | Need::kShares;
-  if (rule.shares_column) needs |= rule.shares_column->needs();
-  if (needs.any(setup.unseen)) return refusal("the ledger " + quote(view.name_));
+  if (rule.needs().any(setup.unseen)) return refusal("the ledger " + quote(view.name_));
   const Books* kept = comparison.saved_books(setup);
   if (kept == nullptr || kept->ledger(view.name_) == nullptr) {
     return failure("the ledger " + quote(view.name_) +
@@ -79,7 +77,8 @@ Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::s
   }
 
   view.context_ = {policy_of_ledger(rule, setup.policy()), setup.context.cluster,
-                   std::make_shared<Tree>(tree_of_ledger(rule, setup.tree(), setup.context.tables)),
+                   std::make_shared<Tree>(tree_of_ledger(rule, setup.tree(), setup.context.tables,
+                                                         setup.usage.grants_of(view.index_))),
                    setup.context.tables};
   if (!rule.per_partition) view.partitions_.emplace_back();
   for (const Partition& partition : setup.context.cluster->partitions) {

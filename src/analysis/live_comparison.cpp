@@ -79,6 +79,7 @@ LiveComparison::LiveComparison(LiveView view,
        !wanted_.policy().parameters().ledgers.empty())) {
     read_state();
   }
+  if (running_.custom && running_.policy().has_grants()) balances_ = find_balances(view_);
   complete(running_, nullptr);
   complete(wanted_, &running_);
   std::swap(before, running_.conf);
@@ -116,6 +117,7 @@ void LiveComparison::correct_priority_type() {
 
 void LiveComparison::complete(Setup& setup, const Setup* earlier) {
   setup.context.cluster = cluster_under(setup.conf, view_.cluster);
+  setup.context.nodes = std::make_shared<NodeRanges>(view_.node_ranges);
   if (earlier != nullptr &&
       same_formulas(earlier->policy().settings(), setup.policy().settings())) {
     setup.context.tables = earlier->context.tables;
@@ -181,6 +183,16 @@ void LiveComparison::list_unseen(Setup& setup) const {
   add_if(setup.no_usage, Need::kShares | Need::kUsage);
   add_if(setup.no_history, Need::kHistory);
   add_if(setup.usage.named.size() < setup.policy().parameters().ledgers.size(), Need::kLedger);
+  add_if(hidden.nodes || hidden.partitions || view_.conf.nodes.empty(), Need::kGrowth);
+  add_if(!setup.has_all_grants(), Need::kGrants);
+}
+
+bool Setup::has_all_grants() const {
+  const auto& rules = policy().parameters().ledgers;
+  for (std::size_t i = 0; i < rules.size(); ++i) {
+    if (!rules[i].grants.empty() && usage.grants_of(i) == nullptr) return false;
+  }
+  return true;
 }
 
 bool Setup::can_compute(Column column) const {
@@ -208,10 +220,22 @@ Caveats LiveComparison::caveats(bool jobs) const {
                   ")"
             : "everybody's usage (" + why + ")");
   }
-  if (wanted_.unseen.any(Need::kLedger)) {
+  const auto& ledgers = wanted_.policy().parameters().ledgers;
+  const bool only_grants =
+      std::ranges::none_of(ledgers, [](const LedgerRule& each) { return each.grants.empty(); });
+  if (wanted_.unseen.any(Need::kLedger) &&
+      (!only_grants || wanted_.policy().needs().any(Need::kLedger))) {
     const bool only_new = saved_.state && !saved_.copy_header;
     all.add_unseen("the usage in the ledgers (" +
                    (only_new ? "the plugin has not saved them all yet" : why) + ")");
+  }
+  if (wanted_.unseen.any(Need::kGrants)) {
+    const bool unread = !balances_ && !balances_.error().empty();
+    all.add_unseen("the balances of the grants (" +
+                   (unread
+                        ? balances_.error()
+                        : "only the controller can work them out, from a table that it can read") +
+                   ")");
   }
   if (!view_.conf.has_database() && !running_.custom) {
     all.add_note("with no slurmdbd, multifactor keeps no usage and gives no age or fair share");

@@ -23,6 +23,7 @@ struct Setup {
   SlurmConf conf;
   Context context;
   Usage usage;
+  bool other_tree = false;               ///< than the controller's
   bool custom = false;                   ///< the plugin is ours
   std::shared_ptr<const Books> rebuilt;  ///< stands in for what was recorded, if it is set
 
@@ -36,6 +37,7 @@ struct Setup {
 
   [[nodiscard]] const Policy& policy() const { return *context.policy; }
   [[nodiscard]] const Tree& tree() const { return *context.tree; }
+  [[nodiscard]] bool has_all_grants() const;
   /// Whether all that goes into the column can be seen.
   [[nodiscard]] bool can_compute(Column column) const;
   [[nodiscard]] bool can_compute_tres() const {
@@ -80,6 +82,13 @@ class LiveComparison {
   [[nodiscard]] const Books* saved_books(const Setup& setup) const;
   [[nodiscard]] Holder::Kind holder_kind() const;
 
+  /// A running job's receipt so far, priced in the pricer's ledgers.
+  [[nodiscard]] Receipt priced_so_far(const LiveJob& job, Pricer& pricer) const;
+  /// Whether saved_books() have each day's usage, which only the controller's do.
+  [[nodiscard]] bool has_daily_usage(const Setup& setup) const {
+    return setup.rebuilt || (saved_.state ? !saved_.copy_header : saved_.never_saved);
+  }
+
   /// No priority in the view is older; 0 if that is unknown.
   [[nodiscard]] Time recalculated() const { return view_.plugin.recalculated; }
 
@@ -113,12 +122,14 @@ class LiveComparison {
                                      std::vector<double> raw) const;
   void find_usage(Setup& setup) const;
   [[nodiscard]] std::vector<LedgerUsage> named_usage(const Setup& setup) const;
+  void find_grants(Setup& setup) const;
   void list_unseen(Setup& setup) const;
 
   LiveView view_;
 
   bool state_read_ = false;
   PluginData saved_;
+  Result<FoundBalances> balances_ = failure("");  // read if the running policy keeps grants
   Setup running_;
   Setup wanted_;
   std::vector<SettingChange> changes_;

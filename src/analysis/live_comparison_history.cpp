@@ -59,6 +59,7 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
   wanted_.context.tree = tree_with_users(wanted_.context, *wanted_.rebuilt, holder_kind());
   find_usage(wanted_);
   wanted_.unseen = wanted_.unseen.without(Need::kHistory | Need::kLedger);
+  if (wanted_.has_all_grants()) wanted_.unseen = wanted_.unseen.without(Need::kGrants);
   if (!wanted_.no_usage) wanted_.unseen = wanted_.unseen.without(Need::kShares | Need::kUsage);
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);

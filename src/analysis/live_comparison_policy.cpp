@@ -99,19 +99,21 @@ void LiveComparison::load_tables(Setup& setup, bool is_new) {
   const auto in_force = table_sources(running_.policy(), view_.conf_folder, database);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const TableSource& source = sources[i];
-    const auto published = saved_.table_for(source, in_force[i]);
+    const bool of_grants = source.need == Need::kGrants;
+    const auto published = of_grants ? nullptr : saved_.table_for(source, in_force[i]);
     const auto table = published ? published : load_table(source, is_new);
     if (table) {
-      setup.context.tables.*source.slot = *table;
+      source.in(setup.context.tables) = *table;
       continue;
     }
-    setup.unseen |= kTableKinds[i].need;
+    if (!of_grants) setup.unseen |= source.need;
     const bool broken = access(source.path.c_str(), R_OK) == 0;
     if (is_new && broken) {
       setup.conf.errors.push_back(
           setup.conf.about("PriorityParameters", source.key + ": " + table.error()));
       continue;
     }
+    if (of_grants) continue;  // the plugin's balances serve in its place
     caveats_.add_unseen("the table " + source.key + " (" + table.error() + ")");
     if (broken && !view_.plugin.status) {
       caveats_.add_alert("the table " + source.key +

@@ -75,6 +75,7 @@ Result<void> LiveComparison::try_shares(const std::vector<Association>& dumped) 
 
   const Usage before = wanted_.usage;
   wanted_.context.tree = std::make_shared<const Tree>(std::move(all), old->source());
+  wanted_.other_tree = true;
   find_usage(wanted_);
   wanted_.usage.raw = carried_over(before.raw, *old, wanted_.tree());
   for (std::size_t i = 0; i < before.tres.size(); ++i) {

@@ -159,6 +159,7 @@ void LiveComparison::find_usage(Setup& setup) const {
   usage.raw.resize(tree.size());
   usage.tres.resize(policy.fair_tree_tres().size(), std::vector<double>(tree.size()));
   usage.named = named_usage(setup);
+  find_grants(setup);
   usage.running.assign(tree.size(), 0);
   usage.running_jobs.assign(tree.size(), 0);
   for (const LiveJob& job : view_.jobs) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/grants/grant_advice.h"
 #include "io/format.h"
 #include "priority/text.h"
 
@@ -109,6 +110,8 @@ void advise_on_literals(const Policy& policy, const NameObjections& objections, 
   }
   for (const LedgerRule& rule : policy.parameters().ledgers)
     advise_on_literals(rule.charge, objections, conf);
+  for (const SiteRule& rule : policy.parameters().rules)
+    advise_on_literals(rule.when, objections, conf);
 }
 
 void list_stray_rows(const Table* table, const std::string& kind, const NameObjection& objection,
@@ -184,11 +187,14 @@ std::vector<std::string> stray_rows(const LiveComparison& comparison) {
   if (const auto found = objections.find(TextVariable::kPartition); found != objections.end()) {
     list_stray_rows(tables.partitions.get(), "partition", found->second, messages);
   }
+  std::ranges::move(stray_grants(comparison), std::back_inserter(messages));
   return messages;
 }
 
 void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
   for (std::string& message : stray_rows(comparison)) warn_of_name(conf, std::move(message));
+  for (std::string& message : accounts_with_no_grant(comparison))
+    warn_of_name(conf, std::move(message));
   NameObjections objections = objections_of_cluster(comparison);
   if (conf.whole) objections.erase(TextVariable::kPartition);  // see advise_on_partition_names()
   advise_on_literals(comparison.wanted().policy(), objections, conf);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "control/table_source.h"
+#include "io/state/balances_file.h"
 #include "io/state/published.h"
 #include "live/view.h"
 
@@ -32,5 +33,13 @@ Settings with_local_policy_file(const LiveView& view);
 
 /// The copy in the `publish_dir` that the controller's settings name, or else that file does.
 Result<Published> find_published(const LiveView& view);
+
+/// The plugin's balances, as far as the caller may see them.
+struct FoundBalances {
+  AllBalances ledgers;
+  bool own_copy = false;  ///< under PrivateData: it has just what the caller may see
+};
+/// From StateSaveLocation, or failing that from `publish_dir`. It reads no state on the controller.
+Result<FoundBalances> find_balances(const LiveView& view);
 
 }  // namespace priority

@@ -31,6 +31,7 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
                        double load, std::string_view user)
     : setup_(&setup),
       kind_(comparison.holder_kind()),
+      has_days_(comparison.has_daily_usage(setup)),
       books_(comparison.present_books(setup)),
       steady_runs_(setup.tree().size()),
       steady_seconds_{steady_seconds(setup.policy(), comparison.view().now)} {
@@ -46,7 +47,7 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
       continue;
     }
     const bool goes_on = pace_at(at) == Pace::kRunning;
-    add_job(view, job, pricer, goes_on ? load : 1);
+    add_job(comparison.priced_so_far(job, pricer), goes_on ? load : 1);
     if (!goes_on) ends_.emplace_back(job.end + books_.lead(), count_);
   }
   std::ranges::sort(ends_, std::greater<>());
@@ -58,25 +59,8 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
   }
 }
 
-void Projection::add_job(const LiveView& view, const LiveJob& job, Pricer& pricer, double load) {
-  const PastJob so_far = run_so_far(view, job);
-  Receipt real{so_far.job_id, so_far.start};
-  real.details = so_far.details;
-  real.rate = {{kind_, job.job.association},
-               0,
-               0,
-               1,
-               job.billing,
-               std::vector<double>(job.job.tres.begin(), job.job.tres.end())};
-  if (const std::uint32_t qos = job.rows > 0 ? view.rows[job.first_row].qos : kNoIndex;
-      qos != kNoIndex) {
-    real.rate.qos = view.cluster.qos[qos].id;
-    real.rate.usage_factor = view.cluster.qos[qos].usage_factor;
-  }
-  for (const LedgerRule& rule : pricer.rules()) {
-    real.prices.push_back(pricer.price(rule, real));
-    real.prices.back().factor = load;
-  }
+void Projection::add_job(Receipt real, double load) {
+  for (Price& price : real.prices) price.factor = load;
   real.rate.usage_factor *= load;
   add_run(std::move(real.rate), real.details, std::move(real.prices));
 }
@@ -128,6 +112,17 @@ Usage Projection::advance(Time time) {
   for (std::size_t at = 0; at < usage.running_jobs.size(); ++at)
     usage.running_jobs[at] -= steady_runs_[at];
   if (setup_->usage.named.empty()) usage.named.clear();
+  for (std::size_t i = 0; i < setup_->usage.grants.size(); ++i) {
+    if (const auto& now = setup_->usage.grants[i]) use_balances(i, now, setup_->tree(), usage);
+  }
+  if (!has_days_ || !setup_->policy().has_grants()) return usage;
+  DailyUsage committed;
+  for (const auto& [end, id] : ends_) {
+    if (const Receipt* run = runs_.receipt_of(id))
+      commit_run(*run, static_cast<double>(end - time), committed);
+  }
+  grants_.add_balances(setup_->context, books_, kind_, day_of(books_.controller_time()), committed,
+                       usage);
   return usage;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/live_comparison.h"
+#include "priority/grant_keeper.h"
 #include "priority/open_runs.h"
 
 namespace priority {
@@ -33,12 +34,14 @@ class Projection {
   Usage advance(Time time);
 
  private:
-  void add_job(const LiveView& view, const LiveJob& job, Pricer& pricer, double load);
+  void add_job(Receipt real, double load);
   void add_steady(std::uint32_t at, double load);
   void add_run(Rate rate, const RunDetails& details, std::vector<Price> prices);
 
   const Setup* setup_;
   Holder::Kind kind_;
+  bool has_days_;  // otherwise the balances of grants stay as they are
+  GrantKeeper grants_;
   Books books_;
   OpenRuns runs_;
   std::uint32_t count_ = 0;                           // of the runs, which are numbered from 1

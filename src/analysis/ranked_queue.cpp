@@ -31,7 +31,8 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
     // The same words may stand for something else in another policy file.
     const bool reads_file =
         formula != nullptr &&
-        (!formula->lets().empty() || formula->needs().any(Need::kLedger | Need::kQueue));
+        (!formula->lets().empty() ||
+         formula->needs().any(Need::kLedger | Need::kGrants | Need::kGrowth | Need::kQueue));
     return std::tuple(formula != nullptr ? formula->text() : "",
                       reads_file ? without_comments(settings.policy_text.value_or("")) : "",
                       parameters.partition_data, parameters.qos_data, settings.flags,

@@ -53,6 +53,7 @@ class RankedQueue {
   [[nodiscard]] Explanation explain(std::uint32_t row, Column column) const;
   [[nodiscard]] const Job& job(std::uint32_t row) const { return jobs_.job(row); }
   [[nodiscard]] const Placement& placement(std::uint32_t row) const { return jobs_.placement(row); }
+  [[nodiscard]] const QueueJobs& jobs() const { return jobs_; }
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
 
  private:

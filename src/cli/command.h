@@ -71,6 +71,7 @@ std::unique_ptr<Command> make_verify();
 std::unique_ptr<Command> make_explain();
 std::unique_ptr<Command> make_quote();
 std::unique_ptr<Command> make_shares();
+std::unique_ptr<Command> make_balance();
 std::unique_ptr<Command> make_whatif();
 std::unique_ptr<Command> make_forecast();
 std::unique_ptr<Command> make_usage();

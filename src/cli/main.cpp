@@ -25,6 +25,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(make_explain());
   commands.push_back(make_quote());
   commands.push_back(make_shares());
+  commands.push_back(make_balance());
   commands.push_back(make_whatif());
   commands.push_back(make_forecast());
   commands.push_back(make_usage());

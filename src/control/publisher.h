@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "control/balance_copies.h"
 #include "control/environment.h"
 #include "io/state/published.h"
 
@@ -17,10 +18,15 @@ class Publisher {
  public:
   explicit Publisher(Environment& environment) : environment_(environment) {}
 
+  struct Balances {
+    AllBalances ledgers;
+    std::shared_ptr<const BalanceReaders> readers;  ///< null if everybody may see all
+  };
+
   /// `state` is from encode_published_state(). If the last copy is still being written, this one
   /// waits its turn, in place of any other that does.
   void publish(const std::string& folder, const Context& context, bool with_database,
-               Withheld withheld, std::string state);
+               Withheld withheld, std::string state, Balances balances = {});
 
   /// The policy has no `publish_dir`.
   void stop_publishing();
@@ -36,6 +42,7 @@ class Publisher {
     std::string folder;
     std::shared_ptr<const std::string> tables;
     std::string state;
+    Balances balances{};
   };
 
   Environment& environment_;
@@ -47,6 +54,8 @@ class Publisher {
   std::optional<Edition> waiting_;
   std::future<Result<void>> writing_;
   Moment began_;
+  Moment rested_;  // the next writing waits until then
+  std::shared_ptr<BalanceCopies> copies_ = std::make_shared<BalanceCopies>();  // the writer's
   Edition written_;  // with no state; empty after a fault
   Complaint complaint_;
 };

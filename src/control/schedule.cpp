@@ -53,6 +53,10 @@ void Schedule::watched(Moment start, Duration held) {
   next_watch_ = start + std::max<Duration>(900ms, 200 * held);
 }
 
+void Schedule::reviewed(Moment start, Moment end) {
+  next_review_ = end + std::clamp<Duration>(30 * (end - start), 500ms, 4s);
+}
+
 void Schedule::checked_requeues(Moment now, Duration held) {
   // Slurm keeps a requeued job back for two minutes, so among many there is no hurry.
   next_requeues_ = now + std::clamp<Duration>(2000 * held, 900ms, 60s);

@@ -52,6 +52,10 @@ class Schedule {
   /// A watch kept the job lock for `held`.
   void watched(Moment start, Duration held);
 
+  /// Whether to bring the grants and the marks on jobs up to date, if anything has changed.
+  [[nodiscard]] bool review_due(Moment now) const { return now >= next_review_ && !asked_; }
+  void reviewed(Moment start, Moment end);
+
   /// Whether to look at all finished jobs for a requeue, which Slurm does not report.
   [[nodiscard]] bool requeues_due(Moment now) const { return now >= next_requeues_; }
   void checked_requeues(Moment now, Duration held);
@@ -65,6 +69,7 @@ class Schedule {
   Moment saved_;
   Moment next_watch_;  // no watch before this
   Moment next_requeues_;
+  Moment next_review_;
   Moment swept_;
 };
 

@@ -51,6 +51,7 @@ FoundState StateStore::load() {
   for (const StateReading::Fault& fault : reading.faults) report(fault);
   FoundState found;
   found.state = std::move(reading.state);
+  found.lost = !found.state && !reading.faults.empty();
   if (found.state) {
     const bool second = reading.path != copies_in(folder_)[0];
     if (second) environment_.log_info("using the other copy of the state, " + reading.path);
@@ -143,6 +144,18 @@ void StateStore::save_status(const PluginStatus& status) {
   const auto saved = replace_file(path_in(folder_, kStatusName), bytes);
   if (saved) status_ = std::move(bytes);
   note(status_complaint_, saved);
+}
+
+void StateStore::save_balances(const AllBalances& ledgers) {
+  const std::string path = path_in(folder_, kBalancesName);
+  const std::string bytes = encode_balances(ledgers);
+  const std::size_t digest = std::hash<std::string>{}(bytes);
+  if (digest == balances_ && (ledgers.empty() || file_size(path))) return;
+  const auto saved = ledgers.empty() ? Result<void>() : replace_file(path, bytes);
+  // An old file would pass for today's balances.
+  if (ledgers.empty() || !saved) unlink(path.c_str());
+  balances_ = digest;
+  note(balances_complaint_, saved);
 }
 
 void StateStore::note(Complaint& complaint, const Result<void>& saved) {

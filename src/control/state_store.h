@@ -5,6 +5,7 @@
 #include <string>
 
 #include "control/environment.h"
+#include "io/state/balances_file.h"
 #include "io/state/state_encoder.h"
 #include "io/state/state_folder.h"
 
@@ -14,6 +15,7 @@ namespace priority {
 struct FoundState {
   std::optional<SavedState> state;
   bool from_previous = false;  ///< the newest save may be lost, and this the one before
+  bool lost = false;           ///< there is a state, and it cannot be read
   bool clean = false;          ///< it shut down with Slurm's counters equal to the state file's
   LastDecay last_decay;
   Time counters_saved = 0;  ///< when Slurm last saved its usage counters; 0 if it has not
@@ -55,6 +57,9 @@ class StateStore {
   /// Writes it if it differs from the last one written.
   void save_status(const PluginStatus& status);
 
+  /// The same. With no ledgers it removes the file.
+  void save_balances(const AllBalances& ledgers);
+
   /// Records, or takes back, that Slurm's own saved counters are up to date.
   void set_clean(bool clean);
 
@@ -67,11 +72,13 @@ class StateStore {
   StateEncoder encoder_;
   std::optional<StateEncoder::Save> captured_;
   Time last_save_ = 0;
-  Result<void> committed_;             // in both copies
-  std::vector<state::Section> vouch_;  // of that commit
-  std::string last_decay_;             // as last written
-  std::string refusal_;                // why the state file must not be overwritten
-  std::string status_;                 // as last written
+  Result<void> committed_;               // in both copies
+  std::vector<state::Section> vouch_;    // of that commit
+  std::string last_decay_;               // as last written
+  std::string refusal_;                  // why the state file must not be overwritten
+  std::string status_;                   // as last written
+  std::optional<std::size_t> balances_;  // a digest of those last written
+  Complaint balances_complaint_;
   Complaint state_complaint_;
   Complaint decay_complaint_;
   Complaint status_complaint_;

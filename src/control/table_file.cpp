@@ -29,7 +29,10 @@ const std::shared_ptr<const Table>& TableFile::update(const TableSource& source,
     return table_;
   }
 
-  const auto seen = task_.run([path = source_.path, known = stamp_] { return look(path, known); });
+  // Grants are looked at each second, and half a table would stop or free the wrong jobs.
+  const bool may_wait = table_ && !source_.ledger.empty();
+  const auto seen = task_.run(
+      [path = source_.path, known = stamp_, may_wait] { return look(path, known, may_wait); });
   if (!seen) {
     unreadable_ = printable(source_.path) + ": its file system does not answer";
   } else if (seen->path == source_.path) {
@@ -46,7 +49,7 @@ const std::shared_ptr<const Table>& TableFile::update(const TableSource& source,
   return table_;
 }
 
-TableFile::Look TableFile::look(const std::string& path, const Stamp& known) {
+TableFile::Look TableFile::look(const std::string& path, const Stamp& known, bool may_wait) {
   using namespace std::chrono_literals;
   struct stat status {};
   const bool there = stat(path.c_str(), &status) == 0;
@@ -58,6 +61,7 @@ TableFile::Look TableFile::look(const std::string& path, const Stamp& known) {
   const auto tick = changed.tv_nsec == 0 ? 3000ms : 50ms;
   const auto age = std::chrono::system_clock::now().time_since_epoch() -
                    std::chrono::seconds(changed.tv_sec) - std::chrono::nanoseconds(changed.tv_nsec);
+  if (may_wait && there && std::chrono::abs(age) < 500ms) return {path, known, std::nullopt};
   return {path, std::chrono::abs(age) > tick ? stamp : Stamp{}, read_file(path, kMaxTableBytes)};
 }
 
@@ -95,7 +99,7 @@ Result<void> TableFile::take(const std::string& bytes) {
   absent_columns_ = std::move(absent);
   table_ = std::make_shared<Table>(std::move(*table));
   environment_.log_info(source_.key + ": " + source_.path + " is in force, with " +
-                        std::to_string(table_->names().size()) + " rows" +
+                        std::to_string(table_->names().size() + table_->grants().size()) + " rows" +
                         (table_->remark().empty() ? "" : "; " + table_->remark()));
   if (const auto saved = replace_file(copy_, bytes); !saved) environment_.log_error(saved.error());
   return {};

@@ -37,7 +37,7 @@ class TableFile {
     std::optional<Result<std::string>> bytes;  // none if it has not changed
   };
 
-  static Look look(const std::string& path, const Stamp& known);
+  static Look look(const std::string& path, const Stamp& known, bool may_wait);
   void see(const Look& seen);
   Result<void> take(const std::string& bytes);
 

@@ -8,6 +8,7 @@
 
 #include "io/file.h"
 #include "io/policy_text.h"
+#include "io/table/grants.h"
 #include "io/table/reader.h"
 #include "priority/text.h"
 
@@ -16,12 +17,14 @@ namespace {
 
 // A failed export may leave a line such as `(0 rows)` or `ERROR: no such table` below its header.
 bool has_rows(const Table& table) {
-  return std::ranges::any_of(table.names(), [&](const std::string& name) {
-    return name.find(' ') == std::string::npos ||
-           std::ranges::any_of(table.columns(), [&](const std::string& column) {
-             return !std::isnan(table.value(name, column)) || !table.text(name, column).empty();
-           });
-  });
+  return !table.grants().empty() ||
+         std::ranges::any_of(table.names(), [&](const std::string& name) {
+           return name.find(' ') == std::string::npos ||
+                  std::ranges::any_of(table.columns(), [&](const std::string& column) {
+                    return !std::isnan(table.value(name, column)) ||
+                           !table.text(name, column).empty();
+                  });
+         });
 }
 
 }  // namespace
@@ -38,16 +41,32 @@ std::vector<TableSource> table_sources(const Policy& policy, const std::string& 
                                          policy_path(policy.parameters().*kind.path, conf_folder),
                                          numbers,
                                          {},
-                                         kind.slot,
+                                         kind.need,
                                          texts});
     source.read.insert(source.read.end(), texts.begin(), texts.end());
     // With slurmdbd the shares are sacctmgr's.
     if (kind.need == Need::kUserTable && !with_database) source.optional.emplace_back("shares");
   }
+  for (const LedgerRule& rule : policy.parameters().ledgers) {
+    if (rule.grants.empty()) continue;
+    sources.push_back({"ledger." + rule.name + ".grants",
+                       policy_path(rule.grants, conf_folder),
+                       {},
+                       {},
+                       Need::kGrants,
+                       {},
+                       rule.name});
+  }
   return sources;
 }
 
+std::shared_ptr<const Table>& TableSource::in(Tables& tables) const {
+  const auto* kind = std::ranges::find(kTableKinds, need, &TableKind::need);
+  return kind != kTableKinds.end() ? tables.*kind->slot : tables.grants[ledger];
+}
+
 Result<Table> TableSource::parse(std::string_view bytes, std::string_view file_name) const {
+  if (!ledger.empty()) return parse_grants(bytes, file_name);
   std::vector<std::string> numbers = read;
   std::erase_if(numbers, [&](const std::string& column) {
     return std::find(texts.begin(), texts.end(), column) != texts.end();

@@ -17,10 +17,14 @@ struct TableSource {
   std::string path;                   ///< empty if the policy names no such table
   std::vector<std::string> read;      ///< the columns that formulas read
   std::vector<std::string> optional;  ///< columns that are used if they are there
-  std::shared_ptr<const Table> Tables::*slot = nullptr;  ///< where it goes
-  std::vector<std::string> texts{};                      ///< those of `read` that hold text
+  Need need = Need::kGrants;          ///< as in kTableKinds, or this for a ledger's grants
+  std::vector<std::string> texts{};   ///< those of `read` that hold text
+  std::string ledger{};               ///< whose grants it holds
 
   bool operator==(const TableSource&) const = default;
+
+  /// Where it goes.
+  std::shared_ptr<const Table>& in(Tables& tables) const;
 
   /// A bad cell is an error only in a column that is used. An error starts with `file_name`.
   [[nodiscard]] Result<Table> parse(std::string_view bytes, std::string_view file_name) const;
@@ -48,8 +52,8 @@ struct TableSource {
 /// Whether a table has no rows and does not say that this is meant, as after a failed export.
 bool may_be_emptied(const Table& table);
 
-/// One for each kind of table, always in the same order. A relative path starts at `conf_folder`,
-/// which ends in a slash or is empty.
+/// One for each kind of table, always in the same order, and then one for each ledger that keeps
+/// grants. A relative path starts at `conf_folder`, which ends in a slash or is empty.
 std::vector<TableSource> table_sources(const Policy& policy, const std::string& conf_folder,
                                        bool with_database);
 

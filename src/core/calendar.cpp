@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "priority/calendar.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <chrono>
 #include <cmath>
 #include <ctime>
+#include <limits>
 
 #include "priority/text.h"
 
@@ -30,6 +35,10 @@ Time start_of(std::tm& day) {
   day.tm_hour = day.tm_min = day.tm_sec = 0;
   day.tm_isdst = -1;
   return std::mktime(&day);
+}
+
+std::chrono::year_month_day date_of(Day day) {
+  return std::chrono::sys_days(std::chrono::days(day));
 }
 
 std::optional<Time> whole_number(std::string_view text) {
@@ -59,10 +68,42 @@ std::optional<Time> midnight(int year, int month, int day) {
   return start;
 }
 
+Day day_of(Time time) {
+  const std::chrono::seconds on_the_wall(time + local_day(time).tm_gmtoff);
+  return std::chrono::floor<std::chrono::days>(on_the_wall).count();
+}
+
+double start_of(Day day) {
+  if (day <= kFirstDay || day >= kLastDay) {
+    return std::copysign(std::numeric_limits<double>::infinity(), day);
+  }
+  std::tm date{};
+  date.tm_year = 70;
+  date.tm_mday = 1 + static_cast<int>(day);
+  return static_cast<double>(start_of(date));
+}
+
+Day months_after(Day day, int months) {
+  const auto date = date_of(day) + std::chrono::months(months);
+  const auto valid = date.ok() ? date : date.year() / date.month() / std::chrono::last;
+  return std::chrono::sys_days(valid).time_since_epoch().count();
+}
+
+std::string format_day(Day day) {
+  if (day <= kFirstDay || day >= kLastDay) return "";
+  const auto date = date_of(day);
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+}
+
 LocalTime local_time(Time time) {
   const std::tm day = local_day(time);
-  return {midnight(time), day.tm_hour + (day.tm_min * 60 + day.tm_sec) / 3600.0,
-          day.tm_wday == 0 ? 7 : day.tm_wday, day.tm_mday};
+  return {midnight(time),
+          day.tm_hour + (day.tm_min * 60 + day.tm_sec) / 3600.0,
+          day.tm_wday == 0 ? 7 : day.tm_wday,
+          day.tm_mday,
+          day.tm_mon + 1,
+          day.tm_year + 1900};
 }
 
 std::optional<Time> period_start(ResetPeriod period, Time time) {

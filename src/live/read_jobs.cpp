@@ -95,6 +95,22 @@ JobLayout layout_of(const slurm_job_info_t& record) {
   return layout;
 }
 
+Growth growth_in(const slurm_job_info_t& record, const LiveJob& live) {
+  const auto has = [&](std::uint64_t flag) { return (record.bitflags & flag) != 0; };
+  Growth growth;
+  growth.read(record.pn_min_memory, text(record.mem_per_tres), text(record.cpus_per_tres));
+  growth.most_nodes = record.max_nodes < NO_VAL ? record.max_nodes : 0;
+  growth.cpus_per_node = live.cpus_per_node;
+  growth.tasks_given = has(JOB_NTASKS_SET);
+  growth.cpus_given = has(JOB_CPUS_SET);
+  growth.memory_given = has(JOB_MEM_SET);
+  growth.whole_nodes = live.whole_nodes;
+  growth.one_thread_per_core = record.threads_per_core == 1 || record.ntasks_per_core == 1;
+  growth.gres_per_node = record.tres_per_node != nullptr || record.tres_per_socket != nullptr;
+  growth.has_time_min = live.time_min > 0;
+  return growth;
+}
+
 // Looks up each distinct text or number once: 100,000 jobs have few of them.
 class JobCopier {
  public:
@@ -146,6 +162,7 @@ class JobCopier {
       return name_of_code("slurm_job_state_reason_string", "slurm_job_reason_string",
                           record.state_reason);
     });
+    live.job.growth = growth_in(record, live);
     add_rows(record, live);
   }
 

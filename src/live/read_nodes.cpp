@@ -98,6 +98,24 @@ LiveNode use_of(const node_info_t& record, const ConfNode& written) {
   return node;
 }
 
+void add_to_ranges(std::span<const node_info_t> records, LiveView& view) {
+  std::unordered_map<std::string_view, std::vector<std::uint64_t>> counts;  // few nodes differ
+  for (const ConfPartition& partition : view.conf.partitions) {
+    NodeRange& range = view.node_ranges[partition.name];
+    for (const std::size_t at : partition.nodes) {
+      if (at >= records.size() || records[at].name == nullptr) continue;
+      const node_info_t& node = records[at];
+      const auto [tres, added] = counts.try_emplace(text(node.tres_fmt_str));
+      if (added) {
+        tres->second = parse_tres_counts(tres->first, view.tres);
+        tres->second[kNode] = 1;
+      }
+      const std::uint32_t cores = std::max(node.sockets * node.cores, 1);
+      range.add_node(tres->second, node.cores, std::max(node.cpus / cores, 1U));
+    }
+  }
+}
+
 }  // namespace
 
 Result<void> read_nodes(LiveView& view) {
@@ -114,6 +132,7 @@ Result<void> read_nodes(LiveView& view) {
     cluster.nodes += record.name != nullptr ? 1 : 0;
     cluster.cpus += static_cast<std::uint32_t>(view.conf.nodes.back().cpus);
   }
+  add_to_ranges({info->node_array, info->record_count}, view);
   if (!kCountsBlankNodes<priority_factors_object_t> || cluster.nodes == info->record_count) {
     return {};
   }

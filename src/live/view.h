@@ -142,7 +142,9 @@ struct LiveView : site::Site {
   Time booted = 0;        ///< when this run of the controller began
   /// From before the priorities were asked for, so none of them is older than it says.
   PluginRecord plugin;
-  std::string conf_folder;  ///< where a table's relative path starts
+  std::string conf_folder;     ///< where a table's relative path starts
+  bool is_slurm_user = false;  ///< the caller is, or is root
+  NodeRanges node_ranges;      ///< with no nodes, unless those were read
   Hidden hidden;
   std::vector<LiveAssociation> associations;  ///< in the order of `accounting`'s
   std::vector<QosLoad> qos_loads;             ///< in the order of `qos_rules`
@@ -213,6 +215,9 @@ Result<LiveView> read_live(Detail detail, unsigned patience = kUsualPatience);
 
 /// The caller's jobs, with no TRES. They cost the controller a small part of what the queue does.
 Result<std::vector<LiveJob>> read_own_jobs();
+
+/// Whether the caller is root, SlurmUser, or an operator or admin in slurmdbd.
+bool caller_is_admin(const LiveView& view);
 
 /// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
 bool basic_is_the_default();

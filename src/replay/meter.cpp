@@ -44,7 +44,11 @@ Usage Meter::settle(Books& books, OpenRuns& runs, Time now) const {
   Pricer pricer(context_, books);
   runs.settle(books, pricer, now);
   runs.take_receipts();
-  return books.usage(*context_.policy, *context_.tree, Holder::kAssociation);
+  Usage usage = books.usage(*context_.policy, *context_.tree, Holder::kAssociation);
+  if (context_.policy->has_grants()) {
+    grants_.add_balances(context_, books, Holder::kAssociation, day_of(now), {}, usage);
+  }
+  return usage;
 }
 
 Usage Meter::usage_at(Time now) { return settle(books_, runs_, now); }

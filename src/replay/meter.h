@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include "priority/grant_keeper.h"
 #include "priority/open_runs.h"
 #include "replay/workload.h"
 
@@ -31,6 +32,7 @@ class Meter {
   Context context_;
   Books books_;
   OpenRuns runs_;
+  mutable GrantKeeper grants_;  // only a cache
 };
 
 }  // namespace priority::replay

@@ -18,8 +18,9 @@ bool keeps_order_under(const Policy& policy) {
 bool reads_what_changes(const Policy& policy) {
   const bool has_fair_share =
       policy.settings().weights[kFairshare] > 0 && policy.formula(kFairshare) == nullptr;
-  return has_fair_share || policy.needs().any(Need::kClock | Need::kQueue | Need::kRunning |
-                                              Need::kUsage | Need::kHistory | Need::kLedger);
+  return has_fair_share ||
+         policy.needs().any(Need::kClock | Need::kQueue | Need::kRunning | Need::kUsage |
+                            Need::kHistory | Need::kLedger | Need::kGrants);
 }
 
 }  // namespace

@@ -34,6 +34,8 @@ class Digest {
   }
   void add_table(const Table* table) {
     if (table == nullptr) return;
+    for (const Grant& row : table->grants())
+      add(row.account, row.user, row.hours, row.start, row.end, row.months);
     for (const std::string& name : table->names()) {
       for (const std::string& column : table->columns()) {
         add(name, column, table->value(name, column));
@@ -108,6 +110,7 @@ std::string fingerprint(const replay::Workload& workload, std::span<const Range>
   for (const std::string& name : context.cluster->tres) digest.add(name);
   if (settings.policy_text) digest.add(*settings.policy_text);
   for (const TableKind& table : kTableKinds) digest.add_table((context.tables.*table.slot).get());
+  for (const auto& [ledger, table] : context.tables.grants) digest.add_table(table.get());
   for (const Association& each : context.tree->associations()) {
     digest.add(each.id, each.parent, each.account, each.user, each.shares, each.use_parent,
                each.priority);

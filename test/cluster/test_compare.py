@@ -74,8 +74,9 @@ def flags(*each):
     (3, False, ["PriorityFavorSmall=YES", "PriorityMaxAge=1-0\nPriorityDecayHalfLife=1-0",
                 *flags("SMALL_RELATIVE_TO_TIME", "SMALL_RELATIVE_TO_TIME\nPriorityFavorSmall=YES",
                        "NO_FAIR_TREE,ACCRUE_ALWAYS,NO_NORMAL_PART")]),
-    (4, True, ["", *flags("CALCULATE_RUNNING", "MAX_TRES", "MAX_TRES_GRES",
-                          "NO_FAIR_TREE,CALCULATE_RUNNING")]),
+    (4, True, ["", "BurstBufferType=burst_buffer/custom",
+               *flags("CALCULATE_RUNNING", "MAX_TRES", "MAX_TRES_GRES",
+                      "NO_FAIR_TREE,CALCULATE_RUNNING")]),
 ], ids=["algorithms", "normalising", "size-and-age", "running-jobs"])
 def test_every_number_is_multifactors(cluster, seed, running, variants):
     clock = prepare(cluster, seed, running)

@@ -169,7 +169,7 @@ def test_the_timer_writes_a_file_that_prometheus_takes(bare_cluster):
     assert {re.findall(r'kind="(\w+)"', name)[0]: float(value) for name, value in samples.items()
             if name.startswith("spolicy_problem")} == {
         "down": 0, "not_loaded": 0, "not_applied": 1, "policy_rejected": 0, "table": 0,
-        "cannot_save": 0, "late": 0, "usage": 0}
+        "cannot_save": 0, "late": 0, "usage": 0, "no_companion": 0}
     rules = (lab.SOURCE_DIR / "etc/spolicy-alerts.yml").read_text()
     assert set(re.findall(r"spolicy_\w+", rules)) <= {name.split("{")[0] for name in samples}
     promtool("check", "metrics", stdin=text)

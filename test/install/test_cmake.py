@@ -75,7 +75,8 @@ def test_a_file_that_is_no_tarball_of_slurm_is_refused(configure, run, tmp_path)
 
 
 def test_the_plugin_needs_only_the_c_and_cxx_runtimes(run, build):
-    assert libraries_needed(run, build / "priority_custom.so") <= RUNTIMES
+    for plugin in ("priority_custom.so", "burst_buffer_custom.so"):
+        assert libraries_needed(run, build / plugin) <= RUNTIMES
 
 
 def test_a_tree_and_a_prefix_of_different_micro_releases_are_refused(configure, tree_of):
@@ -115,6 +116,7 @@ def test_install_honours_prefix_and_destdir(run, build, tmp_path):
     doc = "share/doc/slurm-priority-custom"
     assert installed >= {
         f"{slurm.stock_plugin_dir.relative_to(slurm.slurm_prefix)}/priority_custom.so",
+        f"{slurm.stock_plugin_dir.relative_to(slurm.slurm_prefix)}/burst_buffer_custom.so",
         "bin/spolicy", "share/man/man1/spolicy.1", "share/bash-completion/completions/spolicy",
         f"{doc}/copyright", f"{doc}/docs/COPYING",
         *(f"{doc}/examples/{file.name}" for file in (lab.SOURCE_DIR / "etc").glob("*.*"))}

@@ -95,6 +95,7 @@ def test_the_rpm_holds_slurm_at_its_version_and_has_no_scripts(run, rpm):
     assert f"slurm = {slurm_version()}" in run("rpm", "-qp", "--requires", rpm).splitlines()
     assert run("rpm", "-qp", "--scripts", "--triggers", rpm) == ""
     files = run("rpm", "-qp", "--list", rpm).split()
-    assert {"/usr/lib64/slurm/priority_custom.so", "/usr/bin/spolicy"} <= set(files)
+    assert {"/usr/lib64/slurm/priority_custom.so", "/usr/lib64/slurm/burst_buffer_custom.so",
+            "/usr/bin/spolicy"} <= set(files)
     assert "/usr/lib64/slurm" not in files
     assert all(file.startswith("/usr/") for file in files)

@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 #include "analysis/delivery/prices.h"
 #include "core/statistics.h"
 #include "io/format.h"
 #include "io/trace/trace_builder.h"
+#include "priority/text.h"
 
 namespace priority {
 namespace {
@@ -29,12 +31,14 @@ RealWaits summarize_real_waits(std::vector<double>& waits) {
 struct Delivered {
   std::size_t jobs = 0;
   double seconds = 0;
+  double refunded = 0;
   std::vector<double> waits;
   std::vector<double> history;
 
   void include(const Delivered& part) {
     jobs += part.jobs;
     seconds += part.seconds;
+    refunded += part.refunded;
     waits.insert(waits.end(), part.waits.begin(), part.waits.end());
     history.resize(std::max(history.size(), part.history.size()));
     for (std::size_t step = 0; step < part.history.size(); ++step) {
@@ -47,6 +51,7 @@ struct Delivered {
     row.name = name;
     row.jobs = jobs;
     row.hours = seconds / kDeliveredHour;
+    row.refunded = refunded / kDeliveredHour;
     row.usage = all_seconds > 0 ? seconds / all_seconds : 0;
     std::vector<double> own = std::move(waits);
     row.waits = summarize_real_waits(own);
@@ -72,6 +77,7 @@ class DeliveryMeter {
       for (const TraceJob& job : *list) add_run(job, delivered_[recipients_.of_job[at++]]);
     }
     list_rows(add_up());
+    if (past_.grants) add_grants(*past_.grants);
     for (auto& [top, waits] : waits_by_size_) {
       result_.sizes.push_back({top / 4 + 1, top, summarize_real_waits(waits)});
     }
@@ -85,9 +91,13 @@ class DeliveryMeter {
   void add_run(const TraceJob& job, Delivered& got) {
     const ReportPeriod& period = result_.period;
     const Time start = start_of_run(job);
-    const Time begin = std::max(start, period.from);
-    const Time end = std::min(start + job.run, period.until);
-    const bool starts_inside = start >= period.from && start < period.until;
+    const SitePast::Payment paid =
+        past_.payments.empty() ? SitePast::Payment() : past_.payments[job.line];
+    const Time anchor = past_.grants ? paid.run_start : start;
+    const bool starts_inside = anchor >= period.from && anchor < period.until;
+    const Time begin = past_.grants ? start : std::max(start, period.from);
+    const Time end = past_.grants ? start + (starts_inside ? job.run : 0)
+                                  : std::min(start + job.run, period.until);
     const bool inside = starts_inside || begin < end;
 
     const auto earlier = interrupted_.extract(job.id);
@@ -97,8 +107,15 @@ class DeliveryMeter {
 
     const double rate = prices_.rate(job);
     got.jobs += counted ? 0 : 1;
-    got.seconds += rate * static_cast<double>(end - begin);
-    if (with_history_) add_history(begin, end, rate, got.history);
+    const auto seconds = static_cast<double>(end - begin);
+    got.seconds += rate * seconds;
+    if (paid.refunded) got.refunded += paid.rate * seconds;
+    if (with_history_ && past_.grants) {
+      const Time moment = std::clamp(anchor, period.edges.front(), period.edges.back() - 1);
+      add_history(moment, moment + 1, rate * seconds, got.history);
+    } else if (with_history_) {
+      add_history(begin, end, rate, got.history);
+    }
     if (prices_.works_out(job)) {
       unpriced_ += counted ? 0 : 1;
     } else if (rate == 0 && !counted) {
@@ -168,6 +185,30 @@ class DeliveryMeter {
     }
   }
 
+  void add_grants(const GrantBalances& balances) {
+    std::set<std::string> accounts{past_.account};
+    for (const Association& each : past_.accounting.associations) {
+      if (each.parent != kNoParent) accounts.insert(lower(each.account));
+    }
+    const Day first = day_of(result_.period.from);
+    const Day last = day_of(result_.period.until - 1);
+    std::map<std::string, double> granted;  // by the name of the row that holds them
+    for (const GrantBalance& each : balances.all) {
+      if (!past_.account.empty() && !accounts.contains(each.account)) continue;
+      for (const GrantPeriod& grant : each.grants) {
+        if (grant.end < first || grant.start > last) continue;
+        result_.grants.push_back({each.account, each.user, grant});
+        if (result_.by != (each.user.empty() ? ReportBy::kAccount : ReportBy::kUser)) continue;
+        granted[lower(each.user.empty() ? each.account : each.user)] +=
+            grant.granted / kDeliveredHour;
+      }
+    }
+    for (DeliveryRow& row : result_.rows) {
+      if (const auto found = granted.find(lower(row.name)); found != granted.end())
+        row.granted = found->second;
+    }
+  }
+
   void write_notes() {
     auto& notes = result_.notes;
     if (result_.shares_assumed) {
@@ -230,6 +271,7 @@ Result<Delivery> measure_delivery(const SitePast& past, const DeliveryQuestion& 
   result.trace_name = past.name;
   result.by = question.by.value_or(has_accounts ? ReportBy::kAccount : ReportBy::kUser);
   result.tres = prices->tres();
+  result.ledger = past.ledger;
   result.period = std::move(*period);
   DeliveryMeter(past, *prices, question.with_history, result).run();
   return result;

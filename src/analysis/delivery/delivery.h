@@ -32,10 +32,12 @@ struct DeliveryRow {
   std::string name;
   std::string parent;  ///< empty at the top
   std::size_t depth = 0;
-  std::size_t jobs = 0;      ///< that ran in the period, if only in part
-  double hours = 0;          ///< of the TRES, inside the period
-  double usage = 0;          ///< its part of all hours
-  double shares = kMissing;  ///< its part of the cluster, if it has one
+  std::size_t jobs = 0;       ///< that ran in the period, if only in part
+  double hours = 0;           ///< of the TRES, inside the period
+  double refunded = 0;        ///< hours that were given back, and are not among those
+  double granted = kMissing;  ///< by its own grants that were in force at any time in the period
+  double usage = 0;           ///< its part of all hours
+  double shares = kMissing;   ///< its part of the cluster, if it has one
   RealWaits waits;
   std::vector<double> history;  ///< the hours in each step; empty if none, or not asked for
 };
@@ -46,7 +48,16 @@ struct WaitsOfSize {
   RealWaits waits;
 };
 
+/// A grant that was in force at some time in the period, as `spolicy balance` has it.
+struct DeliveredGrant {
+  std::string account;
+  std::string user;
+  GrantPeriod grant;
+};
+
 struct Delivery {
+  std::string ledger;  ///< empty unless the hours are those paid in one
+  std::vector<DeliveredGrant> grants;
   std::string trace_name;
   ReportBy by = ReportBy::kAccount;
   std::string tres;

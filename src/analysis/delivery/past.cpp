@@ -15,7 +15,7 @@ Result<void> read_past_settings(const site::SiteReader& reader, SitePast& past) 
   past.share_source = policy->parameters().shares;
   for (const TableSource& source :
        table_sources(*policy, named.table_folder, past.conf.has_database())) {
-    if (source.slot != &Tables::users || past.conf.has_database()) continue;
+    if (source.need != Need::kUserTable || past.conf.has_database()) continue;
     const auto table = reader.table(source, named);
     if (!table) return failure(table.error());
     past.user_data = *table;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/conf/slurm_conf.h"
+#include "priority/balances.h"
 #include "priority/trace.h"
 #include "site/files/site_folder.h"
 #include "site/files/site_reader.h"
@@ -22,9 +23,17 @@ struct SitePast {
   std::shared_ptr<const Table> user_data;  ///< has the shares of a site with no accounts
   site::SiteFolder::Facts facts;
   std::vector<std::string> notes;
-  /// From receipts: the ledger that is counted, and what a second of each job cost in it.
+  /// From receipts: the ledger that is counted, and by TraceJob::line what each row paid in it.
   std::string ledger;
-  std::vector<double> rates;
+  struct Payment {
+    double rate = 0;  ///< for each second
+    bool refunded = false;
+    Time run_start = 0;
+  };
+  std::vector<Payment> payments;
+  /// If that ledger keeps grants. A run then counts wholly in the period in which it started.
+  std::shared_ptr<const GrantBalances> grants;
+  std::string account;  ///< to which it has been cut down, if it has
 };
 
 /// Reads the trace, shares and settings that `files` name. Faults in a slurm.conf that they do

@@ -23,7 +23,7 @@ const std::string& billing_weights_of(const SlurmConf& conf, const std::string& 
 
 Result<PastPrices> PastPrices::of(const SitePast& past, const std::string& tres) {
   const Trace& trace = past.trace;
-  if (!past.rates.empty()) return PastPrices(past, kBilling);
+  if (!past.payments.empty()) return PastPrices(past, kBilling);
   std::vector<std::string> held;
   for (std::size_t at = 0; at < trace.tres.size(); ++at) {
     const auto has_some = [&](const auto& counts) { return counts[at] > 0; };
@@ -66,7 +66,10 @@ Result<void> PastPrices::find_weights() {
 }
 
 double PastPrices::rate(const TraceJob& job) const {
-  if (!past_->rates.empty()) return past_->rates[job.line];
+  if (!past_->payments.empty()) {
+    const SitePast::Payment& paid = past_->payments[job.line];
+    return paid.refunded ? 0 : paid.rate;
+  }
   const auto& counts = past_->trace.resources[job.allocated];
   if (!works_out(job)) return tres_amount(counts[tres_]);
   return billing(counts, weights_[job.partition], past_->trace.tres, past_->conf.settings.flags);

@@ -27,7 +27,7 @@ class ReceiptsAsTrace {
   ReceiptsAsTrace(SitePast& past, const TresNames& tres) : past_(past) { past.trace.tres = tres; }
 
   // Each stretch of a run is a row, and all rows of a job but the last are marked as interrupted.
-  void add(const Receipt& run, double rate, Time charged_from) {
+  void add(const Receipt& run, double rate, bool refunded, Time charged_from) {
     const RunDetails& details = run.details;
     std::vector<TraceJob>& jobs = past_.trace.jobs;
     TraceJob job;
@@ -60,7 +60,8 @@ class ReceiptsAsTrace {
         job.run = static_cast<std::uint32_t>(part.to - part.from);
         job.line = last->second = static_cast<std::uint32_t>(jobs.size());
         jobs.push_back(job);
-        if (!past_.ledger.empty()) past_.rates.push_back(part.to > change ? rate : 0);
+        if (!past_.ledger.empty())
+          past_.payments.push_back({part.to > change ? rate : 0, refunded, run.start});
       }
     }
     if (continued && run.has(Receipt::kInterrupted))
@@ -99,18 +100,29 @@ Result<SitePast> past_from_receipts(const LiveComparison& cluster, UsageState us
   past.user_data = running.context.tables.users;
   const bool database = cluster.holder_kind() == Holder::kAssociation;
   if (database) past.accounting.associations = renumbered(running.tree());
+  const auto& rules = running.policy().parameters().ledgers;
+  const auto rule = std::ranges::find(rules, ledger, &LedgerRule::name);
+  if (rule != rules.end() && !rule->grants.empty()) {
+    if (running.usage.grants_of(rule - rules.begin()) == nullptr) {
+      return failure("the balances of the ledger " + quote(ledger) +
+                     " cannot be read; see spolicy status");
+    }
+    past.grants = running.usage.grants[rule - rules.begin()];
+  }
   const Time lead = usage.books.lead();
   past.facts.from = std::max(usage.journal.complete_from, usage.journal.dropped_until) - lead;
   past.facts.until = usage.books.controller_time() + 1;
 
   ReceiptsAsTrace rows(past, usage.books.tres());
   const auto damage = for_each_receipt(
-      past.conf.state_save_location, usage, {}, {{}, "", "", question.from, question.until},
+      past.conf.state_save_location, usage, {},
+      {{}, "", "", question.from, past.grants ? std::nullopt : question.until},
       [&](Receipt run, const UsageEntry* refund, bool) {
         if (!database) run.details.account.clear();  // it is any text that the user typed
         const Price price = run.price_in(ledger).value_or(Price());
-        const bool paid = refund == nullptr && !std::isnan(price.rate);
-        rows.add(run, paid ? price.rate * price.factor : 0, ledger.empty() ? 0 : price.from);
+        const bool paid = !std::isnan(price.rate) && (!past.grants || price.day != 0);
+        rows.add(run, paid ? price.rate * price.factor : 0, refund != nullptr,
+                 ledger.empty() ? 0 : price.from);
       });
   if (!damage) return failure(damage.error());
   rows.finish();
@@ -127,6 +139,7 @@ Result<void> keep_account(SitePast& past, const std::string& account) {
   std::vector<Association>& all = past.accounting.associations;
   const std::set<std::string> under = accounts_under(account, all);
   if (under.contains("root")) return {};
+  past.account = lower(account);
   Trace& trace = past.trace;
   std::vector<bool> kept;
   for (const std::string& name : trace.accounts) kept.push_back(under.contains(lower(name)));

@@ -46,7 +46,7 @@ void warn_of_stray_rows(const LiveView& settings, Health& health) {
   const auto is_named = [&](const TableKind& kind) {
     return !(policy->parameters().*kind.path).empty();
   };
-  if (std::ranges::none_of(kTableKinds, is_named)) return;
+  if (std::ranges::none_of(kTableKinds, is_named) && !policy->has_grants()) return;
   auto view = read_live(Detail::kShares, kStatusPatience);
   if (!view) return health.caveats.add_unseen("whom the tables' rows match (" + view.error() + ")");
   const LiveComparison cluster(std::move(*view), [](const SlurmConf& running) { return running; });

@@ -177,6 +177,12 @@ void judge_work(const HealthEvidence& evidence, Health& health) {
     for (const std::string& each : status->usage_problems) {
       health.problems.push_back({SymptomKind::kUsage, each});
     }
+    if (status->lacks_companion) {
+      health.problems.push_back(
+          {SymptomKind::kNoCompanion,
+           "the policy should stop jobs, and stops none: slurmctld has not loaded the companion; "
+           "set BurstBufferType=burst_buffer/custom, and restart it"});
+    }
     for (const std::string& each : status->usage_warnings) {
       health.warnings.push_back({SymptomKind::kUsage, each});
     }

@@ -38,13 +38,14 @@ struct Symptom {
     kCannotSave,
     kLate,
     kUsage,
+    kNoCompanion,
     // These are only ever warnings.
     kNoValue,
     kUnmatchedRow,
   };
-  static constexpr std::array<std::string_view, 10> kNames{
-      "down",        "not_loaded", "not_applied", "policy_rejected", "table",
-      "cannot_save", "late",       "usage",       "no_value",        "unmatched_row"};
+  static constexpr std::array<std::string_view, 11> kNames{
+      "down", "not_loaded", "not_applied",  "policy_rejected", "table",        "cannot_save",
+      "late", "usage",      "no_companion", "no_value",        "unmatched_row"};
 
   Kind kind = Kind::kDown;
   std::string message;

@@ -53,7 +53,8 @@ std::vector<std::string> ledgers_left_alone(const UsageBooks& books, const Adjus
   std::vector<std::string> others;
   if (!wanted.ledger.empty()) others.emplace_back("the main usage");
   for (const LedgerRule& rule : books.context.policy->parameters().ledgers) {
-    if (rule.name != wanted.ledger) others.push_back("the ledger " + rule.name);
+    if (rule.name != wanted.ledger && rule.grants.empty())
+      others.push_back("the ledger " + rule.name);
   }
   if (others.empty()) return {};
   return {"this leaves alone " + join(others) + "; --ledger says which one to adjust"};
@@ -68,6 +69,13 @@ Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& want
         kMostHours));
   }
   if (auto known = books.check_ledger(wanted.ledger); !known) return failure(known.error());
+  for (const LedgerRule& rule : books.context.policy->parameters().ledgers) {
+    if (rule.name != wanted.ledger || rule.grants.empty()) continue;
+    return failure("the ledger " + rule.name +
+                   " keeps grants, and its balances follow from runs and "
+                   "from its table alone; add or edit a row in " +
+                   printable(rule.grants));
+  }
   if (!wanted.tres.empty()) {
     if (!wanted.ledger.empty())
       return failure("a named ledger has one counter, so --tres does not go with --ledger");

@@ -230,6 +230,11 @@ std::vector<std::string> Importer::warnings() const {
 Repaid within_opening_balances(const Books& books, BookSet paid, const BookSet& held) {
   BookSet opening;
   add_books(opening, books.books(), 1, books);
+  BookSet days;
+  for (const auto& [name, book] : paid) {
+    if (name.day != 0) days.emplace(name, books.book_of_day(name));
+  }
+  add_books(opening, days, 1, books);
   add_books(opening, held, -1, books);
   Repaid result;
   for (auto& [name, book] : paid) {

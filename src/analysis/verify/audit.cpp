@@ -141,7 +141,7 @@ void Audit::compare_row(std::uint32_t row, std::vector<Difference>& differences)
     }
 
     difference.reads_others =
-        needs.any(Need::kUsage | Need::kQueue | Need::kRunning | Need::kLedger);
+        needs.any(Need::kUsage | Need::kQueue | Need::kRunning | Need::kLedger | Need::kGrants);
     const RecentChanges& changes = needs.any(Need::kWait) ? accruals_ : changes_;
     if ((formula != nullptr && changes.touch(*formula, row)) ||
         (setup_.new_users && needs.any(Need::kUsage | Need::kShares))) {
@@ -160,7 +160,7 @@ std::optional<double> Audit::other_fairshare(std::uint32_t at) const {
   // These move between recalculations, and leave no trace in sshare.
   if (told == nullptr || !setup_.tree().node(at).is_user() || setup_.no_formulas ||
       (needs | Need::kUsage).any(setup_.unseen) ||
-      needs.any(Need::kRunning | Need::kHistory | Need::kLedger)) {
+      needs.any(Need::kRunning | Need::kHistory | Need::kLedger | Need::kGrants)) {
     return std::nullopt;
   }
   const double computed = then_.standing(at).fairshare;

@@ -24,7 +24,7 @@ bool RecentChanges::touch(const Formula& formula, std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
   return std::any_of(formula.inputs().begin(), formula.inputs().end(), [&](const Input& input) {
     const Needs needs = input.needs();
-    if (needs.any(Need::kHistory | Need::kLedger) && any_ended_) return true;
+    if (needs.any(Need::kHistory | Need::kLedger | Need::kGrants) && any_ended_) return true;
     if (!needs.any(Need::kQueue | Need::kRunning)) return false;
     if (!needs.any(Need::kOthersJobs)) return users_.contains(job.job.uid);
     if (input.group == Group::kAccount) return accounts_.contains(job.account);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "analysis/grants/queue_stops.h"
 #include "cli/output/caveats.h"
 #include "cli/output/check/advice.h"
 #include "cli/output/check/plugin_file.h"
@@ -52,6 +53,35 @@ void check_tables(const std::vector<TableSource>& sources, const std::string& st
     } else {
       caveats.add_unseen("the table " + source.key + " (" + table.error() + ")");
     }
+  }
+}
+
+// `running` is null if no cluster was asked.
+void check_companion(const Policy& policy, const SlurmConf* running, SlurmConf& conf,
+                     Caveats& caveats) {
+  if (!policy.stops_jobs()) return;
+  const bool own = conf.whole || !conf.value("BurstBufferType").empty();
+  if (!own && running == nullptr) {
+    return caveats.add_note(
+        "this policy stops jobs only where slurm.conf has BurstBufferType=burst_buffer/custom");
+  }
+  const SlurmConf& deciding = own ? conf : *running;
+  if (!names_companion(deciding)) {
+    const std::string cure =
+        is_set(deciding.value("BurstBufferType"))
+            ? "Slurm takes only one burst-buffer plugin, so give each ledger overdraft = inf, and "
+              "no rule stop = yes"
+            : "set it to burst_buffer/custom, or to stop nothing give each ledger overdraft = inf";
+    conf.errors.push_back(conf.about(
+        "BurstBufferType", "the policy could stop jobs, which takes the companion; " + cure));
+  }
+  const bool grants_stop =
+      std::ranges::any_of(policy.parameters().ledgers, &LedgerRule::stops_jobs);
+  if (grants_stop && conf.whole && conf.has_database() &&
+      !is_set(conf.value("AccountingStorageEnforce"))) {
+    conf.warnings.push_back(conf.about("AccountingStorageEnforce",
+                                       "is not set, so a user who has no association can run jobs "
+                                       "that no grant pays for; set it to associations"));
   }
 }
 
@@ -154,6 +184,7 @@ class Check : public Command {
       check_tables(table_sources(*policy, folder, database),
                    on_controller ? view->conf.state_save_location : "", conf_, caveats_);
       if (on_controller) check_publish_dir(*policy, folder, conf_);
+      check_companion(*policy, view ? &view->conf : nullptr, conf_, caveats_);
       tables_read = caveats_.unseen.empty();
       advise_on_settings(*policy, conf_);
       if (view && conf_.errors.empty()) consult(std::move(*view));

@@ -55,7 +55,7 @@ void print_health_metrics(const Health& health) {
   text.gauge("problem", "1 if there is this kind of problem.");
   add_kinds(health.problems,
             {Kind::kDown, Kind::kNotLoaded, Kind::kNotApplied, Kind::kPolicyRejected, Kind::kTable,
-             Kind::kCannotSave, Kind::kLate, Kind::kUsage});
+             Kind::kCannotSave, Kind::kLate, Kind::kUsage, Kind::kNoCompanion});
   text.gauge("warning", "1 if there is this kind of warning.");
   add_kinds(health.warnings,
             {Kind::kNoValue, Kind::kCannotSave, Kind::kUsage, Kind::kUnmatchedRow});

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/grants/queue_stops.h"
 #include "analysis/projection.h"
 #include "analysis/queue_moves.h"
 #include "analysis/usage/live_books.h"
@@ -47,6 +48,28 @@ void write_moves(const LiveView& view, const QueueMoves& moves, JsonWriter& json
   }
 }
 
+void write_stops(const LiveView& view, std::span<const StopChange> stops, JsonWriter& json) {
+  const auto unless_empty = [](const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional(text);
+  };
+  json.array("stops");
+  for (const StopChange& each : stops) {
+    const LiveJob& job = view.jobs[each.job];
+    json.object().field("job_id", job.job.id).field("job", job.label()).field("user", job.user);
+    json.field("account", job.account).field("reason", unless_empty(each.reason));
+    json.field("new_reason", unless_empty(each.new_reason)).end();
+  }
+  json.end();
+}
+
+std::string summarize_stops(std::span<const StopChange> stops) {
+  const auto count = [&](std::string StopChange::*side) {
+    return count_of(std::ranges::count(stops, "", side), "job");
+  };
+  return count(&StopChange::reason) + " would be stopped, and " + count(&StopChange::new_reason) +
+         " let go.";
+}
+
 std::string summarize_moves(const QueueMoves& moves) {
   if (moves.rows().empty()) return "No job is waiting for its turn.";
   const Movement& total = moves.total();
@@ -83,6 +106,17 @@ void print_moved_jobs(const LiveView& view, const QueueMoves& moves, std::size_t
   });
 }
 
+void print_stops(const LiveView& view, std::span<const StopChange> stops, std::size_t top,
+                 const Invocation& call) {
+  TextTable table({"<JOBID", "<USER", "<ACCOUNT", "<WOULD_BE", "<REASON"});
+  print_top(table, stops, top, call, [&](const StopChange& each) {
+    const LiveJob& job = view.jobs[each.job];
+    const bool freed = each.new_reason.empty();
+    table.add({job.label(), job.user, job.account, freed ? "let go" : "stopped",
+               (freed ? each.reason : each.new_reason).substr(kStopPrefix.size())});
+  });
+}
+
 void print_moved_groups(const QueueMoves& moves, bool users, std::size_t top,
                         const Invocation& call) {
   TextTable table({users ? "<USER" : "<ACCOUNT", "JOBS", "UP", "DOWN", "PLACES", "POINTS"});
@@ -107,7 +141,7 @@ class Whatif : public Command {
          {"--reprice", "", "Price past usage anew, as 'usage rebuild' would", &reprice_},
          {"--history", "TRACE", "The same, with the jobs of this trace that have no receipt",
           &history_},
-         {"--by", "job|user|account", "Print only this table", &by_},
+         {"--by", "job|user|account|stop", "Print only this table", &by_},
          {"--top", "N", "Rows in each table; 0 for all (default 20, or all with -n or -P)", &top_}},
         "  spolicy whatif --set PriorityWeightAge=5000\n"
         "  spolicy whatif --conf new.conf --by account\n"
@@ -160,6 +194,7 @@ class Whatif : public Command {
     }
     alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
     const QueueMoves moves(*comparison, *later);
+    const auto stops = changed_stops(*comparison, moves.old(), moves.fresh(), caveats);
     if (call.json) {
       JsonWriter json;
       json.object().field("time", comparison->view().now).field("after", *later).array("changes");
@@ -168,11 +203,12 @@ class Whatif : public Command {
         json.field("to", change.to).end();
       }
       write_moves(comparison->view(), moves, json.end());
+      write_stops(comparison->view(), stops, json);
       write_caveats(caveats, json);
       json.print();
     } else {
       print_alerts(caveats, call);
-      print(*comparison, moves, call);
+      print(*comparison, moves, stops, call);
       print_caveats(caveats, call);
     }
     return Status::kFine;
@@ -182,7 +218,7 @@ class Whatif : public Command {
   static constexpr std::int64_t kTopUnset = INT64_MIN;
 
   void print(const LiveComparison& comparison, const QueueMoves& moves,
-             const Invocation& call) const {
+             std::span<const StopChange> stops, const Invocation& call) const {
     const auto top = static_cast<std::size_t>(top_ != kTopUnset ? top_ : (call.prose() ? 20 : 0));
     if (call.prose()) {
       const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
@@ -190,8 +226,13 @@ class Whatif : public Command {
         print_line(change.setting + ": " + shown(change.from) + " -> " + shown(change.to));
       }
       print_line(summarize_moves(moves), Style::kBold);
-      if (moves.rows().empty()) return;
+      if (!stops.empty()) print_line(summarize_stops(stops), Style::kBold);
     }
+    if (by_ == "stop" || (by_.empty() && call.prose() && !stops.empty())) {
+      if (call.prose()) print_line();
+      print_stops(comparison.view(), stops, top, call);
+    }
+    if (call.prose() && moves.rows().empty()) return;
     for (const std::string_view table : {"job", "user", "account"}) {
       const bool usual = call.prose() ? table != "account" || comparison.view().conf.has_database()
                                       : table == "job";

@@ -85,6 +85,7 @@ void Bookkeeper::begin(const Findings& findings) {
     event.other = from;
     books.record(std::move(event));
   };
+  if (found.lost && findings.context.policy->has_grants()) note(UsageEvent::kLoss, saved);
   if (found.gap) note(UsageEvent::kGap, saved);
   if (found.down_since != 0) note(UsageEvent::kOutage, saved + found.down_since - found.saved);
 }
@@ -190,9 +191,35 @@ void Bookkeeper::step(Findings findings) {
   if (!rewind_.may_rewind())
     books.forget_before(now - policy.parameters().keep_receipts - 366 * kDay);
 
+  if (findings.has_tree && policy.has_grants() &&
+      (context.tree != context_.tree || context.policy != context_.policy)) {
+    books.daily().remember(context.tree->associations());
+  }
   if (recovery_) store_.set_clean(false);
   recovery_.reset();
   context_ = context;
+}
+
+Usage Bookkeeper::usage(Holder::Kind kind, std::span<const ObservedRun> active) {
+  const Books& books = usage_.books;
+  const Time now = books.controller_time();
+  Usage usage = books.usage(*context_.policy, *context_.tree, kind);
+  DailyUsage committed;
+  for (const ObservedRun& each : context_.policy->has_grants() ? active : active.first(0)) {
+    const Run& run = each.run;
+    // The job was looked at a moment after the books' time.
+    const Time charged = run.seconds - std::max<Time>(run.until - now, 0);
+    if (const Receipt* receipt = usage_.runs.receipt_of(run.job_id)) {
+      commit_run(*receipt, 60.0 * each.time_limit - static_cast<double>(charged), committed);
+    }
+  }
+  grants_.add_balances(context_, books, kind, day_of(now), committed, usage);
+  return usage;
+}
+
+bool Bookkeeper::lost_usage() const {
+  return std::ranges::count(usage_.books.history().events(), UsageEvent::kLoss, &UsageEvent::kind) >
+         0;
 }
 
 bool Bookkeeper::can_post(const Run& run, Time now) const {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "control/usage/journal.h"
 #include "control/usage/recovery.h"
 #include "io/state/usage_request.h"
+#include "priority/grant_keeper.h"
 
 namespace priority {
 
@@ -47,6 +49,12 @@ class Bookkeeper {
   };
   /// Brings the books to `now`. Runs are priced under the policy that they began under.
   void step(Findings findings);
+
+  /// What fair share and the grants see after a step(). `active` are the running and suspended
+  /// jobs.
+  Usage usage(Holder::Kind kind, std::span<const ObservedRun> active);
+  /// Whether the grants' usage has been lost, and not yet rebuilt.
+  [[nodiscard]] bool lost_usage() const;
 
   /// Whether Slurm's counters hold what the books do, so that a difference is someone else's
   /// change.
@@ -106,6 +114,7 @@ class Bookkeeper {
   Time loaded_at_ = 0;
   bool mirrored_ = false;
   Context context_;  // of the last step
+  GrantKeeper grants_;
 
   std::string journal_in_;  // the state folder in which it is open
   std::vector<Receipt> receipts_;

@@ -78,6 +78,11 @@ std::vector<std::string> Bookkeeper::problems() const {
         "nothing there; mend the charge or its table, then run 'spolicy usage rebuild --ledger {}'",
         ledger.name, count_of(ledger.unpriced, "run"), ledger.unpriced_job, ledger.name));
   }
+  if (lost_usage()) {
+    found.emplace_back(
+        "the state could not be read, so what has been used of the grants is unknown and no job is "
+        "stopped; put the state back from a backup, or run 'spolicy usage rebuild'");
+  }
   const std::string gaps = describe_gaps();
   if (!gaps.empty() && !header_.with_database) {
     found.push_back(gaps +

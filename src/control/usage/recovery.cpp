@@ -26,6 +26,7 @@ Recovery Recovery::from(const FoundState& found, bool with_database, Environment
   Recovery result;
   result.since = found.last_decay.ran;
   result.last_reset = found.last_decay.reset;
+  result.lost = found.lost;
   if (const Time back = (found.state ? found.state->time() : result.since) - now; back > 0) {
     environment.log_error("the clock went back at least " + std::to_string(back) +
                           " s since the last save; charging and decay go on from the new time");

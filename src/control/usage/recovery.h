@@ -21,6 +21,7 @@ struct Recovery {
   Time down_since = 0;     ///< when no controller ran any more, if that is over a minute ago
   bool undecayed = false;  ///< no plugin has decayed or reset the source, so that begins now
   bool gap = false;        ///< jobs may have run since the books were saved, and been forgotten
+  bool lost = false;       ///< there were books, and they cannot be read
 
   /// Chooses, and logs what it chose.
   static Recovery from(const FoundState& found, bool with_database, Environment& environment);

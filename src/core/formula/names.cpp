@@ -96,7 +96,7 @@ bool needs_arguments(std::string_view name) {
   using enum Spelling;
   return find_function(name) != nullptr || find_group_total(name) || find_variable(name, kOfTres) ||
          find_variable(name, kCall) || find_variable(name, kOfText) ||
-         find_variable(name, kOfTwoTexts);
+         find_variable(name, kOfTwoTexts) || find_variable(name, kOfNamed);
 }
 
 bool is_reserved(std::string_view name) {

@@ -93,6 +93,8 @@ void FormulaParser::call(const std::string& name, const Token& first, const Toke
     call_with_tres(*of_tres, first, open);
   } else if (alone && describe(*alone).spelling != Spelling::kWord) {
     call_with_ledger(*alone, first, open);
+  } else if (const auto of_named = find_variable(name, Spelling::kOfNamed)) {
+    call_with_ledger(*of_named, first, open);
   } else if (const auto of_text = find_variable(name, Spelling::kOfText)) {
     call_with_texts(*of_text, first, open);
   } else if (const auto of_texts = find_variable(name, Spelling::kOfTwoTexts)) {
@@ -181,8 +183,13 @@ void FormulaParser::call_with_ledger(Variable variable, const Token& first, cons
     }
   }
   close(open);
+  const VariableRow& row = describe(variable);
+  if (row.needs.any(Need::kGrants) && !ledger.needs.any(Need::kGrants)) {
+    throw FormulaError{"the ledger " + quote(ledger.name) + " keeps no grants", name.offset,
+                       "; name their table there with grants = FILE"};
+  }
   Input input = spelt(variable, first);
-  input.ledger = {at, previous, ledger.needs};
+  input.ledger = {at, previous, row.spelling == Spelling::kOfNamed ? row.needs : ledger.needs};
   emit(std::move(input), first);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/formula/vocabulary.h"
 #include "core/suffixes.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
@@ -44,13 +45,13 @@ Result<void> set_duration_or_none(Target& target, const KeyValue& value) {
   return {};
 }
 
-template <std::string Parameters::*kField>
-Result<void> set_path(Parameters& parameters, const KeyValue& value) {
+template <auto kField, class Target>
+Result<void> set_path(Target& target, const KeyValue& value) {
   if (value.text.empty()) return failure("needs a path");
   if (value.text.find_first_of(std::string_view("\n\0", 2)) != std::string_view::npos) {
     return failure("a path must be on one line; an indented line continues the one above");
   }
-  parameters.*kField = value.text;
+  target.*kField = value.text;
   return {};
 }
 
@@ -75,14 +76,58 @@ Result<void> set_shares(Target& target, const KeyValue& value) {
 }
 
 Result<void> set_ledger_shares(LedgerRule& rule, const KeyValue& value) {
-  if (value.text.find('.') == std::string_view::npos) return set_shares(rule, value);
-  Formula column = value.formula();
-  if (column.inputs().size() != 1 || column.inputs()[0].text != lower(value.text) ||
-      !(column.reads(Variable::kAccountColumn) || column.reads(Variable::kUserColumn))) {
-    return failure("write assigned, users, account.COLUMN or user.COLUMN");
+  if (value.text.find_first_of(".,") == std::string_view::npos) {
+    return one_of(value.text, {"assigned", "users", "grants"}).map([&](std::size_t at) {
+      rule.shares = at == 1 ? ShareSource::kUsers : ShareSource::kAssigned;
+      rule.shares_by_grants = at == 2;
+    });
   }
-  rule.shares_column = std::move(column);
+  Needs tables;
+  for (const std::string_view part : split(value.written, ',')) {
+    const Formula& column = rule.shares_columns.emplace_back(value.parse(part));
+    const Need table = column.reads(Variable::kUserColumn) ? Need::kUserTable : Need::kAccountTable;
+    if (column.inputs().size() != 1 || column.inputs()[0].text != lower(part) ||
+        !column.needs().any(table) || tables.any(table)) {
+      return failure(
+          "write assigned, users, grants, account.COLUMN or user.COLUMN; or one column of each, "
+          "with a comma between");
+    }
+    tables |= table;
+  }
   return {};
+}
+
+Result<void> set_overdraft(LedgerRule& rule, const KeyValue& value) {
+  const bool percent = value.text.ends_with('%');
+  const auto part = equals_ignoring_case(value.text, "inf")
+                        ? kInfinity
+                        : parse_number(trim(value.text.substr(0, value.text.size() - percent)));
+  if (!part || *part < 0) {
+    return failure(quote(value.text) + " is neither inf nor a fraction of 0 or more, such as 0.25");
+  }
+  rule.overdraft = percent ? *part / 100 : *part;
+  return {};
+}
+
+Result<void> set_when(SiteRule& rule, const KeyValue& value) {
+  rule.when = value.formula();
+  return {};
+}
+
+Result<void> set_say(SiteRule& rule, const KeyValue& value) {
+  constexpr std::size_t kLongest = 500;
+  if (value.text.starts_with('\'') || value.text.starts_with('"')) {
+    return failure("its quote is not closed; outside single quotes, # starts a comment");
+  }
+  if (value.text.size() > kLongest) return failure("is over the limit of 500 bytes");
+  rule.say = printable(on_one_line(trim(value.text)));
+  return {};
+}
+
+Result<void> set_stop(SiteRule& rule, const KeyValue& value) {
+  const std::string word = lower(value.text);
+  return one_of(word == "true" ? "yes" : (word == "false" ? "no" : word), {"yes", "no"})
+      .map([&](std::size_t at) { rule.stops = at == 0; });
 }
 
 Result<void> set_charge(LedgerRule& rule, const KeyValue& value) {
@@ -131,6 +176,14 @@ constexpr auto kLedgerKeys = std::to_array<KeyRow<LedgerRule>>({
     {"reset", set_reset},
     {"shares", set_ledger_shares},
     {"per", set_per},
+    {"grants", set_path<&LedgerRule::grants>},
+    {"overdraft", set_overdraft},
+});
+
+constexpr auto kRuleKeys = std::to_array<KeyRow<SiteRule>>({
+    {"when", set_when},
+    {"say", set_say},
+    {"stop", set_stop},
 });
 
 }  // namespace
@@ -138,6 +191,8 @@ constexpr auto kLedgerKeys = std::to_array<KeyRow<LedgerRule>>({
 std::span<const KeyRow<Parameters>> policy_keys() { return kPolicyKeys; }
 
 std::span<const KeyRow<LedgerRule>> ledger_keys() { return kLedgerKeys; }
+
+std::span<const KeyRow<SiteRule>> rule_keys() { return kRuleKeys; }
 
 std::vector<std::string_view> parameter_items(std::string_view text) {
   std::vector<std::string_view> items;

@@ -10,14 +10,17 @@
 
 #include "priority/parameters.h"
 
-// The keys of a policy and of its ledgers, a row each.
+// The keys of a policy, its ledgers and its rules, a row each.
 namespace priority {
 
 /// What stands after a key's `=`.
 struct KeyValue {
   std::string_view text;  ///< without any quotes round it
-  /// The same as a formula. Throws FormulaError.
-  std::function<Formula()> formula;
+  std::string_view written;
+  /// Reads `written`, or a part of it, as a formula. Throws FormulaError.
+  std::function<Formula(std::string_view)> parse;
+
+  [[nodiscard]] Formula formula() const { return parse(written); }
 };
 
 template <class Target>
@@ -29,6 +32,7 @@ struct KeyRow {
 /// Those of PriorityParameters, which the policy file takes too.
 std::span<const KeyRow<Parameters>> policy_keys();
 std::span<const KeyRow<LedgerRule>> ledger_keys();
+std::span<const KeyRow<SiteRule>> rule_keys();
 
 /// Null if there is none. `name` is in lower case.
 template <class Target>

@@ -32,24 +32,29 @@ class PolicyFileReader {
 
   // A formula may name any ledger and any let, so those come first.
   void read(const std::set<std::string>& given_elsewhere) {
-    each(Statement::Kind::kLedger, [&](const Statement& header) { add_ledger(header); });
+    each(Statement::Kind::kHeader, [&](const Statement& header) { add_section(header); });
     each(Statement::Kind::kKey, [&](const Statement& key) {
       check(key, given_elsewhere);
-      if (!key.ledger.empty() && lower(key.name) != "charge") set(key);
+      if (!key.section.empty() && !is_formula(key)) set(key);
     });
+    each(Statement::Kind::kKey, [&](const Statement& key) { check_against_grants(key); });
     for (LedgerRule& rule : parameters_.ledgers) {
       // A quota that decayed would refill before its period ends.
-      if (rule.reset != ResetPeriod::kNone && !rule.half_life) rule.half_life = 0;
-      Needs needs = Need::kLedger | Need::kShares;
-      if (rule.per_partition) needs |= Need::kRow;
-      if (rule.shares_column) needs |= rule.shares_column->needs();
-      vocabulary_.ledgers.push_back({rule.name, rule.reset != ResetPeriod::kNone, needs});
+      const bool resets = rule.reset != ResetPeriod::kNone;
+      if ((resets || !rule.grants.empty()) && !rule.half_life) rule.half_life = 0;
+      vocabulary_.ledgers.push_back({rule.name, resets, rule.needs()});
     }
     each(Statement::Kind::kLet,
          [&](const Statement& let) { vocabulary_.later_lets.push_back(lower(let.name)); });
     each(Statement::Kind::kLet, [&](const Statement& let) { add_let(let); });
     each(Statement::Kind::kKey, [&](const Statement& key) {
-      if (key.ledger.empty() || lower(key.name) == "charge") set(key);
+      if (key.section.empty() || is_formula(key)) set(key);
+    });
+    each(Statement::Kind::kHeader, [&](const Statement& header) {
+      const SiteRule* rule = find_rule(header);
+      if (rule == nullptr || (seen_.contains({header.section, "when"}) && !rule->say.empty()))
+        return;
+      refuse(header.name, "the rule " + quote(rule->name) + " needs both 'when' and 'say'");
     });
   }
 
@@ -84,21 +89,62 @@ class PolicyFileReader {
     }
   }
 
-  LedgerRule* find_ledger(const std::string& name) {
-    for (LedgerRule& rule : parameters_.ledgers) {
-      if (rule.name == name) return &rule;
-    }
-    return nullptr;
+  static bool is_formula(const Statement& key) {
+    return lower(key.name) == "charge" || lower(key.name) == "when";
   }
 
-  void add_ledger(const Statement& header) {
-    if (find_ledger(header.ledger) != nullptr) {
-      refuse(header.name, "the ledger " + quote(header.ledger) + " is given twice");
+  // The ledger or the rule that a statement belongs to; null if it is of another kind.
+  template <class Section>
+  static Section* find_section(std::vector<Section>& all, std::string_view kind,
+                               const Statement& statement) {
+    if (!statement.section.starts_with(kind)) return nullptr;
+    const auto found =
+        std::ranges::find(all, statement.section.substr(kind.size()), &Section::name);
+    return found != all.end() ? &*found : nullptr;
+  }
+  LedgerRule* find_ledger(const Statement& statement) {
+    return find_section(parameters_.ledgers, "ledger.", statement);
+  }
+  SiteRule* find_rule(const Statement& statement) {
+    return find_section(parameters_.rules, "rule.", statement);
+  }
+
+  // Calls `use` with the keys of the statement's section, and what they set.
+  template <class Use>
+  auto in_section(const Statement& key, const Use& use) {
+    if (LedgerRule* ledger = find_ledger(key)) return use(ledger_keys(), *ledger);
+    if (SiteRule* rule = find_rule(key)) return use(rule_keys(), *rule);
+    return use(policy_keys(), parameters_);
+  }
+
+  void add_section(const Statement& header) {
+    const std::string name = lower(header.name);
+    const std::string kind = header.section.substr(0, header.section.find('.'));
+    if (find_ledger(header) != nullptr || find_rule(header) != nullptr) {
+      refuse(header.name, "the " + kind + " " + quote(name) + " is given twice");
     }
-    if (parameters_.ledgers.size() == kMaxLedgers) {
-      refuse(header.name, fmt::format("a policy may have at most {} ledgers", kMaxLedgers));
+    const auto add = [&](auto& all, std::size_t most, std::string_view formula) {
+      if (all.size() == most) {
+        refuse(header.name, fmt::format("a policy may have at most {} {}s", most, kind));
+      }
+      all.push_back({name, Formula::parse(formula).value()});
+    };
+    kind == "rule" ? add(parameters_.rules, kMaxRules, "0")
+                   : add(parameters_.ledgers, kMaxLedgers, kDefaultCharge);
+  }
+
+  void check_against_grants(const Statement& key) {
+    const LedgerRule* ledger = find_ledger(key);
+    if (ledger == nullptr) return;
+    const std::string name = lower(key.name);
+    if (ledger->grants.empty()) {
+      if (name != "overdraft" && !(name == "shares" && ledger->shares_by_grants)) return;
+      refuse(key.name, name + ": this ledger keeps no grants; name their table with grants = FILE");
     }
-    parameters_.ledgers.push_back({header.ledger, Formula::parse(kDefaultCharge).value()});
+    if (name == "half_life" || name == "window" || name == "reset" || name == "per") {
+      refuse(key.name,
+             name + ": a ledger with grants takes none; the table's dates say when hours count");
+    }
   }
 
   void add_let(const Statement& let) {
@@ -122,40 +168,44 @@ class PolicyFileReader {
   static std::string advice_on_key(const Statement& key) {
     const std::string name = lower(key.name);
     if (name.starts_with("priority")) return "; Slurm's own settings stay in slurm.conf";
-    if (key.ledger.empty()) {
-      if (find_key(ledger_keys(), name) != nullptr) return "; it goes after a [ledger NAME] header";
+    const bool of_rule = key.section.starts_with("rule.");
+    if (find_key(rule_keys(), name) != nullptr) return "; it goes after a [rule NAME] header";
+    if (find_key(ledger_keys(), name) != nullptr) return "; it goes after a [ledger NAME] header";
+    if (key.section.empty()) {
       const std::string near = suggestion(name, key_names(policy_keys()));
       return near.empty() && is_identifier(name) ? "; to name a value, write 'let " + name + " ='"
                                                  : near;
     }
-    if (find_key(policy_keys(), name) == nullptr) return suggestion(name, key_names(ledger_keys()));
-    return "; the keys after a [ledger] header are that ledger's, so move this one above it";
+    if (find_key(policy_keys(), name) == nullptr) {
+      return suggestion(name, of_rule ? key_names(rule_keys()) : key_names(ledger_keys()));
+    }
+    return fmt::format("; the keys after a [{0}] header are that {0}'s, so move this one above it",
+                       of_rule ? "rule" : "ledger");
   }
 
   void check(const Statement& key, const std::set<std::string>& given_elsewhere) {
     const std::string name = lower(key.name);
-    if (key.ledger.empty() ? find_key(policy_keys(), name) == nullptr
-                           : find_key(ledger_keys(), name) == nullptr) {
+    if (!in_section(key, [&](auto keys, auto&) { return find_key(keys, name) != nullptr; })) {
       refuse(key.name, "unknown key " + quote(key.name) + advice_on_key(key));
     }
     if (name == "file") refuse(key.name, "file: a policy file cannot name another");
-    if (key.ledger.empty() && given_elsewhere.contains(name)) {
+    if (key.section.empty() && given_elsewhere.contains(name)) {
       refuse(key.name, name + ": this key is given in PriorityParameters too");
     }
-    if (!seen_.emplace(key.ledger, name).second) {
+    if (!seen_.emplace(key.section, name).second) {
       refuse(key.name, name + ": repeated; this key is given twice");
     }
   }
 
   void set(const Statement& key) {
     const std::string name = lower(key.name);
-    const auto formula = [&] {
-      return in_formula(key, [&] { return parse_formula(key.value, vocabulary_, locator(key)); });
+    const auto parse = [&](std::string_view text) {
+      const Statement part{key.kind, key.name, text, key.section};
+      return in_formula(part, [&] { return parse_formula(text, vocabulary_, locator(part)); });
     };
-    const KeyValue value{unquote_value(key.value), formula};
-    const auto done = key.ledger.empty()
-                          ? find_key(policy_keys(), name)->set(parameters_, value)
-                          : find_key(ledger_keys(), name)->set(*find_ledger(key.ledger), value);
+    const KeyValue value{unquote_value(key.value), key.value, parse};
+    const auto done = in_section(
+        key, [&](auto keys, auto& target) { return find_key(keys, name)->set(target, value); });
     if (!done) refuse(key.value, name + ": " + done.error());
   }
 
@@ -163,7 +213,7 @@ class PolicyFileReader {
   std::vector<Statement> statements_;
   Parameters& parameters_;
   Vocabulary& vocabulary_;
-  std::set<std::pair<std::string, std::string>> seen_;  // ledger and key
+  std::set<std::pair<std::string, std::string>> seen_;  // section and key
 };
 
 // One `key=value` of PriorityParameters.
@@ -198,8 +248,10 @@ Result<std::vector<Assignment>> read_assignments(std::string_view text) {
 Result<void> assign(const Assignment& given, Parameters& parameters, Vocabulary& vocabulary) {
   const std::string key = std::string(given.key->name) + ": ";
   try {
-    const auto formula = [&] { return parse_formula(given.value, vocabulary, nullptr); };
-    return given.key->set(parameters, {unquote_value(given.value), formula})
+    const auto parse = [&](std::string_view text) {
+      return parse_formula(text, vocabulary, nullptr);
+    };
+    return given.key->set(parameters, {unquote_value(given.value), given.value, parse})
         .map_error([&](const std::string& cause) { return key + cause; });
   } catch (const FormulaError& error) {
     return failure(key + error.message_in(given.value));
@@ -234,6 +286,14 @@ std::optional<Problem> read_policy_file(const Settings& settings,
 }
 
 }  // namespace
+
+Needs LedgerRule::needs() const {
+  Needs all = Need::kLedger | Need::kShares;
+  if (per_partition) all |= Need::kRow;
+  if (!grants.empty()) all |= Need::kGrants;
+  for (const Formula& column : shares_columns) all |= column.needs();
+  return all;
+}
 
 Problem Problem::in_file(std::string_view file, FilePlace place, const std::string& cause) {
   return {

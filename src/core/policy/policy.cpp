@@ -50,11 +50,17 @@ class Policy::Binder {
       policy_.needs_ |= formula->needs();
     }
     for (LedgerRule& rule : parameters_.ledgers) {
-      if (rule.shares_column) bind("shares", *rule.shares_column);
+      for (Formula& column : rule.shares_columns) bind("shares", column);
       bind("charge", rule.charge);
       check_charge(rule);
       policy_.needs_of_charges_ |= rule.charge.needs();
     }
+    for (SiteRule& rule : parameters_.rules) {
+      bind("when", rule.when);
+      check_stop(rule);
+      policy_.needs_ |= rule.when.needs();
+    }
+    if (policy_.reads(Variable::kCost)) policy_.needs_ |= policy_.needs_of_charges_;
     return std::move(problem_);
   }
 
@@ -116,9 +122,19 @@ class Policy::Binder {
   void check_charge(const LedgerRule& rule) {
     using enum Need;
     for (const Input& input : rule.charge.inputs()) {
-      if (!input.needs().any(kWait | kQueue | kRunning | kShares | kUsage | kLedger)) continue;
+      if (!input.needs().any(kWait | kQueue | kRunning | kShares | kUsage | kLedger | kGrants |
+                             kGrowth))
+        continue;
       refuse(input, "the ledger " + quote(rule.name) +
                         " prices a run once, so it cannot read waits, usage, shares or other jobs");
+    }
+  }
+
+  // The totals are as old as the last recalculation, so a burst of jobs would get past them.
+  void check_stop(const SiteRule& rule) {
+    for (const Input& input : rule.when.inputs()) {
+      if (!rule.stops || !input.needs().any(Need::kQueue)) continue;
+      refuse(input, "the rule " + quote(rule.name) + " stops jobs, so it cannot read waiting jobs");
     }
   }
 

@@ -13,7 +13,7 @@
 namespace priority {
 namespace {
 
-// The statement that `KEY`, `let.NAME` or `ledger.NAME.KEY` means, with no value.
+// The statement that `KEY`, `let.NAME`, `ledger.NAME.KEY` or `rule.NAME.KEY` means, with no value.
 Result<Statement> addressed_by(std::string_view key) {
   const auto parts = split(key, '.');
   if (std::all_of(parts.begin(), parts.end(), is_identifier)) {
@@ -21,16 +21,17 @@ Result<Statement> addressed_by(std::string_view key) {
     if (parts.size() == 2 && equals_ignoring_case(parts[0], "let")) {
       return Statement{Statement::Kind::kLet, parts[1], {}, ""};
     }
-    if (parts.size() == 3 && equals_ignoring_case(parts[0], "ledger")) {
-      return Statement{Statement::Kind::kKey, parts[2], {}, lower(parts[1])};
+    if (parts.size() == 3 && (lower(parts[0]) == "ledger" || lower(parts[0]) == "rule")) {
+      return Statement{
+          Statement::Kind::kKey, parts[2], {}, lower(parts[0]) + "." + lower(parts[1])};
     }
   }
-  return failure(quote(key) + " is none of KEY, let.NAME and ledger.NAME.KEY");
+  return failure(quote(key) + " is none of KEY, let.NAME, ledger.NAME.KEY and rule.NAME.KEY");
 }
 
 bool same_statement(const Statement& a, const Statement& b) {
   return a.kind == b.kind && equals_ignoring_case(a.name, b.name) &&
-         (a.kind == Statement::Kind::kLet || a.ledger == b.ledger);
+         (a.kind == Statement::Kind::kLet || a.section == b.section);
 }
 
 }  // namespace
@@ -65,13 +66,12 @@ std::optional<std::map<std::string, std::string>> policy_keys_in(std::string_vie
   try {
     for (const Statement& each : lines.statements()) {
       const std::string name = lower(each.name);
-      if (each.kind == Statement::Kind::kLedger) {
-        values["ledger." + name] = "defined";
+      if (each.kind == Statement::Kind::kHeader) {
+        values[each.section] = "defined";
       } else if (each.kind == Statement::Kind::kLet) {
         values["let." + name] = on_one_line(each.value);
       } else {
-        values[each.ledger.empty() ? name : "ledger." + each.ledger + "." + name] =
-            on_one_line(each.value);
+        values[each.section.empty() ? name : each.section + "." + name] = on_one_line(each.value);
       }
     }
   } catch (const FormulaError&) {
@@ -114,14 +114,16 @@ Result<std::string> with_policy_key(std::string_view text, std::string_view key,
   if (line.empty()) return result;
 
   // A new key goes at the end of its section, and a new let at the end of the file.
-  bool inside = wanted->ledger.empty();
+  bool inside = wanted->section.empty();
   for (const Statement& header : statements) {
-    if (header.kind != Statement::Kind::kLedger || wanted->kind == Statement::Kind::kLet) continue;
+    if (header.kind != Statement::Kind::kHeader || wanted->kind == Statement::Kind::kLet) continue;
     if (inside) return result.insert(line_start(header), line + "\n");
-    inside = header.ledger == wanted->ledger;
+    inside = header.section == wanted->section;
   }
   if (!result.empty() && !result.ends_with('\n')) result += '\n';
-  return result + (inside ? "" : "[ledger " + wanted->ledger + "]\n") + line + "\n";
+  std::string header = "[" + wanted->section + "]\n";
+  std::ranges::replace(header, '.', ' ');
+  return result + (inside ? "" : header) + line + "\n";
 }
 
 }  // namespace priority

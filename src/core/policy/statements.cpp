@@ -92,20 +92,22 @@ Statement PolicyLines::header(std::string_view written) const {
   const std::size_t close = written.find(']');
   if (close == std::string_view::npos) throw FormulaError{"unclosed '['", offset_of(written), ""};
   const std::string_view inside = trim_in_place(written.substr(1, close - 1));
-  const auto name = after_word(inside, "ledger");
+  const std::string kind = after_word(inside, "rule") ? "rule" : "ledger";
+  const auto name = after_word(inside, kind);
   if (!name) {
     throw FormulaError{"unknown section " + quote(inside), offset_of(inside),
-                       "; write [ledger NAME]"};
+                       "; write [ledger NAME] or [rule NAME]"};
   }
   if (!is_identifier(*name)) {
-    throw FormulaError{quote(*name) + " cannot be a ledger's name", offset_of(*name),
+    throw FormulaError{quote(*name) + " cannot be a " + kind + "'s name", offset_of(*name),
                        "; use letters, digits and '_', and start with a letter"};
   }
   if (const std::string_view rest = trim(written.substr(close + 1)); !rest.empty()) {
     throw FormulaError{"unexpected " + quote(first_line(rest)), offset_of(rest),
-                       "; each of a ledger's keys takes a line: key = value"};
+                       "; each of a " + kind + "'s keys takes a line: key = value"};
   }
-  return {Statement::Kind::kLedger, *name, written.substr(written.size()), lower(*name)};
+  return {Statement::Kind::kHeader, *name, written.substr(written.size()),
+          kind + "." + lower(*name)};
 }
 
 Statement PolicyLines::assignment(std::string_view written) const {
@@ -141,11 +143,11 @@ std::vector<Statement> PolicyLines::statements() const {
   }
 
   std::vector<Statement> result;
-  std::string ledger;
+  std::string section;
   for (const std::string_view piece : pieces) {
     Statement& added = result.emplace_back(piece[0] == '[' ? header(piece) : assignment(piece));
-    if (added.kind == Statement::Kind::kLedger) ledger = added.ledger;
-    added.ledger = ledger;
+    if (added.kind == Statement::Kind::kHeader) section = added.section;
+    added.section = section;
   }
   return result;
 }

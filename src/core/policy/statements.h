@@ -10,13 +10,15 @@
 
 namespace priority {
 
-/// One `key = value`, `let name = value` or `[ledger name]`. Its views point into a PolicyLines.
+/// One `key = value`, `let name = value` `[ledger name]` or `[rule name]`. Its views point into a
+/// PolicyLines.
 struct Statement {
-  enum class Kind : std::uint8_t { kKey, kLet, kLedger };
+  enum class Kind : std::uint8_t { kKey, kLet, kHeader };
   Kind kind = Kind::kKey;
   std::string_view name;   ///< as written
   std::string_view value;  ///< trimmed; it may run over several lines
-  std::string ledger;      ///< in lower case: the one whose header it is, or follows
+  /// `ledger.name` or `rule.name`, in lower case: the one whose header it is, or follows.
+  std::string section;
 };
 
 /// The text of a policy file, cut into statements. It knows the syntax and none of the keys.
@@ -48,7 +50,7 @@ class PolicyLines {
   std::vector<std::size_t> starts_;  // of the lines
 };
 
-/// Whether a let or a ledger can have this name.
+/// Whether a let, a ledger or a rule can have this name.
 bool is_identifier(std::string_view name);
 
 }  // namespace priority

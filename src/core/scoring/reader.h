@@ -33,7 +33,11 @@ struct Snapshot::Reader {
     return row.qos != nullptr ? row.qos->usage_factor : 1;
   }
   [[nodiscard]] LocalTime clock() const {
+    if (subject.present != nullptr) return subject.present->clock;
     return subject.rate != nullptr ? local_time(subject.now) : snapshot.clock_;
+  }
+  [[nodiscard]] const Running& running() const {
+    return subject.present != nullptr ? subject.present->running : snapshot.running_;
   }
   [[nodiscard]] double rank_in(Group group) const {
     return snapshot.queue_.rank(group, snapshot.group_of(group, subject), job.submit, job.id);
@@ -57,6 +61,20 @@ struct Snapshot::Reader {
   /// From a list by Tree::Node::user.
   [[nodiscard]] double of_user(const std::vector<double>& values) const {
     return tree().node(at).is_user() ? values[tree().node(at).user] : 0;
+  }
+
+  // Grants: a value of the holder that has least left.
+  template <class Value>
+  [[nodiscard]] double of_grants(const Value& value) const {
+    const GrantBalances* grants = snapshot.grants(input.ledger.index);
+    const GrantBalance* least =
+        grants != nullptr && at != kNoIndex ? grants->tightest(tree()[at].id) : nullptr;
+    return least != nullptr ? value(*least) : kMissing;
+  }
+  [[nodiscard]] double grant_day(Day GrantBalance::*day) const {
+    return of_grants([&](const GrantBalance& least) {
+      return least.in_force() ? start_of(least.*day) : kMissing;
+    });
   }
 
   // Names.

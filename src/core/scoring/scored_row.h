@@ -14,8 +14,9 @@ struct Snapshot::ScoredRow {
   const Placement& row;
   std::uint32_t at;  ///< its association's position in the tree, or kNoIndex
   Time now;
-  std::uint32_t entry = kNoIndex;  ///< its place in the group totals, if it has one
-  const Rate* rate = nullptr;      ///< of a run that is being priced; `now` is then its start
+  std::uint32_t entry = kNoIndex;    ///< its place in the group totals, if it has one
+  const Rate* rate = nullptr;        ///< of a run that is being priced; `now` is then its start
+  const Present* present = nullptr;  ///< in place of the snapshot's
 
   [[nodiscard]] double tres(std::size_t index) const {
     return index < job.tres.size() ? tres_amount(job.tres[index]) : 0;

@@ -36,7 +36,7 @@ std::vector<std::vector<Cell>> cells_by_position(const Tree& tree, const Table* 
 
 Snapshot::Snapshot(Context context, const Usage& usage, Time now)
     : context_(std::move(context)), now_(now), queue_(policy().totals()) {
-  if (policy().needs().any(Need::kClock)) clock_ = local_time(now);
+  if ((policy().needs() | policy().needs_of_charges()).any(Need::kClock)) clock_ = local_time(now);
   compute_shares(usage);
   compute_named(usage);
   compute_running(usage);
@@ -52,14 +52,9 @@ Snapshot::Snapshot(Context context, TablesOnly)
 void Snapshot::compute_running(const Usage& usage) {
   if (!policy().needs().any(Need::kRunning)) return;
   const auto add_up = [&](const std::vector<double>& own) {
-    Running running{std::vector<double>(tree().distinct_users()), subtree_totals(tree(), own)};
-    for (std::uint32_t at = 0; at < std::min<std::size_t>(tree().size(), own.size()); ++at) {
-      if (tree().node(at).is_user()) running.by_user[tree().node(at).user] += own[at];
-    }
-    return running;
+    return Running::Sums{user_totals(tree(), own), subtree_totals(tree(), own)};
   };
-  running_billing_ = add_up(usage.running);
-  running_jobs_ = add_up(usage.running_jobs);
+  running_ = {add_up(usage.running), add_up(usage.running_jobs)};
 }
 
 void Snapshot::look_up_tables() {

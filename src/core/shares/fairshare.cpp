@@ -44,6 +44,14 @@ std::vector<double> sum_by_level(const Tree& tree, Value value) {
 
 }  // namespace
 
+std::vector<double> user_totals(const Tree& tree, std::span<const double> own) {
+  std::vector<double> totals(tree.distinct_users());
+  for (std::uint32_t at = 0; at < std::min<std::size_t>(tree.size(), own.size()); ++at) {
+    if (tree.node(at).is_user()) totals[tree.node(at).user] += own[at];
+  }
+  return totals;
+}
+
 std::vector<double> subtree_totals(const Tree& tree, std::span<const double> own) {
   // Keeps every sum finite, whatever a damaged counter holds.
   constexpr double kLargest = 1e290;

@@ -6,17 +6,13 @@
 #include <cmath>
 #include <utility>
 
+#include "core/usage/rounding.h"
+
 namespace priority {
 namespace {
 
 // Less than this is taken as 0, since arithmetic near the smallest double is very slow.
 constexpr double kNegligible = 1e-200;
-
-// Taking away all that was charged leaves a rounding error, which becomes 0 here.
-double corrected(double usage, double change, double rounding) {
-  const double sum = usage + change;
-  return sum > rounding * usage ? sum : 0;
-}
 
 }  // namespace
 

@@ -76,6 +76,17 @@ Book& Books::book(const BookName& name) {
              blank(name, name.previous ? owner.since : time(), rules_of(owner, name.previous));
 }
 
+Book Books::book_of_day(const BookName& name) const {
+  Book copy = blank(name, time(), {});
+  for (const Holder::Kind kind : {Holder::kAssociation, Holder::kUser}) {
+    const auto found = daily().days().find({name.ledger, kind, name.day});
+    if (found == daily().days().end()) continue;
+    const auto& [ids, amounts] = *found->second;
+    for (std::size_t i = 0; i < ids.size(); ++i) copy.overwrite({kind, ids[i]}, {&amounts[i], 1});
+  }
+  return copy;
+}
+
 void Books::configure_books(const Ledger& ledger) {
   for (auto& [name, each] : books_of(state_.books, ledger.name)) {
     each.configure(rules_of(ledger, name.previous));
@@ -227,9 +238,10 @@ void Books::advance(Time now) {
     for (Ledger& each : state_.ledgers) each.last_reset = now - lead();
   }
   now = std::max(now, from);
+  daily().advance(now - from);
   for (Ledger& each : state_.ledgers) advance_ledger(each, from, now);
   const auto expired = [&](const Ledger& each) {
-    return each.dropped != 0 && now - each.dropped > kDroppedKeptFor;
+    return each.dropped != 0 && now - each.dropped > kDroppedKeptFor && !daily().has(each.name);
   };
   if (std::ranges::none_of(state_.ledgers, expired)) return;
   ++revision_;

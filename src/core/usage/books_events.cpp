@@ -159,13 +159,27 @@ void Books::forget_before(Time time) {
 }
 
 void Books::close_gaps() {
-  history_.erase_if([](const UsageEvent& each) { return each.kind == UsageEvent::kGap; });
+  history_.erase_if([](const UsageEvent& each) {
+    return each.kind == UsageEvent::kGap || each.kind == UsageEvent::kLoss;
+  });
 }
 
 void Books::correct(const BookSet& differences, double sign) {
   BookSet fitted;
   add_books(fitted, differences, sign, *this);
-  for (const auto& [name, difference] : fitted) book(name).correct(difference);
+  for (const auto& [name, difference] : fitted) {
+    if (name.day == 0) {
+      book(name).correct(difference);
+      continue;
+    }
+    // In order of id, so that each new cell goes on the end of its day.
+    std::vector<BookState::Row> rows = difference.state().rows;
+    std::ranges::sort(rows, {}, [](const BookState::Row& row) { return row.holder.id; });
+    for (const BookState::Row& row : rows) {
+      daily().add({name.ledger, row.holder.kind, name.day}, row.holder.id,
+                  difference.value(row.holder));
+    }
+  }
 }
 
 }  // namespace priority

@@ -39,6 +39,10 @@ void Books::for_each_payer(const Receipt& receipt, Scope scope, const auto& each
     };
     if (ledger.name != kQosLedger) {
       pay(rate.holder);
+      if (price->day != 0 && !rate.holder.is_nobody()) {
+        each(ledger, BookName{ledger.name, "", false, price->day}, rate.holder, per_second,
+             price->from);
+      }
       continue;
     }
     pay({Holder::kQos, rate.qos});
@@ -85,6 +89,10 @@ void Books::visit(const Receipt& receipt, Stretch within, Scope scope, const Vis
         for (const Stretch& each : receipt.stretches) {
           const Time from = std::max({each.from, within.from, first});
           const Time to = std::min(each.to, within.to);
+          if (name.day != 0) {  // no event moves it
+            if (to > from) visit({ledger, name, holder, per_second, {from, to}});
+            continue;
+          }
           if (to > std::max(from, ledger.since)) {
             follow({ledger, name, holder, per_second, {std::max(from, ledger.since), to}}, kByTime,
                    visit);
@@ -127,6 +135,11 @@ void Books::charge(const Receipt& receipt, Stretch within, Scope scope,
                    std::vector<Counters>* added) {
   if (within.to <= within.from) return;
   visit(receipt, within, scope, [&](const Part& part) {
+    if (part.book.day != 0) {
+      const auto seconds = static_cast<double>(part.stretch.to - part.stretch.from);
+      return daily().add({part.book.ledger, part.holder.kind, part.book.day}, part.holder.id,
+                         seconds * part.per_second[kRawCounter]);
+    }
     const double seconds =
         book(part.book).charge(part.holder, part.per_second, part.stretch.from, part.stretch.to);
     if (added == nullptr) return;
@@ -150,12 +163,17 @@ void Books::flow(const Receipt& receipt, int sign) {
   for_each_payer(receipt, kAll,
                  [&](const Ledger& /*ledger*/, const BookName& name, Holder holder,
                      std::span<const double> per_second, Time /*first*/) {
+                   if (name.day != 0) {
+                     return daily().flow({name.ledger, holder.kind, name.day}, holder.id,
+                                         per_second[kRawCounter], sign);
+                   }
                    book(name).flow(heir(holder), per_second, receipt.rate.billing, sign);
                  });
 }
 
 void Books::stop_flows() {
   for (auto& [name, each] : state_.books) each.stop_flows();
+  daily().stop_flows();
 }
 
 }  // namespace priority

@@ -22,6 +22,23 @@ void add_prices(Books& books, Pricer& pricer, Receipt& receipt, Time from) {
   }
 }
 
+// A ledger that has come to keep grants takes in all that the run has paid there.
+void add_days(Books& books, Pricer& pricer, OpenRun& open) {
+  Receipt& receipt = open.receipt;
+  for (const LedgerRule& rule : pricer.rules()) {
+    auto price = receipt.price_in(rule.name);
+    if (rule.grants.empty() || !price || price->day != 0) continue;
+    price->day = pricer.price(rule, receipt).day;
+    receipt.set_price(*price);
+    const Holder holder = receipt.rate.holder;
+    if (std::isnan(price->rate) || holder.is_nobody()) continue;
+    const Time paid =
+        receipt.seconds(price->from) - receipt.seconds(std::max(price->from, open.charged_named));
+    books.daily().add({rule.name, holder.kind, price->day}, holder.id,
+                      price->rate * static_cast<double>(paid));
+  }
+}
+
 // Prices the run if it is new, and charges it as far as both it and the books have come.
 void charge_due(Books& books, Pricer& pricer, OpenRun& open) {
   if (!std::exchange(open.priced, true)) {
@@ -121,14 +138,21 @@ void OpenRuns::settle(Books& books, Pricer& pricer, Time now) {
 void OpenRuns::price_in_new_ledgers(Books& books, Pricer& pricer) {
   const auto lacks_price = [&](const OpenRun& open) {
     return open.priced && std::ranges::any_of(pricer.rules(), [&](const LedgerRule& rule) {
-             return !open.receipt.price_in(rule.name);
+             const auto price = open.receipt.price_in(rule.name);
+             return !price || (price->day == 0 && !rule.grants.empty());
            });
   };
   for (auto& [job_id, open] : open_) {
     if (!lacks_price(open)) continue;
     stop_flow(books, open);
+    add_days(books, pricer, open);
     add_prices(books, pricer, open.receipt, books.time());
   }
+}
+
+const Receipt* OpenRuns::receipt_of(std::uint32_t job_id) const {
+  const auto open = open_.find(job_id);
+  return open != open_.end() ? &open->second.receipt : nullptr;
 }
 
 bool OpenRuns::has_uncharged() const { return !std::ranges::all_of(closed_, is_charged); }

@@ -10,9 +10,6 @@
 namespace priority {
 namespace {
 
-// Keeps every sum of charges finite.
-constexpr double kDearest = 1e18;
-
 std::vector<std::uint64_t> counts_of(const Rate& rate, std::size_t size) {
   std::vector<std::uint64_t> counts(std::max(rate.tres.size(), size));
   std::ranges::transform(rate.tres, counts.begin(), [](double amount) {
@@ -95,10 +92,13 @@ Price Pricer::price(const LedgerRule& rule, const Receipt& receipt, const Rate& 
     named_qos.name = details.qos;
     row.qos = &named_qos;
   }
-  const double value =
-      snapshot_->evaluate(rule.charge, {job, row, at, receipt.start, kNoIndex, &rate});
-  return {rule.name, std::isnan(value) ? kMissing : std::clamp(value, 0.0, kDearest), 1,
-          rule.per_partition};
+  Price price{rule.name, snapshot_->rate(rule, {job, row, at, receipt.start, kNoIndex, &rate}), 1,
+              rule.per_partition};
+  if (rule.grants.empty()) return price;
+  // A day on record stays, since whoever prices the run again may be in another time zone.
+  price.day = receipt.price_in(rule.name).value_or(Price()).day;
+  if (price.day == 0) price.day = std::max<Day>(day_of(receipt.start), 1);
+  return price;
 }
 
 std::optional<double> Pricer::billing_today(const Receipt& receipt) const {

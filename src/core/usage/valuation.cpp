@@ -6,23 +6,26 @@
 namespace priority {
 namespace {
 
-// The eras of one book, which for the period before end with it.
+// The eras of one book, which for the period before end with it. A day has one, with no decay.
 struct Eras {
-  Eras(const Books& books, const Ledger& of, bool closed)
+  Eras(const Books& books, const Ledger& of, const BookName& name)
       : ledger(of),
-        previous(closed),
-        end(closed ? of.since : books.time()),
-        last(closed ? of.era_before(of.since) : of.eras.size() - 1) {}
+        previous(name.previous),
+        of_day(name.day != 0),
+        end(previous ? of.since : books.time()),
+        last(previous ? of.era_before(of.since) : (of_day ? 0 : of.eras.size() - 1)) {}
 
   [[nodiscard]] Time end_of(std::size_t era) const {
     return era < last ? ledger.eras[era + 1].from : end;
   }
   [[nodiscard]] BookRules rules_of(std::size_t era) const {
+    if (of_day) return {};
     return previous ? BookRules{ledger.eras[era].rules.half_life} : ledger.eras[era].rules;
   }
 
   const Ledger& ledger;
   bool previous;
+  bool of_day;
   Time end;
   std::size_t last;
 };
@@ -30,7 +33,7 @@ struct Eras {
 }  // namespace
 
 void Valuation::add(const Books::Part& part) {
-  const Eras eras(books_, part.ledger, part.book.previous);
+  const Eras eras(books_, part.ledger, part.book);
   std::vector<std::optional<Book>>& own = by_era_[part.book];
   own.resize(eras.last + 1);
   Time from = part.stretch.from;
@@ -55,7 +58,7 @@ void Valuation::add_debits() {
 BookSet Valuation::total() const {
   BookSet result;
   for (const auto& [name, own] : by_era_) {
-    const Eras eras(books_, *books_.ledger(name.ledger), name.previous);
+    const Eras eras(books_, *books_.ledger(name.ledger), name);
     std::optional<Book> sum;
     for (std::size_t era = 0; era < own.size(); ++era) {
       if (!sum) {
@@ -75,7 +78,7 @@ void add_books(BookSet& sum, const BookSet& other, double sign, const Books& lik
   for (const auto& [name, book] : other) {
     const Ledger* ledger = like.ledger(name.ledger);
     if (ledger == nullptr || (name.previous && book.state().time != ledger->since)) continue;
-    const Eras eras(like, *ledger, name.previous);
+    const Eras eras(like, *ledger, name);
     const BookRules rules = eras.rules_of(eras.last);
     auto own = sum.find(name);
     if (own == sum.end()) own = sum.emplace(name, like.blank(name, eras.end, rules)).first;

@@ -69,7 +69,14 @@ void write_book(Writer& out, const BookState& book);
 Book read_book(Reader& in, Time time);
 void apply_changes(Reader& in, Book& book);
 
-/// `gpu/`, `gpu/short`, and for the period before `gpu-1/`.
+/// The cells of `now` that are not as in `saved`; empty if there are none.
+std::string days_since(const DailyUsage& saved, const DailyUsage& now);
+void read_days(Reader& in, DailyUsage& usage);
+
+std::string known_bytes(const DailyUsage& usage);
+void read_known(Reader& in, DailyUsage& usage);
+
+/// `gpu/`, `gpu/short`, for the period before `gpu-1/`, and for a day `gpu@20819/`.
 std::string section_name(const BookName& name);
 BookName book_name(std::string_view section);
 

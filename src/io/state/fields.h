@@ -126,7 +126,7 @@ class Reader {
   }
   static void check(Holder::Kind kind) { require(kind <= Holder::kQos, "a row's kind is unknown"); }
   static void check(UsageEvent::Kind kind) {
-    require(kind <= UsageEvent::kGap, "an event's kind is unknown");
+    require(kind <= UsageEvent::kLoss, "an event's kind is unknown");
   }
   static void check(Run::State state) {
     require(state <= Run::State::kFinished, "a run's state is unknown");

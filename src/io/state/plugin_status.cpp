@@ -34,7 +34,8 @@ void all_settings_layout(auto& io, auto& settings) {
 
 void status_layout(auto& io, auto& status) {
   run_layout(io, status.run);
-  state::fields(io, status.plugin_version, status.rejection, status.publish_fault);
+  state::fields(io, status.plugin_version, status.rejection, status.publish_fault,
+                status.lacks_companion);
   all_settings_layout(io, status.given);
   all_settings_layout(io, status.in_force);
   for (auto* texts : {&status.table_faults, &status.usage_problems, &status.usage_warnings}) {

@@ -22,6 +22,7 @@ struct PluginStatus {
   std::string publish_fault{};  ///< why `publish_dir` is not up to date
   std::vector<std::string> usage_problems{};
   std::vector<std::string> usage_warnings{};
+  bool lacks_companion = false;  ///< the policy could stop jobs, and nothing asks it
 };
 
 std::string encode_status(const PluginStatus& status);

@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/state/published.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <cstdio>
-#include <system_error>
 
-#include "io/descriptor.h"
 #include "io/file.h"
 #include "io/format.h"
-#include "io/state/durable_file.h"
 #include "io/state/state_encoder.h"
 #include "io/state/state_folder.h"
 #include "priority/policy_file.h"
@@ -182,37 +174,6 @@ Result<Published> read_published(const std::string& folder, Time now) {
     return about(std::string(": ") + damage.what);
   }
   return published;
-}
-
-Result<void> publish_file(const std::string& folder, std::string_view name,
-                          std::string_view bytes) {
-  const auto refusal = [&](int cause) {
-    return failure("cannot write " + printable(path_in(folder, name)) + ": " +
-                   std::generic_category().message(cause));
-  };
-  // A slash at the end would make open() follow a link after all.
-  const std::string bare =
-      folder.substr(0, std::max<std::size_t>(folder.find_last_not_of('/') + 1, 1));
-  const Descriptor inside(open(bare.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (inside.get() < 0) {
-    if (errno != ENOTDIR) return refusal(errno);
-    return failure(printable(bare) + " must be a folder, and not a link to one");
-  }
-  const std::string target(name);
-  const std::string fresh = target + ".new";
-  unlinkat(inside.get(), fresh.c_str(), 0);
-  // With O_EXCL it opens nothing that is there already, link or not.
-  const Descriptor file(
-      openat(inside.get(), fresh.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (file.get() < 0) return refusal(errno);
-  int cause = write_all(file.get(), bytes);
-  if (cause == 0 && (fchmod(file.get(), 0644) != 0 || fdatasync(file.get()) != 0 ||
-                     renameat(inside.get(), fresh.c_str(), inside.get(), target.c_str()) != 0)) {
-    cause = errno;
-  }
-  if (cause == 0) return {};
-  unlinkat(inside.get(), fresh.c_str(), 0);
-  return refusal(cause);
 }
 
 }  // namespace priority

@@ -47,8 +47,4 @@ struct Published {
 /// Fails if the copy is out of date at `now`. An error starts with a path.
 Result<Published> read_published(const std::string& folder, Time now);
 
-/// Replaces a file in the folder with one that all may read. It follows no symbolic link, either
-/// in the folder or as the folder.
-Result<void> publish_file(const std::string& folder, std::string_view name, std::string_view bytes);
-
 }  // namespace priority

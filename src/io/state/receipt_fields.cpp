@@ -142,6 +142,7 @@ void receipt_layout(auto& io, auto& receipt) {
     io.real(price.factor);
     io.number(price.split);
     io.time(price.from);
+    io.time(price.day);
   });
 }
 

@@ -45,6 +45,18 @@ void add_small_sections(const UsageState& usage, std::vector<Section>& sections)
   add(state::kJournalTag, [&](Writer& out) { state::journal_layout(out, usage.journal); });
 }
 
+// What a reader who has `saved` lacks of the daily usage.
+std::vector<Section> daily_sections(const DailyUsage& saved, const DailyUsage& now) {
+  std::vector<Section> parts;
+  if (std::string days = state::days_since(saved, now); !days.empty()) {
+    parts.push_back({std::string(state::kDaysTag), "", !saved.days().empty(), std::move(days)});
+  }
+  if (now.known() != saved.known() && !now.known()->empty()) {
+    parts.push_back({std::string(state::kKnownTag), "", false, state::known_bytes(now)});
+  }
+  return parts;
+}
+
 bool same_user(const UnixUser& a, const UnixUser& b) { return a.uid == b.uid && a.name == b.name; }
 
 std::vector<Section> with_key_of(const Section& section, const std::vector<Section>& all) {
@@ -93,6 +105,7 @@ StateEncoder::Save StateEncoder::encode(const StateHeader& header, UsageState& u
     }
     record.add(state::kRunsTag, "", false,
                [&](Writer& out) { state::write_runs(out, usage.runs.changes(true)); });
+    for (const Section& section : daily_sections({}, usage.books.daily())) record.add(section);
     for (const Section& section : sections) record.add(section);
     position_ = record.finish();
     size_ = whole_size_ = save.bytes.size();
@@ -106,6 +119,7 @@ StateEncoder::Save StateEncoder::encode(const StateHeader& header, UsageState& u
   for (const auto& [name, book] : usage.books.books()) names_.push_back(name);
   usage.books.mark_saved();
   usage.runs.mark_saved();
+  daily_ = usage.books.daily();
   settings_ = settings_bytes(header);
   users_ = header.users;
   sections_ = std::move(sections);
@@ -132,6 +146,7 @@ bool StateEncoder::encode_changes(const StateHeader& header, const UsageState& u
     parts->push_back({std::string(state::kRunsTag), "", true,
                       state::written([&](Writer& out) { state::write_runs(out, runs); })});
   }
+  std::ranges::move(daily_sections(daily_, usage.books.daily()), std::back_inserter(*parts));
   bool idle = parts->empty();
   for (const auto& [name, book] : usage.books.books()) {
     const auto changes = std::ranges::binary_search(names_, name) ? book.changes() : std::nullopt;

@@ -56,6 +56,7 @@ class StateEncoder {
   std::string settings_;
   std::vector<UnixUser> users_;
   std::vector<BookName> names_;
+  DailyUsage daily_;
   std::vector<state::Section> sections_;
 };
 

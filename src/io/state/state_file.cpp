@@ -73,6 +73,10 @@ class Assembly {
     const auto read = [&](const auto& layout) { read_all(section.body, layout); };
     if (section.tag == kBookTag) {
       read([&](Reader& in) { add_book(book_name(section.name), section.change, in); });
+    } else if (section.tag == kDaysTag) {
+      read([&](Reader& in) { read_days(in, books_.daily); });
+    } else if (section.tag == kKnownTag) {
+      read([&](Reader& in) { read_known(in, books_.daily); });
     } else if (section.tag == kLedgersTag) {
       books_.ledgers.clear();
       read([&](Reader& in) { ledgers_layout(in, books_); });

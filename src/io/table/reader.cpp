@@ -35,6 +35,8 @@ struct TableColumn {
   bool named_date = false;
   Marks marks;
   bool text = false;
+  bool only_date = false;
+  bool only_number = false;
 };
 
 std::optional<double> word_value(std::string_view cell) {
@@ -71,6 +73,13 @@ class TableReader {
         required_(std::move(required)),
         texts_(texts),
         layout_(find_layout(text, required_, kind)) {}
+
+  // `columns` must outlive it.
+  void take_records(const RecordColumns& columns, std::size_t most_rows) {
+    records_ = &columns;
+    most_rows_ = most_rows;
+    layout_.name_column = layout_.headers.size();
+  }
 
   tl::expected<Table, CsvError> read() {
     if (layout_.error) return tl::unexpected(*layout_.error);
@@ -115,6 +124,11 @@ class TableReader {
                           std::count(words.begin(), words.end(), "date") > 0,
                           {},
                           std::find(first_text, required_.end(), name) != required_.end()});
+      if (records_ != nullptr) {
+        TableColumn& column = columns_.back();
+        column.named_date = column.only_date = std::ranges::count(records_->dates, name) > 0;
+        column.only_number = !column.only_date;
+      }
       names.push_back(name);
     }
     return names;
@@ -138,7 +152,9 @@ class TableReader {
       return failure(quote(row.cells.back()) + " is beyond the header's last column; " +
                      "put quotes round a cell that holds the separator");
     }
-    ++rows_;
+    if (++rows_ > most_rows_) {
+      return failure("too many rows: the limit is " + std::to_string(most_rows_));
+    }
     if (rows_ * columns_.size() > text_.size() + kSpareCells) {
       return failure("too many empty cells: the limit is " + std::to_string(kSpareCells) +
                      " more cells than bytes; delete the columns that are not used");
@@ -162,7 +178,8 @@ class TableReader {
       return at < row.cells.size() ? std::string_view(row.cells[at]) : std::string_view();
     };
     if (repeats_header(row)) return {};
-    const std::string_view name = cell_at(layout_.name_column);
+    const std::string line = records_ != nullptr ? std::to_string(row.line) : "";
+    const std::string_view name = records_ != nullptr ? line : cell_at(layout_.name_column);
     values_.clear();
     for (const TableColumn& column : columns_) {
       const std::string_view cell = cell_at(column.cell);
@@ -203,13 +220,18 @@ class TableReader {
   }
 
   Result<double> value_of(std::string_view cell, const TableColumn& column) {
-    if (const auto value = word_value(cell)) return *value;
+    const auto word = word_value(cell);
+    if (word && (std::isnan(*word) || records_ == nullptr)) return *word;
     const auto [point, comma] = read_numeral(cell);
+    if (column.only_number && (word || (!point && !comma) || cell.ends_with('%'))) {
+      return failure("is not a plain number");
+    }
     if (!point && !comma) {
       const auto date = read_date(cell, date_orders_);
       return date ? start_of_day(*date) : failure(date.error());
     }
-    if (point && comma && *point != *comma) return choose_reading(cell, *point, *comma, column);
+    if (point && comma && *point != *comma && !column.only_date)
+      return choose_reading(cell, *point, *comma, column);
     const double value = point.value_or(comma.value_or(0));
     // Taken as seconds, either of these would silently be a day in 1970.
     if (column.named_date && value >= 19700101 && value <= 99991231) {
@@ -219,6 +241,7 @@ class TableReader {
     if (column.named_date && is_day_number(value)) {
       return failure("looks like a spreadsheet's day number; format the column as dates");
     }
+    if (column.only_date) return failure("is not a date; write it as YYYY-MM-DD");
     return value;
   }
 
@@ -252,6 +275,8 @@ class TableReader {
   std::vector<TableColumn> columns_;
   Marks marks_;
   DateOrders date_orders_;
+  const RecordColumns* records_ = nullptr;
+  std::size_t most_rows_ = kMaxTableBytes;
   std::size_t rows_ = 0;
   bool declared_empty_ = false;
   std::vector<double> values_;
@@ -259,23 +284,42 @@ class TableReader {
   std::unordered_map<std::int64_t, std::optional<Time>> days_;
 };
 
-}  // namespace
-
-Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
-                          std::span<const std::string> required, std::span<const std::string> texts,
-                          std::string_view kind) {
+Result<Table> read_text_of(std::string_view bytes, std::string_view file_name, const auto& read) {
   const std::string file = printable(file_name);
   if (bytes.size() > kMaxTableBytes) return failure(file + ": is " + over_limit(kMaxTableBytes));
   std::string storage;
   const auto text = decode_text(bytes, storage);
   if (!text) return failure(file + ": " + text.error());
-  std::vector<std::string> names(required.size());
-  std::transform(required.begin(), required.end(), names.begin(), lower);
-  for (const std::string& name : texts) names.push_back(lower(name));
-  auto table = TableReader(*text, std::move(names), texts.size(), kind).read();
+  auto table = read(*text);
   if (table) return std::move(*table);
   return failure(file + " line " + std::to_string(table.error().line) + ": " +
                  table.error().message);
+}
+
+}  // namespace
+
+Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
+                          std::span<const std::string> required, std::span<const std::string> texts,
+                          std::string_view kind) {
+  std::vector<std::string> names(required.size());
+  std::transform(required.begin(), required.end(), names.begin(), lower);
+  for (const std::string& name : texts) names.push_back(lower(name));
+  return read_text_of(bytes, file_name, [&](std::string_view text) {
+    return TableReader(text, names, texts.size(), kind).read();
+  });
+}
+
+Result<Table> parse_records(std::string_view bytes, std::string_view file_name,
+                            const RecordColumns& columns, std::size_t most_rows) {
+  std::vector<std::string> names;
+  for (const auto* list : {&columns.numbers, &columns.dates, &columns.texts}) {
+    names.insert(names.end(), list->begin(), list->end());
+  }
+  return read_text_of(bytes, file_name, [&](std::string_view text) {
+    TableReader reader(text, names, columns.texts.size(), "");
+    reader.take_records(columns, most_rows);
+    return reader.read();
+  });
 }
 
 }  // namespace priority

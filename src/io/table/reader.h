@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "priority/result.h"
 #include "priority/table.h"
@@ -23,5 +24,16 @@ inline constexpr std::size_t kMaxTableBytes = std::size_t{64} << 20U;
 Result<Table> parse_table(std::string_view bytes, std::string_view file_name,
                           std::span<const std::string> required,
                           std::span<const std::string> texts = {}, std::string_view kind = {});
+
+/// The columns of a table whose rows have no names.
+struct RecordColumns {
+  std::vector<std::string> numbers;
+  std::vector<std::string> dates;
+  std::vector<std::string> texts;
+};
+
+/// Reads such a table. Each row is named by the number of its line.
+Result<Table> parse_records(std::string_view bytes, std::string_view file_name,
+                            const RecordColumns& columns, std::size_t most_rows);
 
 }  // namespace priority

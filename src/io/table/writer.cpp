@@ -10,15 +10,12 @@
 #include "priority/text.h"
 
 namespace priority {
-namespace {
 
 std::string quoted_cell(std::string_view text) {
   std::string cell(2 * text.size() + 2, '\0');
   cell.resize(csv_write(cell.data(), cell.size(), text.data(), text.size()));
   return cell;
 }
-
-}  // namespace
 
 std::string table_csv(const Table& table, std::span<const std::string> wanted,
                       std::span<const std::string> texts) {

@@ -3,10 +3,13 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "priority/table.h"
 
 namespace priority {
+
+std::string quoted_cell(std::string_view text);
 
 /// The names and the `wanted` columns of a table, as CSV that parse_table() reads back the same.
 /// `texts` are those of `wanted` that hold text.

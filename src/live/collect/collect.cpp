@@ -13,6 +13,7 @@
 #include "io/file.h"
 #include "io/format.h"
 #include "io/output_file.h"
+#include "io/table/grants.h"
 #include "io/table/writer.h"
 #include "live/collect/conf_text.h"
 #include "live/view.h"
@@ -137,7 +138,9 @@ class Collector {
                                              (folder_ / name).string()));
       return;
     }
-    const std::string text = table_csv(**table, source.read, source.texts);
+    const std::string text = source.need == Need::kGrants
+                                 ? grants_csv((*table)->grants())
+                                 : table_csv(**table, source.read, source.texts);
     if (files_.try_emplace(name, text).first->second != text) {
       result_.warnings.push_back("the policy names two files called " + quote(name) +
                                  ", and only one is saved");

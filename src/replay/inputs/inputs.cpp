@@ -51,8 +51,8 @@ void warn_of_unused_qos(const std::vector<std::string>& options, ReplayInputs& i
 void warn_if_unmatched(const TableSource& source, const Table& table, ReplayInputs& inputs,
                        const Accounting& accounting) {
   const auto has_row = [&](const std::string& name) { return table.find_row(name).has_value(); };
-  const auto check = [&](auto slot, std::string_view kind, const std::vector<std::string>& names) {
-    if (source.slot != slot || std::ranges::any_of(names, has_row)) return;
+  const auto check = [&](Need need, std::string_view kind, const std::vector<std::string>& names) {
+    if (source.need != need || std::ranges::any_of(names, has_row)) return;
     inputs.warn(fmt::format(
         "{}: no row names {} of the trace, so the table has no effect; its first row is {}",
         source.key, kind, quote(table.names()[0])));
@@ -62,12 +62,12 @@ void warn_if_unmatched(const TableSource& source, const Table& table, ReplayInpu
   if (table.names().empty()) return;
   const Trace& trace = inputs.trace;
   if (std::ranges::none_of(accounting.associations, of_account)) {
-    check(&Tables::accounts, "an account", trace.accounts);
+    check(Need::kAccountTable, "an account", trace.accounts);
   }
-  check(&Tables::users, "a user", trace.users);
+  check(Need::kUserTable, "a user", trace.users);
   // With no such column, jobs take the default.
-  if (trace.partitions.size() > 1) check(&Tables::partitions, "a partition", trace.partitions);
-  if (trace.qos.size() > 1) check(&Tables::qos, "a QOS", trace.qos);
+  if (trace.partitions.size() > 1) check(Need::kPartitionTable, "a partition", trace.partitions);
+  if (trace.qos.size() > 1) check(Need::kQosTable, "a QOS", trace.qos);
 }
 
 using Loaded = tl::expected<void, LoadFailure>;
@@ -149,7 +149,7 @@ class InputLoader {
          table_sources(*site.policy, named.table_folder, has_accounts)) {
       const auto table = files_.table(source, named);
       if (!table) return refuse(table.error());
-      site.tables.*source.slot = *table;
+      source.in(site.tables) = *table;
       if (*table && !(*table)->remark().empty())
         inputs_.warn(source.key + ": " + (*table)->remark());
       if (*table) warn_if_unmatched(source, **table, inputs_, accounts_.accounting);

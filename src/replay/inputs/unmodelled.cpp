@@ -56,6 +56,9 @@ class UnmodelledLister {
         std::any_of(trace_.tres.begin(), trace_.tres.end(),
                     [](const auto& name) { return name.starts_with("license/"); });
     if (has_licenses || !conf_.value("Licenses").empty()) add("licenses");
+    const Policy& policy = *site_.policy;
+    if (policy.stops_jobs()) add("stopping jobs: every job runs, whatever grants and rules say");
+    if (policy.has_grants()) add("what had been used of the grants before the trace begins");
     if (!conf_.site_factor_plugin.empty() && !mentions(conf_.site_factor_plugin, "none")) {
       add("the site factor plugin");
     }

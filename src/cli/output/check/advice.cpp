@@ -118,7 +118,7 @@ bool falls_with_time(const Formula& formula, Time max_age) {
 std::string cause_of_fall(const Formula& formula, Time max_age) {
   for (const Input& input : formula.inputs()) {
     // A rank only improves as the jobs ahead of it start.
-    if (input.needs().any(Need::kUsage | Need::kRunning | Need::kLedger) ||
+    if (input.needs().any(Need::kUsage | Need::kRunning | Need::kLedger | Need::kGrants) ||
         input.variable == Variable::kGroupTotal) {
       return "as " + input.text + " changes";
     }

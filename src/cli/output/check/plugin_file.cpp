@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "analysis/grants/queue_stops.h"
 #include "live/installed_slurm.h"
 #include "priority/text.h"
 
@@ -24,10 +25,9 @@ std::optional<std::uint32_t> installed_version(const InstalledSlurm& slurm,
   return std::nullopt;
 }
 
-}  // namespace
-
-void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
-  if (!conf.whole || conf.priority_type != "priority/custom") return;
+// `name` is the file that `setting` makes Slurm load.
+void check_one_plugin(const char* path, const std::string& setting, const std::string& name,
+                      SlurmConf& conf, Caveats& caveats) {
   const InstalledSlurm slurm = find_installed_slurm(path != nullptr ? path : "/usr/bin");
   const bool is_set = !conf.value("PluginDir").empty();
   const std::string search(is_set ? conf.value("PluginDir") : slurm.plugin_dir);
@@ -49,7 +49,7 @@ void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
   // Slurm takes the first that loads.
   std::string fault;
   for (const std::string_view folder : folders) {
-    const std::string file = std::string(folder) + "/priority_custom.so";
+    const std::string file = std::string(folder) + "/" + name;
     if (access(file.c_str(), R_OK) != 0) {
       if (errno != EACCES) continue;
       return caveats.add_note("the plugin file was not checked: you may not read " +
@@ -61,17 +61,28 @@ void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
     fault = version ? printable(file) + " was built for Slurm " + format_slurm_version(*version)
                     : version.error();
   }
-  if (fault.empty()) fault = "there is no priority_custom.so in " + printable(search);
+  if (fault.empty()) fault = "there is no " + name + " in " + printable(search);
 
   const std::string version = format_slurm_version(*wanted);
   const std::string cure = "; install the plugin built for Slurm " + version;
-  if (slurm.controller.empty()) {
-    conf.warnings.push_back(
-        conf.about("PriorityType", fault + ", so sshare cannot load it on this host" + cure));
-  } else {
+  if (!slurm.controller.empty()) {
     conf.errors.push_back(conf.about(
-        "PriorityType", fault + ", so " + printable(slurm.controller) + " will not start" + cure));
+        setting, fault + ", so " + printable(slurm.controller) + " will not start" + cure));
+  } else if (setting == "PriorityType") {
+    conf.warnings.push_back(
+        conf.about(setting, fault + ", so sshare cannot load it on this host" + cure));
   }
+}
+
+}  // namespace
+
+void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
+  if (!conf.whole) return;
+  if (conf.priority_type == "priority/custom") {
+    check_one_plugin(path, "PriorityType", "priority_custom.so", conf, caveats);
+  }
+  if (names_companion(conf))
+    check_one_plugin(path, "BurstBufferType", "burst_buffer_custom.so", conf, caveats);
 }
 
 }  // namespace priority

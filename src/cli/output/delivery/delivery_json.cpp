@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "cli/output/delivery/delivery_output.h"
+#include "cli/output/grants/grant_fields.h"
 #include "cli/output/page/page.h"
 #include "io/format.h"
 
@@ -22,6 +23,7 @@ void write_real_waits(const RealWaits& waits, JsonWriter& json) {
 
 void write_delivered(const DeliveryRow& row, JsonWriter& json) {
   json.field("jobs", row.jobs).field("hours", row.hours).field("usage", row.usage);
+  json.field("refunded", row.refunded).field("granted", row.granted);
   write_real_waits(row.waits, json);
 }
 
@@ -65,6 +67,14 @@ void write_delivery(const Delivery& delivery, JsonWriter& json) {
     json.object().field("name", row.name).key("parent");
     row.depth == 0 ? json.null() : json.value(row.parent);
     write_delivered(row, json.field("shares", row.shares));
+    json.end();
+  }
+  json.end().field("ledger",
+                   delivery.ledger.empty() ? std::nullopt : std::optional(delivery.ledger));
+  json.array("grants");
+  for (const DeliveredGrant& each : delivery.grants) {
+    write_holder(each.account, each.user, json.object());
+    write_grant(each.grant, json);
     json.end();
   }
   json.end().array("sizes");

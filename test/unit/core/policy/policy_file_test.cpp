@@ -126,7 +126,7 @@ TEST_F(PolicyFile, ErrorsGiveLineColumnAndTheNearestName) {
       {"[ledger a]\nreset = montly", "line 2, column 9: reset: 'montly' is none of"},
       {"[ledger a]\nper = qos", "neither 'partition' nor 'none'"},
       {"[ledger a]\nshares = account.x", "line 2, column 10: shares: account.x: no table"},
-      {"[ledger a]\nshares = 2*account.x", "write assigned, users, account.COLUMN"},
+      {"[ledger a]\nshares = 2*account.x", "write assigned, users, grants, account.COLUMN"},
       {"age = fair_tree(gpus)\n[ledger gpu]",
        "column 17: age: unknown ledger 'gpus'; did you mean"},
       {"age = gpu\n[ledger gpu]", "fair_tree(gpu)"},

@@ -123,13 +123,15 @@ TEST(StateFile, OpensWhatAControllerOfRelease11SavedWithALedgerAndALog) {
   }
 }
 
-// The same with no slurmdbd and a ledger of CPUs, where ann ran 1,000 s and bob 1,001.
+// The same with no slurmdbd and grants of CPUs, where ann ran 1,000 s and bob 1,001, on
+// 31 December 2026.
 TEST(StateFile, OpensTheStateAndTheReceiptsThatAControllerOfRelease12Saved) {
   const UsageState usage = decode_state(fixture("version-3")).value().usage;
   const Holder ann{Holder::kUser, 20000};
   EXPECT_EQ(usage.books.main().value(ann), 10000);
   EXPECT_EQ(usage.books.main().value({Holder::kUser, 20001}), 3600);
   EXPECT_EQ(usage.books.books().at({"cpu"}).value(ann), 10000);
+  EXPECT_EQ(usage.books.book_of_day({"cpu", "", false, 20818}).value(ann), 10000);
   EXPECT_EQ(usage.log.at(0).refunds.at(0).job, "2");
 
   std::map<std::string, double> paid;

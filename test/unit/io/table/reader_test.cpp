@@ -36,7 +36,7 @@ double table_value(const std::string& bytes, std::string_view column) {
   return table ? table->value("a", column) : kMissing;
 }
 
-double day_of(int year, int month, int day) {
+double midnight_of(int year, int month, int day) {
   return static_cast<double>(midnight(year, month, day).value_or(0));
 }
 
@@ -61,7 +61,7 @@ TEST(TableReader, EverySpreadsheetFormGivesTheSameValues) {
     const auto table = table_of(form);
     ASSERT_TRUE(table) << form << ": " << table.error();
     EXPECT_EQ(table->names().size(), 1U) << form;
-    EXPECT_EQ(table->value("physics", "end_date"), day_of(2026, 3, 31)) << form;
+    EXPECT_EQ(table->value("physics", "end_date"), midnight_of(2026, 3, 31)) << form;
     EXPECT_EQ(table->value("physics", "budget"), 1234.5) << form;
   }
 }
@@ -71,12 +71,13 @@ TEST(TableReader, ReadsDatesHoweverTheyAreSpelt) {
        {"2026-03-31", "2026/3/31", "31.03.2026", "31.3.26", "31 Mar 2026", "31-MAR-26", "3/31/2026",
         "31/03/2026", "March 31st, 2026", "Tue, 31 Mar 2026", "2026-03-31T17:00:00Z", "20260331",
         "3/31/26 5:00 PM"}) {
-    EXPECT_EQ(table_value("account;end_date\na;" + date, "end_date"), day_of(2026, 3, 31)) << date;
+    EXPECT_EQ(table_value("account;end_date\na;" + date, "end_date"), midnight_of(2026, 3, 31))
+        << date;
   }
   EXPECT_EQ(table_value("account;end_date\na;Thurs 3rd of Sept. '70", "end_date"),
-            day_of(2070, 9, 3));
-  EXPECT_EQ(table_value("account,end_date\na,03.04.2026", "end_date"), day_of(2026, 4, 3));
-  EXPECT_EQ(table_value("account,end_date\na,04/04/2026", "end_date"), day_of(2026, 4, 4));
+            midnight_of(2070, 9, 3));
+  EXPECT_EQ(table_value("account,end_date\na,03.04.2026", "end_date"), midnight_of(2026, 4, 3));
+  EXPECT_EQ(table_value("account,end_date\na,04/04/2026", "end_date"), midnight_of(2026, 4, 4));
 }
 
 TEST(TableReader, TakesTheDecimalMarkFromOtherCellsOrTheSeparator) {

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/live_comparison.h"
+
+// Where the wanted tables of grants and the cluster's accounts do not meet. Each gives sentences,
+// up to about ten for a table.
+namespace priority {
+
+std::vector<std::string> stray_grants(const LiveComparison& comparison);
+
+/// The accounts that have users, and no row of their own or above.
+std::vector<std::string> accounts_with_no_grant(const LiveComparison& comparison);
+
+}  // namespace priority

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "analysis/grants/queue_stops.h"
+
+namespace priority {
+namespace {
+
+Needs needs_of_stops(const Policy& policy) {
+  Needs needs;
+  for (const LedgerRule& ledger : policy.parameters().ledgers) {
+    if (ledger.stops_jobs()) needs |= ledger.charge.needs() | Need::kGrants | Need::kGrowth;
+  }
+  for (const SiteRule& rule : policy.parameters().rules) {
+    if (rule.stops) needs |= rule.when.needs();
+  }
+  return needs;
+}
+
+}  // namespace
+
+QueueStops::QueueStops(const LiveView& view, const Setup& setup, const RankedQueue& queue)
+    : view_(view),
+      jobs_(queue.jobs()),
+      admission_(queue.snapshot()),
+      complete_(!setup.no_formulas && !needs_of_stops(setup.policy()).any(setup.unseen)) {
+  for (std::size_t at = 0; at < view.jobs.size(); ++at) {
+    const LiveJob& job = view.jobs[at];
+    if (job.het_id != 0 && job.pending()) components_[job.het_id].push_back(jobs_.all()[at]);
+  }
+}
+
+std::span<const Job> QueueStops::components_of(std::uint32_t job) const {
+  const auto found = components_.find(view_.jobs[job].het_id);
+  return found != components_.end() ? found->second : jobs_.all().subspan(job, 1);
+}
+
+std::optional<Stop> QueueStops::of_row(std::uint32_t row) const {
+  return admission_.judge(jobs_.job(row), jobs_.placement(row), components_of(view_.rows[row].job));
+}
+
+std::optional<Stop> QueueStops::of_job(std::uint32_t job) const {
+  return admission_.judge_whole(components_of(job));
+}
+
+std::vector<StopChange> changed_stops(const LiveComparison& comparison, const RankedQueue& old,
+                                      const RankedQueue& fresh, Caveats& caveats) {
+  const LiveView& view = comparison.view();
+  const Policy& running = comparison.running().policy();
+  const Policy& wanted = comparison.wanted().policy();
+  if (!running.stops_jobs() && !wanted.stops_jobs()) return {};
+  const QueueStops before(view, comparison.running(), old);
+  const QueueStops after(view, comparison.wanted(), fresh);
+  if (!before.complete() || !after.complete()) {
+    caveats.add_unseen("which jobs would be stopped or let go");
+    return {};
+  }
+  if (wanted.stops_jobs() && !names_companion(comparison.wanted().conf)) {
+    caveats.add_note("no job is really stopped without BurstBufferType=burst_buffer/custom");
+  }
+  const bool stopping_now = names_companion(view.conf);
+  std::vector<StopChange> changes;
+  for (std::uint32_t job = 0; job < view.jobs.size(); ++job) {
+    if (!view.jobs[job].pending()) continue;
+    const auto now = stopping_now ? before.of_job(job) : std::nullopt;
+    const auto then = after.of_job(job);
+    StopChange change{job, now ? now->reason(running) : "", then ? then->reason(wanted) : ""};
+    if (change.reason != change.new_reason) changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
+bool names_companion(const SlurmConf& conf) {
+  const std::string_view type = conf.value("BurstBufferType");
+  return type == "burst_buffer/custom" || type == "custom";
+}
+
+}  // namespace priority
