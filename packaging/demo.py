@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""In a throwaway cluster, a heavy user falls behind a light one. Run by `quickstart.sh demo`."""
+"""In a throwaway cluster, a heavy user falls behind a light one, or a project runs out of hours.
+
+Run by `quickstart.sh demo`.
+"""
 
 import argparse
 import os
@@ -21,6 +24,7 @@ SEPARATE_ACCOUNTS = {"physics": ["hank"], "biology": ["lena"], "geology": ["milo
 ACCOUNTS: dict[str, dict[str, list[str]]] = {
     "gpu-lab": {"vision": ["hank", "lena", "milo"]},
     "no-database": {},
+    "grants": {"physics": ["hank"], "biology": ["lena"]},
 }
 RUN_SECONDS = 6
 
@@ -39,6 +43,8 @@ def start(cluster: lab.Cluster, example: str | None) -> None:
         settings = (EXAMPLES / f"{example}.conf").read_text()
         for table in EXAMPLES.glob("*.csv"):
             shutil.copy(table, "/etc/slurm")
+        for file in EXAMPLES.glob(f"{example}.*"):
+            shutil.copy(file, cluster.dir)
     say("Starting slurmctld and a node of 64 CPUs, with "
         + (f"etc/{example}.conf:" if example else "this policy:"))
     print("\n".join(line for line in settings.splitlines() if line and not line.startswith("#")))
@@ -73,6 +79,31 @@ def tell_story(cluster: lab.Cluster, database: bool) -> None:
     first = lab.until(lambda: cluster.squeue("-n next -t RUNNING"), what="a job to start")[0]
     show(cluster, "squeue -o '%.6i %.6u %.10T %.10Q'")
     say(f"{first.user}'s job started first; hank's was submitted first.")
+
+
+def tell_of_grants(cluster: lab.Cluster) -> None:
+    table = cluster.dir / "grants.csv"
+    squeue = "squeue -o '%.6i %.6u %.8a %.8T  %r'"
+    say("physics has a tenth of a CPU-hour: just enough for six CPUs for a minute.")
+    show(cluster, f"cat {table}")
+    first = cluster.submit("hank", "-t 1 -c 6", f"sleep {RUN_SECONDS}")
+    say(f"hank runs such a job, which ends after {RUN_SECONDS} s.")
+    cluster.wait_for(first, "COMPLETED")
+    lab.until(lambda: cluster.rows("spolicy balance -nP -A physics")[0][6] == "0.0000",
+              what="the job to be charged")
+    show(cluster, "spolicy balance -A physics")
+
+    say("He submits the same job again, and lena one of her own.")
+    stopped = cluster.submit("hank", "-t 1 -c 6")
+    cluster.wait_for(cluster.submit("lena", "-t 10 -c 6"), "RUNNING")
+    lab.until(lambda: "Policy: " in cluster.run(squeue), what="hank's job to be stopped")
+    show(cluster, squeue)
+
+    say("The admin adds a row, and does nothing else.")
+    show(cluster, f"echo physics,500,,, >>{table}")
+    cluster.wait_for(stopped, "RUNNING")
+    show(cluster, squeue)
+    show(cluster, "spolicy balance -A physics")
 
 
 def open_shell(cluster: lab.Cluster) -> None:
@@ -112,7 +143,10 @@ def main() -> None:
         if accounts:
             cluster.add_accounts(accounts)
         start(cluster, arguments.example)
-        tell_story(cluster, bool(accounts))
+        if arguments.example == "grants":
+            tell_of_grants(cluster)
+        else:
+            tell_story(cluster, bool(accounts))
         if arguments.shell:
             open_shell(cluster)
     say("The cluster is gone.")

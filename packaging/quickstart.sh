@@ -10,10 +10,10 @@ On Debian 12 or 13, each command installs the tools that it lacks. Slurm, munge 
 only unpacked under build/ and run in private namespaces: the machine's own are never touched.
 Elsewhere it installs nothing, and needs --slurm-source for all but unit-test.
 
-  build                      Build build/priority_custom.so and build/spolicy.
+  build                      Build the plugin, its companion and spolicy in build/.
   demo [NAME] [--shell]      Show the plugin at work in a throwaway cluster. NAME is an example
-                             in etc/: projects, gpu-lab, institute or no-database. With --shell,
-                             stay in the cluster.
+                             in etc/: grants, projects, gpu-lab, institute or no-database. With
+                             --shell, stay in the cluster.
   dist                       Make the release tarball, which builds with no network, in build/.
   package                    Build a .deb and an .rpm in build/.
   unit-test [PYTEST...]      Run every test that needs no daemon. It needs no root either.

@@ -8,7 +8,7 @@ spolicy - check a Slurm priority policy, explain it, and try a change
 
 # SYNOPSIS
 
-*spolicy* *check*|*status*|*verify*|*shares*|*whatif* [_options_]++
+*spolicy* *check*|*status*|*verify*|*shares*|*balance*|*whatif* [_options_]++
 *spolicy explain* [_JOB_ [_OTHER_]] [_options_]++
 *spolicy quote* [_SCRIPT_] [_options_]++
 *spolicy forecast* [_USER_] [_options_]++
@@ -72,7 +72,9 @@ It warns of:
   fall; a *fairshare* formula that sshare would not show.
 - If the controller answers within three seconds: a weight that separates no
   waiting jobs, and a name in a formula or table that matches nobody, such as an
-  account with no users.
+  account with no users; the accounts that no grant covers.
+
+A policy that could stop jobs, with no companion, is an error.
 
 *--offline*
 	Ask neither the controller nor Slurm's parser. The plugin is looked for only if
@@ -225,12 +227,31 @@ in sshare. Used hours decay, as they do for Slurm; memory is in MB-hours. Under
 *--prometheus*
 	Print Prometheus text.
 
+# BALANCE
+
+Says what is left of the grants (see grants.md) and of the *GrpTRESMins* budgets
+that your jobs draw on; for root, *SlurmUser* or an operator, of all. It is at
+most a few seconds behind the jobs and the table, and does not load the queue.
+
+*-A*, *--account* _NAME_
+	This account and those below it, or with no rows of its own those above.
+
+*-u*, *--user* _NAME_; *--ledger* _NAME_
+	All that this user's jobs draw on; only this ledger.
+
+*--members*, *--all*
+	Show who used the hours; show past and coming grants too. With *-P*, either
+	gives a row for each.
+
+*--prometheus*
+	Print Prometheus text.
+
 # WHATIF
 
 Shows who would move in the live queue under other settings: the gain in rank
 (PLACES) and priority (POINTS) by job, user and account. Old and new are worked
 out for one moment. No *PrioritySiteFactorPlugin* is run, so each job keeps its
-site factor.
+site factor. It also lists the jobs that would be stopped or let go.
 
 *--after* _DURATION_
 	Look this far ahead. No job starts or arrives, and running jobs go on to their
@@ -247,7 +268,7 @@ site factor.
 	Try the shares, accounts and users of an edited *sacctmgr dump*. What it leaves
 	out stays, and its limits and QOS are not used.
 
-*--by* job|user|account
+*--by* job|user|account|stop
 	Print only this table.
 
 *--top* _N_
@@ -346,6 +367,8 @@ idle reservations, and that a trace does not say when a job was suspended.
 
 *--tres* _NAME_, *--ledger* _NAME_
 	Count this TRES, or what the receipts paid in this ledger, in place of billing.
+	A ledger adds the hours refunded. With grants, a run counts wholly in the
+	period in which it started, and the grants of the period are listed.
 
 *--html* _FILE_
 	Write one page. The heaviest 2,000 rows have charts over time. Notes for the

@@ -2,6 +2,7 @@
 # For `promtool test rules`; test_spolicy_status.py runs it.
 rule_files:
   - ../../etc/spolicy-alerts.yml
+  - ../../etc/spolicy-grant-alerts.yml
 evaluation_interval: 1m
 tests:
   - name: a healthy cluster raises nothing, nor does a short outage
@@ -66,3 +67,26 @@ tests:
       - expr: count(ALERTS{alertname="SlurmPolicyNotWatched",alertstate="firing"})
         eval_time: 17m
         exp_samples: [{value: 2}]
+
+  - name: a grant that is 80% spent, and one that ends in 14 days
+    interval: 1m
+    input_series:
+      - {series: 'spolicy_grant_hours{ledger="cpu",account="a",user="u"}', values: 100x9}
+      - {series: 'spolicy_grant_used_hours{ledger="cpu",account="a",user="u"}', values: 76+1x9}
+      - {series: 'spolicy_grant_hours{ledger="cpu",account="ended"}', values: 0x9}
+      - {series: 'spolicy_grant_used_hours{ledger="cpu",account="ended"}', values: 0x9}
+      - {series: 'spolicy_grant_end_timestamp_seconds{ledger="cpu",account="ended"}', values: 0x9}
+      - {series: 'spolicy_grant_end_timestamp_seconds{ledger="cpu",account="a",user="u"}', values: 1209840x9}
+    alert_rule_test:
+      - {alertname: SlurmGrantMostlySpent, eval_time: 3m, exp_alerts: []}
+      - {alertname: SlurmGrantEndsSoon, eval_time: 3m, exp_alerts: []}
+      - alertname: SlurmGrantMostlySpent
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: info, ledger: cpu, account: a, user: u}
+            exp_annotations: {summary: "a u has used 80% of its cpu hours."}
+      - alertname: SlurmGrantEndsSoon
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: info, ledger: cpu, account: a, user: u}
+            exp_annotations: {summary: "The cpu hours of a u end within 14 days."}

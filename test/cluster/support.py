@@ -299,7 +299,7 @@ def site_recipe(heading: str, *lines: str) -> str:
 def file_recipe(cluster: lab.Cluster, heading: str, *lines: str) -> str:
     """Settings from a recipe that names a policy file of etc/, which is used as shipped."""
     settings = recipe(heading)
-    for file in (lab.SOURCE_DIR / "etc").glob(re.findall(r"file=(\S+)policy", settings)[0] + "*"):
+    for file in (lab.SOURCE_DIR / "etc").glob(re.findall(r"file=(\S+)\.policy", settings)[0] + "*"):
         shutil.copy(file, cluster.dir)
     return policy(settings, *lines)
 

@@ -7,6 +7,7 @@ import pytest
 
 import lab
 import manual
+from grant_support import NO_ROOM, come_to, with_grants
 from support import (HOUR, Clock, all_running, eventually, finish, recalculate_now,
                      wait_for_accrual, with_base)
 
@@ -68,6 +69,25 @@ def scene_researcher(cluster):
     cluster.submit("cat", "-c64 -t1-0")
     cluster.submit("ann", "-c8 -t7-0")
     lab.until(lambda: "N/A" not in cluster.run("squeue -h -t PD -o %S"), what="backfill's plan")
+
+
+def scene_grants(cluster):
+    """Under the policy of grants.md, biology has used 3,840 hours, and its job 4 is stopped."""
+    page = (manual.TOP / "docs/grants.md").read_text()
+    rules, table = (page.split(f"```{kind}\n")[1].split("```")[0] for kind in ("ini", "csv"))
+    cluster.add_accounts(ACCOUNTS)
+    (cluster.dir / "shared").mkdir()
+    clock = Clock(cluster)
+    clock.advance_to(2031, 3, 4)
+    clock.start(with_grants(cluster, table, rules=rules, parameters=",publish_dir=shared"))
+    past = all_running(cluster, {"cat": "-c32 -t5-0:01", "ann": "-c4 -t5-0:01"})
+    clock.advance(120 * HOUR)
+    for job in past.values():
+        finish(cluster, job)
+    all_running(cluster, {"ann": "-c8 -t1-0"})
+    come_to(cluster, {cluster.submit("cat", "-c32 -t8:00:00"): NO_ROOM})
+    lab.until(lambda: "take 192" in cluster.call("spolicy balance", "ann").stdout,
+              what="the published balances")
 
 
 @pytest.mark.parametrize("page, scene", manual.pages_and_scenes(live=True))

@@ -43,7 +43,7 @@ def use(cluster, clock, hours, options):
 def test_the_manual_shows_each_policy_file_as_it_is_shipped():
     page = (lab.SOURCE_DIR / "docs/recipes.md").read_text()
     shown = re.findall(r"```ini\n([^`]*file=(\S+)\n)```\n\n.*:\n\n```ini\n([^`]*)```", page)
-    assert len(shown) == 5
+    assert len(shown) == 14
     for settings, name, text in shown:
         header = "".join(f"#   {line}\n" for line in settings.splitlines())
         assert (lab.SOURCE_DIR / "etc" / name).read_text().endswith(f"{header}\n{text}")
@@ -79,18 +79,6 @@ def test_size_patience_and_mondays(bare_cluster):
                pytest.approx([250_005_760, 1_000_000_640], abs=5))
 
 
-def test_monthly_quotas(cluster):
-    cluster.add_accounts({"climate": ["ann"], "fusion": ["bob"], "other": ["cy"]})
-    clock = started(cluster, file_recipe(cluster, "Monthly quotas"))
-    use(cluster, clock, 10, {"ann": "-c 10", "bob": "-c 20"})
-    cluster.drain()
-    jobs = [cluster.submit(user) for user in ("ann", "bob", "cy")]
-    # ann has three quarters of the month's 400 hours left; bob has spent a budget of 150.
-    eventually(lambda: column(cluster, "priority", *jobs), [pytest.approx(77500, abs=20), 1, 1])
-    clock.advance_to(YEAR, 4, 1)
-    eventually(lambda: column(cluster, "fairshare", *jobs), [100000, 0, 0])
-
-
 def test_quotas_that_carry_over(cluster):
     cluster.add_accounts({"climate": ["ann"], "fusion": ["bob"]})
     partitions = "PartitionName=main Nodes=ALL Default=YES\nPartitionName=shut Nodes=ALL State=DOWN"
@@ -105,18 +93,6 @@ def test_quotas_that_carry_over(cluster):
     eventually(lambda: column(cluster, "qos", *jobs), [0, 0])
     clock.advance_to(YEAR, 5, 1)
     eventually(lambda: column(cluster, "qos", *jobs), [1_000_000, 1_000_000])
-
-
-def test_separate_cpu_and_gpu_awards(cluster):
-    cluster.add_accounts({"climate": ["ann"], "fusion": ["bob"]})
-    clock = started(cluster, file_recipe(cluster, "Separate CPU and GPU awards"))
-    # ann uses 3/4 of the CPUs with 9/10 of their shares, and 1/4 of the GPUs with 1/10.
-    use(cluster, clock, 1, {"ann": "-c 3", "bob": "-c 1"})
-    use(cluster, clock, 1, {"ann": "-c 60 --gres=gpu:1", "bob": "-c 1 --gres=gpu:3"})
-    cluster.drain()
-    jobs = [cluster.submit(user, options) for options in ("", "--gres=gpu:1")
-            for user in ("ann", "bob")]
-    eventually(lambda: column(cluster, "fairshare", *jobs), [6667, 3333, 3333, 6667])
 
 
 def test_discounts(cluster):

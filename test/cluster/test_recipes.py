@@ -41,18 +41,6 @@ def test_deadline(bare_cluster):
     eventually(lambda: column(cluster, "site", *jobs), pytest.approx([0, 7500, 0], abs=5))
 
 
-def test_budget_left(cluster):
-    cluster.add_accounts({"physics": ["ann", "bob"], "biology": ["cy"], "geology": ["di"]})
-    cluster.set_usage({("physics", "ann"): 250 * HOUR, ("biology", "cy"): 500 * HOUR})
-    cluster.write("/etc/slurm/budgets.csv", recipe("Budget left", "csv"))
-    clock = Clock(cluster).start(policy(recipe("Budget left")), slurmd=False)
-    cluster.drain()
-    jobs = [cluster.submit(user) for user in ("ann", "bob", "cy", "di")]
-    eventually(lambda: column(cluster, "fairshare", *jobs), [7500, 7500, 0, 0])
-    clock.advance(93 * DAY)
-    eventually(lambda: column(cluster, "fairshare", *jobs), [10000, 10000, 10000, 0])
-
-
 def test_no_flooding(bare_cluster):
     cluster = bare_cluster
     cluster.start(policy(recipe("No flooding")), slurmd=False)
