@@ -11,6 +11,7 @@ import asking_bench
 import big_queue
 import busy_bench
 import controller_bench
+import grants_bench
 import lab
 import ledger_bench
 import order_bench
@@ -24,7 +25,7 @@ SIZES = {
     "running": Size(100_000, 10_000, running=10_000),
     "1m": Size(1_000_000, 50_000),
 }
-TIMED = {"busy": busy_bench.run, "ledgers": ledger_bench.run}
+TIMED = {"busy": busy_bench.run, "ledgers": ledger_bench.run, "grants": grants_bench.run}
 COUNTED = {"order": order_bench.run, "saving": saving_bench.run, "rebuild": rebuild_bench.run,
            "asking": asking_bench.run}
 CLUSTERS = (*TIMED, *COUNTED)
