@@ -45,9 +45,9 @@ std::string_view advice_for(Match::Grade grade) {
 }
 
 template <class Group, class Name>
-std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const Name& name_of,
-                                     const Averaged<Metrics>& base, const Averaged<Metrics>& other,
-                                     std::size_t runs) {
+std::vector<WaitChange> changes_among(std::vector<Group> Metrics::*groups, const Name& name_of,
+                                      const Averaged<Metrics>& base, const Averaged<Metrics>& other,
+                                      std::size_t runs) {
   const auto wait_of = [&](const Averaged<Metrics>& metrics, std::size_t at) {
     return Averaged<double>{(metrics.mean.*groups)[at].summary.mean_wait,
                             (metrics.spread.*groups)[at].summary.mean_wait};
@@ -56,36 +56,41 @@ std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const 
   for (std::size_t at = 0; at < (other.mean.*groups).size(); ++at) {
     later.emplace(name_of((other.mean.*groups)[at]), wait_of(other, at));
   }
-  std::vector<WaitChange> losers;
+  std::vector<WaitChange> changes;
   for (std::size_t at = 0; at < (base.mean.*groups).size(); ++at) {
     const Group& group = (base.mean.*groups)[at];
     const Averaged<double> before = wait_of(base, at);
     const auto after = later.find(name_of(group));
-    if (after == later.end() || after->second.mean <= before.mean) continue;
-    losers.push_back({after->first, group.summary.jobs, before.mean, after->second.mean,
-                      differ_beyond_noise(before, after->second, runs)});
+    if (after == later.end()) continue;
+    changes.push_back({after->first, group.summary.jobs, before.mean, after->second.mean,
+                       differ_beyond_noise(before, after->second, runs)});
   }
-  std::stable_sort(losers.begin(), losers.end(), [](const WaitChange& a, const WaitChange& b) {
-    return a.after - a.before > b.after - b.before;
-  });
-  return losers;
+  return changes;
 }
 
 template <class Group, class Name>
-std::vector<WaitChange> losers_among(std::vector<Group> Metrics::*groups, const Name& name_of,
-                                     const ReplayOutcome& base, const ReplayOutcome& other) {
+std::vector<WaitChange> changes_among(std::vector<Group> Metrics::*groups, const Name& name_of,
+                                      const ReplayOutcome& base, const ReplayOutcome& other) {
   const std::size_t runs = std::min(base.runs, other.runs);
-  auto losers = losers_among(groups, name_of, base.metrics, other.metrics, runs);
+  auto changes = changes_among(groups, name_of, base.metrics, other.metrics, runs);
   for (const auto& [before, after] : on_resized(base, other)) {
     std::map<std::string, double> again;
-    for (WaitChange& each : losers_among(groups, name_of, before, after, runs)) {
+    for (WaitChange& each : changes_among(groups, name_of, before, after, runs)) {
       again.emplace(std::move(each.name), each.after - each.before);
     }
-    for (WaitChange& each : losers) {
+    for (WaitChange& each : changes) {
       each.beyond_spread &= holds_again(each.after - each.before, again[each.name]);
     }
   }
-  return losers;
+  return changes;
+}
+
+std::vector<WaitChange> losers_among(std::vector<WaitChange> changes) {
+  std::erase_if(changes, [](const WaitChange& each) { return each.after <= each.before; });
+  std::stable_sort(changes.begin(), changes.end(), [](const WaitChange& a, const WaitChange& b) {
+    return a.after - a.before > b.after - b.before;
+  });
+  return changes;
 }
 
 void name_losers(const std::vector<WaitChange>& losers, std::string_view kind,
@@ -223,14 +228,22 @@ std::string describe_losers(const ReplayOutcome& base, const ReplayOutcome& othe
   return named.empty() ? "" : "The mean wait rises most for " + join(named, "; ") + ".";
 }
 
-std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other) {
+std::vector<WaitChange> changes_by_account(const ReplayOutcome& base, const ReplayOutcome& other) {
   const auto key = [](const AccountSummary& account) { return account.name; };
-  return losers_among(&Metrics::accounts, key, base, other);
+  return changes_among(&Metrics::accounts, key, base, other);
+}
+
+std::vector<WaitChange> changes_by_size(const ReplayOutcome& base, const ReplayOutcome& other) {
+  const auto key = [](const SizeSummary& size) { return size.name(); };
+  return changes_among(&Metrics::sizes, key, base, other);
+}
+
+std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other) {
+  return losers_among(changes_by_account(base, other));
 }
 
 std::vector<WaitChange> which_sizes_lose(const ReplayOutcome& base, const ReplayOutcome& other) {
-  const auto key = [](const SizeSummary& size) { return size.name(); };
-  return losers_among(&Metrics::sizes, key, base, other);
+  return losers_among(changes_by_size(base, other));
 }
 
 }  // namespace priority::replay

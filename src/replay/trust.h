@@ -57,6 +57,9 @@ struct WaitChange {
   bool beyond_spread = false;  ///< and on the resized machines too
 };
 
+std::vector<WaitChange> changes_by_account(const ReplayOutcome& base, const ReplayOutcome& other);
+std::vector<WaitChange> changes_by_size(const ReplayOutcome& base, const ReplayOutcome& other);
+
 /// The accounts that wait longer under `other`, the greatest loss first.
 std::vector<WaitChange> who_loses(const ReplayOutcome& base, const ReplayOutcome& other);
 /// Likewise the sizes of job. They can lose even if every account gains.

@@ -47,6 +47,16 @@ def test_a_difference_must_hold_on_a_resized_machine(folder, machine, jobs, name
     assert ("rises most" in output) == names_a_loser
 
 
+@pytest.mark.parametrize("slim, holds", [(2, False), (10, True)])
+def test_an_accounts_change_must_hold_there_too(folder, slim, holds):
+    compare(folder, [("first", 1, 100), ("wide", 4, 100), ("slim", 1, slim)])
+    _, small = folder.json("simulate", "trace", "--cpus=100", "--conf=fifo.conf",
+                           "--conf=small.conf")["policies"]
+    assert {row["account"]: row["beyond_spread"]["mean_wait"] for row in small["accounts"]} == {
+        "first": False, "wide": holds, "slim": holds}
+    assert [row["beyond_spread"]["mean_wait"] for row in small["sizes"]] == [holds, holds]
+
+
 def test_a_poor_match_says_what_the_trace_shows(folder):
     # ann waits three hours on an empty machine. bob waits one, while she has 6 of its 10 CPUs.
     folder.write("trace", "JobID|User|Submit|Start|ElapsedRaw|NCPUS\n"

@@ -2,6 +2,7 @@
 #include "cli/output/replay/outcome_json.h"
 
 #include <cmath>
+#include <set>
 
 namespace priority {
 namespace {
@@ -28,20 +29,38 @@ void write_agreement(const replay::Agreement& agreement, JsonWriter& json) {
       .field("correlation", agreement.correlation);
 }
 
-void write_groups(const replay::ReplayOutcome& outcome, JsonWriter& json) {
+std::set<std::string> really_changed(std::span<const replay::WaitChange> changes) {
+  std::set<std::string> names;
+  for (const replay::WaitChange& each : changes) {
+    if (each.beyond_spread) names.insert(each.name);
+  }
+  return names;
+}
+
+void write_groups(const replay::ReplayOutcome& outcome, const replay::ReplayOutcome* base,
+                  JsonWriter& json) {
   const auto& [mean, spread] = outcome.metrics;
+  std::set<std::string> changed;
+  const auto write_verdict = [&](const std::string& name) {
+    if (base != nullptr)
+      json.object("beyond_spread").field("mean_wait", changed.contains(name)).end();
+  };
+  if (base != nullptr) changed = really_changed(changes_by_account(*base, outcome));
   json.array("accounts");
   for (std::size_t i = 0; i < mean.accounts.size(); ++i) {
     const replay::AccountSummary& account = mean.accounts[i];
     json.object().field(outcome.workload->has_accounts ? "account" : "user", account.name);
     write_with_spread(account.summary, spread.accounts[i].summary, json);
+    write_verdict(account.name);
     json.field("usage", account.usage).field("shares", account.shares).end();
   }
+  if (base != nullptr) changed = really_changed(changes_by_size(*base, outcome));
   json.end().array("sizes");
   for (std::size_t i = 0; i < mean.sizes.size(); ++i) {
     const replay::SizeSummary& size = mean.sizes[i];
     json.object().field("min_cpus", size.min_cpus).field("max_cpus", size.max_cpus);
     write_with_spread(size.summary, spread.sizes[i].summary, json);
+    write_verdict(size.name());
     json.end();
   }
   json.end();
@@ -76,7 +95,7 @@ void write_outcome(const replay::ReplayOutcome& outcome, JsonWriter& json,
   for (const auto& [key, value] : describe_settings(outcome.policy->settings())) {
     json.field(key, value);
   }
-  write_groups(outcome, json.end());
+  write_groups(outcome, base, json.end());
   json.key("recorded");
   if (!outcome.recorded) {
     json.null();

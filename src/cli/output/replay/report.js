@@ -21,7 +21,7 @@ function label(policy) {
   return [swatch, policy.name];
 }
 
-// Whether `key` differs between two sets of figures by more than their spreads.
+// Whether `key` differs between two sets of figures. Only fairness comes with no verdict.
 const differs = (one, other, key) => one.beyond_spread?.[key] ??
   Math.abs(one[key] - other[key]) > data.noise_factor * (one.spread[key] + other.spread[key]);
 
@@ -42,6 +42,7 @@ function compared(figures, before, key, format, higherIsBetter = false) {
 const waitOf = (policy, name) => policy.byName.get(name)?.mean_wait;
 const spreadOf = (policy, name) => policy.byName.get(name)?.spread.mean_wait ?? 0;
 const changeOf = (policy, name) => waitOf(policy, name) - waitOf(base, name) || 0;
+const reallyChanges = (policy, name) => policy.byName.get(name)?.beyond_spread.mean_wait;
 const noiseOf = (policy, name) => data.noise_factor * (spreadOf(policy, name) + spreadOf(base, name));
 
 function writeTrust() {
@@ -62,7 +63,7 @@ function writeFindings() {
       `${count(base.cpus)} CPUs.`;
   for (const policy of others) {
     const moved = (sign) => base.accounts.filter(({[noun]: name, mean_wait: wait}) =>
-      sign * changeOf(policy, name) > Math.max(1, 0.05 * wait, noiseOf(policy, name))).length;
+      reallyChanges(policy, name) && sign * changeOf(policy, name) > Math.max(1, 0.05 * wait)).length;
     byId('findings').append(element('p', [
       element('strong', policy.name), policy.comparison.slice(policy.name.length),
       ` Of ${base.accounts.length} ${noun}s, the mean wait clearly falls for ${moved(-1)} and `,

@@ -131,7 +131,7 @@ void print_losses(const char* heading, std::span<const replay::WaitChange> losse
   TextTable table({heading, "JOBS", "MEAN_WAIT", "BECOMES", "<"});
   for (const replay::WaitChange& loss : losses.first(std::min(losses.size(), kMostLosers))) {
     table.add({loss.name, std::to_string(loss.jobs), format_span(loss.before),
-               format_span(loss.after), loss.beyond_spread ? "" : "(within the spread)"});
+               format_span(loss.after), loss.beyond_spread ? "" : "(no clear change)"});
   }
   table.print(call);
   if (losses.size() > kMostLosers) {
