@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "priority/settings.h"
+
 namespace priority::replay {
 
 History::History(const Workload& workload) {
@@ -45,6 +47,13 @@ void History::add_usage(const Workload& workload, const Schedule& schedule) {
     }
   }
   for (auto& step : billed_) step = subtree_totals(tree, step);
+}
+
+std::vector<double> History::hours() const {
+  std::vector<double> values;
+  values.reserve(billed_.size());
+  for (const auto& step : billed_) values.push_back(step[0] / kSecondsInHour);
+  return values;
 }
 
 std::vector<double> History::usage(std::uint32_t account) const {

@@ -22,6 +22,8 @@ class History {
   [[nodiscard]] Time start_of(std::size_t step) const {
     return begin_ + static_cast<Time>(step) * step_;
   }
+  /// The billing of all jobs in each step, in hours.
+  [[nodiscard]] std::vector<double> hours() const;
   /// The account's part of all billing in each step; missing where nothing ran.
   [[nodiscard]] std::vector<double> usage(std::uint32_t account) const;
   /// The mean fair-share factor of its users that have jobs, early in each step.

@@ -94,7 +94,9 @@ def test_the_page_of_simulate(folder):
         assert "the account project" in policy["who_loses"] and policy["who_loses"] in findings
     assert all("small.conf" in sheet for sheet in sheets if len(re.findall("project", sheet)) > 30)
     printed = "".join(sheets)
-    assert "Fairness" in printed and "5–16" in printed
+    assert "Fairness" in printed and "5–16" in printed and "Part of all usage" in printed
+    # 500 arrivals, a second apart, make 48 steps of 11 s.
+    assert "in billing-hours for each 11s" in printed
     # Whoever waited under the first policy has a change in each of the last two columns.
     whole = set(re.findall(r"(project\d+) .*% .*% .*[≈%].*[≈%]$", printed, re.M))
     assert whole == {row["account"] for row in result["accounts"] if row["mean_wait"] > 0}

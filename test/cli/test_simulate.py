@@ -160,7 +160,7 @@ def test_the_report_draws_offline_and_names_stay_text(folder, confs):
     assert "default-src 'none'" in source
 
     browser = folder.render("page.html")
-    assert '<body data-charts="8">' in browser.stdout, browser.stderr
+    assert '<body data-charts="9">' in browser.stdout, browser.stderr
     assert "<title>Priority policies, replayed</title>" in browser.stdout
     page, scripts = re.subn(r"<script\b[^>]*>(/\*!|\s|\{).*?</script>", "", browser.stdout,
                             flags=re.S)

@@ -101,7 +101,7 @@ def test_the_report_shows_the_match_and_the_spreads(folder):
     folder.write("site/slurm.conf", MACHINE + "Licenses=matlab:1\n")
     folder.run("simulate", "site", "--report=page.html")
     page = folder.render("page.html").stdout
-    assert '<body data-charts="5">' in page and '<div id="trust" class="close">' in page
+    assert '<body data-charts="6">' in page and '<div id="trust" class="close">' in page
     assert "<li>licenses</li>" in page and "<small>±&nbsp;" in page
 
 

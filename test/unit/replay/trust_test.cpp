@@ -17,6 +17,18 @@ using testing::HasSubstr;
 constexpr const char* kFairNode =
     "NodeName=n CPUs=4\nPriorityWeightFairshare=1000\nPriorityDecayHalfLife=10\n";
 
+TEST(History, AddsUpAllUsageInEachStep) {
+  // The last arrival makes steps of an hour.
+  const SlurmScene scene{"NodeName=n CPUs=4\n",
+                         {{.run = 5400, .start = 0}, {.submit = 172799, .start = 172799}}};
+  const ReplayInputs inputs = scene.load();
+  const Workload& workload = inputs.policies[0].workload;
+  History history(workload);
+  history.add_usage(workload, as_recorded(workload));
+  const std::vector<double> hours = history.hours();
+  EXPECT_EQ(std::tuple(hours[0], hours[1], hours[2]), std::tuple(4, 2, 0));
+}
+
 TEST(Beginning, AFolderStartsWithTheJobsThenRunning) {
   const SlurmScene scene{"NodeName=n CPUs=4\n",
                          {{.run = 500, .start = 700}, {.submit = 1010, .start = 1200}},

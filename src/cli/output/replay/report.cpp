@@ -22,7 +22,8 @@ void write_history(const replay::ReplayOutcome& outcome, const replay::History& 
   for (std::size_t step = 0; step < replay::History::kSteps; ++step) {
     json.value(format_time(history.start_of(step)));
   }
-  json.end().array("accounts");
+  json.end().field("step", history.start_of(1) - history.start_of(0));
+  json.field("hours", history.hours()).array("accounts");
   const auto& accounts = outcome.metrics.mean.accounts;
   for (const auto& account :
        std::span(accounts).first(std::min(accounts.size(), kChartedAccounts))) {

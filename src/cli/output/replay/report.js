@@ -84,7 +84,7 @@ function writeOverview() {
     ['95th percentile', 'p95_wait', span], ['Worst', 'max_wait', span],
     ['Slowdown', 'mean_bounded_slowdown', (value) => value.toFixed(2)],
     ['Utilisation', 'utilization', percent, true],
-    ['Fairness', 'fairness', (value) => value.toFixed(2), true]];
+    ['Fairness', 'fairness', (value) => value.toFixed(3), true]];
   const rows = policies.map((policy) => [label(policy),
     ...figures.map(([, ...how]) => compared(policy, base, ...how))]);
   if (base.recorded) {
@@ -212,14 +212,36 @@ function drawSizes() {
     ...policies.map((policy) => compared(sized(policy, size), size, 'mean_wait', span))]));
 }
 
+const stepLabels = base.history.times.map((time, _, all) =>
+  all.length * base.history.step > 4 * 86400 ? time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
+const line = (text, colour, values) => ({
+  label: text, borderColor: colour, backgroundColor: colour, data: values, borderWidth: 1.5,
+  pointRadius: 0, spanGaps: true});
+
+const drawOverTime = (canvas, datasets, top, style) => new Chart(canvas, {
+  type: 'line',
+  data: {labels: stepLabels, datasets},
+  options: {
+    interaction: {mode: 'index', intersect: false},
+    plugins: {legend: {position: 'bottom'}},
+    scales: {
+      x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
+      y: {min: 0, suggestedMax: top, ticks: {maxTicksLimit: 5, format: {
+        style, minimumFractionDigits: 0, maximumFractionDigits: 2}}}}},
+});
+
+function drawAll() {
+  byId('all-title').textContent = `All usage, in billing-hours for each ${span(base.history.step)}`;
+  drawOverTime(byId('all'), policies.map(
+      (policy) => line(briefName(policy), policy.colour, policy.history.hours)), 0, 'decimal');
+}
+
 let panels = [];
 
 function drawHistory() {
   const measure = byId('measure').value;
   const first = Number(byId('page').value);
-  const times = base.history.times;
-  const long = Date.parse(times.at(-1)) - Date.parse(times[0]) > 4 * 86400e3;
-  const labels = times.map((time) => long ? time.slice(0, 10) : time.slice(5, 16).replace('T', ' '));
+  byId('measured').textContent = byId('measure').selectedOptions[0].text;
   for (const chart of panels) chart.destroy();
   byId('history').replaceChildren();
   const drawn = found(base.history.accounts).slice(first, first + PANELS);
@@ -233,27 +255,13 @@ function drawHistory() {
     canvas.setAttribute('role', 'img');
     canvas.setAttribute('aria-label', `Fair share of ${shown(name)} over time`);
     byId('history').append(element('div', [element('h3', name), element('div', canvas, 'chart')]));
-    const line = (text, colour, values) => ({
-      label: text, borderColor: colour, backgroundColor: colour, data: values, borderWidth: 1.5,
-      pointRadius: 0, spanGaps: true});
     const datasets = policies.map((policy) => line(briefName(policy), policy.colour,
         valuesOf(policy, name)));
     if (measure === 'usage') {
-      const shares = labels.map(() => base.byName.get(name).shares);
+      const shares = stepLabels.map(() => base.byName.get(name).shares);
       datasets.push({...line(sharesName, '#1c2530', shares), borderDash: [4, 4], borderWidth: 1});
     }
-    return new Chart(canvas, {
-      type: 'line',
-      data: {labels, datasets},
-      options: {
-        interaction: {mode: 'index', intersect: false},
-        plugins: {legend: {position: 'bottom'}},
-        scales: {
-          x: {grid: {display: false}, ticks: {maxTicksLimit: 3, maxRotation: 0}},
-          y: {min: 0, suggestedMax: top, ticks: {maxTicksLimit: 5, format: {
-            style: measure === 'usage' ? 'percent' : 'decimal', minimumFractionDigits: 0,
-            maximumFractionDigits: 2}}}}},
-    });
+    return drawOverTime(canvas, datasets, top, measure === 'usage' ? 'percent' : 'decimal');
   });
 }
 
@@ -300,6 +308,7 @@ writeOverview();
 drawCharts(() => {
   drawMatch();
   drawWinners();
+  drawAll();
   offerHistory();
   onSearch(offerHistory);
 });
