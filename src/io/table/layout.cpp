@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "io/dates.h"
 #include "priority/text.h"
 
 namespace priority {
@@ -77,15 +78,18 @@ bool holds_no_names(std::string_view text, const TableLayout& layout) {
   });
   bool counts = true;
   bool spaced = true;
+  bool dated = true;
   for (std::size_t row = 0; row < std::min(cells.size(), kRowsToSample); ++row) {
     // Longer numbers may be projects, and those may be accounts.
     const bool short_number = cells[row].size() <= 3 && parse_number(cells[row]);
     counts &= cells[row] == std::to_string(cells[0] == "0" ? row : row + 1) ||
               (headed_as_counter && short_number);
     spaced &= cells[row].find(' ') != std::string::npos;
+    const DateReadings date = read_date_text(cut_at_time_of_day(cells[row]).first);
+    dated &= date.day_first || date.month_first;
   }
   std::ranges::sort(cells);
-  return counts || spaced || std::ranges::adjacent_find(cells) != cells.end();
+  return counts || spaced || dated || std::ranges::adjacent_find(cells) != cells.end();
 }
 
 // `No.,account,boost` means its second column. `project,account,boost` may mean either, and keeps

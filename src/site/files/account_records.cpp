@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "site/files/account_records.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "io/table/cell.h"
 #include "priority/text.h"
 
 namespace priority::site {
@@ -100,6 +103,16 @@ class AssociationBuilder {
 }  // namespace
 
 Result<void> AccountRecords::check(const RecordValues& values) {
+  // Slurm writes these whole, so a spreadsheet has grouped the digits of 9.000.
+  for (const char* key : {"fairshare", "priority", "rawusage"}) {
+    const auto found = values.find(key);
+    if (found == values.end()) continue;
+    const auto [with_point, with_comma] = read_numeral(found->second);
+    if (with_point && with_comma && with_point != with_comma) {
+      return failure(
+          fmt::format("{} {} is ambiguous; write it with no separator", key, quote(found->second)));
+    }
+  }
   for (const auto& number : {record_shares(values), record_number(values, "priority", 0),
                              record_number(values, "usagefactor", 1)}) {
     if (!number) return failure(number.error());

@@ -131,6 +131,7 @@ TEST(TableReader, AFirstColumnThatCannotHoldNamesYieldsToTheOneHeadedSo) {
   for (const std::string text :
        {"No.,account,boost\n1,bio,0.5\n2,chem,1\n", "Nr,Account Name,boost\n7,bio,0.5\n3,chem,1\n",
         "id,account,boost\n0,bio,0.5\n1,chem,1\n", "school,account,boost\nsci,bio,0.5\nsci,law,1",
+        "end,account,boost\n2026-12-31,bio,0.5\n5/1/2026,chem,1\n",
         "PI,account,boost\nAnn Lee,bio,0.5\nBob Ng,chem,1\n"}) {
     EXPECT_EQ(accounts(text).value("bio", "boost"), 0.5) << text;
     EXPECT_EQ(accounts(text).remark(), "") << text;
