@@ -86,7 +86,9 @@ def start_site(cluster, cases):
     qos = [owner_name(number, owner) for number in cases for owner in ("qos", "partition")]
     cluster.sacctmgr(f"add qos {','.join(qos)},favoured,preemptor")
     cluster.sacctmgr("modify qos favoured set Priority=10")
-    cluster.sacctmgr("modify qos preemptor set Preempt=favoured")
+    # With no priority it would follow the jobs that follow `favoured`, and Slurm's sort of such a
+    # circle may put any of them first.
+    cluster.sacctmgr("modify qos preemptor set Preempt=favoured Priority=5")
     cluster.load("Parent - 'root'\n"
                  "User - 'ann':DefaultAccount='root':QOS='normal,favoured,preemptor'\n"
                  + "".join(f"Parent - 'root'\nAccount - 'parent{n}'\nParent - 'parent{n}'\n"
