@@ -9,7 +9,9 @@ if(CPACK_GENERATOR STREQUAL DEB)
   if(CPACK_PRIORITY_SHLIBS)  # CPack has no variable for this program's options
     set(SHLIBDEPS_EXECUTABLE dpkg-shlibdeps -L${CPACK_PRIORITY_SHLIBS})
   endif()
-  file(REMOVE ${doc}/docs/COPYING)  # Debian has it in /usr/share/common-licenses
+  file(RELATIVE_PATH licence ${CPACK_PACKAGING_INSTALL_PREFIX}/share/doc/${CPACK_PACKAGE_NAME}/docs
+       /usr/share/common-licenses/GPL-2)
+  file(CREATE_LINK ${licence} ${doc}/docs/COPYING SYMBOLIC)  # Debian wants no second copy
   string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
   file(WRITE ${doc}/changelog.Debian "\
 ${CPACK_PACKAGE_NAME} (${CPACK_DEBIAN_PACKAGE_VERSION}-1) local; urgency=low

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 import lab
+import manual
 from installing import as_on_a_head_node, copy_checks, slurm_version
 
 QUICKSTART = "packaging/quickstart.sh"
@@ -38,6 +39,7 @@ def test_the_deb_runs_in_a_clean_root(run, deb, build, scratch):
     run(*install, "/tmp/plugin.deb")
     assert "PriorityType" not in run(*enter, "sh", "-c", "cat /etc/slurm/* 2>&1 || true")
     assert run(*enter, "spolicy", "--version").startswith("spolicy")
+    assert manual.broken_links(root / "usr/share/doc/slurm-priority-custom") == []
 
     run(*install, "slurmctld", "slurmd", "slurmdbd", "mariadb-server-core", "mariadb-client-core",
         "python3-pytest", "iproute2")
