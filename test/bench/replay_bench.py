@@ -101,6 +101,13 @@ def scaling(folder: Path) -> None:
             (job // 100, draw.randint(60, 3600), draw.choice(sizes), draw.randint(1, users))
             for job in range(count)])
 
+    def strangers(count: int) -> Path:
+        path = folder / "strangers.txt"
+        path.write_text("JobID|User|Account|Submit|ElapsedRaw|TimelimitRaw|NCPUS\n" + "".join(
+            f"{job}|u{job}|a{job}|{1700000000 + 30 * job}|{draw.randint(60, 600)}|10|"
+            f"{draw.choice([1, 2, 4, 8])}\n" for job in range(1, count + 1)))
+        return path
+
     year = 360 * 86400
     calm = write_swf(folder / "calm.swf", [(0, year, 32, 1), (1, year // 2, 64, 1),
                                            (2, year // 2, 64, 2), (3, year, 8, 1)])
@@ -114,6 +121,11 @@ def scaling(folder: Path) -> None:
         for count in 1000, 10000:
             report_speed(f"{name}, all waiting at once, nearly all unlike",
                          deep(count, range(1, 65), 200), *options)
+        for count in 6000, 60000:
+            trace = strangers(count)
+            report_speed(f"{name}, an account for each job", trace, *options)
+            report_speed(f"{name}, the same with no fair share", trace, *options,
+                         "--set=PriorityWeightFairshare=0")
 
 
 def report_agreement(name: str, results: Sequence[dict[str, Any]]) -> None:
