@@ -27,7 +27,7 @@ struct BookName {
   /// Not 0 for a day of DailyUsage, which is a book only in a valuation or a difference.
   Day day = 0;
 
-  auto operator<=>(const BookName&) const = default;
+  auto operator<=>(const BookName&) const = default;  // NOLINT(modernize-use-nullptr): no 0 here
 };
 using BookSet = std::map<BookName, Book>;
 

@@ -135,6 +135,7 @@ Status dispatch(int argc, char** argv) {
   std::string policy;
   auto commands = all_commands();
   std::vector<const CLI::App*> parsers;
+  parsers.reserve(commands.size());
   for (const auto& command : commands) {
     parsers.push_back(declare(command->syntax(), app, call, policy));
   }

@@ -25,7 +25,8 @@ Result<void> read_past_settings(const site::SiteReader& reader, SitePast& past) 
 
 }  // namespace
 
-Result<SitePast> load_past(site::SiteFiles files) {
+Result<SitePast> load_past(const site::SiteFiles& given) {
+  site::SiteFiles files = given;
   files.reading.as_recorded = true;
   const auto reader = site::SiteReader::open(files);
   if (!reader) return failure(reader.error());

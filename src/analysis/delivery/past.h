@@ -38,6 +38,6 @@ struct SitePast {
 
 /// Reads the trace, shares and settings that `files` name. Faults in a slurm.conf that they do
 /// not name become notes.
-Result<SitePast> load_past(site::SiteFiles files);
+Result<SitePast> load_past(const site::SiteFiles& given);
 
 }  // namespace priority

@@ -32,7 +32,7 @@ Result<void> Bookkeeper::change(const UsageRequest& request) {
     usage_ = std::move(before);
     throw;
   }
-  if (const auto saved = store_.commit(); !saved) {
+  if (auto saved = store_.commit(); !saved) {
     usage_ = std::move(before);
     return saved;
   }
