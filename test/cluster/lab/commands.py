@@ -11,8 +11,10 @@ from . import services
 from .installation import installation
 from .waiting import until
 
-# For a moment after a job is submitted or split, Slurm may refuse to update it.
-_BUSY = re.compile("the DB index is being set|Resource temporarily unavailable for job")
+# For a moment after a job is submitted or split, Slurm may refuse to update it. With no slurmdbd,
+# it also takes whatever an earlier system call left in errno for the failure of an update.
+_BUSY = re.compile("the DB index is being set|"
+                   "(Resource temporarily unavailable|Interrupted system call) for job")
 
 
 class CommandError(RuntimeError):
