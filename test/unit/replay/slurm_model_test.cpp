@@ -223,7 +223,7 @@ TEST(SchedulerSettings, AreCorrectedAsSlurmCorrectsThem) {
   const auto read = [](const std::string& text) {
     SlurmConf conf;
     conf.values.set("SchedulerParameters", text);
-    return SchedulerSettings::read(conf);
+    return site::SchedulerSettings::read(conf);
   };
   EXPECT_EQ(read("bf_max_job_user=5").bf_max_job_user, 5);
   EXPECT_EQ(read("bf_max_job_user=5,bf_max_job_assoc=9").bf_max_job_user, 0);
