@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Stopping jobs, at Slurm's period of five minutes. Expected values are worked out by hand."""
 
+import math
+import re
+
 import pytest
 
 import lab
 from grant_support import (CPU_GRANTS, GATE, MEMBERS, NO_GRANT, NO_ROOM, come_to, fates, hours,
                            problems, with_grants)
-from support import (HOUR, Clock, eventually, finish, jobs_saved, running, wait_for_accrual)
+from support import (HOUR, Clock, column, eventually, finish, jobs_saved, recalculated, running,
+                     wait_for_accrual)
 from usage_support import change
 
 TEN_HOURS = "account,hours\nphysics,10\n"
@@ -89,6 +93,43 @@ def test_a_cost_is_of_all_that_the_job_can_be_given(make_cluster):
     eventually(lambda: hours(site, "ann", "reserved"), pytest.approx(6, abs=0.1))
     assert "CPU count per node can not be satisfied" in site.call(
         "sbatch -t60 -c9 --wrap true", "ann").stderr
+
+
+def test_no_request_is_given_more_than_its_cost_allowed_for(make_cluster):
+    node = "Sockets=2 CoresPerSocket={} ThreadsPerCore=2 RealMemory={} Gres=gpu:{}"
+    site = make_cluster(nodes={"n1": node.format(2, 32768, 2), "n2": node.format(4, 65536, 4)})
+    site.add_accounts(MEMBERS)
+    site.start(with_grants(
+        site, "", "PartitionName=main Nodes=ALL Default=YES",
+        "PartitionName=lean Nodes=ALL MaxMemPerCPU=2048",
+        "PartitionName=gpu Nodes=ALL DefCpuPerGPU=3 DefMemPerGPU=5000",
+        "PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE",
+        parameters=",calc_period=1s",
+        rules="site = cost(cpu) / time_limit * 1e6 + cost(other) / time_limit\n[ledger cpu]\n"
+              "charge = cpus\n[ledger other]\ncharge = 1000 * ceil(mem_gb) + 10 * gpus + nodes"))
+    site.drain()
+    requests = [
+        "", "-c3", "-n5", "-n3 -c3", "-N2", "-N1-2 -c3", "-N2 --ntasks-per-node=3", "--mincpus=5",
+        "--exclusive", "--exclusive -n9", "-p whole -N2", "-N1 --mem=0", "-n3 --mem=3G",
+        "-c3 --mem-per-cpu=3G", "-c3 --threads-per-core=1", "-n3 --hint=nomultithread",
+        "-n2 --ntasks-per-core=1", "-p lean -n2 --mem-per-cpu=6G", "-p lean --mem=9G",
+        "-p lean -N2 --mem=9G", "-p lean -n2 --mem=9G", "--gres=gpu:1 -N1-2", "--gpus=5",
+        "--gpus=2 --cpus-per-gpu=3", "--gpus=2 --mem-per-gpu=6G", "-n3 --gpus-per-task=1",
+        "-p gpu --gpus=2", "--exclusive --gres=gpu:1", "-N1 --sockets-per-node=2 -n2"]
+    jobs = [site.submit("ann", f"-t1 {options}", "true") for options in requests]
+    recalculated(site)
+    costs = [int(each) for each in column(site, "site", *jobs)]
+    site.resume()
+    over = {}
+    for options, job, cost in zip(requests, jobs, costs):
+        site.wait_for(job, "COMPLETED")
+        tres = lab.until(lambda: site.run(f"sacct -nPX --noconvert -j {job} -o AllocTRES").strip())
+        got = {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", tres)}
+        given = (got["cpu"], math.ceil(got["mem"] / 1024), got.get("gpu", 0), got["node"])
+        most = (cost // 10**6, cost // 1000 % 1000, cost // 10 % 100, cost % 10)
+        if any(real > allowed for real, allowed in zip(given, most)):
+            over[options] = (given, most)
+    assert over == {}
 
 
 def test_a_stopped_job_is_in_nobodys_way_and_hides_no_other_reason(site):

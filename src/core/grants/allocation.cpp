@@ -38,6 +38,11 @@ class LargestAllocation {
     std::ranges::transform(asked.first(std::min(asked.size(), tres.size())), counts_.begin(),
                            tres_amount);
     counts_[kNode] = std::max(counts_[kNode], 1.0);
+    // Under MaxMemPerCPU Slurm spreads the memory over more CPUs, and leaves the request's count.
+    if (growth.memory == Memory::kPerCpu && growth.memory_given && growth.megabytes > 0) {
+      counts_[kCpu] = std::max(counts_[kCpu],
+                               std::ceil(counts_[kMemory] / static_cast<double>(growth.megabytes)));
+    }
   }
 
   std::vector<std::uint64_t> counts(bool fewest_gres) && {
@@ -96,7 +101,7 @@ class LargestAllocation {
     const double nodes = counts_[kNode];
     const double usual = growth_.cpus_given ? 0 : range_.cpus_per_gpu;
     const double for_gpus = gpus() * (growth_.cpus_per_gpu > 0 ? growth_.cpus_per_gpu : usual);
-    const double for_nodes = growth_.tasks_given ? 0 : nodes * cpus_per_node_;
+    const double for_nodes = nodes * cpus_per_node_;
     const double cpus = std::max({counts_[kCpu], for_nodes, for_gpus}) * cpus_per_thread_;
     // Each node may round its part up to whole cores.
     const std::uint32_t step = std::max(range_.cpu_step, 1U);
