@@ -126,6 +126,14 @@ class GrantRows {
   std::map<double, Day> days_;
 };
 
+// A spreadsheet's sum of the rows above.
+void drop_total(std::vector<Grant>& grants) {
+  if (grants.empty() || !equals_ignoring_case(grants.back().account, "total")) return;
+  double sum = 0;
+  for (const Grant& each : grants) sum += each.hours;
+  if (std::abs(sum - 2 * grants.back().hours) <= 1e-6 * sum) grants.pop_back();
+}
+
 // As where two exports were joined.
 std::string remark_on_twins(const std::vector<Grant>& grants) {
   const auto terms = [](const Grant* each) {
@@ -157,6 +165,7 @@ Result<Table> parse_grants(std::string_view bytes, std::string_view file_name) {
     if (!grant) return failure(printable(file_name) + " line " + line + ": " + grant.error());
     if (std::optional<Grant>& row = *grant) grants.push_back(std::move(*row));
   }
+  drop_total(grants);
   Table table = Table::of_grants(std::move(grants));
   table.set_remark(remark_on_twins(table.grants()));
   if (records->declared_empty()) table.declare_empty();

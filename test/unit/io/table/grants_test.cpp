@@ -28,6 +28,7 @@ TEST(GrantsTable, IsTheSameHoweverItWasSaved) {
            "quarterly\tn/a\t10/31/2026\t12.5\tann\tphysics"}) {
     EXPECT_EQ(grants_in(bytes), rows) << bytes;
   }
+  EXPECT_EQ(grants_in("account,user,hours,start,end,renew\n" + rows + "Total,,200012.5"), rows);
   EXPECT_EQ(grants_in("user,hours\nann,5"), "\"\",\"ann\",5,,,\n");
 }
 
