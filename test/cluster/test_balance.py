@@ -72,6 +72,8 @@ def test_balance_and_the_statement_agree_through_a_refund(cluster):
         pytest.approx(balances(cluster)["physics"]["used"]), near(30), 1100)
     assert [(each["name"], each["used"]) for each in report["grants"]] == [
         ("boost", 100), ("year", near(20)), (None, 0)]
+    cluster.run("spolicy report --ledger cpu -A physics --html statement.html")
+    assert '"name":"boost"' in cluster.run("cat statement.html")
     metrics = cluster.run("spolicy balance --prometheus")
     assert ('spolicy_grant_hours{cluster="lab",ledger="cpu",account="physics",user="",qos=""} 1100'
             in metrics.splitlines())

@@ -8,7 +8,7 @@ const MOST_BARS = 12;
 const rows = data.rows;
 const noun = data.by === 'qos' ? 'QOS' : data.by;
 const nouns = data.by === 'qos' ? noun : `${noun}s`;
-const unit = `${data.tres === 'cpu' ? 'CPU' : data.tres}-hours`;
+const unit = `${data.ledger ?? (data.tres === 'cpu' ? 'CPU' : data.tres)}-hours`;
 const sharesName = data.shares_assumed ? 'Shares (assumed equal)' : 'Shares';
 const hasShares = rows.some((row) => row.shares !== null);
 
@@ -204,6 +204,7 @@ function writeTables() {
   listTable('rows', [
     [capital(noun), (row) => row.name, (name, row, asGiven) => (asGiven ? indent(row) : '') + name],
     column('Jobs', 'jobs', count), column(capital(unit), 'hours', hours),
+    ...data.ledger ? [column('Refunded', 'refunded', hours)] : [],
     ['Delivered', (row) => row.usage, (usage, row) => row.jobs === 0 ? 'no jobs' : part(usage)],
     ...hasShares ? [column(sharesName, 'shares', part),
       ['Delivered / shares', (row) => row.shares > 0 && row.jobs > 0 ? row.usage / row.shares : null,
@@ -214,7 +215,17 @@ function writeTables() {
         ...waits.map(([, key]) => orDash(size[key], span))]));
 }
 
+function writeGrants() {
+  if (data.grants.length === 0) return byId('grants-section').remove();
+  byId('crossing').textContent = 'A run counts wholly in the period in which it started.';
+  fillTable('grants', ['Holder', 'Name', 'Start', 'End', 'Granted', 'Used', 'Left'],
+      data.grants.map(({account, user, name, start, end, granted, used}) => [
+        [user, account].filter(Boolean).join(' in '), name ?? '–', start ?? '–', end ?? '–',
+        ...[granted, used, granted - used].map(hours)]));
+}
+
 writeFindings();
+writeGrants();
 writeTables();
 drawCharts(() => {
   drawSizes();
