@@ -142,14 +142,17 @@ Of a job that waits its turn, it names the column in which the jobs ahead have
 most points over it, on average.
 
 It advises a shorter time limit if the job would then start at once. That
-follows from each node's free CPUs, memory and GRES, the limits, reservations,
-and the starts that backfill has planned for jobs ahead of it. The limit leaves
-a minute and two of backfill's intervals to act in. It counts on no preemption,
-does not know sockets or switches, and has no advice for a heterogeneous job or
-a constraint with brackets or counts.
+follows from each node's free CPUs, memory and GRES, the limits, grants and
+reservations, and the starts that backfill has planned for jobs ahead of it. The
+limit leaves a minute and two of backfill's intervals to act in. It counts on no
+preemption, does not know sockets or switches, and has no advice for a
+heterogeneous job or a constraint with brackets or counts.
 
 What stops a job is one of these kinds:
 
+- *grant*: whose, how much room it has, and the longest time limit that fits.
+- *rule*: which of the policy's. The answer begins with the *say* of every rule
+  that applies, whether or not it stops the job.
 - *limit*: which, whose, how full, with which jobs, and when it has room if
   running jobs go on to their time limits and no other starts.
 - *reservation*: its name and times, and the longest time limit that ends before

@@ -48,23 +48,23 @@ NUMBER(kRawUsage, "raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory
        usage(at))
 NUMBER(kAccountRawUsage, "account_raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory,
        usage(account()))
-NUMBER(kUserRawUsage, "user_raw_usage", kOfPeriod, kAssociation, kNumber, kUsage | kHistory,
+NUMBER(kUserRawUsage, "user_raw_usage", kOfPeriod, kAssociation, kUsed, kUsage | kHistory,
        of_user(input.ledger.previous ? balance->previous_by_user : balance->by_user))
 NUMBER(kAssocPriority, "assoc_priority", kWord, kAssociation, kNumber, kNothing,
        tree()[at].priority)
 
 // Grants.
-NUMBER(kGranted, "granted", kOfNamed, kOwner, kNumber, kGrants,
+NUMBER(kGranted, "granted", kOfNamed, kOwner, kUsed, kGrants,
        of_grants([](const GrantBalance& least) { return least.granted; }))
-NUMBER(kGrantUsed, "grant_used", kOfNamed, kOwner, kNumber, kGrants,
+NUMBER(kGrantUsed, "grant_used", kOfNamed, kOwner, kUsed, kGrants,
        of_grants([](const GrantBalance& least) { return least.used; }))
-NUMBER(kGrantLeft, "grant_left", kOfNamed, kOwner, kNumber, kGrants,
+NUMBER(kGrantLeft, "grant_left", kOfNamed, kOwner, kUsed, kGrants,
        of_grants([](const GrantBalance& least) { return least.left(); }))
 NUMBER(kGrantStart, "grant_start", kOfNamed, kOwner, kMoment, kGrants,
        grant_day(&GrantBalance::start))
 NUMBER(kGrantEnd, "grant_end", kOfNamed, kOwner, kMoment, kGrants,
        grant_day(&GrantBalance::end))
-NUMBER(kCost, "cost", kOfNamed, kJob, kNumber, kRow | kTimes | kPartitions | kGrowth,
+NUMBER(kCost, "cost", kOfNamed, kJob, kUsed, kRow | kTimes | kPartitions | kGrowth,
        snapshot.cost(input.ledger.index, subject))
 
 // Running jobs.

@@ -14,6 +14,7 @@
 #include "live/past_jobs.h"
 #include "live/plugin_record.h"
 #include "live/resources.h"
+#include "priority/admission.h"
 #include "priority/job.h"
 #include "priority/snapshot.h"
 #include "site/applied_limits.h"
@@ -95,9 +96,12 @@ struct LiveJob {
   JobLayout layout;                ///< of a pending job
 
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
-  /// As in `squeue --start`, but for a held job: Slurm keeps its estimate from before the hold.
+  /// Whether the plugin has marked it as stopped by a grant or a rule.
+  [[nodiscard]] bool is_marked() const { return reason_detail.starts_with(kStopPrefix); }
+  /// As in `squeue --start`, but for a held or marked job: Slurm keeps its estimate from before.
   [[nodiscard]] std::optional<Time> expected_start() const {
-    return pending() && state != State::kHeld && start != 0 ? std::optional(start) : std::nullopt;
+    return pending() && state != State::kHeld && !is_marked() && start != 0 ? std::optional(start)
+                                                                            : std::nullopt;
   }
   /// As squeue writes it: `7`, `7_3`, `7_[4-9]` or `7+1`.
   [[nodiscard]] std::string label() const;

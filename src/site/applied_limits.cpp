@@ -72,12 +72,16 @@ std::vector<AppliedLimit> applied_limits(const Site& site, const JobPlace& place
   return found;
 }
 
+std::string owner_of(const std::string& account, const std::string& user) {
+  if (user.empty()) return "account " + account;
+  return "user " + user + (account.empty() ? "" : " in account " + account);
+}
+
 std::string owner_of(const AppliedLimit& applied) {
   if (applied.qos != nullptr) {
     return (applied.of_partition ? "the partition's QOS " : "QOS ") + applied.qos->name;
   }
-  const Association& owner = *applied.association;
-  return (owner.is_user() ? "user " + owner.user + " in " : "") + "account " + owner.account;
+  return owner_of(applied.association->account, applied.association->user);
 }
 
 LimitCharge charge_in(const Site& site, const Limit& limit, std::uint32_t qos,

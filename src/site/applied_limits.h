@@ -37,6 +37,7 @@ struct AppliedLimit {
 std::vector<AppliedLimit> applied_limits(const Site& site, const JobPlace& place);
 
 /// "account physics", "user ann in account physics" or "QOS high".
+std::string owner_of(const std::string& account, const std::string& user);
 std::string owner_of(const AppliedLimit& applied);
 
 /// What a job counts for in one limit. For a limit on time, the amounts are for each minute.

@@ -61,6 +61,6 @@ def run() -> None:
                 ("spolicy explain", 7, ""),
                 ("spolicy explain JOB", 7, f"spolicy explain {own['PD']}"),
                 ("spolicy quote", 7, "spolicy quote -p p0 -c8 -t60"),
-                ("spolicy shares --me", 7, "")]:
+                ("spolicy shares --me", 7, ""), ("spolicy balance", 7, "")]:
             cpu, wait = measure(cluster, as_user(user, command or label))
             print(f"{label:<45}{1e3 * cpu:16.1f}{1e3 * wait:22.1f}", flush=True)

@@ -70,16 +70,18 @@ def test_the_queue_is_read_only_for_a_job_that_has_a_place_in_it(bare_cluster):
     cluster.start(policy("PriorityWeightJobSize=1000"))
     cluster.drain()
     held = cluster.submit("ann", "--hold")
-    cluster.submit("bob")
+    bobs = cluster.submit("bob")
+    cluster.submit("ann", f"-d afterok:{held}")
+    cluster.submit("dan", f"-d afterok:{bobs}")
 
     def reads_the_queue(command, user):
         cluster.run("sdiag --reset")
         cluster.run(f"spolicy {command}", user)
         return bool(re.search(r"REQUEST_(JOB_INFO|PRIORITY_FACTORS) ", cluster.run("sdiag")))
 
-    assert reads_the_queue("explain", "bob")
+    assert reads_the_queue("explain", "bob") and reads_the_queue("explain", "dan")
     for command, user in [("explain", "cat"), ("explain", "ann"), (f"explain {held}", "ann"),
-                          ("shares", "bob")]:
+                          ("shares", "bob"), ("balance", "bob")]:
         assert not reads_the_queue(command, user)
     assert "put on hold" in three_lines(cluster, held, "ann")[0]
 

@@ -28,7 +28,8 @@ EXACT = ["", "-c3 -t90", "-n4 -N1 -c2 --mem=10G -t2:00:00", "-N2 --ntasks-per-no
          "-c2 --gres=gpu:3 -q high -t30", "-N1 --exclusive --mem=4G -t10", "-c2 --mem=0 -t10",
          "-c2 --mem-per-cpu=6G -p cheap -t20", "-c2 -A music -t45", "job.sh", "-t5 -c6 job.sh",
          "--gpus=1 --cpus-per-gpu=4 -t60", "-p cheap --mem=9G -t60"]
-AT_MOST = ["-n6 -t60", "-N1-2 -n4 --mem=2G -t60", "-n2 --gpus=3 -t60"]
+AT_MOST = ["-n6 -t60", "-N1-2 -n4 --mem=2G -t60", "-n2 --gpus=3 -t60",
+           "-n2 --mem-per-cpu=6G -p cheap -t20"]
 
 
 def submit(cluster, user, options):

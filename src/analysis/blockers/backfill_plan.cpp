@@ -87,7 +87,7 @@ void BackfillPlan::add_claims(std::span<const std::uint32_t> order, const NodeSu
   }
   for (const std::uint32_t row : order) {
     const LiveJob& job = view_.job_of(row);
-    if (job.planned_nodes.empty() || job.start == 0) continue;
+    if (job.planned_nodes.empty() || !job.expected_start()) continue;
     const auto names = expand_hostlist(job.planned_nodes, claims_.size());
     for (const std::string& name : names.value_or(std::vector<std::string>())) {
       const auto found = positions.find(name);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/blockers/limit_use.h"
+#include "priority/admission.h"
 
 namespace priority {
 
@@ -16,6 +17,7 @@ struct Blocker {
     kHeld,
     kDependency,
     kBeginTime,
+    kPolicy,            ///< a grant or a rule: `stop`, or else only LiveJob::reason_detail tells
     kLimit,             ///< `use`
     kUnseenLimit,       ///< Slurm's reason names a limit that is not in view
     kRule,              ///< of the partition, the QOS or the array; LiveJob::wait says which
@@ -45,6 +47,8 @@ struct Blocker {
   /// When it stops the job no longer. For a limit: if no other job starts, and those that run go on
   /// to their time limits.
   std::optional<Time> until{};
+  std::optional<Stop> stop{};
+  std::optional<Time> time_limit{};  ///< a shorter one, which the policy would not stop
 };
 
 /// Slurm ends a job that has no time limit a year from its start, so an end further off is none.

@@ -9,8 +9,13 @@
 
 namespace priority {
 
-BlockerFinder::BlockerFinder(const LiveView& view, const Settings& settings)
-    : view_(view), settings_(settings), nodes_(view), cpus_in_use_(view.cluster.partitions.size()) {
+BlockerFinder::BlockerFinder(const LiveView& view, const Settings& settings,
+                             const QueueStops* stops)
+    : view_(view),
+      settings_(settings),
+      stops_(stops),
+      nodes_(view),
+      cpus_in_use_(view.cluster.partitions.size()) {
   jobs_.reserve(view.jobs.size());
   for (std::uint32_t at = 0; at < view.jobs.size(); ++at) {
     const LiveJob& job = view.jobs[at];
@@ -45,6 +50,21 @@ Blocker BlockerFinder::of_dependency(const LiveJob& job) const {
   }
   if (ends_with_them && last_end - view_.now < kFarthestEnd) blocker.until = last_end;
   return blocker;
+}
+
+std::optional<Stop> BlockerFinder::stop_of(std::uint32_t row) const {
+  if (stops_ == nullptr || !stops_->complete()) return std::nullopt;
+  return view_.job_of(row).het_id != 0 ? stops_->of_job(view_.rows[row].job) : stops_->of_row(row);
+}
+
+std::optional<Blocker> BlockerFinder::of_policy(std::uint32_t row) const {
+  const auto stop = stop_of(row);
+  const LiveJob& job = view_.job_of(row);
+  if (!stop && !job.is_marked()) return std::nullopt;
+  return Blocker{
+      .kind = Blocker::Kind::kPolicy,
+      .stop = stop,
+      .time_limit = stop && job.het_id == 0 ? stops_->shorter_time_limit(row) : std::nullopt};
 }
 
 // Whether our own count shows that the limit stops the job, even if Slurm's reason does not name
@@ -137,6 +157,7 @@ std::optional<Blocker> BlockerFinder::find(std::uint32_t row) {
   if (job.state == LiveJob::State::kDeferred) {
     return Blocker{.kind = Blocker::Kind::kBeginTime, .until = job.begin};
   }
+  if (auto policy = of_policy(row)) return policy;
   const auto use = stopping_limit(row);
   if (!use) return find_other(row);
   const auto [at, added] =
@@ -148,8 +169,8 @@ std::optional<Blocker> BlockerFinder::find(std::uint32_t row) {
 
 bool BlockerFinder::is_blocked(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  return job.pending() &&
-         (job.state != LiveJob::State::kWaiting || stopping_limit(row) || find_other(row));
+  return job.pending() && (job.state != LiveJob::State::kWaiting || job.is_marked() ||
+                           stop_of(row) || stopping_limit(row) || find_other(row));
 }
 
 std::optional<LimitUse> BlockerFinder::accrual_limit(std::uint32_t row) const {

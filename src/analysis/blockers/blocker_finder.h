@@ -7,14 +7,16 @@
 #include <vector>
 
 #include "analysis/blockers/node_supply.h"
+#include "analysis/grants/queue_stops.h"
 
 namespace priority {
 
 /// Finds what stops a pending job in one partition and QOS, other than waiting its turn.
 class BlockerFinder {
  public:
-  /// `settings` are those in force. Both must outlive it.
-  BlockerFinder(const LiveView& view, const Settings& settings);
+  /// `settings` are those in force. `stops` is null if the policy stops no job. All must outlive
+  /// it.
+  BlockerFinder(const LiveView& view, const Settings& settings, const QueueStops* stops = nullptr);
 
   /// Where several things do, the one that Slurm would come to first.
   std::optional<Blocker> find(std::uint32_t row);
@@ -25,6 +27,10 @@ class BlockerFinder {
   /// The limit that keeps the job from earning age, if one does.
   [[nodiscard]] std::optional<LimitUse> accrual_limit(std::uint32_t row) const;
 
+  /// Nothing if no grant or rule stops the job, as far as can be seen.
+  [[nodiscard]] std::optional<Blocker> of_policy(std::uint32_t row) const;
+  [[nodiscard]] bool sees_all_stops() const { return stops_ == nullptr || stops_->complete(); }
+
   [[nodiscard]] bool is_at_cpus_per_node(std::uint32_t row) const {
     return of_cpus_per_node(row).has_value();
   }
@@ -33,6 +39,7 @@ class BlockerFinder {
 
  private:
   [[nodiscard]] Blocker of_dependency(const LiveJob& job) const;
+  [[nodiscard]] std::optional<Stop> stop_of(std::uint32_t row) const;
   [[nodiscard]] bool is_certain(const LimitUse& use, const LiveJob& job) const;
   [[nodiscard]] std::optional<LimitUse> stopping_limit(std::uint32_t row) const;
   [[nodiscard]] std::optional<Blocker> of_cpus_per_node(std::uint32_t row) const;
@@ -40,6 +47,7 @@ class BlockerFinder {
 
   const LiveView& view_;
   const Settings& settings_;
+  const QueueStops* stops_;
   NodeSupply nodes_;
   IdIndex jobs_;
   std::vector<std::uint32_t> running_;                              // rows

@@ -116,17 +116,16 @@ GresCounts gres_in_all(const JobLayout& layout, double nodes) {
 }
 
 std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row,
-                                         std::span<const std::size_t> nodes, Spread spread) {
+                                         std::span<const std::size_t> nodes) {
   const LiveJob& job = view.job_of(row);
   const JobLayout& layout = job.layout;
   std::vector<std::uint64_t> tres(job.job.tres.begin(), job.job.tres.end());
   tres.resize(std::max(tres.size(), view.tres.size()));
   const std::vector<NodeOffer> offers = offers_for(view, job, nodes, Occupied::kNotAtAll);
-  auto count = static_cast<double>(nodes_needed(job, offers));
+  const auto count = static_cast<double>(nodes_needed(job, offers));
   if (count == 0) return tres;
 
   NodeRoom largest;
-  double fewest_tasks = kInfinity;
   double threads = 1;
   for (const NodeOffer& offer : offers) {
     largest.cpus = std::max(largest.cpus, offer.room->cpus);
@@ -134,14 +133,7 @@ std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row
     for (const auto& [name, has] : offer.room->gres) {
       add_to(largest.gres, name, std::max(has - count_in(largest.gres, name), 0.0));
     }
-    fewest_tasks = std::min(fewest_tasks, offer.tasks);
     if (view.whole_cores) threads = std::max<double>(threads, view.conf.nodes[offer.node].threads);
-  }
-  if (spread == Spread::kWidest) {
-    // Tasks that share nodes may be scattered over whatever is free.
-    double widest = job.whole_nodes ? std::ceil(layout.tasks / fewest_tasks) : job.most_nodes;
-    if (layout.top_nodes > 0) widest = layout.top_nodes;
-    count = std::clamp(widest, count, static_cast<double>(offers.size()));
   }
 
   GresCounts gres = job.whole_nodes ? largest.gres : gres_in_all(layout, count);
@@ -160,7 +152,7 @@ std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row
       gpus * layout.cpus_per_gpu == 0) {
     cpus = count * whole_cores(cpus / count);
   } else {
-    cpus = whole_cores(cpus + (spread == Spread::kWidest ? (count - 1) * (threads - 1) : 0));
+    cpus = whole_cores(cpus);
   }
   cpus = job.whole_nodes ? count * largest.cpus : std::min(cpus, count * largest.cpus);
   const auto [megabytes, per_cpu] = layout.memory;

@@ -31,12 +31,10 @@ std::size_t nodes_needed(const LiveJob& job, std::vector<NodeOffer> offers);
 /// The longest run for which enough of the offers last; 0 if the job does not fit on them all.
 double longest_fit(const LiveJob& job, std::vector<NodeOffer> offers);
 
-enum class Spread : bool { kNarrowest, kWidest };
-
-/// The most that the row's job gets on empty `nodes`, by Site::tres: whole cores, and whole nodes
-/// if it is exclusive. What it asked for, if it fits on none.
+/// What the row's job gets on the fewest of `nodes`, if they are empty, by Site::tres: whole cores,
+/// and whole nodes if it is exclusive. What it asked for, if it fits on none.
 std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row,
-                                         std::span<const std::size_t> nodes, Spread spread);
+                                         std::span<const std::size_t> nodes);
 
 /// The GRES of a job that runs on so many nodes.
 GresCounts gres_in_all(const JobLayout& layout, double nodes);

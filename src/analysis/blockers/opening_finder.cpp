@@ -15,8 +15,8 @@ constexpr Time kTimeToAct = 60;
 // Whether what Slurm last said of the job is something that its time limit could change.
 bool may_hang_on_time(const LiveJob& job) {
   using enum LiveJob::Wait;
-  return job.wait == kTurn || job.wait == kPartitionTime || job.wait == kNodesUnavailable ||
-         (job.wait == kOther && LimitReason::parse(job.reason));
+  return job.is_marked() || job.wait == kTurn || job.wait == kPartitionTime ||
+         job.wait == kNodesUnavailable || (job.wait == kOther && LimitReason::parse(job.reason));
 }
 
 // Down to a time that is easy to type, which also leaves some slack.
@@ -45,7 +45,7 @@ OpeningFinder::OpeningFinder(const LiveView& view, const RankedQueue& queue,
 double OpeningFinder::under_limits(std::uint32_t row) const {
   // Slurm tests the limits again once it knows what the job would be given.
   const std::vector<std::uint64_t> given =
-      allocation_of(view_, row, blockers_.nodes().in_service(row), Spread::kNarrowest);
+      allocation_of(view_, row, blockers_.nodes().in_service(row));
   double longest = kInfinity;
   for (LimitUse use : limit_uses(view_, row)) {
     const site::Limit& limit = *use.limit;
@@ -109,11 +109,15 @@ Opening OpeningFinder::find(std::uint32_t row) {
   }
   const double free = on_nodes(row);
   if (free <= 0) return {};
-  const double allowed = std::min(under_limits(row), view_.longest_time(row));
+  const auto stopped = blockers_.of_policy(row);
+  if (job.quoted && !blockers_.sees_all_stops()) return {};
+  const double admitted =
+      stopped ? static_cast<double>(stopped->time_limit.value_or(0)) : kInfinity;
+  const double allowed = std::min({under_limits(row), view_.longest_time(row), admitted});
   // Slurm cuts a job with no time limit to its partition's.
   double needed = view_.shortest_time(row);
   if (std::isinf(needed)) needed = view_.longest_time(row);
-  if (needed <= free && needed <= allowed) {
+  if (!stopped && needed <= free && needed <= allowed) {
     return {.as_it_is = true};
   }
   const auto slack = static_cast<double>(kTimeToAct + 2 * settings_.bf_interval);

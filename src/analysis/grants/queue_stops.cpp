@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/grants/queue_stops.h"
 
+#include <algorithm>
+
 namespace priority {
 namespace {
 
@@ -39,6 +41,21 @@ std::optional<Stop> QueueStops::of_row(std::uint32_t row) const {
 
 std::optional<Stop> QueueStops::of_job(std::uint32_t job) const {
   return admission_.judge_whole(components_of(job));
+}
+
+std::optional<Time> QueueStops::shorter_time_limit(std::uint32_t row) const {
+  Job job = jobs_.job(row);
+  const double own = job.time_limit > 0 ? job.time_limit : jobs_.placement(row).partition->max_time;
+  Time fits = 0;
+  auto too_long = static_cast<Time>(std::min<double>(own, 365 * kDay) / 60);
+  while (too_long - fits > 1) {
+    const Time minutes = (fits + too_long) / 2;
+    job.time_limit = static_cast<double>(60 * minutes);
+    const auto stop =
+        admission_.judge(job, jobs_.placement(row), components_of(view_.rows[row].job));
+    (stop ? too_long : fits) = minutes;
+  }
+  return fits > 0 ? std::optional(60 * fits) : std::nullopt;
 }
 
 std::vector<StopChange> changed_stops(const LiveComparison& comparison, const RankedQueue& old,

@@ -24,6 +24,8 @@ class QueueStops {
   [[nodiscard]] std::optional<Stop> of_row(std::uint32_t row) const;
   /// Nothing if it may start in any row. A heterogeneous job is stopped with any of its components.
   [[nodiscard]] std::optional<Stop> of_job(std::uint32_t job) const;
+  /// The longest time limit below its own, in whole minutes, with which a stopped row could start.
+  [[nodiscard]] std::optional<Time> shorter_time_limit(std::uint32_t row) const;
 
  private:
   [[nodiscard]] std::span<const Job> components_of(std::uint32_t job) const;

@@ -4,9 +4,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/blockers/node_fit.h"
-#include "priority/pricer.h"
-
 namespace priority {
 namespace {
 
@@ -27,41 +24,50 @@ void find_budget(const LiveView& view, std::uint32_t row, JobCost& cost) {
   }
 }
 
+// Its billing on the most that it can be given, as a ledger's cost is.
+double main_rate(const LiveView& view, const Policy& policy, const Job& job,
+                 const Placement& place) {
+  const auto range = view.node_ranges.find(place.partition->name);
+  const auto tres =
+      most_allocated(job.tres, job.growth,
+                     range != view.node_ranges.end() ? range->second : NodeRange(), view.tres);
+  return billing(tres, place.partition->billing_weights, view.tres, policy.settings().flags) *
+         (place.qos != nullptr ? place.qos->usage_factor : 1);
+}
+
 }  // namespace
 
-std::vector<JobCost> costs_of(const LiveComparison& comparison, std::uint32_t row) {
+std::vector<JobCost> costs_of(const LiveComparison& comparison, const RankedQueue& queue,
+                              std::uint32_t row) {
   const LiveView& view = comparison.view();
   const Setup& setup = comparison.wanted();
-  const LiveJob& job = view.job_of(row);
-  const Partition& partition = setup.context.cluster->partitions[view.rows[row].partition];
-  const Qos* qos = view.rows[row].qos != kNoIndex ? &view.cluster.qos[view.rows[row].qos] : nullptr;
-  const auto tres = allocation_of(view, row, view.conf.partitions[view.rows[row].partition].nodes,
-                                  Spread::kWidest);
-  const double seconds = job.job.time_limit > 0 ? job.job.time_limit : partition.max_time;
-  const double hours = seconds / 3600 * std::max(count_tasks(job.tasks), 1.0);
-  const auto times_hours = [&](double rate) { return rate == 0 ? 0 : rate * hours; };
+  Job job = queue.job(row);
+  // Slurm leaves the CPUs that MaxMemPerCPU adds out of a waiting job's TRES.
+  const JobLayout& layout = view.job_of(row).layout;
+  std::vector<std::uint64_t> asked(job.tres.begin(), job.tres.end());
+  asked[kCpu] = std::max(asked[kCpu], std::uint64_t{layout.tasks} * layout.cpus_per_task);
+  job.tres = asked;
+  const Placement& place = queue.placement(row);
+  const double tasks = std::max(count_tasks(view.job_of(row).tasks), 1.0);
 
-  Receipt receipt;
-  receipt.start = view.now;
-  receipt.details = run_so_far(view, job).details;
-  receipt.details.partition = partition.name;
-  receipt.rate = {
-      {comparison.holder_kind(), job.job.association},
-      qos != nullptr ? qos->id : 0,
-      partition.qos,
-      qos != nullptr ? qos->usage_factor : 1,
-      billing(tres, partition.billing_weights, view.tres, setup.policy().settings().flags),
-      {tres.begin(), tres.end()}};
   std::vector<JobCost> costs{{std::string(kMainLedger)}};
   if (!view.hidden.partitions) {
-    costs[0].hours = times_hours(receipt.rate.billing * receipt.rate.usage_factor);
+    const double rate = main_rate(view, setup.policy(), job, place);
+    const double seconds = job.time_limit > 0 ? job.time_limit : place.partition->max_time;
+    costs[0].hours = rate == 0 ? 0 : rate * seconds * tasks / kSecondsInHour;
     find_budget(view, row, costs[0]);
   }
-  const Books none;
-  Pricer pricer(setup.context, none);
-  for (const LedgerRule& rule : pricer.rules()) {
-    const bool seen = !rule.charge.needs().any(setup.unseen);
-    costs.push_back({rule.name, seen ? times_hours(pricer.price(rule, receipt).rate) : kMissing});
+  const auto& ledgers = setup.policy().parameters().ledgers;
+  for (std::size_t i = 0; i < ledgers.size(); ++i) {
+    JobCost& cost = costs.emplace_back(JobCost{ledgers[i].name});
+    if (view.hidden.partitions || ledgers[i].charge.needs().any(setup.unseen)) continue;
+    cost.hours = queue.snapshot().cost(i, job, place) * tasks / kSecondsInHour;
+    const GrantBalances* grants = queue.snapshot().grants(i);
+    if (const GrantBalance* least =
+            grants != nullptr ? grants->tightest(job.association) : nullptr) {
+      cost.left = least->left() / kSecondsInHour - cost.hours;
+      cost.holder = site::owner_of(least->account, least->user);
+    }
   }
   return costs;
 }

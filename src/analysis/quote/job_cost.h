@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/blockers/limit_use.h"
-#include "analysis/live_comparison.h"
+#include "analysis/ranked_queue.h"
 
 namespace priority {
 
@@ -21,6 +21,7 @@ struct JobCost {
 };
 
 /// Of a pending row: the main ledger, then each named one.
-std::vector<JobCost> costs_of(const LiveComparison& comparison, std::uint32_t row);
+std::vector<JobCost> costs_of(const LiveComparison& comparison, const RankedQueue& queue,
+                              std::uint32_t row);
 
 }  // namespace priority

@@ -98,6 +98,8 @@ void read_tasks(const SbatchOptions& options, OptionReader& read, JobRequest& re
   layout.cpus_per_task = std::max(read.count("cpus-per-task", kMostOnANode), 1U);
   layout.tasks_per_node = read.count("ntasks-per-node", kMostOnANode);
   double tasks = read.count("ntasks", kMostInAJob);
+  request.has_tasks = tasks > 0;
+  request.has_cpus = options.get("cpus-per-task").has_value();
   if (tasks > 0) {
     request.nodes = std::min(request.nodes, static_cast<std::uint32_t>(tasks));
     layout.top_nodes = std::min(layout.top_nodes, static_cast<std::uint32_t>(tasks));

@@ -28,6 +28,8 @@ struct JobRequest {
 
   JobLayout layout;
   bool has_memory = false;  ///< otherwise the partition's default goes into the layout
+  bool has_tasks = false;
+  bool has_cpus = false;
   bool whole_nodes = false;
   std::uint32_t nodes = 1;
   std::int32_t nice = 0;

@@ -173,6 +173,26 @@ void set_size(const JobRequest& request, std::uint32_t partition, LiveView& view
   if (layout.top_nodes > 0) job.most_nodes = std::min(job.most_nodes, layout.top_nodes);
 }
 
+Growth growth_of(const JobRequest& request, const LiveJob& job) {
+  using enum Growth::Memory;
+  const JobLayout& layout = job.layout;
+  const double per_gpu = request.layout.memory_per_gpu;
+  Growth growth;
+  growth.megabytes = static_cast<std::uint64_t>(per_gpu > 0 ? per_gpu : layout.memory.megabytes);
+  growth.memory = per_gpu > 0 ? kPerGpu : (layout.memory.per_cpu ? kPerCpu : kPerNode);
+  if (growth.megabytes == 0) growth.memory = kWholeNode;
+  growth.most_nodes = layout.top_nodes;
+  growth.cpus_per_node = job.cpus_per_node;
+  growth.cpus_per_gpu = static_cast<std::uint32_t>(request.layout.cpus_per_gpu);
+  growth.tasks_given = request.has_tasks;
+  growth.cpus_given = request.has_cpus;
+  growth.memory_given = request.has_memory;
+  growth.whole_nodes = job.whole_nodes;
+  growth.gres_per_node = !layout.gres_per_node.empty();
+  growth.has_time_min = job.time_min > 0;
+  return growth;
+}
+
 // With no --time and no DefaultTime, a job gets the longest that its limits allow.
 double default_time_limit(const LiveView& view, std::uint32_t row) {
   const std::uint32_t partition = view.rows[row].partition;
@@ -282,6 +302,7 @@ Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const 
   job.excluded_nodes = *excluded;
   set_layout(request, view.terms[first], job);
   set_size(request, first, view, job);
+  job.job.growth = growth_of(request, job);
   const auto row = job.first_row = static_cast<std::uint32_t>(view.rows.size());
   job.rows = static_cast<std::uint32_t>(partitions->size() * qos->size());
   for (const std::uint32_t partition : *partitions) {

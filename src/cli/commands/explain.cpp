@@ -28,6 +28,14 @@ void write_separation(const LiveView& view, const Separation& verdict, JsonWrite
   json.end();
 }
 
+// The text is like `afterok:12(unfulfilled),afterany:13_*(unfulfilled)`.
+bool depends_on_others(const LiveJob& job, std::span<const LiveJob> own) {
+  return std::ranges::any_of(split(job.dependency, ':'), [&](std::string_view rest) {
+    const auto id = parse_number(rest.substr(0, rest.find_first_not_of("0123456789")));
+    return id && std::ranges::none_of(own, [&](const LiveJob& each) { return each.job.id == *id; });
+  });
+}
+
 // Only a job that has a rank needs the whole queue, which costs the controller far more than one
 // user's jobs. With no names, it is for all the caller's pending jobs.
 Detail detail_for(std::span<const LiveJob> own, std::span<const std::string> names) {
@@ -35,7 +43,8 @@ Detail detail_for(std::span<const LiveJob> own, std::span<const std::string> nam
   for (const LiveJob& job : own) {
     const auto is_meant = [&](const std::string& name) { return job.answers_to(name); };
     if (names.empty() ? !job.pending() : std::ranges::none_of(names, is_meant)) continue;
-    if (!job.pending() || job.state == LiveJob::State::kWaiting) return Detail::kPriorities;
+    if (!job.pending() || job.state == LiveJob::State::kWaiting || depends_on_others(job, own))
+      return Detail::kPriorities;
     any = true;
   }
   if (names.empty()) return any ? Detail::kOwnJobs : Detail::kSettings;

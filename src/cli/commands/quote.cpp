@@ -108,6 +108,7 @@ class Quote : public Command {
     const RowAnswer& best = answers.best(all);
     if (const auto why = answers.why_no_advice(); !why.empty() && !call.prose())
       caveats.add_note(why);
+    if (!answers.sees_all_stops()) caveats.add_unseen("whether a grant or a rule would stop it");
     if (call.json) {
       JsonWriter json;
       json.object().field("time", view.now).field("account", job.account);
@@ -145,6 +146,7 @@ class Quote : public Command {
 
   static void print_quote(const LiveView& view, const RankedQueue& queue, const Answers& answers,
                           const RowAnswer& answer) {
+    print_rules(answer.rules);
     print_line("A job of " + describe_request(view, queue, answer.row) + ".");
     for (const std::string& sentence : answers.cost_words(answer.row)) print_line(sentence);
     const RowScore& score = queue[answer.row];
@@ -167,7 +169,7 @@ class Quote : public Command {
     const auto number = [](double value) { return std::isnan(value) ? "" : format_number(value); };
     for (const RowAnswer& each : all) {
       const Placement& place = queue.placement(each.row);
-      for (const JobCost& cost : costs_of(comparison, each.row)) {
+      for (const JobCost& cost : costs_of(comparison, queue, each.row)) {
         table.add({place.partition->name, place.qos != nullptr ? place.qos->name : "",
                    format_optional(queue[each.row].priority), format_optional(queue[each.row].rank),
                    each.blocker ? std::string(each.blocker->kind) : "",

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cli/output/explain/stop_words.h"
 #include "cli/output/explain/turn_words.h"
 #include "cli/output/text.h"
 
@@ -52,7 +53,9 @@ Answers::Answers(const LiveComparison& comparison, const RankedQueue& queue,
     : comparison_(comparison),
       view_(comparison.view()),
       queue_(queue),
-      blockers_(view_, comparison.running().policy().settings()),
+      stops_(view_, comparison.wanted(), queue),
+      blockers_(view_, comparison.running().policy().settings(),
+                names_companion(view_.conf) ? &stops_ : nullptr),
       remarks_(view_, queue, blockers_, rows),
       openings_(view_, queue, blockers_) {}
 
@@ -61,8 +64,16 @@ std::vector<RowAnswer> Answers::of(const LiveJob& job) {
   for (std::uint32_t row = job.first_row; row < job.first_row + job.rows; ++row) {
     RowAnswer& answer = answers.emplace_back(RowAnswer{row});
     if (auto blocker = blockers_.find(row)) {
-      answer.blocker = describe(view_, row, *blocker);
+      answer.blocker = blocker->kind == Blocker::Kind::kPolicy
+                           ? describe_stop(view_, queue_.snapshot(), job, *blocker)
+                           : describe(view_, row, *blocker);
       answer.other_jobs = std::move(blocker->jobs);
+    }
+    for (const SiteRule& rule : comparison_.wanted().policy().parameters().rules) {
+      if (job.pending() && !rule.when.needs().any(comparison_.wanted().unseen) &&
+          queue_.snapshot().applies(rule, queue_.job(row), queue_.placement(row))) {
+        answer.rules.push_back(&rule);
+      }
     }
     // Backfill's plan follows from the priorities that are in force.
     if (!comparison_.changes().empty()) continue;
@@ -148,7 +159,7 @@ PlainAnswer Answers::in_words(const RowAnswer& answer) const {
 
 std::vector<std::string> Answers::cost_words(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  const std::vector<JobCost> costs = costs_of(comparison_, row);
+  const std::vector<JobCost> costs = costs_of(comparison_, queue_, row);
   const auto tasks = static_cast<std::size_t>(count_tasks(job.tasks));
   const std::string it = tasks > 1 ? "Its " + count_of(tasks, "task") : "It";
   if (std::ranges::any_of(costs, [](const JobCost& each) { return std::isinf(each.hours); })) {
@@ -167,8 +178,11 @@ std::vector<std::string> Answers::cost_words(std::uint32_t row) const {
       continue;
     }
     if (cost.hours == 0 && !is_main) continue;
-    std::string sentence = fmt::format("{} can cost at most {} {}{}.", it, format_hours(cost.hours),
-                                       unit, is_main && costs.size() > 1 ? " of fair share" : "");
+    const std::string amount = format_hours(cost.hours) + " " + unit;
+    std::string sentence =
+        is_main && costs.size() > 1
+            ? fmt::format("{} can count for at most {} in fair share.", it, amount)
+            : fmt::format("{} can cost at most {}.", it, amount);
     if (!std::isnan(cost.left)) {
       const std::string hours = format_hours(std::abs(cost.left));
       sentence += cost.left >= 0
@@ -187,9 +201,14 @@ void Answers::write(const RowAnswer& answer, JsonWriter& json) const {
   } else {
     json.null();
   }
-  json.field("could_start", answer.could_start).array("rules").end().array("costs");
+  json.field("could_start", answer.could_start).array("rules");
+  for (const SiteRule* rule : answer.rules) {
+    json.object().field("name", rule->name).field("say", rule->say);
+    json.field("stops", rule->stops).end();
+  }
+  json.end().array("costs");
   if (view_.job_of(answer.row).pending()) {
-    for (const JobCost& cost : costs_of(comparison_, answer.row)) {
+    for (const JobCost& cost : costs_of(comparison_, queue_, answer.row)) {
       json.object().field("ledger", if_any(cost.ledger));
       json.field("hours", cost.hours).field("left", cost.left).end();
     }
@@ -200,6 +219,10 @@ void Answers::write(const RowAnswer& answer, JsonWriter& json) const {
     json.field("message", sooner->message).end();
   }
   json.end();
+}
+
+void print_rules(std::span<const SiteRule* const> rules) {
+  for (const SiteRule* rule : rules) print_line(rule->say, Style::kWarning);
 }
 
 void print_answer(const PlainAnswer& words, bool blocked) {

@@ -28,6 +28,7 @@ struct RowAnswer {
   std::vector<Blocker::OtherJob> other_jobs{};  ///< of the blocker
   bool could_start = false;                     ///< now, and as it is
   std::optional<Sooner> sooner{};
+  std::vector<const SiteRule*> rules{};  ///< that apply to it, as far as can be seen
 };
 
 /// The three lines, and what did not fit in them.
@@ -64,6 +65,7 @@ class Answers {
   /// Why there is no advice on a shorter time limit, as a clause; empty if there can be some.
   [[nodiscard]] std::string why_no_advice() const;
 
+  [[nodiscard]] bool sees_all_stops() const { return blockers_.sees_all_stops(); }
   [[nodiscard]] const JobRemarks& remarks() const { return remarks_; }
 
  private:
@@ -72,10 +74,14 @@ class Answers {
   const LiveComparison& comparison_;
   const LiveView& view_;
   const RankedQueue& queue_;
+  QueueStops stops_;
   BlockerFinder blockers_;
   JobRemarks remarks_;
   OpeningFinder openings_;
 };
+
+/// What the site says in each rule.
+void print_rules(std::span<const SiteRule* const> rules);
 
 /// The three lines, of which the first stands out if something stops the job.
 void print_answer(const PlainAnswer& words, bool blocked);

@@ -258,6 +258,7 @@ BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& bl
                       "Wait, or use another partition.");
     case Kind::kNodesUnavailable:
       return of_nodes("The nodes that could run it are out of service or reserved" + reason, "");
+    case Kind::kPolicy:  // describe_stop() has more
     case Kind::kUnknown:
       break;
   }

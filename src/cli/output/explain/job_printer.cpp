@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -107,6 +108,7 @@ void JobPrinter::print_answers() {
     if (!job->pending()) continue;
     const std::vector<RowAnswer> all = answers_.of(*job);
     const RowAnswer& best = answers_.best(all);
+    print_rules(best.rules);
     print_answer(answers_.in_words(best), best.blocker.has_value());
     print_line();
   }
@@ -191,10 +193,14 @@ void JobPrinter::print_brief(const Invocation& call) {
     return maybe ? format_time(*maybe) : "";
   };
   std::vector<std::string> advice;
+  std::vector<const SiteRule*> rules;
   for (const LiveJob* job : jobs_) {
     const std::vector<RowAnswer> all = answers_.of(*job);
     for (const RowAnswer& answer : all) {
       const auto& blocker = answer.blocker;
+      for (const SiteRule* rule : answer.rules) {
+        if (std::ranges::count(rules, rule) == 0) rules.push_back(rule);
+      }
       table.add({job->label(), partition_of(answer.row),
                  format_optional(queue_[answer.row].priority),
                  format_optional(queue_[answer.row].rank), time(job->expected_start()),
@@ -205,6 +211,7 @@ void JobPrinter::print_brief(const Invocation& call) {
       advice.push_back("Job " + job->label() + ": " + sooner->message);
     }
   }
+  if (call.prose()) print_rules(rules);
   table.print(call);
   if (!call.prose()) return;
   print_line();

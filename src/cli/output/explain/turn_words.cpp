@@ -95,7 +95,7 @@ class GapWords {
     std::optional<std::size_t> best;
     if (!rival_) {
       const auto found = std::ranges::find_if(inputs, [](const Input& input) {
-        return input.needs().any(Need::kUsage | Need::kLedger);
+        return input.needs().any(Need::kUsage | Need::kLedger | Need::kGrants);
       });
       if (found != inputs.end()) best = found - inputs.begin();
       return best;
@@ -123,6 +123,15 @@ class GapWords {
     switch (input.variable) {
       case kAccountRawUsage:
         return "what " + your_ + " project has used" + hours;
+      case kGrantLeft:
+        return "what is left of " + your_ + " project's grant" + hours;
+      case kGrantUsed:
+        return "what " + your_ + " project has used of its grant" + hours;
+      case kGranted:
+        return "the size of " + your_ + " project's grant" + hours;
+      case kCost:
+        return "what it can cost" + hours;
+      case kUserRawUsage:
       case kRawUsage:
         return "what " + your_ + " jobs have used" + hours;
       case kWait:
