@@ -26,7 +26,8 @@ def copy_checks(folder: Path) -> None:
     """test_installed.py and its harness, which is all that these tests take from the checkout."""
     tests = lab.SOURCE_DIR / "test"
     shutil.copytree(tests / "cluster/lab", folder / "cluster/lab")
-    for file in ("pytest.ini", "cluster/conftest.py", "cluster/test_installed.py"):
+    for file in ("pytest.ini", "cluster/conftest.py", "cluster/support.py",
+                 "cluster/test_installed.py"):
         shutil.copy(tests / file, folder / file)
 
 
