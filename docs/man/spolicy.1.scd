@@ -233,8 +233,9 @@ in sshare. Used hours decay, as they do for Slurm; memory is in MB-hours. Under
 # BALANCE
 
 Says what is left of the grants (see grants.md) and of the *GrpTRESMins* budgets
-that your jobs draw on; for root, *SlurmUser* or an operator, of all. It is at
-most a few seconds behind the jobs and the table, and does not load the queue.
+that your jobs draw on; for root, *SlurmUser* or an operator, of all. It
+follows a job's start or end and the table within seconds, and a running job at
+each recalculation. It does not load the queue.
 
 *-A*, *--account* _NAME_
 	This account and those below it, or with no rows of its own those above.

@@ -50,7 +50,7 @@ stage_install() { run_install_tests; }
 stage_tarball() { run_tarball_tests; }
 stage_debian13() {
   cd "$top" || return
-  debian13_test -n 4 test/cluster/test_{compare,reconfigure,installed,spolicy_status,job_kinds}.py
+  debian13_test -n 4 test/cluster/test_{compare,reconfigure,installed,spolicy_status,job_kinds,gate}.py
 }
 
 # Shows what failed, then the lines with which each runner closed.

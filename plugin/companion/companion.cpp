@@ -17,7 +17,7 @@ decltype(&priority_p_started) started = nullptr;
 Clock::time_point loaded_at;
 bool marks_cleared = false;
 
-bool plugin_is_named() { return text(slurm_conf.priority_type) == "priority/custom"; }
+bool plugin_is_named() { return text(slurm_conf.priority_type).ends_with("custom"); }
 
 // The plugin is loaded after this one, and is never unloaded.
 bool find_plugin() {
