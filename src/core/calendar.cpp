@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <ctime>
 #include <limits>
@@ -37,8 +36,17 @@ Time start_of(std::tm& day) {
   return std::mktime(&day);
 }
 
-std::chrono::year_month_day date_of(Day day) {
-  return std::chrono::sys_days(std::chrono::days(day));
+std::tm date_of(Day day) {
+  const auto seconds = static_cast<std::time_t>(day * kDay);
+  std::tm date{};
+  gmtime_r(&seconds, &date);
+  return date;
+}
+
+// Its month and its day may be out of range.
+Day number_of(std::tm date) {
+  date.tm_hour = date.tm_min = date.tm_sec = 0;
+  return timegm(&date) / kDay;
 }
 
 std::optional<Time> whole_number(std::string_view text) {
@@ -68,10 +76,7 @@ std::optional<Time> midnight(int year, int month, int day) {
   return start;
 }
 
-Day day_of(Time time) {
-  const std::chrono::seconds on_the_wall(time + local_day(time).tm_gmtoff);
-  return std::chrono::floor<std::chrono::days>(on_the_wall).count();
-}
+Day day_of(Time time) { return number_of(local_day(time)); }
 
 double start_of(Day day) {
   if (day <= kFirstDay || day >= kLastDay) {
@@ -84,16 +89,18 @@ double start_of(Day day) {
 }
 
 Day months_after(Day day, int months) {
-  const auto date = date_of(day) + std::chrono::months(months);
-  const auto valid = date.ok() ? date : date.year() / date.month() / std::chrono::last;
-  return std::chrono::sys_days(valid).time_since_epoch().count();
+  std::tm date = date_of(day);
+  date.tm_mon += months;
+  const Day same_day = number_of(date);
+  ++date.tm_mon;
+  date.tm_mday = 0;
+  return std::min(same_day, number_of(date));
 }
 
 std::string format_day(Day day) {
   if (day <= kFirstDay || day >= kLastDay) return "";
-  const auto date = date_of(day);
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  const std::tm date = date_of(day);
+  return fmt::format("{:04}-{:02}-{:02}", date.tm_year + 1900, date.tm_mon + 1, date.tm_mday);
 }
 
 LocalTime local_time(Time time) {

@@ -75,27 +75,25 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
   view.enforces_limits = (from.accounting_storage_enforce & kEnforceLimits) != 0;
   view.safe_limits = (from.accounting_storage_enforce & kEnforceSafe) != 0;
   conf.values.set("BurstBufferType", std::string(text(from.bb_type)));
-  view.is_slurm_user = getuid() == 0 || getuid() == from.slurm_user_id;
+  view.is_admin = getuid() == 0 || getuid() == from.slurm_user_id;
   view.booted = from.boot_time;
   view.now = from.last_update;
-}
-
-bool lists_caller_as_operator(const assoc_mgr_info_msg_t& info) {
-  bool found = false;
-  for_each<slurmdb_user_rec_t>(info.user_list, [&](const slurmdb_user_rec_t& user) {
-    found |= user.uid == getuid() && user.admin_level >= SLURMDB_ADMIN_OPERATOR;
-  });
-  return found;
 }
 
 // Slurm does not say that it has hidden anything, so that is worked out from PrivateData and the
 // caller.
 Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& view) {
-  bool privileged = conf.private_data == 0 || view.is_slurm_user;
+  bool privileged = conf.private_data == 0 || view.is_admin;
   assoc_mgr_info_request_msg_t request{};
   if (detail > Detail::kSettings)
     request.flags = ASSOC_MGR_INFO_FLAG_ASSOC | ASSOC_MGR_INFO_FLAG_QOS;
-  if (!privileged) request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
+  const bool own = detail == Detail::kOwnShares;
+  if (!privileged || own) request.flags |= ASSOC_MGR_INFO_FLAG_USERS;
+  std::string caller = own ? user_name(getuid()) : "";
+  const std::unique_ptr<std::remove_pointer_t<decltype(request.user_list)>,
+                        decltype(&slurm_list_destroy)>
+      users(slurm_list_create(nullptr), slurm_list_destroy);
+  if (own) slurm_list_append(request.user_list = users.get(), caller.data());
   assoc_mgr_info_msg_t* info = nullptr;
   const bool database = view.conf.has_database();
   if (database && slurm_load_assoc_mgr_info(&request, &info) != SLURM_SUCCESS) {
@@ -110,7 +108,10 @@ Result<void> read_accounts(const slurm_conf_t& conf, Detail detail, LiveView& vi
       view.conf.tres.assign(info->tres_names, info->tres_names + info->tres_cnt);
     }
     copy_accounts(*info, view);
-    privileged |= lists_caller_as_operator(*info);
+    for_each<slurmdb_user_rec_t>(info->user_list, [&](const slurmdb_user_rec_t& user) {
+      view.is_admin |= user.uid == getuid() && user.admin_level >= SLURMDB_ADMIN_OPERATOR;
+    });
+    privileged |= view.is_admin;
   }
   const auto hides = [&](std::uint64_t bit) {
     return !privileged && (conf.private_data & bit) != 0;
@@ -202,21 +203,6 @@ Result<std::vector<LiveJob>> read_own_jobs() {
     for (LiveJob& job : view.jobs) job.job.tres = {};
     return std::move(view.jobs);
   });
-}
-
-bool caller_is_admin(const LiveView& view) {
-  if (view.is_slurm_user || !view.conf.has_database()) return view.is_slurm_user;
-  std::string name = user_name(getuid());
-  assoc_mgr_info_request_msg_t request{};
-  request.flags = ASSOC_MGR_INFO_FLAG_USERS;
-  request.user_list = slurm_list_create(nullptr);
-  slurm_list_append(request.user_list, name.data());
-  assoc_mgr_info_msg_t* info = nullptr;
-  const bool answered = slurm_load_assoc_mgr_info(&request, &info) == SLURM_SUCCESS;
-  slurm_list_destroy(request.user_list);
-  if (!answered || info == nullptr) return false;
-  const live::Reply<assoc_mgr_info_msg_t> reply(info, slurm_free_assoc_mgr_info_msg);
-  return live::lists_caller_as_operator(*info);
 }
 
 Result<LiveView> read_live(Detail detail, unsigned patience) {

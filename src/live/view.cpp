@@ -153,7 +153,6 @@ Result<std::vector<LiveJob>> read_own_jobs() {
   return failure(connect_to_controller(0).value_or(ConnectionFault()).message);
 }
 
-bool caller_is_admin(const LiveView& /*view*/) { return false; }
 bool basic_is_the_default() { return false; }
 
 std::unique_ptr<JobRecords> open_job_records(const TresNames& /*tres*/) { return nullptr; }

@@ -146,9 +146,10 @@ struct LiveView : site::Site {
   Time booted = 0;        ///< when this run of the controller began
   /// From before the priorities were asked for, so none of them is older than it says.
   PluginRecord plugin;
-  std::string conf_folder;     ///< where a table's relative path starts
-  bool is_slurm_user = false;  ///< the caller is, or is root
-  NodeRanges node_ranges;      ///< with no nodes, unless those were read
+  std::string conf_folder;  ///< where a table's relative path starts
+  /// The caller is root or SlurmUser; or, as far as kOwnShares or PrivateData tell, an operator.
+  bool is_admin = false;
+  NodeRanges node_ranges;  ///< with no nodes, unless those were read
   Hidden hidden;
   std::vector<LiveAssociation> associations;  ///< in the order of `accounting`'s
   std::vector<QosLoad> qos_loads;             ///< in the order of `qos_rules`
@@ -199,9 +200,18 @@ double count_tasks(std::string_view tasks);
 /// A running job as a record, as if it ended now.
 PastJob run_so_far(const LiveView& view, const LiveJob& live);
 
-/// Each costs the controller more than the one before. kOwnJobs has only the caller's jobs. It has
-/// the nodes and reservations, which otherwise come with kNodes.
-enum class Detail : std::uint8_t { kSettings, kShares, kOwnJobs, kJobs, kNodes, kPriorities };
+/// Each costs the controller more than the one before. kOwnShares leaves out other users'
+/// associations. kOwnJobs has only the caller's jobs. It has the nodes and reservations, which
+/// otherwise come with kNodes.
+enum class Detail : std::uint8_t {
+  kSettings,
+  kOwnShares,
+  kShares,
+  kOwnJobs,
+  kJobs,
+  kNodes,
+  kPriorities
+};
 
 inline constexpr unsigned kUsualPatience = 30;
 
@@ -219,9 +229,6 @@ Result<LiveView> read_live(Detail detail, unsigned patience = kUsualPatience);
 
 /// The caller's jobs, with no TRES. They cost the controller a small part of what the queue does.
 Result<std::vector<LiveJob>> read_own_jobs();
-
-/// Whether the caller is root, SlurmUser, or an operator or admin in slurmdbd.
-bool caller_is_admin(const LiveView& view);
 
 /// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
 bool basic_is_the_default();

@@ -28,7 +28,8 @@ struct ListedBalance {
   std::string qos{};
 };
 
-/// `view` is of Detail::kShares. It fails if the policy keeps grants and they cannot be seen.
+/// `view` is of Detail::kShares, or for the caller alone kOwnShares. It fails if the policy keeps
+/// grants and they cannot be seen.
 Result<std::vector<ListedBalance>> list_balances(const LiveView& view,
                                                  const BalanceQuestion& question, Caveats& caveats);
 

@@ -41,12 +41,7 @@ std::vector<JobCost> costs_of(const LiveComparison& comparison, const RankedQueu
                               std::uint32_t row) {
   const LiveView& view = comparison.view();
   const Setup& setup = comparison.wanted();
-  Job job = queue.job(row);
-  // Slurm leaves the CPUs that MaxMemPerCPU adds out of a waiting job's TRES.
-  const JobLayout& layout = view.job_of(row).layout;
-  std::vector<std::uint64_t> asked(job.tres.begin(), job.tres.end());
-  asked[kCpu] = std::max(asked[kCpu], std::uint64_t{layout.tasks} * layout.cpus_per_task);
-  job.tres = asked;
+  const Job& job = queue.job(row);
   const Placement& place = queue.placement(row);
   const double tasks = std::max(count_tasks(view.job_of(row).tasks), 1.0);
 

@@ -28,9 +28,12 @@ class BalanceCommand : public Command {
     if (prometheus_ && !call.prose()) {
       return call.fail("--prometheus goes with no other format", Status::kBadCall);
     }
-    const auto view = read_live(Detail::kShares);
+    auto view = read_live(Detail::kOwnShares);
+    if (view && !view->is_admin) question_.caller = user_name(getuid());
+    if (view && (view->is_admin || !question_.account.empty() || !question_.user.empty())) {
+      view = read_live(Detail::kShares);
+    }
     if (!view) return call.fail(view.error());
-    if (!caller_is_admin(*view)) question_.caller = user_name(getuid());
     Caveats caveats;
     const auto balances = list_balances(*view, question_, caveats);
     if (!balances) return call.fail(balances.error());
