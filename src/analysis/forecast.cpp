@@ -26,10 +26,9 @@ Time usual_horizon(const Policy& policy, Time now) {
                                                                      : horizon;
 }
 
-void follow_course(const LiveComparison& comparison, const ForecastRequest& request,
-                   std::uint32_t at, Course& course) {
-  const Setup& setup = comparison.wanted();
-  const Time now = comparison.view().now;
+void follow_course(const Setup& setup, const ForecastRequest& request, std::uint32_t at,
+                   Course& course) {
+  const Time now = setup.view.now;
   const Time horizon = request.horizon > 0 ? request.horizon
                                            : usual_horizon(request.ledger != nullptr
                                                                ? *request.ledger->context().policy
@@ -44,7 +43,7 @@ void follow_course(const LiveComparison& comparison, const ForecastRequest& requ
         .standing(at)
         .fairshare;
   };
-  const Projection start(comparison, setup, request.others, request.load, request.user);
+  const Projection start(setup, request.others, request.load, request.user);
   Projection projection = start;
   for (Time step = 0; step <= steps; ++step) {
     const Time time = now + horizon * step / steps;
@@ -64,17 +63,17 @@ void follow_course(const LiveComparison& comparison, const ForecastRequest& requ
   course.recovery = late;
 }
 
-std::vector<std::uint32_t> associations_to_forecast(const LiveComparison& comparison,
+std::vector<std::uint32_t> associations_to_forecast(const Setup& setup,
                                                     const ForecastRequest& request,
                                                     Caveats& caveats) {
-  const Tree& tree = comparison.wanted().tree();
+  const Tree& tree = setup.tree();
   std::vector<std::uint32_t> found;
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
     if (tree[at].user != request.user) continue;
     if (!request.account.empty() && !equals_ignoring_case(tree[at].account, request.account)) {
       continue;
     }
-    const LiveAssociation* told = comparison.reported(tree[at].id);
+    const LiveAssociation* told = setup.view.reported(tree[at].id);
     found.insert(told != nullptr && told->is_default ? found.begin() : found.end(), at);
   }
   std::vector<std::uint32_t> chosen;
@@ -98,12 +97,10 @@ std::vector<std::uint32_t> associations_to_forecast(const LiveComparison& compar
 
 }  // namespace
 
-std::vector<Course> forecast(const LiveComparison& comparison, const ForecastRequest& request,
-                             Caveats& caveats) {
-  const Setup& setup = comparison.wanted();
-  const Time now = comparison.view().now;
+std::vector<Course> forecast(const Setup& setup, const ForecastRequest& request, Caveats& caveats) {
+  const Time now = setup.view.now;
   std::vector<Course> courses;
-  for (const std::uint32_t at : associations_to_forecast(comparison, request, caveats)) {
+  for (const std::uint32_t at : associations_to_forecast(setup, request, caveats)) {
     if (request.ledger != nullptr) {
       for (const std::string& partition : request.ledger->partitions()) {
         const Association& association = setup.tree()[at];
@@ -111,7 +108,7 @@ std::vector<Course> forecast(const LiveComparison& comparison, const ForecastReq
             partition != association.partition)
           continue;
         courses.push_back({association.account, association.partition, partition, {}, {}});
-        follow_course(comparison, request, at, courses.back());
+        follow_course(setup, request, at, courses.back());
       }
       continue;
     }
@@ -119,15 +116,15 @@ std::vector<Course> forecast(const LiveComparison& comparison, const ForecastReq
     course.account = setup.tree()[at].account;
     course.partition = setup.tree()[at].partition;
     if (!setup.no_usage && setup.can_compute(kFairshare)) {
-      follow_course(comparison, request, at, course);
+      follow_course(setup, request, at, course);
     } else {
       const double present =
-          comparison.standing(Snapshot(setup.context, setup.usage, now), at).fairshare;
+          setup.standing(Snapshot(setup.context, setup.usage, now), at).fairshare;
       if (!std::isnan(present)) course.points.push_back({now, present});
     }
   }
   if (request.ledger != nullptr) return courses;
-  add_fairshare_caveats(comparison, caveats);
+  add_fairshare_caveats(setup, caveats);
   add_window_caveat(setup, caveats);
   return courses;
 }

@@ -37,7 +37,6 @@ struct Course {
 
 /// A course for each of the user's associations in one account, if they start no more jobs.
 /// The one for every partition comes first. Empty if the share tree has none.
-std::vector<Course> forecast(const LiveComparison& comparison, const ForecastRequest& request,
-                             Caveats& caveats);
+std::vector<Course> forecast(const Setup& setup, const ForecastRequest& request, Caveats& caveats);
 
 }  // namespace priority

@@ -48,11 +48,10 @@ std::optional<std::string> ledger_change(const Policy& running, const Policy& wa
   return std::nullopt;
 }
 
-Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::string& name) {
-  const Setup& setup = comparison.wanted();
+Result<LedgerView> LedgerView::of(const Setup& setup, const std::string& name) {
   const auto refusal = [&](const std::string& what) {
     return failure(what + " cannot be shown here, for want of " +
-                   join(comparison.caveats(false).unseen, "; "));
+                   join(setup.caveats(false).unseen, "; "));
   };
   if (setup.no_formulas) return refusal("the ledgers");
   const auto& rules = setup.policy().parameters().ledgers;
@@ -70,7 +69,7 @@ Result<LedgerView> LedgerView::of(const LiveComparison& comparison, const std::s
   }
   const LedgerRule& rule = rules[view.index_];
   if (rule.needs().any(setup.unseen)) return refusal("the ledger " + quote(view.name_));
-  const Books* kept = comparison.saved_books(setup);
+  const Books* kept = setup.saved_books();
   if (kept == nullptr || kept->ledger(view.name_) == nullptr) {
     return failure("the ledger " + quote(view.name_) +
                    " has counted nothing yet, since it has not been in force");

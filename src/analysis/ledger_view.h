@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 namespace priority {
 
@@ -13,7 +13,7 @@ class LedgerView {
  public:
   /// Fails if the wanted policy has no such ledger, if the plugin keeps none of that name, or if
   /// its usage or shares cannot be seen.
-  static Result<LedgerView> of(const LiveComparison& comparison, const std::string& name);
+  static Result<LedgerView> of(const Setup& setup, const std::string& name);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Its policy has the ledger's half-life, window and reset, and its tree the ledger's shares.

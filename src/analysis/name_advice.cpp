@@ -131,9 +131,8 @@ void list_stray_rows(const Table* table, const std::string& kind, const NameObje
   }
 }
 
-NameObjections objections_of_cluster(const LiveComparison& comparison) {
-  const Setup& setup = comparison.wanted();
-  const LiveView& view = comparison.view();
+NameObjections objections_of_cluster(const Setup& setup) {
+  const LiveView& view = setup.view;
   std::vector<std::string> accounts;
   std::vector<std::string> users;
   std::vector<std::string> qos;
@@ -177,9 +176,9 @@ void advise_on_partition_names(const Policy& policy, SlurmConf& conf) {
     advise_on_literals(policy, {{TextVariable::kPartition, unless_partition(conf)}}, conf);
 }
 
-std::vector<std::string> stray_rows(const LiveComparison& comparison) {
-  const NameObjections objections = objections_of_cluster(comparison);
-  const Tables& tables = comparison.wanted().context.tables;
+std::vector<std::string> stray_rows(const Setup& setup) {
+  const NameObjections objections = objections_of_cluster(setup);
+  const Tables& tables = setup.context.tables;
   std::vector<std::string> messages;
   list_stray_rows(tables.accounts.get(), "account", objections.under, messages);
   list_stray_rows(tables.users.get(), "user", objections.at(TextVariable::kUser), messages);
@@ -187,17 +186,16 @@ std::vector<std::string> stray_rows(const LiveComparison& comparison) {
   if (const auto found = objections.find(TextVariable::kPartition); found != objections.end()) {
     list_stray_rows(tables.partitions.get(), "partition", found->second, messages);
   }
-  std::ranges::move(stray_grants(comparison), std::back_inserter(messages));
+  std::ranges::move(stray_grants(setup), std::back_inserter(messages));
   return messages;
 }
 
-void advise_on_names(const LiveComparison& comparison, SlurmConf& conf) {
-  for (std::string& message : stray_rows(comparison)) warn_of_name(conf, std::move(message));
-  for (std::string& message : accounts_with_no_grant(comparison))
-    warn_of_name(conf, std::move(message));
-  NameObjections objections = objections_of_cluster(comparison);
+void advise_on_names(const Setup& setup, SlurmConf& conf) {
+  for (std::string& message : stray_rows(setup)) warn_of_name(conf, std::move(message));
+  for (std::string& message : accounts_with_no_grant(setup)) warn_of_name(conf, std::move(message));
+  NameObjections objections = objections_of_cluster(setup);
   if (conf.whole) objections.erase(TextVariable::kPartition);  // see advise_on_partition_names()
-  advise_on_literals(comparison.wanted().policy(), objections, conf);
+  advise_on_literals(setup.policy(), objections, conf);
 }
 
 }  // namespace priority

@@ -27,15 +27,14 @@ void add_window_caveat(const Setup& setup, Caveats& caveats) {
       "is taken as spread evenly");
 }
 
-Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pace others,
-                       double load, std::string_view user)
+Projection::Projection(const Setup& setup, Pace others, double load, std::string_view user)
     : setup_(&setup),
-      kind_(comparison.holder_kind()),
-      has_days_(comparison.has_daily_usage(setup)),
-      books_(comparison.present_books(setup)),
+      kind_(setup.view.holder_kind()),
+      has_days_(setup.has_daily_usage()),
+      books_(setup.present_books()),
       steady_runs_(setup.tree().size()),
-      steady_seconds_{steady_seconds(setup.policy(), comparison.view().now)} {
-  const LiveView& view = comparison.view();
+      steady_seconds_{steady_seconds(setup.policy(), setup.view.now)} {
+  const LiveView& view = setup.view;
   const Tree& tree = setup.tree();
   const auto pace_at = [&](std::uint32_t at) {
     return !user.empty() && tree[at].user == user ? Pace::kIdle : others;
@@ -47,7 +46,7 @@ Projection::Projection(const LiveComparison& comparison, const Setup& setup, Pac
       continue;
     }
     const bool goes_on = pace_at(at) == Pace::kRunning;
-    add_job(comparison.priced_so_far(job, pricer), goes_on ? load : 1);
+    add_job(priced_so_far(setup.view, job, pricer), goes_on ? load : 1);
     if (!goes_on) ends_.emplace_back(job.end + books_.lead(), count_);
   }
   std::ranges::sort(ends_, std::greater<>());

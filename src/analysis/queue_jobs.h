@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 namespace priority {
 

@@ -28,10 +28,10 @@ std::pair<std::int64_t, std::int64_t> Movement::size() const {
   return {std::abs(places.value_or(0)), std::abs(points.value_or(0))};
 }
 
-QueueMoves::QueueMoves(const LiveComparison& comparison, Time later)
-    : view_(comparison.view()),
-      old_(comparison, comparison.running(), RankedQueue::Source::kComputed),
-      fresh_(comparison, comparison.wanted(), RankedQueue::Source::kComputed, later) {
+QueueMoves::QueueMoves(const Setup& setup, Time later)
+    : view_(setup.view),
+      old_(setup.running, RankedQueue::Source::kComputed),
+      fresh_(setup, RankedQueue::Source::kComputed, later) {
   for (std::uint32_t row = 0; row < view_.rows.size(); ++row) {
     if (!old_[row].ready && !fresh_[row].ready) continue;
     total_.add(of(row), rows_.empty() || view_.rows[rows_.back()].job != view_.rows[row].job);

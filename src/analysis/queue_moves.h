@@ -31,7 +31,7 @@ class QueueMoves {
   enum class By : std::uint8_t { kUser, kAccount };
   using Groups = std::vector<std::pair<std::string_view, Movement>>;
 
-  QueueMoves(const LiveComparison& comparison, Time later);
+  QueueMoves(const Setup& setup, Time later);
 
   [[nodiscard]] const RankedQueue& old() const { return old_; }
   [[nodiscard]] const RankedQueue& fresh() const { return fresh_; }

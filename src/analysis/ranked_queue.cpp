@@ -49,15 +49,13 @@ double reuse_factor(const Setup& running, const Setup& wanted, Column column) {
 
 }  // namespace
 
-RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source,
-                         Time later)
-    : view_(comparison.view()),
+RankedQueue::RankedQueue(const Setup& setup, Source source, Time later)
+    : view_(setup.view),
       queue_order_(view_, view_.cluster.qos),
       jobs_(view_, setup, later),
-      snapshot_(prepare(
-          setup.context,
-          later > 0 ? Projection(comparison, setup).advance(view_.now + later) : setup.usage,
-          jobs_.all(), view_.now + later)),
+      snapshot_(prepare(setup.context,
+                        later > 0 ? Projection(setup).advance(view_.now + later) : setup.usage,
+                        jobs_.all(), view_.now + later)),
       outcomes_(view_.rows.size()),
       lengths_(view_.cluster.partitions.size()) {
   std::array<bool, kColumns> computable{};
@@ -65,7 +63,7 @@ RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, S
   for (std::size_t i = 0; i < kColumns; ++i) {
     const auto column = static_cast<Column>(i);
     computable[i] = setup.can_compute(column);
-    reuse[i] = later > 0 ? kMissing : reuse_factor(comparison.running(), setup, column);
+    reuse[i] = later > 0 ? kMissing : reuse_factor(setup.running, setup, column);
   }
   const Settings& settings = setup.policy().settings();
   const Formula* shares = setup.policy().formula(kFairshare);
@@ -92,7 +90,7 @@ RankedQueue::RankedQueue(const LiveComparison& comparison, const Setup& setup, S
           live.quoted && !computable[kFairshare] && own != kNoIndex && !setup.no_formulas &&
           (shares == nullptr || !shares->varies_by_job())) {
         outcome.columns[kFairshare] =
-            settings.weights[kFairshare] * comparison.standing(snapshot_, own).fairshare;
+            settings.weights[kFairshare] * setup.standing(snapshot_, own).fairshare;
       }
       outcome.tres =
           tres_computable ? score.tres : (row.listed && same_tres ? row.reported.tres : kMissing);

@@ -30,7 +30,7 @@ class RankedQueue {
   };
 
   /// `later` moves the clock, with the same jobs pending.
-  RankedQueue(const LiveComparison& comparison, const Setup& setup, Source source, Time later = 0);
+  RankedQueue(const Setup& setup, Source source, Time later = 0);
   RankedQueue(const RankedQueue&) = delete;
   RankedQueue& operator=(const RankedQueue&) = delete;
 

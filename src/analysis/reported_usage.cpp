@@ -20,9 +20,8 @@ double told_part(const Standing& told, double level_shares) {
 }
 
 // Fair Tree's figures are fractions of a level, so each level is taken by itself.
-bool rewind_levels(const LiveComparison& comparison, const std::vector<double>& now,
-                   std::vector<double>& then) {
-  const Tree& tree = comparison.running().tree();
+bool rewind_levels(const Setup& setup, const std::vector<double>& now, std::vector<double>& then) {
+  const Tree& tree = setup.running.tree();
   bool moved = false;
   std::vector<double> parts;
   for (std::uint32_t parent = 0; parent < tree.size(); ++parent) {
@@ -30,7 +29,7 @@ bool rewind_levels(const LiveComparison& comparison, const std::vector<double>& 
     bool level_moved = false;
     parts.clear();
     for (const std::uint32_t at : children) {
-      const LiveAssociation* told = comparison.reported(tree[at].id);
+      const LiveAssociation* told = setup.view.reported(tree[at].id);
       const double shares = tree.node(at).level_shares;
       const double part = now[parent] > 0 ? now[at] / now[parent] : 0;
       const bool known = told != nullptr && !std::isnan(told->standing.effective_usage);
@@ -53,12 +52,12 @@ bool rewind_levels(const LiveComparison& comparison, const std::vector<double>& 
   return moved;
 }
 
-bool rewind_fractions(const LiveComparison& comparison, const std::vector<double>& now,
+bool rewind_fractions(const Setup& setup, const std::vector<double>& now,
                       std::vector<double>& then) {
-  const Tree& tree = comparison.running().tree();
+  const Tree& tree = setup.running.tree();
   bool moved = false;
   for (std::uint32_t at = 1; at < tree.size(); ++at) {
-    const LiveAssociation* told = comparison.reported(tree[at].id);
+    const LiveAssociation* told = setup.view.reported(tree[at].id);
     // multifactor works out a user's figures only once a job needs them.
     if (told == nullptr || std::isnan(told->standing.effective_usage + told->standing.norm_usage) ||
         rounds_to(now[0] > 0 ? now[at] / now[0] : 0, told->standing.norm_usage)) {
@@ -90,15 +89,15 @@ std::vector<double> own_parts(const Tree& tree, std::span<const double> totals) 
   return own;
 }
 
-std::optional<std::vector<double>> totals_at_recalculation(const LiveComparison& comparison) {
-  const Setup& running = comparison.running();
-  if (running.no_usage || !comparison.view().conf.has_database()) return std::nullopt;
+std::optional<std::vector<double>> totals_at_recalculation(const Setup& setup) {
+  const Setup& running = setup.running;
+  if (running.no_usage || !setup.view.conf.has_database()) return std::nullopt;
   const std::vector<double> now = subtree_totals(running.tree(), running.usage.raw);
   std::vector<double> then = now;
   if (then[0] <= 0) then[0] = 1;
   const bool moved = running.policy().algorithm() == Algorithm::kFairTree
-                         ? rewind_levels(comparison, now, then)
-                         : rewind_fractions(comparison, now, then);
+                         ? rewind_levels(setup, now, then)
+                         : rewind_fractions(setup, now, then);
   return moved ? std::optional(std::move(then)) : std::nullopt;
 }
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 // Usage, from the rounded totals and fractions that the controller tells. Lists are by position in
 // the tree.
@@ -18,7 +18,7 @@ std::vector<double> own_parts(const Tree& tree, std::span<const double> totals);
 
 /// Each association's total at the last recalculation, if usage has moved since. RawUsage grows as
 /// soon as a job ends, while NormUsage, EffectvUsage and LevelFS stay until the next one.
-std::optional<std::vector<double>> totals_at_recalculation(const LiveComparison& comparison);
+std::optional<std::vector<double>> totals_at_recalculation(const Setup& setup);
 
 /// The factor that the controller gives an association's jobs where no formula reads the job.
 double told_fairshare(const Setup& running, const LiveAssociation& told);

@@ -10,12 +10,9 @@
 
 namespace priority {
 
-ShareReport::ShareReport(const LiveComparison& comparison, const std::string& user,
-                         const std::string& account, const LedgerView* ledger)
-    : comparison_(comparison),
-      setup_(comparison.wanted()),
-      ledger_(ledger),
-      snapshot_(setup_.context, setup_.usage, comparison.view().now) {
+ShareReport::ShareReport(const Setup& setup, const std::string& user, const std::string& account,
+                         const LedgerView* ledger)
+    : setup_(setup), ledger_(ledger), snapshot_(setup_.context, setup_.usage, setup.view.now) {
   list_table_columns();
   const Tree& tree = setup_.tree();
   std::vector<std::size_t> depths(tree.size());
@@ -70,7 +67,7 @@ void ShareReport::list_table_columns() {
 // RawUsage for a site with no database, where the controller tells none.
 std::vector<double> ShareReport::saved_raw_usage() const {
   const Tree& tree = setup_.tree();
-  const Book* saved = comparison_.saved_main();
+  const Book* saved = setup_.cluster.saved_main();
   if (saved != nullptr) return subtree_totals(tree, saved->totals(tree, Holder::kUser));
   return std::vector<double>(tree.size(), setup_.no_usage ? kMissing : 0);
 }
@@ -78,15 +75,15 @@ std::vector<double> ShareReport::saved_raw_usage() const {
 void ShareReport::add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved) {
   const Tree& tree = setup_.tree();
   const Association& association = tree[at];
-  const LiveAssociation* told = comparison_.reported(association.id);
-  const bool hidden = comparison_.view().hidden.associations;
+  const LiveAssociation* told = setup_.view.reported(association.id);
+  const bool hidden = setup_.view.hidden.associations;
   if (hidden && told == nullptr) return;
   ShareRow row{&association,
                {},
                {},
                depth,
                told != nullptr ? told->raw_usage : saved[at],
-               comparison_.standing(snapshot_, at),
+               setup_.standing(snapshot_, at),
                {},
                kMissing,
                budgets_over(at)};
@@ -115,7 +112,7 @@ std::vector<ShareBudget> ShareReport::budgets_over(std::uint32_t at) const {
   const Tree& tree = setup_.tree();
   std::vector<ShareBudget> budgets;
   for (; at != kNoIndex; at = tree.node(at).parent) {
-    const LiveView& view = comparison_.view();
+    const LiveView& view = setup_.view;
     const std::uint32_t told = view.position_of(tree[at].id);
     if (told == kNoIndex) continue;
     for (const site::Limit& limit : view.association_rules[told].limits) {
@@ -141,9 +138,9 @@ std::vector<ShareBudget> ShareReport::budgets() const {
 }
 
 void ShareReport::add_caveats(Caveats& caveats) const {
-  const LiveView& view = comparison_.view();
+  const LiveView& view = setup_.view;
   if (ledger_ != nullptr) {
-    const auto change = ledger_change(comparison_.running().policy(), setup_.policy());
+    const auto change = ledger_change(setup_.running.policy(), setup_.policy());
     if (change) caveats.add_note("usage so far was recorded under the present " + *change);
     return;
   }
@@ -153,7 +150,7 @@ void ShareReport::add_caveats(Caveats& caveats) const {
   if (!view.enforces_limits && !budgets().empty()) {
     caveats.add_note("the budgets stop no job, since AccountingStorageEnforce lacks 'limits'");
   }
-  add_fairshare_caveats(comparison_, caveats);
+  add_fairshare_caveats(setup_, caveats);
 }
 
 }  // namespace priority

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/ledger_view.h"
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 namespace priority {
 
@@ -35,12 +35,12 @@ struct ShareRow {
   std::string_view ledger_partition{};  ///< in a ledger that is split by partition
 };
 
-/// The share tree under the wanted settings, parents first. It points into `comparison`.
+/// The share tree under a setup, parents first. It points into the setup.
 class ShareReport {
  public:
   /// Only the rows of `user`, and only those in or below `account`, where these are not empty.
   /// With `ledger`, which must outlive it, they are that ledger's, for each of its partitions.
-  ShareReport(const LiveComparison& comparison, const std::string& user, const std::string& account,
+  ShareReport(const Setup& setup, const std::string& user, const std::string& account,
               const LedgerView* ledger = nullptr);
 
   [[nodiscard]] const LedgerView* ledger() const { return ledger_; }
@@ -60,7 +60,6 @@ class ShareReport {
   [[nodiscard]] std::vector<double> saved_raw_usage() const;
   void add(std::uint32_t at, std::size_t depth, const std::vector<double>& saved);
 
-  const LiveComparison& comparison_;
   const Setup& setup_;
   const LedgerView* ledger_;
   Snapshot snapshot_;

@@ -36,7 +36,7 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
   }
   // Under ACCRUE_ALWAYS, sprio has columns for jobs that are not eligible.
   if (detail == Detail::kOwnJobs && (wanted.policy().needs().any(Need::kOthersJobs) ||
-                                     comparison->view().conf.settings.flags.accrue_always)) {
+                                     wanted.view.conf.settings.flags.accrue_always)) {
     return open_cluster(call, Detail::kPriorities, [&](const SlurmConf&) { return wanted.conf; });
   }
   for (const Finding& warning : wanted.conf.warnings) comparison->add_note(warning.text());
@@ -48,10 +48,10 @@ Result<LiveView> read_again() {
   return read_live(Detail::kPriorities);
 }
 
-void alert_if_changed(const LiveComparison& comparison, Caveats& caveats) {
-  if (comparison.changes().empty()) return;
+void alert_if_changed(const Setup& setup, Caveats& caveats) {
+  if (setup.changes.empty()) return;
   caveats.add_alert("this is under changed settings, which are not in force: " +
-                    describe_changes(comparison.changes(), "here"));
+                    describe_changes(setup.changes, "here"));
 }
 
 }  // namespace priority

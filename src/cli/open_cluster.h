@@ -3,13 +3,10 @@
 
 #include <memory>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/comparison.h"
 #include "cli/command.h"
 
 namespace priority {
-
-/// Gives the wanted settings, from those that the controller runs with.
-using ConfChange = std::function<SlurmConf(const SlurmConf& running)>;
 
 /// Adds to what the controller has told.
 using ViewChange = std::function<Result<void>(LiveView& view)>;
@@ -23,6 +20,6 @@ std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail deta
 Result<LiveView> read_again();
 
 /// Adds an alert if --conf or --set change anything.
-void alert_if_changed(const LiveComparison& comparison, Caveats& caveats);
+void alert_if_changed(const Setup& setup, Caveats& caveats);
 
 }  // namespace priority

@@ -184,6 +184,10 @@ struct LiveView : site::Site {
                : cluster.partitions[rows[row].partition].max_time;
   }
 
+  [[nodiscard]] Holder::Kind holder_kind() const {
+    return conf.has_database() ? Holder::kAssociation : Holder::kUser;
+  }
+
   /// Null for an association that is hidden or unknown.
   [[nodiscard]] const LiveAssociation* reported(std::uint32_t id) const {
     const std::uint32_t at = position_of(id);

@@ -85,9 +85,9 @@ class ReceiptsAsTrace {
 
 }  // namespace
 
-Result<SitePast> past_from_receipts(const LiveComparison& cluster, UsageState usage,
+Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
                                     const DeliveryQuestion& question, const std::string& ledger) {
-  const Setup& running = cluster.running();
+  const Setup& running = setup.running;
   const Ledger* counted = usage.books.ledger(ledger);
   if (counted == nullptr || (!ledger.empty() && !counted->is_named())) {
     return failure("the plugin keeps no ledger " + quote(ledger));
@@ -95,10 +95,10 @@ Result<SitePast> past_from_receipts(const LiveComparison& cluster, UsageState us
   SitePast past;
   past.name = "the receipts";
   past.ledger = ledger;
-  past.conf = cluster.view().conf;
+  past.conf = setup.view.conf;
   past.share_source = running.policy().parameters().shares;
   past.user_data = running.context.tables.users;
-  const bool database = cluster.holder_kind() == Holder::kAssociation;
+  const bool database = setup.view.holder_kind() == Holder::kAssociation;
   if (database) past.accounting.associations = renumbered(running.tree());
   const auto& rules = running.policy().parameters().ledgers;
   const auto rule = std::ranges::find(rules, ledger, &LedgerRule::name);

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "analysis/delivery/delivery.h"
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 namespace priority {
 
 /// The running cluster's past, from its receipts. With a `ledger` it counts what each run paid in
 /// that, and nothing for one that was refunded.
-Result<SitePast> past_from_receipts(const LiveComparison& cluster, UsageState usage,
+Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
                                     const DeliveryQuestion& question, const std::string& ledger);
 
 /// Leaves only the jobs of an account and of those below it, and puts it at the top of the tree.

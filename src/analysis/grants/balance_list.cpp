@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/plugin_data.h"
+#include "analysis/setup/plugin_data.h"
 #include "analysis/usage/receipt_list.h"
 #include "io/conf/load_policy.h"
 #include "io/format.h"

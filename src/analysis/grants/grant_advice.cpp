@@ -17,12 +17,11 @@ constexpr std::size_t kMostGrantsNamed = 10;
 
 // Calls `visit(key, table, holders)` for each table that could be read, as if nothing had been
 // used.
-void for_each_table(const LiveComparison& comparison, const auto& visit) {
-  const Setup& setup = comparison.wanted();
-  if (comparison.view().hidden.associations) return;
+void for_each_table(const Setup& setup, const auto& visit) {
+  if (setup.view.hidden.associations) return;
   Usage usage;
-  GrantKeeper().add_balances(setup.context, Books(), comparison.holder_kind(),
-                             day_of(comparison.view().now), {}, usage);
+  GrantKeeper().add_balances(setup.context, Books(), setup.view.holder_kind(),
+                             day_of(setup.view.now), {}, usage);
   for (const auto& holders : usage.grants) {
     if (holders)
       visit("ledger." + holders->ledger + ".grants",
@@ -54,11 +53,11 @@ std::string why_stray(const Grant& row, const Tree& tree, bool database) {
 
 }  // namespace
 
-std::vector<std::string> stray_grants(const LiveComparison& comparison) {
+std::vector<std::string> stray_grants(const Setup& setup) {
   std::vector<std::string> messages;
-  const bool database = comparison.view().conf.has_database();
+  const bool database = setup.view.conf.has_database();
   for_each_table(
-      comparison, [&](const std::string& key, const Table& table, const GrantBalances& holders) {
+      setup, [&](const std::string& key, const Table& table, const GrantBalances& holders) {
         std::set<std::string> reached;
         for (const GrantPayer& payer : holders.payers()) {
           for (const std::uint32_t at : payer.balances) {
@@ -74,7 +73,7 @@ std::vector<std::string> stray_grants(const LiveComparison& comparison) {
               ++strays > kMostGrantsNamed)
             continue;
           messages.push_back(fmt::format("{}: line {} matches nobody: {}", key, row.line,
-                                         why_stray(row, comparison.wanted().tree(), database)));
+                                         why_stray(row, setup.tree(), database)));
         }
         if (strays <= kMostGrantsNamed) return;
         messages.push_back(
@@ -83,11 +82,10 @@ std::vector<std::string> stray_grants(const LiveComparison& comparison) {
   return messages;
 }
 
-std::vector<std::string> accounts_with_no_grant(const LiveComparison& comparison) {
+std::vector<std::string> accounts_with_no_grant(const Setup& setup) {
   std::vector<std::string> messages;
-  if (!comparison.view().conf.has_database()) return messages;
-  for_each_table(comparison, [&](const std::string& key, const Table&,
-                                 const GrantBalances& holders) {
+  if (!setup.view.conf.has_database()) return messages;
+  for_each_table(setup, [&](const std::string& key, const Table&, const GrantBalances& holders) {
     std::set<std::string> found;
     for (const GrantPayer& payer : holders.payers()) {
       if (!payer.user.empty() && payer.balances.empty() && payer.account != "root")

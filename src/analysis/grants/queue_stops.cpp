@@ -58,19 +58,19 @@ std::optional<Time> QueueStops::shorter_time_limit(std::uint32_t row) const {
   return fits > 0 ? std::optional(60 * fits) : std::nullopt;
 }
 
-std::vector<StopChange> changed_stops(const LiveComparison& comparison, const RankedQueue& old,
+std::vector<StopChange> changed_stops(const Setup& setup, const RankedQueue& old,
                                       const RankedQueue& fresh, Caveats& caveats) {
-  const LiveView& view = comparison.view();
-  const Policy& running = comparison.running().policy();
-  const Policy& wanted = comparison.wanted().policy();
+  const LiveView& view = setup.view;
+  const Policy& running = setup.running.policy();
+  const Policy& wanted = setup.policy();
   if (!running.stops_jobs() && !wanted.stops_jobs()) return {};
-  const QueueStops before(view, comparison.running(), old);
-  const QueueStops after(view, comparison.wanted(), fresh);
+  const QueueStops before(view, setup.running, old);
+  const QueueStops after(view, setup, fresh);
   if (!before.complete() || !after.complete()) {
     caveats.add_unseen("which jobs would be stopped or let go");
     return {};
   }
-  if (wanted.stops_jobs() && !names_companion(comparison.wanted().conf)) {
+  if (wanted.stops_jobs() && !names_companion(setup.conf)) {
     caveats.add_note("no job is really stopped without BurstBufferType=burst_buffer/custom");
   }
   const bool stopping_now = names_companion(view.conf);

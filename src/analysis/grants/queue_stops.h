@@ -44,7 +44,7 @@ struct StopChange {
   std::string new_reason;
 };
 /// Those whose reason differs, in the view's order.
-std::vector<StopChange> changed_stops(const LiveComparison& comparison, const RankedQueue& old,
+std::vector<StopChange> changed_stops(const Setup& setup, const RankedQueue& old,
                                       const RankedQueue& fresh, Caveats& caveats);
 
 /// Whether BurstBufferType names the companion, without which no job is stopped.

@@ -37,10 +37,8 @@ double main_rate(const LiveView& view, const Policy& policy, const Job& job,
 
 }  // namespace
 
-std::vector<JobCost> costs_of(const LiveComparison& comparison, const RankedQueue& queue,
-                              std::uint32_t row) {
-  const LiveView& view = comparison.view();
-  const Setup& setup = comparison.wanted();
+std::vector<JobCost> costs_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row) {
+  const LiveView& view = setup.view;
   const Job& job = queue.job(row);
   const Placement& place = queue.placement(row);
   const double tasks = std::max(count_tasks(view.job_of(row).tasks), 1.0);

@@ -21,7 +21,6 @@ struct JobCost {
 };
 
 /// Of a pending row: the main ledger, then each named one.
-std::vector<JobCost> costs_of(const LiveComparison& comparison, const RankedQueue& queue,
-                              std::uint32_t row);
+std::vector<JobCost> costs_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row);
 
 }  // namespace priority

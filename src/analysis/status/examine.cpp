@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "analysis/name_advice.h"
-#include "analysis/plugin_data.h"
+#include "analysis/setup/plugin_data.h"
 #include "analysis/written_conf.h"
 #include "control/accepted_policy.h"
 #include "control/table_source.h"
@@ -49,9 +49,9 @@ void warn_of_stray_rows(const LiveView& settings, Health& health) {
   if (std::ranges::none_of(kTableKinds, is_named) && !policy->has_grants()) return;
   auto view = read_live(Detail::kShares, kStatusPatience);
   if (!view) return health.caveats.add_unseen("whom the tables' rows match (" + view.error() + ")");
-  const LiveComparison cluster(std::move(*view), [](const SlurmConf& running) { return running; });
+  const LiveComparison cluster(std::move(*view));
   if (!cluster.wanted().conf.errors.empty()) return;
-  for (std::string& message : stray_rows(cluster)) {
+  for (std::string& message : stray_rows(cluster.wanted())) {
     health.warnings.push_back({Symptom::Kind::kUnmatchedRow, std::move(message)});
   }
 }

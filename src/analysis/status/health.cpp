@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 #include "control/accepted_policy.h"
 #include "io/format.h"
 #include "priority/policy_file.h"

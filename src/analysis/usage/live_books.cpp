@@ -25,20 +25,20 @@ Result<Trace> read_recorded_trace(std::string path, const std::string& cluster) 
       .map_error([&](const std::string& why) { return printable(path) + ": " + why; });
 }
 
-Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved) {
-  const Setup& running = cluster.running();
-  if (!cluster.wanted().conf.errors.empty()) return failure(cluster.wanted().conf.errors[0].text());
+Result<UsageBooks> books_of(const Setup& setup, SavedState saved) {
+  const Setup& running = setup.running;
+  if (!setup.conf.errors.empty()) return failure(setup.conf.errors[0].text());
   if (running.no_formulas || running.policy().settings().parameters != saved.header.parameters) {
     return failure("the policy in force cannot be read, or has just changed; see spolicy status");
   }
   if (auto known = check_prices_are_known(running); !known) return failure(known.error());
   Context context = running.context;
-  if (cluster.holder_kind() == Holder::kUser) {
+  if (setup.view.holder_kind() == Holder::kUser) {
     context.tree =
         std::make_shared<Tree>(Tree::of_users(saved.header.users, context.tables.users.get()));
   }
-  UsageBooks books(std::move(saved.usage), std::move(context), cluster.holder_kind());
-  auto journal = JournalReader::open(cluster.view().conf.state_save_location, books.usage);
+  UsageBooks books(std::move(saved.usage), std::move(context), setup.view.holder_kind());
+  auto journal = JournalReader::open(setup.view.conf.state_save_location, books.usage);
   if (!journal) return failure(journal.error());
   books.journal = std::move(*journal);
   return books;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 #include "analysis/usage/adjust.h"
 
 // What a change to usage needs to know of the running cluster.
@@ -11,7 +11,7 @@ namespace priority {
 Result<Trace> read_recorded_trace(std::string path, const std::string& cluster);
 
 /// The saved usage under the policy in force. An error if that cannot be read whole.
-Result<UsageBooks> books_of(const LiveComparison& cluster, SavedState saved);
+Result<UsageBooks> books_of(const Setup& setup, SavedState saved);
 
 /// Names the GrpTRESMins budgets over the account that the adjustment leaves as they are.
 std::vector<std::string> budget_hints(const LiveView& view, const Adjustment& adjustment);

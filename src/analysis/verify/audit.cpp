@@ -12,10 +12,10 @@ namespace {
 // Priorities are whole numbers.
 constexpr double kPointsOfSlack = 1;
 
-Time earliest_scoring(const LiveComparison& comparison) {
-  const LiveView& view = comparison.view();
-  const Time period = comparison.running().policy().calc_period();
-  const Time known = comparison.recalculated();
+Time earliest_scoring(const Setup& setup) {
+  const LiveView& view = setup.view;
+  const Time period = setup.running.policy().calc_period();
+  const Time known = setup.view.plugin.recalculated;
   const Time age = view.now - known;
   // An older file may be a copy from when this host was the controller.
   if (known != 0 && age >= 0 && age <= 3 * period + 60) return known;
@@ -37,18 +37,17 @@ bool is_within(const Difference& difference, double slack) {
 
 }  // namespace
 
-Audit::Audit(const LiveComparison& comparison, const Setup& setup)
-    : comparison_(comparison),
-      view_(comparison.view()),
+Audit::Audit(const Setup& setup)
+    : view_(setup.view),
       setup_(setup),
       jobs_(view_, setup),
-      earliest_(earliest_scoring(comparison)),
-      totals_then_(totals_at_recalculation(comparison)),
+      earliest_(earliest_scoring(setup)),
+      totals_then_(totals_at_recalculation(setup)),
       then_(prepare(setup.context, usage_then(), jobs_.all(), earliest_)),
       now_(prepare(setup.context, setup.usage, jobs_.all(), view_.now + view_.reading_took)),
       changes_(view_, earliest_),
       accruals_(view_, earliest_ - std::min(kAccrualDelay, setup.policy().calc_period())),
-      causes_(comparison, setup) {
+      causes_(setup) {
   const Policy& policy = setup.policy();
   bool any_weight = !policy.tres_weights().empty();
   computable_[kTresColumn] = setup.can_compute_tres();
@@ -64,7 +63,7 @@ Audit::Audit(const LiveComparison& comparison, const Setup& setup)
   any_computable_ |= !any_weight;
   // multifactor takes accounts' usage before it charges a period, and users' after. Such totals do
   // not add up, so they go to the algorithm as they are.
-  if (totals_then_ && !comparison.running().custom && policy.algorithm() == Algorithm::kClassic) {
+  if (totals_then_ && !setup.running.custom && policy.algorithm() == Algorithm::kClassic) {
     lagging_factors_ = classic(setup.tree(), *totals_then_, policy.settings().dampening).factor;
   }
 }
@@ -154,7 +153,7 @@ void Audit::compare_row(std::uint32_t row, std::vector<Difference>& differences)
 }
 
 std::optional<double> Audit::other_fairshare(std::uint32_t at) const {
-  const LiveAssociation* told = comparison_.reported(setup_.tree()[at].id);
+  const LiveAssociation* told = setup_.view.reported(setup_.tree()[at].id);
   const Formula* formula = setup_.policy().formula(kFairshare);
   const Needs needs = formula != nullptr ? formula->needs() : Needs();
   // These move between recalculations, and leave no trace in sshare.
@@ -164,7 +163,7 @@ std::optional<double> Audit::other_fairshare(std::uint32_t at) const {
     return std::nullopt;
   }
   const double computed = then_.standing(at).fairshare;
-  Difference difference{0,        kFairshare,      told_fairshare(comparison_.running(), *told),
+  Difference difference{0,        kFairshare,      told_fairshare(setup_.running, *told),
                         computed, computed,        computed,
                         true,     Cause::kUnknown, {}};
   widen(difference, now_.standing(at).fairshare);

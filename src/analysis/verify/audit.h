@@ -18,7 +18,7 @@ namespace priority {
 /// if it lies between what the setup gives for then, with the usage of then, and for now.
 class Audit {
  public:
-  Audit(const LiveComparison& comparison, const Setup& setup);
+  Audit(const Setup& setup);
 
   /// Whether the job is in sprio with columns of which some can be worked out.
   [[nodiscard]] bool can_compare(const LiveJob& job) const;
@@ -37,7 +37,6 @@ class Audit {
   [[nodiscard]] bool agrees_between(const Job& job, Difference& difference) const;
   void compare_row(std::uint32_t row, std::vector<Difference>& differences) const;
 
-  const LiveComparison& comparison_;
   const LiveView& view_;
   const Setup& setup_;
   QueueJobs jobs_;

@@ -9,12 +9,11 @@
 
 namespace priority {
 
-KnownCauses::KnownCauses(const LiveComparison& comparison, const Setup& setup)
-    : comparison_(comparison), setup_(setup), in_tie_(setup.tree().size()) {
-  const Setup& running = comparison.running();
+KnownCauses::KnownCauses(const Setup& setup) : setup_(setup), in_tie_(setup.tree().size()) {
+  const Setup& running = setup.running;
   if (running.policy().algorithm() != Algorithm::kFairTree) return;
   // Fair Tree gives every user that it has seen a rank above 0.
-  const auto& all = comparison.view().associations;
+  const auto& all = setup.view.associations;
   has_new_association_ = running.policy().formula(kFairshare) == nullptr &&
                          std::any_of(all.begin(), all.end(), [](const LiveAssociation& each) {
                            return each.association.is_user() && each.standing.fairshare == 0;
@@ -29,7 +28,7 @@ void KnownCauses::mark_ties() {
     std::map<double, std::vector<std::uint32_t>> by_level_fs;
     for (const std::uint32_t at : tree.competitors(parent)) {
       in_tie_[at] = in_tie_[parent];
-      const LiveAssociation* told = comparison_.reported(tree[at].id);
+      const LiveAssociation* told = setup_.view.reported(tree[at].id);
       if (told != nullptr && !std::isnan(told->standing.level_fs)) {
         by_level_fs[told->standing.level_fs].push_back(at);
       }
@@ -43,7 +42,7 @@ void KnownCauses::mark_ties() {
 }
 
 Cause KnownCauses::of_association(std::uint32_t at) const {
-  const Setup& running = comparison_.running();
+  const Setup& running = setup_.running;
   if (at == kNoIndex || setup_.policy().formula(kFairshare) != nullptr ||
       setup_.policy().algorithm() != running.policy().algorithm() ||
       setup_.tree().source() != running.tree().source()) {
@@ -58,18 +57,17 @@ Cause KnownCauses::of_association(std::uint32_t at) const {
 Cause KnownCauses::of_fairshare(std::uint32_t at, double points) const {
   const Cause cause = of_association(at);
   if (cause == Cause::kUnknown) return cause;
-  const LiveAssociation* told = comparison_.reported(setup_.tree()[at].id);
+  const LiveAssociation* told = setup_.view.reported(setup_.tree()[at].id);
   const double weight = setup_.policy().settings().weights[kFairshare];
   const double slack = 1 + (cause == Cause::kDepthOblivious ? 1e-3 * weight : 0);
   const bool follows =
-      told != nullptr &&
-      std::abs(told_fairshare(comparison_.running(), *told) * weight - points) <= slack;
+      told != nullptr && std::abs(told_fairshare(setup_.running, *told) * weight - points) <= slack;
   return follows ? cause : Cause::kUnknown;
 }
 
 // A new partition has no factor yet, and the others may still be divided by a deleted one's.
 bool KnownCauses::has_stale_scale(const Difference& difference) const {
-  const LiveView& view = comparison_.view();
+  const LiveView& view = setup_.view;
   const Partition& partition = view.cluster.partitions[view.rows[difference.row].partition];
   const Settings& settings = setup_.policy().settings();
   if (settings.flags.no_normal_part || difference.live > difference.computed) return false;
@@ -80,13 +78,12 @@ bool KnownCauses::has_stale_scale(const Difference& difference) const {
 }
 
 Cause KnownCauses::of_column(const Difference& difference) const {
-  const LiveView& view = comparison_.view();
+  const LiveView& view = setup_.view;
   const LiveJob& job = view.job_of(difference.row);
   if (difference.column == kFairshare) {
     return of_fairshare(setup_.tree().find(job.job.association), difference.live);
   }
-  if (comparison_.running().custom ||
-      (&setup_ == &comparison_.wanted() && !comparison_.changes().empty())) {
+  if (setup_.running.custom || !setup_.changes.empty()) {
     return Cause::kUnknown;
   }
   if (difference.column == kPartition && has_stale_scale(difference))

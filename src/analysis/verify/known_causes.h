@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 #include "analysis/verify/difference.h"
 
 namespace priority {
@@ -11,7 +11,7 @@ namespace priority {
 /// The ways in which the controller's figures are known to differ from ours.
 class KnownCauses {
  public:
-  KnownCauses(const LiveComparison& comparison, const Setup& setup);
+  KnownCauses(const Setup& setup);
 
   /// Why the association at `at` in the tree may have another factor in sshare.
   [[nodiscard]] Cause of_association(std::uint32_t at) const;
@@ -23,7 +23,6 @@ class KnownCauses {
   [[nodiscard]] Cause of_fairshare(std::uint32_t at, double points) const;
   [[nodiscard]] bool has_stale_scale(const Difference& difference) const;
 
-  const LiveComparison& comparison_;
   const Setup& setup_;
   bool has_new_association_ = false;
   std::vector<bool> in_tie_;  // by position

@@ -10,6 +10,7 @@
 
 #include "analysis/ranked_queue.h"
 #include "analysis/reported_usage.h"
+#include "analysis/setup/comparison.h"
 #include "analysis/verify/audit.h"
 #include "io/format.h"
 
@@ -34,31 +35,31 @@ bool stands(const Difference& one, const Difference& two) {
          (!one.reads_others || (outside(one.live) && outside(two.live)));
 }
 
-Result<void> confirm(const LiveComparison& first, const Setup& setup, const ReadAgain& again,
+Result<void> confirm(const Setup& setup, const ReadAgain& again,
                      std::vector<Difference>& differences) {
   std::unordered_set<std::uint32_t> doubted;
   for (const Difference& each : differences) {
-    if (each.cause == Cause::kUnknown) doubted.insert(first.view().job_of(each.row).job.id);
+    if (each.cause == Cause::kUnknown) doubted.insert(setup.view.job_of(each.row).job.id);
   }
   if (doubted.empty()) return {};
   auto view = again();
   if (!view) return failure(view.error());
-  const bool running = &setup == &first.running();
+  const bool running = &setup == &setup.running;
   const LiveComparison second(std::move(*view),
                               [&](const SlurmConf& conf) { return running ? conf : setup.conf; });
   if (const auto& errors = second.wanted().conf.errors; !errors.empty()) {
     return failure(errors[0].text());
   }
-  const Audit audit(second, running ? second.running() : second.wanted());
+  const Audit audit(running ? second.running() : second.wanted());
   std::vector<Difference> later;
-  for (const LiveJob& job : second.view().jobs) {
+  for (const LiveJob& job : second.running().view.jobs) {
     if (doubted.contains(job.job.id) && audit.can_compare(job)) audit.compare(job, later);
   }
-  std::map<decltype(cell_of(second.view(), {})), const Difference*> by_cell;
-  for (const Difference& each : later) by_cell.emplace(cell_of(second.view(), each), &each);
+  std::map<decltype(cell_of(second.running().view, {})), const Difference*> by_cell;
+  for (const Difference& each : later) by_cell.emplace(cell_of(second.running().view, each), &each);
   for (Difference& each : differences) {
     if (each.cause != Cause::kUnknown) continue;
-    const auto found = by_cell.find(cell_of(first.view(), each));
+    const auto found = by_cell.find(cell_of(setup.view, each));
     if (found == by_cell.end() || !stands(each, *found->second)) {
       each.cause = Cause::kChangedWhileReading;
     }
@@ -80,10 +81,10 @@ bool is_unexplained(const Difference& difference) { return difference.cause == C
 
 }  // namespace
 
-Result<Verification> verify(const LiveComparison& first, const Setup& setup, const ReadAgain& again,
+Result<Verification> verify(const Setup& setup, const ReadAgain& again,
                             std::span<const LiveJob* const> jobs) {
-  const LiveView& view = first.view();
-  const Audit audit(first, setup);
+  const LiveView& view = setup.view;
+  const Audit audit(setup);
   Verification result;
   const auto compare = [&](const LiveJob& job) {
     if (!audit.can_compare(job)) return;
@@ -92,7 +93,7 @@ Result<Verification> verify(const LiveComparison& first, const Setup& setup, con
   };
   if (jobs.empty()) std::for_each(view.jobs.begin(), view.jobs.end(), compare);
   for (const LiveJob* job : jobs) compare(*job);
-  if (const auto done = confirm(first, setup, again, result.differences); !done) {
+  if (const auto done = confirm(setup, again, result.differences); !done) {
     return failure(done.error());
   }
   result.differing = count_jobs_with(view, result.differences, std::mem_fn(&Difference::counts));
@@ -101,13 +102,13 @@ Result<Verification> verify(const LiveComparison& first, const Setup& setup, con
   return result;
 }
 
-void count_places(const LiveComparison& comparison, std::vector<Difference>& differences) {
+void count_places(const Setup& setup, std::vector<Difference>& differences) {
   std::vector<std::pair<std::uint32_t, double>> gains;
   for (const Difference& each : differences) {
     if (each.counts()) gains.emplace_back(each.row, each.computed - each.live);
   }
   if (gains.empty()) return;
-  RankedQueue queue(comparison, comparison.running(), RankedQueue::Source::kController);
+  RankedQueue queue(setup.running, RankedQueue::Source::kController);
   for (Difference& each : differences) {
     if (each.counts()) each.places = queue[each.row].rank;
   }
@@ -118,12 +119,12 @@ void count_places(const LiveComparison& comparison, std::vector<Difference>& dif
   }
 }
 
-Caveats verification_caveats(const LiveComparison& comparison, const Verification& result) {
-  const LiveView& view = comparison.view();
-  Caveats caveats = comparison.caveats(true);
-  if (!comparison.changes().empty()) {
+Caveats verification_caveats(const Setup& setup, const Verification& result) {
+  const LiveView& view = setup.view;
+  Caveats caveats = setup.caveats(true);
+  if (!setup.changes.empty()) {
     caveats.add_alert("the settings that were checked are not those in force: " +
-                      describe_changes(comparison.changes(), "checked"));
+                      describe_changes(setup.changes, "checked"));
   }
   if (!result.skipped_columns.empty()) {
     caveats.add_note("these columns were not compared: " + join(result.skipped_columns));
@@ -140,12 +141,12 @@ Caveats verification_caveats(const LiveComparison& comparison, const Verificatio
     caveats.add_note(
         "sprio shows a reconfigure, a change of shares or tables, or another job's hold only after "
         "the next recalculation; if there was one, try again in " +
-        format_span(static_cast<double>(comparison.running().policy().calc_period())));
+        format_span(static_cast<double>(setup.running.policy().calc_period())));
   }
-  if (!comparison.wanted().custom && !view.conf.has_database()) {
+  if (!setup.custom && !view.conf.has_database()) {
     caveats.add_note("priority/custom will count age and fair share, which are 0 now");
   }
-  if (!comparison.wanted().custom && !comparison.wanted().conf.settings.parameters.empty()) {
+  if (!setup.custom && !setup.conf.settings.parameters.empty()) {
     caveats.add_note(
         "multifactor ignores PriorityParameters, and so does this; try them with 'spolicy whatif "
         "--set PriorityType=priority/custom'");
@@ -155,9 +156,9 @@ Caveats verification_caveats(const LiveComparison& comparison, const Verificatio
   return caveats;
 }
 
-void alert_unless_sprio_agrees(const LiveComparison& comparison, const ReadAgain& again,
+void alert_unless_sprio_agrees(const Setup& setup, const ReadAgain& again,
                                std::span<const LiveJob* const> jobs, Caveats& caveats) {
-  const auto result = verify(comparison, comparison.running(), again, jobs);
+  const auto result = verify(setup.running, again, jobs);
   if (!result) return caveats.add_alert("the figures were not checked: " + result.error());
   if (result->differing == 0) return;
   const auto& all = result->differences;
@@ -168,14 +169,13 @@ void alert_unless_sprio_agrees(const LiveComparison& comparison, const ReadAgain
       "spolicy works out other figures than sprio for {}, such as {} {:.0f} against sprio's {:.0f} "
       "for job {}; {}; see 'spolicy verify'",
       count_of(result->differing, "job"), shown->column_name(), shown->computed, shown->live,
-      comparison.view().job_of(shown->row).label(), words_for(shown->cause).meaning));
+      setup.view.job_of(shown->row).label(), words_for(shown->cause).meaning));
 }
 
-void alert_unless_sshare_agrees(const LiveComparison& comparison, const std::string& user,
-                                Caveats& caveats) {
-  const Setup& running = comparison.running();
+void alert_unless_sshare_agrees(const Setup& setup, const std::string& user, Caveats& caveats) {
+  const Setup& running = setup.running;
   const Tree& tree = running.tree();
-  const Audit audit(comparison, running);
+  const Audit audit(running);
   std::size_t count = 0;
   std::string example;
   for (std::uint32_t at = 0; at < tree.size(); ++at) {
@@ -184,7 +184,7 @@ void alert_unless_sshare_agrees(const LiveComparison& comparison, const std::str
     if (!computed || ++count > 1) continue;
     example = fmt::format(
         "{} against sshare's {} for {} in {}; {}", format_fraction(*computed),
-        format_fraction(told_fairshare(running, *comparison.reported(tree[at].id))), tree[at].user,
+        format_fraction(told_fairshare(running, *setup.view.reported(tree[at].id))), tree[at].user,
         tree[at].account, words_for(audit.causes().of_association(at)).meaning);
   }
   if (count == 0) return;

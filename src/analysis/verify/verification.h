@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 #include "analysis/verify/difference.h"
 
 namespace priority {
@@ -22,24 +22,23 @@ struct Verification {
   std::vector<std::string> skipped_columns;
 };
 
-/// Compares sprio's columns with those of `setup`, which is one of `first`'s two. It reads again
+/// Compares sprio's columns with those of `setup`. It reads again
 /// only for a difference with no known cause, which counts if it stands then too. `jobs` are from
-/// `first`'s view; none means all.
-Result<Verification> verify(const LiveComparison& first, const Setup& setup, const ReadAgain& again,
+/// its view; none means all.
+Result<Verification> verify(const Setup& setup, const ReadAgain& again,
                             std::span<const LiveJob* const> jobs = {});
 
 /// Fills in Difference::places, unless ranks cannot be seen.
-void count_places(const LiveComparison& comparison, std::vector<Difference>& differences);
+void count_places(const Setup& setup, std::vector<Difference>& differences);
 
 /// What the reader of a verification of the wanted settings must know beside it.
-Caveats verification_caveats(const LiveComparison& comparison, const Verification& result);
+Caveats verification_caveats(const Setup& setup, const Verification& result);
 
 /// Adds an alert if the settings in force give any of `jobs` another column than sprio has.
-void alert_unless_sprio_agrees(const LiveComparison& comparison, const ReadAgain& again,
+void alert_unless_sprio_agrees(const Setup& setup, const ReadAgain& again,
                                std::span<const LiveJob* const> jobs, Caveats& caveats);
 
 /// The same for the fair share of `user`, or of every user if that is empty, against sshare.
-void alert_unless_sshare_agrees(const LiveComparison& comparison, const std::string& user,
-                                Caveats& caveats);
+void alert_unless_sshare_agrees(const Setup& setup, const std::string& user, Caveats& caveats);
 
 }  // namespace priority

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "analysis/grants/queue_stops.h"
+#include "analysis/setup/comparison.h"
 #include "cli/output/caveats.h"
 #include "cli/output/check/advice.h"
 #include "cli/output/check/plugin_file.h"
@@ -214,8 +215,9 @@ class Check : public Command {
                                errors[0].text());
     }
     live_ = true;
-    for (const std::string& what : situation.caveats(true).unseen) caveats_.add_unseen(what);
-    advise_on_cluster(situation, conf_, caveats_);
+    for (const std::string& what : situation.wanted().caveats(true).unseen)
+      caveats_.add_unseen(what);
+    advise_on_cluster(situation.wanted(), conf_, caveats_);
   }
 
   void report(const std::string& subject, const Invocation& call) const {

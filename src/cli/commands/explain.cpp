@@ -84,50 +84,50 @@ class Explain : public Command {
     const bool any = detail != Detail::kSettings;
     const auto comparison = open_cluster(call, detail);
     if (!comparison) return Status::kBadInput;
+    const Setup& setup = comparison->wanted();
     std::vector<const LiveJob*> jobs;
     for (const std::string& name : names) {
-      const auto job = comparison->view().find_job(name);
+      const auto job = setup.view.find_job(name);
       if (!job) return call.fail(job.error());
       if (jobs.empty() || jobs[0] != *job) jobs.push_back(*job);
     }
-    for (const LiveJob& job : comparison->view().jobs) {
+    for (const LiveJob& job : setup.view.jobs) {
       if (me_ && job.pending() && job.rows > 0 && job.job.uid == caller) jobs.push_back(&job);
     }
-    Caveats caveats = any ? comparison->caveats(true) : Caveats();
+    Caveats caveats = any ? setup.caveats(true) : Caveats();
     if (jobs.size() < names.size()) {
       caveats.add_note("both names mean the same record; an array's tasks start in their order");
     }
-    if (any && comparison->view().hidden.reservations) {
+    if (any && setup.view.hidden.reservations) {
       caveats.add_unseen("other people's reservations (PrivateData=reservations)");
     }
-    alert_if_changed(*comparison, caveats);
-    if (!comparison->changes().empty()) caveats.add_note("usage is taken as it was recorded");
+    alert_if_changed(setup, caveats);
+    if (!setup.changes.empty()) caveats.add_note("usage is taken as it was recorded");
     if (!jobs.empty() && detail == Detail::kPriorities)
-      alert_unless_sprio_agrees(*comparison, read_again, jobs, caveats);
-    answer(*comparison, jobs, caveats, call);
+      alert_unless_sprio_agrees(setup, read_again, jobs, caveats);
+    answer(setup, jobs, caveats, call);
     return Status::kFine;
   }
 
  private:
-  void answer(const LiveComparison& comparison, const std::vector<const LiveJob*>& jobs,
-              Caveats& caveats, const Invocation& call) const {
-    const RankedQueue queue(comparison, comparison.wanted(),
-                            comparison.changes().empty() ? RankedQueue::Source::kController
+  void answer(const Setup& setup, const std::vector<const LiveJob*>& jobs, Caveats& caveats,
+              const Invocation& call) const {
+    const RankedQueue queue(setup, setup.changes.empty() ? RankedQueue::Source::kController
                                                          : RankedQueue::Source::kComputed);
-    JobPrinter printer(comparison, queue, jobs);
+    JobPrinter printer(setup, queue, jobs);
     if (const std::string why = printer.answers().why_no_advice();
         !why.empty() && !jobs.empty() && (me_ || !call.prose())) {
       caveats.add_note(why);
     }
     std::optional<Separation> verdict;
     if (!me_ && jobs.size() > 1) {
-      const auto [a, b] = rows_to_compare(comparison.view(), queue, *jobs[0], *jobs[1]);
-      verdict = compare_rows(comparison, queue, a, b);
+      const auto [a, b] = rows_to_compare(setup.view, queue, *jobs[0], *jobs[1]);
+      verdict = compare_rows(setup, queue, a, b);
     }
     if (call.json) {
       JsonWriter json;
-      printer.write(json.object().field("time", comparison.view().now));
-      if (verdict) write_separation(comparison.view(), *verdict, json);
+      printer.write(json.object().field("time", setup.view.now));
+      if (verdict) write_separation(setup.view, *verdict, json);
       write_caveats(caveats, json);
       return json.print();
     }

@@ -67,10 +67,10 @@ class Forecast : public Command {
     const auto comparison = open_cluster(call, Detail::kJobs);
     if (!comparison) return Status::kBadInput;
     const Setup& setup = comparison->wanted();
-    Caveats caveats = comparison->caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
+    Caveats caveats = setup.caveats(pace() != Pace::kSteady || user_ != user_name(getuid()));
     std::optional<LedgerView> ledger;
     if (!ledger_.empty()) {
-      auto found = LedgerView::of(*comparison, ledger_);
+      auto found = LedgerView::of(setup, ledger_);
       if (!found) return call.fail(found.error());
       ledger = std::move(*found);
     }
@@ -78,7 +78,7 @@ class Forecast : public Command {
       return call.fail("with no slurmdbd, multifactor keeps no usage and gives no fair share");
     }
     auto courses = forecast(
-        *comparison,
+        setup,
         {user_, account_, pace(), load_, target_, *asked, steps_, ledger ? &*ledger : nullptr},
         caveats);
     if (courses.empty() && !(setup.no_usage && user_ == user_name(getuid()))) {
@@ -89,8 +89,8 @@ class Forecast : public Command {
                                  (account_.empty() ? "" : " in account " + quote(account_)));
     }
     if (courses.empty()) courses.emplace_back().account = account_;
-    alert_if_changed(*comparison, caveats);
-    if (!ledger) alert_unless_sshare_agrees(*comparison, user_, caveats);
+    alert_if_changed(setup, caveats);
+    if (!ledger) alert_unless_sshare_agrees(setup, user_, caveats);
     call.json ? write(courses, caveats) : print(courses, caveats, call);
     return Status::kFine;
   }

@@ -83,27 +83,28 @@ class Quote : public Command {
       return add_quoted_job(*request, getuid(), user_name(getuid()), view);
     });
     if (!comparison) return Status::kBadInput;
-    Caveats caveats = comparison->caveats(true);
+    const Setup& setup = comparison->wanted();
+    Caveats caveats = setup.caveats(true);
     if (!options.uncounted().empty()) {
       caveats.add_alert("the quote leaves out " + join(options.uncounted()) +
                         ", which may change the job's size or its start");
     }
-    if (const auto& filters = comparison->view().submit_filters; !filters.empty()) {
+    if (const auto& filters = setup.view.submit_filters; !filters.empty()) {
       caveats.add_note("this site's submit filter (" + join(filters) +
                        ") may change or refuse the job, and a quote cannot know how");
     }
-    answer(*comparison, caveats, call);
+    answer(setup, caveats, call);
     return Status::kFine;
   }
 
  private:
-  static void answer(const LiveComparison& comparison, Caveats& caveats, const Invocation& call) {
-    const LiveView& view = comparison.view();
+  static void answer(const Setup& setup, Caveats& caveats, const Invocation& call) {
+    const LiveView& view = setup.view;
     const LiveJob& job = view.jobs.back();
-    const RankedQueue queue(comparison, comparison.wanted(), RankedQueue::Source::kController);
+    const RankedQueue queue(setup, RankedQueue::Source::kController);
     std::vector<std::uint32_t> rows(job.rows);
     std::iota(rows.begin(), rows.end(), job.first_row);
-    Answers answers(comparison, queue, rows);
+    Answers answers(setup, queue, rows);
     const std::vector<RowAnswer> all = answers.of(job);
     const RowAnswer& best = answers.best(all);
     if (const auto why = answers.why_no_advice(); !why.empty() && !call.prose())
@@ -139,7 +140,7 @@ class Quote : public Command {
         print_quote(view, queue, answers, each);
       }
     } else {
-      print_costs(comparison, queue, all, call);
+      print_costs(setup, queue, all, call);
     }
     print_caveats(caveats, call);
   }
@@ -162,14 +163,14 @@ class Quote : public Command {
     for (const std::string& detail : words.details) print_line(detail);
   }
 
-  static void print_costs(const LiveComparison& comparison, const RankedQueue& queue,
+  static void print_costs(const Setup& setup, const RankedQueue& queue,
                           std::span<const RowAnswer> all, const Invocation& call) {
     TextTable table({"<PARTITION", "<QOS", "PRIORITY", "RANK", "<BLOCKED_BY", "<SOONER", "<LEDGER",
                      "HOURS", "LEFT"});
     const auto number = [](double value) { return std::isnan(value) ? "" : format_number(value); };
     for (const RowAnswer& each : all) {
       const Placement& place = queue.placement(each.row);
-      for (const JobCost& cost : costs_of(comparison, queue, each.row)) {
+      for (const JobCost& cost : costs_of(setup, queue, each.row)) {
         table.add({place.partition->name, place.qos != nullptr ? place.qos->name : "",
                    format_optional(queue[each.row].priority), format_optional(queue[each.row].rank),
                    each.blocker ? std::string(each.blocker->kind) : "",

@@ -116,9 +116,8 @@ class Report : public Command {
     if (!view) return no_receipts(view.error());
     auto saved = read_usage(&*view, "", true);
     if (!saved) return no_receipts(saved.error());
-    const LiveComparison cluster(std::move(*view),
-                                 [](const SlurmConf& running) { return running; });
-    return past_from_receipts(cluster, std::move(saved->usage), question_, lower(ledger_));
+    const LiveComparison cluster(std::move(*view));
+    return past_from_receipts(cluster.wanted(), std::move(saved->usage), question_, lower(ledger_));
   }
 
   [[nodiscard]] Result<void> write_files(const Delivery& delivery) const {

@@ -197,36 +197,36 @@ class Shares : public Command {
     const bool changed = !call.conf.empty() || !call.overrides.empty();
     const auto comparison = open_cluster(call, changed ? Detail::kJobs : Detail::kShares);
     if (!comparison) return Status::kBadInput;
-    Caveats caveats = comparison->caveats(false);
-    if (comparison->view().hidden.jobs &&
-        comparison->wanted().policy().needs(kFairshare).any(Need::kRunning)) {
+    const Setup& setup = comparison->wanted();
+    Caveats caveats = setup.caveats(false);
+    if (setup.view.hidden.jobs && setup.policy().needs(kFairshare).any(Need::kRunning)) {
       caveats.add_unseen("other people's jobs (PrivateData=jobs)");
     }
-    const auto ledger = ledger_.empty() ? failure("") : LedgerView::of(*comparison, ledger_);
+    const auto ledger = ledger_.empty() ? failure("") : LedgerView::of(setup, ledger_);
     if (!ledger_.empty() && !ledger) return call.fail(ledger.error());
-    const ShareReport report(*comparison, user_, account_, ledger ? &*ledger : nullptr);
+    const ShareReport report(setup, user_, account_, ledger ? &*ledger : nullptr);
     if (report.rows().empty() && caveats.unseen.empty()) {
       return call.fail("the share tree has no " + (user_.empty() ? "" : "user " + quote(user_)) +
                        (user_.empty() || account_.empty() ? "" : " in ") +
                        (account_.empty() ? "" : "account " + quote(account_)));
     }
     report.add_caveats(caveats);
-    alert_if_changed(*comparison, caveats);
-    if (!ledger) alert_unless_sshare_agrees(*comparison, user_, caveats);
+    alert_if_changed(setup, caveats);
+    if (!ledger) alert_unless_sshare_agrees(setup, user_, caveats);
     if (call.json) {
       JsonWriter json;
-      write_shares(report, json.object().field("time", comparison->view().now));
+      write_shares(report, json.object().field("time", setup.view.now));
       write_caveats(caveats, json);
       json.print();
     } else if (prometheus_) {
-      print_share_metrics(report, comparison->view().conf.cluster_name, !caveats.unseen.empty());
+      print_share_metrics(report, setup.view.conf.cluster_name, !caveats.unseen.empty());
       Invocation plain;
       plain.parsable = true;
       print_alerts(caveats, plain);
       print_caveats(caveats, plain);
     } else {
       print_alerts(caveats, call);
-      print(report, comparison->wanted().tree().source(), call);
+      print(report, setup.tree().source(), call);
       print_caveats(caveats, call);
     }
     return Status::kFine;

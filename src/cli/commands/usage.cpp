@@ -132,15 +132,14 @@ class UsageCommand : public Command {
     auto saved = exchange->fresh_state(call.action == "rebuild" && !dry_run_ ? UsageRequest::kHold
                                                                              : UsageRequest::kSave);
     if (!saved) return call.fail(saved.error());
-    const LiveComparison cluster(std::move(*view),
-                                 [](const SlurmConf& running) { return running; });
-    auto books = books_of(cluster, std::move(*saved));
+    const LiveComparison cluster(std::move(*view));
+    auto books = books_of(cluster.wanted(), std::move(*saved));
     if (!books) return call.fail(books.error());
 
     const std::string id = new_request_id();
     const TresNames& tres = books->books().tres();
     const auto records = open_job_records(tres);
-    JournalDrafts drafts(cluster.view().conf.state_save_location, id, tres);
+    JournalDrafts drafts(cluster.wanted().view.conf.state_save_location, id, tres);
     books->records = records.get();
     if (!trace_.empty()) books->trace = &*trace;
     if (!dry_run_ && books->context.policy->parameters().keep_receipts != 0)
@@ -151,7 +150,7 @@ class UsageCommand : public Command {
     if (!change) return call.fail(change.error());
     if (const auto written = drafts.finish(); !written) return call.fail(written.error());
     if (call.action == "adjust")
-      std::ranges::copy(budget_hints(cluster.view(), adjustment_),
+      std::ranges::copy(budget_hints(cluster.wanted().view, adjustment_),
                         std::back_inserter(change->warnings));
     change->request.entry.id = id;
     return offer(call, *exchange, *books, std::move(*change), drafts);

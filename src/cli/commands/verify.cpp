@@ -96,21 +96,22 @@ class Verify : public Command {
       return conf;
     });
     if (!comparison) return Status::kBadInput;
-    auto result = verify(*comparison, comparison->wanted(), read_again);
+    const Setup& setup = comparison->wanted();
+    auto result = verify(setup, read_again);
     if (!result) return call.fail(result.error());
-    count_places(*comparison, result->differences);
+    count_places(setup, result->differences);
     const bool fine = result->compared > 0 && result->unexplained == 0;
-    const Caveats caveats = verification_caveats(*comparison, *result);
+    const Caveats caveats = verification_caveats(setup, *result);
     if (call.json) {
       JsonWriter json;
-      write_verification(comparison->view(), *result, json.object());
+      write_verification(setup.view, *result, json.object());
       write_caveats(caveats, json);
       json.print();
     } else {
       print_alerts(caveats, call);
       if (call.prose())
         print_line(summarize_verification(*result), fine ? Style::kGood : Style::kBad);
-      print_differences(comparison->view(), std::move(result->differences), call);
+      print_differences(setup.view, std::move(result->differences), call);
       print_caveats(caveats, call);
     }
     return fine ? Status::kFine : Status::kBadInput;

@@ -157,6 +157,7 @@ class Whatif : public Command {
     if (top_ < 0 && top_ != kTopUnset) return call.fail("--top is below 0", Status::kBadCall);
     const auto comparison = open_cluster(call, Detail::kPriorities);
     if (!comparison) return Status::kBadInput;
+    const Setup& setup = comparison->wanted();
     if (!shares_.empty()) {
       const auto tried = open_bytes(shares_)
                              .and_then(site::read_sacctmgr_dump)
@@ -166,7 +167,7 @@ class Whatif : public Command {
       if (!tried) return call.fail("--shares: " + tried.error());
     }
     if (reprice_ || !history_.empty()) {
-      const SlurmConf& conf = comparison->view().conf;
+      const SlurmConf& conf = setup.view.conf;
       const auto records = open_job_records(conf.tres);
       const auto tried =
           history_.empty()
@@ -177,38 +178,38 @@ class Whatif : public Command {
       if (!tried)
         return call.fail((history_.empty() ? "--reprice: " : "--history: ") + tried.error());
     }
-    if (const auto setting = comparison->rewrites_history()) {
+    if (const auto setting = setup.rewrites_history()) {
       return call.fail("a change of " + *setting + " changes how past usage counts, which the " +
                        "live queue cannot show; price it anew with --reprice, or try it "
                        "with 'spolicy simulate'");
     }
-    Caveats caveats = comparison->caveats(true);
+    Caveats caveats = setup.caveats(true);
     if (*later > 0) {
       caveats.add_note("in these " + format_span(static_cast<double>(*later)) +
                        " no job starts or arrives, and running jobs go on to their time limits");
-      add_window_caveat(comparison->wanted(), caveats);
-    } else if (comparison->changes().empty() && !comparison->wanted().rebuilt) {
+      add_window_caveat(setup, caveats);
+    } else if (setup.changes.empty() && !setup.rebuilt) {
       caveats.add_note(
           "no setting differs from the controller's; give --set, --conf, --shares, --reprice or "
           "--after");
     }
-    alert_unless_sprio_agrees(*comparison, read_again, {}, caveats);
-    const QueueMoves moves(*comparison, *later);
-    const auto stops = changed_stops(*comparison, moves.old(), moves.fresh(), caveats);
+    alert_unless_sprio_agrees(setup, read_again, {}, caveats);
+    const QueueMoves moves(setup, *later);
+    const auto stops = changed_stops(setup, moves.old(), moves.fresh(), caveats);
     if (call.json) {
       JsonWriter json;
-      json.object().field("time", comparison->view().now).field("after", *later).array("changes");
-      for (const SettingChange& change : comparison->changes()) {
+      json.object().field("time", setup.view.now).field("after", *later).array("changes");
+      for (const SettingChange& change : setup.changes) {
         json.object().field("setting", change.setting).field("from", change.from);
         json.field("to", change.to).end();
       }
-      write_moves(comparison->view(), moves, json.end());
-      write_stops(comparison->view(), stops, json);
+      write_moves(setup.view, moves, json.end());
+      write_stops(setup.view, stops, json);
       write_caveats(caveats, json);
       json.print();
     } else {
       print_alerts(caveats, call);
-      print(*comparison, moves, stops, call);
+      print(setup, moves, stops, call);
       print_caveats(caveats, call);
     }
     return Status::kFine;
@@ -217,12 +218,12 @@ class Whatif : public Command {
  private:
   static constexpr std::int64_t kTopUnset = INT64_MIN;
 
-  void print(const LiveComparison& comparison, const QueueMoves& moves,
-             std::span<const StopChange> stops, const Invocation& call) const {
+  void print(const Setup& setup, const QueueMoves& moves, std::span<const StopChange> stops,
+             const Invocation& call) const {
     const auto top = static_cast<std::size_t>(top_ != kTopUnset ? top_ : (call.prose() ? 20 : 0));
     if (call.prose()) {
       const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
-      for (const SettingChange& change : comparison.changes()) {
+      for (const SettingChange& change : setup.changes) {
         print_line(change.setting + ": " + shown(change.from) + " -> " + shown(change.to));
       }
       print_line(summarize_moves(moves), Style::kBold);
@@ -230,15 +231,15 @@ class Whatif : public Command {
     }
     if (by_ == "stop" || (by_.empty() && call.prose() && !stops.empty())) {
       if (call.prose()) print_line();
-      print_stops(comparison.view(), stops, top, call);
+      print_stops(setup.view, stops, top, call);
     }
     if (call.prose() && moves.rows().empty()) return;
     for (const std::string_view table : {"job", "user", "account"}) {
-      const bool usual = call.prose() ? table != "account" || comparison.view().conf.has_database()
-                                      : table == "job";
+      const bool usual =
+          call.prose() ? table != "account" || setup.view.conf.has_database() : table == "job";
       if (by_.empty() ? !usual : by_ != table) continue;
       if (call.prose()) print_line();
-      table == "job" ? print_moved_jobs(comparison.view(), moves, top, call)
+      table == "job" ? print_moved_jobs(setup.view, moves, top, call)
                      : print_moved_groups(moves, table == "user", top, call);
     }
   }

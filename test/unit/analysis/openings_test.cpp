@@ -30,8 +30,8 @@ struct Gap : LiveScene {
   // Of the last job. It uses up the scene.
   Opening opening() {
     const auto comparison = compare();
-    const LiveView& seen = comparison->view();
-    const RankedQueue queue(*comparison, comparison->running(), RankedQueue::Source::kController);
+    const LiveView& seen = comparison->wanted().view;
+    const RankedQueue queue(comparison->running(), RankedQueue::Source::kController);
     const BlockerFinder blockers(seen, seen.conf.settings);
     return OpeningFinder(seen, queue, blockers).find(seen.jobs.back().first_row);
   }

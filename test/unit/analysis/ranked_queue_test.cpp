@@ -20,7 +20,7 @@ TEST(RankedQueue, OrdersByReservationThenTierThenPriorityThenSubmitTime) {
   scene.submit(kAnn).priority = 50;
   --scene.view.jobs.back().job.submit;
   const auto comparison = scene.compare();
-  const RankedQueue queue(*comparison, comparison->running(), RankedQueue::Source::kController);
+  const RankedQueue queue(comparison->running(), RankedQueue::Source::kController);
   EXPECT_THAT(queue.order(), ElementsAre(3, 1, 4, 0, 2));
   EXPECT_THAT(queue[0].rank, Optional(4));
   EXPECT_THAT(queue[2].rank, Optional(1));
@@ -33,7 +33,7 @@ TEST(RankedQueue, HasNoRanksWhenOtherJobsAreHidden) {
   scene.view.hidden.jobs = true;
   scene.submit(kAnn);
   const auto comparison = scene.compare();
-  const RankedQueue queue(*comparison, comparison->running(), RankedQueue::Source::kController);
+  const RankedQueue queue(comparison->running(), RankedQueue::Source::kController);
   EXPECT_EQ(queue[0].rank, std::nullopt);
 }
 
@@ -42,7 +42,7 @@ TEST(RankedQueue, IncrOnlyKeepsTheOldPriority) {
   scene.settings().flags.incr_only = true;
   scene.submit(kAnn).priority = 700;
   const auto comparison = scene.compare({"PriorityWeightPartition=500"});
-  const RankedQueue queue(*comparison, comparison->wanted(), RankedQueue::Source::kComputed);
+  const RankedQueue queue(comparison->wanted(), RankedQueue::Source::kComputed);
   EXPECT_EQ(queue[0].columns[kPartition], 500);
   EXPECT_THAT(queue[0].priority, Optional(700));
 }
@@ -54,7 +54,7 @@ TEST(RankedQueue, RescalesAColumnThatItCannotCompute) {
   scene.submit(kAnn);
   scene.view.rows[0].reported.columns[kFairshare] = 250;
   const auto comparison = scene.compare({"PriorityWeightFairshare=4000"});
-  const RankedQueue queue(*comparison, comparison->wanted(), RankedQueue::Source::kComputed);
+  const RankedQueue queue(comparison->wanted(), RankedQueue::Source::kComputed);
   EXPECT_THAT(queue[0].priority, Optional(1000));
 }
 
@@ -64,7 +64,7 @@ TEST(QueueMoves, SumsPlacesAndPointsByUser) {
   scene.submit(kAnn);
   scene.submit(kDan, 1, 0, 1);
   const auto comparison = scene.compare({"PriorityWeightQOS=1001"});
-  const QueueMoves moves(*comparison, 0);
+  const QueueMoves moves(comparison->wanted(), 0);
   EXPECT_THAT(moves.sorted_rows(), ElementsAre(2, 0, 1));
   const auto users = moves.groups(QueueMoves::By::kUser);
   ASSERT_EQ(users.size(), 2);
@@ -84,7 +84,7 @@ TEST(QueueMoves, ADeferredJobAgesFromItsBeginTime) {
   job.job.accrue = 0;
   job.begin = LiveScene::kNow + kDay;
   const auto comparison = scene.compare();
-  const QueueMoves moves(*comparison, 3 * kDay);
+  const QueueMoves moves(comparison->wanted(), 3 * kDay);
   EXPECT_EQ(moves.old()[0].rank, std::nullopt);
   EXPECT_THAT(moves.fresh()[0].priority, Optional(500));
 }

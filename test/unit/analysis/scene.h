@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/comparison.h"
 
 namespace priority {
 

@@ -22,8 +22,8 @@ LiveScene aging_scene(double in_sprio) {
 Verification verify_scenes(LiveScene first, LiveScene second) {
   const auto comparison = first.compare();
   Verification result =
-      verify(*comparison, comparison->wanted(), [&] { return std::move(second.view); }).value();
-  count_places(*comparison, result.differences);
+      verify(comparison->wanted(), [&] { return std::move(second.view); }).value();
+  count_places(comparison->wanted(), result.differences);
   return result;
 }
 

@@ -26,7 +26,7 @@ std::vector<std::string> advice_for(const std::vector<std::string>& settings) {
 
 std::vector<std::string> name_advice_for(const std::string& formula, LiveScene scene = {}) {
   SlurmConf conf;
-  advise_on_names(*scene.compare({"PriorityParameters=age=" + formula}), conf);
+  advise_on_names(scene.compare({"PriorityParameters=age=" + formula})->wanted(), conf);
   return warnings_in(conf);
 }
 

@@ -155,10 +155,9 @@ void advise_on_formula(Column column, const Formula& formula, const Policy& poli
   }
 }
 
-void advise_on_queue(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats) {
-  const Setup& setup = comparison.wanted();
-  const RankedQueue queue(comparison, setup, RankedQueue::Source::kComputed);
-  const LiveView& view = comparison.view();
+void advise_on_queue(const Setup& setup, SlurmConf& conf, Caveats& caveats) {
+  const RankedQueue queue(setup, RankedQueue::Source::kComputed);
+  const LiveView& view = setup.view;
   const auto waiting = std::count_if(view.jobs.begin(), view.jobs.end(), [](const LiveJob& job) {
     return job.job.eligible && !job.fixed;
   });
@@ -215,9 +214,9 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
   }
 }
 
-void advise_on_cluster(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats) {
-  advise_on_names(comparison, conf);
-  advise_on_queue(comparison, conf, caveats);
+void advise_on_cluster(const Setup& setup, SlurmConf& conf, Caveats& caveats) {
+  advise_on_names(setup, conf);
+  advise_on_queue(setup, conf, caveats);
 }
 
 }  // namespace priority

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup.h"
 
 // What is legal but unwise. Each function adds to `conf.warnings`.
 namespace priority {
@@ -11,7 +11,7 @@ namespace priority {
 /// From the settings alone.
 void advise_on_settings(const Policy& policy, SlurmConf& conf);
 
-/// From the comparison's wanted settings, against the cluster's names and its queue.
-void advise_on_cluster(const LiveComparison& comparison, SlurmConf& conf, Caveats& caveats);
+/// From the setup's settings, against the cluster's names and its queue.
+void advise_on_cluster(const Setup& setup, SlurmConf& conf, Caveats& caveats);
 
 }  // namespace priority

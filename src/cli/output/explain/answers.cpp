@@ -48,13 +48,12 @@ std::string how_to_shorten(const LiveJob& job, Time limit) {
 
 }  // namespace
 
-Answers::Answers(const LiveComparison& comparison, const RankedQueue& queue,
-                 std::span<const std::uint32_t> rows)
-    : comparison_(comparison),
-      view_(comparison.view()),
+Answers::Answers(const Setup& setup, const RankedQueue& queue, std::span<const std::uint32_t> rows)
+    : setup_(setup),
+      view_(setup.view),
       queue_(queue),
-      stops_(view_, comparison.wanted(), queue),
-      blockers_(view_, comparison.running().policy().settings(),
+      stops_(view_, setup, queue),
+      blockers_(view_, setup.running.policy().settings(),
                 names_companion(view_.conf) ? &stops_ : nullptr),
       remarks_(view_, queue, blockers_, rows),
       openings_(view_, queue, blockers_) {}
@@ -69,14 +68,14 @@ std::vector<RowAnswer> Answers::of(const LiveJob& job) {
                            : describe(view_, row, *blocker);
       answer.other_jobs = std::move(blocker->jobs);
     }
-    for (const SiteRule& rule : comparison_.wanted().policy().parameters().rules) {
-      if (job.pending() && !rule.when.needs().any(comparison_.wanted().unseen) &&
+    for (const SiteRule& rule : setup_.policy().parameters().rules) {
+      if (job.pending() && !rule.when.needs().any(setup_.unseen) &&
           queue_.snapshot().applies(rule, queue_.job(row), queue_.placement(row))) {
         answer.rules.push_back(&rule);
       }
     }
     // Backfill's plan follows from the priorities that are in force.
-    if (!comparison_.changes().empty()) continue;
+    if (!setup_.changes.empty()) continue;
     const Opening opening = openings_.find(row);
     answer.could_start = opening.as_it_is && !answer.blocker;
     if (const auto limit = opening.time_limit) {
@@ -103,13 +102,13 @@ std::string Answers::why_no_advice() const {
   if (!openings_.unseen().empty()) {
     return cannot + "since PrivateData hides " + join(openings_.unseen());
   }
-  return comparison_.changes().empty() ? "" : cannot + "under settings that are not in force";
+  return setup_.changes.empty() ? "" : cannot + "under settings that are not in force";
 }
 
 std::string Answers::briefly(const RowAnswer& answer) const {
   if (answer.blocker) return answer.blocker->why;
   if (answer.could_start) return "It fits on nodes that are free.";
-  return "It " + turn_words(comparison_, queue_, answer.row, remarks_.ahead_of(answer.row));
+  return "It " + turn_words(setup_, queue_, answer.row, remarks_.ahead_of(answer.row));
 }
 
 std::string Answers::when_words(const RowAnswer& answer) const {
@@ -159,7 +158,7 @@ PlainAnswer Answers::in_words(const RowAnswer& answer) const {
 
 std::vector<std::string> Answers::cost_words(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
-  const std::vector<JobCost> costs = costs_of(comparison_, queue_, row);
+  const std::vector<JobCost> costs = costs_of(setup_, queue_, row);
   const auto tasks = static_cast<std::size_t>(count_tasks(job.tasks));
   const std::string it = tasks > 1 ? "Its " + count_of(tasks, "task") : "It";
   if (std::ranges::any_of(costs, [](const JobCost& each) { return std::isinf(each.hours); })) {
@@ -208,7 +207,7 @@ void Answers::write(const RowAnswer& answer, JsonWriter& json) const {
   }
   json.end().array("costs");
   if (view_.job_of(answer.row).pending()) {
-    for (const JobCost& cost : costs_of(comparison_, queue_, answer.row)) {
+    for (const JobCost& cost : costs_of(setup_, queue_, answer.row)) {
       json.object().field("ledger", if_any(cost.ledger));
       json.field("hours", cost.hours).field("left", cost.left).end();
     }

@@ -43,8 +43,7 @@ struct PlainAnswer {
 class Answers {
  public:
   /// `rows` are those of all the jobs that will be asked about.
-  Answers(const LiveComparison& comparison, const RankedQueue& queue,
-          std::span<const std::uint32_t> rows);
+  Answers(const Setup& setup, const RankedQueue& queue, std::span<const std::uint32_t> rows);
   Answers(const Answers&) = delete;
   Answers& operator=(const Answers&) = delete;
 
@@ -71,7 +70,7 @@ class Answers {
  private:
   [[nodiscard]] std::string when_words(const RowAnswer& answer) const;
 
-  const LiveComparison& comparison_;
+  const Setup& setup_;
   const LiveView& view_;
   const RankedQueue& queue_;
   QueueStops stops_;

@@ -45,14 +45,14 @@ std::vector<std::uint32_t> rows_of(std::span<const LiveJob* const> jobs) {
 
 }  // namespace
 
-JobPrinter::JobPrinter(const LiveComparison& comparison, const RankedQueue& queue,
+JobPrinter::JobPrinter(const Setup& setup, const RankedQueue& queue,
                        std::vector<const LiveJob*> jobs)
-    : comparison_(comparison),
-      view_(comparison.view()),
+    : setup_(setup),
+      view_(setup.view),
       queue_(queue),
       jobs_(std::move(jobs)),
       rows_(rows_of(jobs_)),
-      answers_(comparison, queue, rows_) {}
+      answers_(setup, queue, rows_) {}
 
 const std::string& JobPrinter::partition_of(std::uint32_t row) const {
   return queue_.placement(row).partition->name;
@@ -90,7 +90,7 @@ void JobPrinter::write_row(const RowAnswer& answer, JsonWriter& json) {
   json.field("reservation", job.reservation).field("set_by_admin", job.fixed).object("columns");
   for (std::size_t i = 0; i < kColumns; ++i) json.field(kColumnNames[i], outcome.columns[i]);
   json.field("tres", outcome.tres).field("nice", job.job.nice).end().object("formulas");
-  for (const Term& term : terms_of(comparison_, queue_, row)) {
+  for (const Term& term : terms_of(setup_, queue_, row)) {
     json.object(term.name).field("formula", term.formula).field("weight", term.weight);
     std::vector<std::string> hidden;
     json.object("inputs");
@@ -156,7 +156,7 @@ void JobPrinter::print_row(const RowAnswer& answer, bool is_best, const Invocati
   if (job.pending()) {
     for (const std::string& sentence : answers_.cost_words(row)) print_line(sentence);
   }
-  const auto terms = terms_of(comparison_, queue_, row);
+  const auto terms = terms_of(setup_, queue_, row);
   if (terms.empty()) return;
   TextTable table({"<COLUMN", "POINTS", "WEIGHT", "FACTOR", "<FORMULA", "<VALUES"});
   for (const Term& term : terms) table.add(cells_of(term, true));
@@ -175,7 +175,7 @@ void JobPrinter::print_flat(const Invocation& call) const {
                                          std::string(state_word(job)),
                                          format_optional(queue_[row].priority),
                                          format_optional(queue_[row].rank)};
-    const auto terms = terms_of(comparison_, queue_, row);
+    const auto terms = terms_of(setup_, queue_, row);
     if (terms.empty()) table.add(start);
     for (const Term& term : terms) {
       std::vector<std::string> cells = cells_of(term, false);

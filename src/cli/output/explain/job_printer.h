@@ -13,8 +13,7 @@ namespace priority {
 /// The forms in which `spolicy explain` shows some jobs.
 class JobPrinter {
  public:
-  JobPrinter(const LiveComparison& comparison, const RankedQueue& queue,
-             std::vector<const LiveJob*> jobs);
+  JobPrinter(const Setup& setup, const RankedQueue& queue, std::vector<const LiveJob*> jobs);
   JobPrinter(const JobPrinter&) = delete;
   JobPrinter& operator=(const JobPrinter&) = delete;
 
@@ -37,7 +36,7 @@ class JobPrinter {
   [[nodiscard]] const std::string& partition_of(std::uint32_t row) const;
   [[nodiscard]] std::string qos_of(std::uint32_t row) const;
 
-  const LiveComparison& comparison_;
+  const Setup& setup_;
   const LiveView& view_;
   const RankedQueue& queue_;
   std::vector<const LiveJob*> jobs_;

@@ -11,13 +11,13 @@
 namespace priority {
 namespace {
 
-void add_parting(const LiveComparison& comparison, const Snapshot& snapshot, const Job& a,
-                 const Job& b, Separation& verdict) {
+void add_parting(const Setup& setup, const Snapshot& snapshot, const Job& a, const Job& b,
+                 Separation& verdict) {
   const Tree& tree = snapshot.tree();
   const auto one = share_path(tree, tree.find(a.association));
   const auto two = share_path(tree, tree.find(b.association));
   const auto [left, right] = std::mismatch(one.begin(), one.end(), two.begin(), two.end());
-  if (comparison.wanted().no_usage || left == one.end() || right == two.end()) return;
+  if (setup.no_usage || left == one.end() || right == two.end()) return;
   verdict.parting_account = tree[*(left - 1)].account;
   verdict.sentences.push_back("In the account tree they part under " + verdict.parting_account +
                               ":");
@@ -36,7 +36,7 @@ void add_parting(const LiveComparison& comparison, const Snapshot& snapshot, con
 }
 
 // The column in which `first` gains most, and what that does to the order.
-void weigh_columns(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t first,
+void weigh_columns(const Setup& setup, const RankedQueue& queue, std::uint32_t first,
                    std::uint32_t second, Separation& verdict) {
   std::vector<std::string> names(kColumnNames.begin(), kColumnNames.end());
   names.insert(names.end(), {"tres", "nice"});
@@ -60,7 +60,7 @@ void weigh_columns(const LiveComparison& comparison, const RankedQueue& queue, s
   }
   verdict.sentences.push_back(sentence + ".");
   if (gains[kFairshare] != 0) {
-    add_parting(comparison, queue.snapshot(), queue.job(first), queue.job(second), verdict);
+    add_parting(setup, queue.snapshot(), queue.job(first), queue.job(second), verdict);
   }
 }
 
@@ -81,9 +81,9 @@ Points points_of(const RankedQueue& queue, std::uint32_t row) {
   return points;
 }
 
-Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
+Separation compare_rows(const Setup& setup, const RankedQueue& queue, std::uint32_t a,
                         std::uint32_t b) {
-  const LiveView& view = comparison.view();
+  const LiveView& view = setup.view;
   const auto job_of = [&](std::uint32_t row) -> const LiveJob& {
     return view.jobs[view.rows[row].job];
   };
@@ -139,7 +139,7 @@ Separation compare_rows(const LiveComparison& comparison, const RankedQueue& que
                                 high, low, (first.fixed ? first : second).label()));
   } else {
     decide("", fmt::format("its priority is {} against {}", high, low));
-    weigh_columns(comparison, queue, a, b, verdict);
+    weigh_columns(setup, queue, a, b, verdict);
   }
   if (&here != &there) {
     verdict.sentences.emplace_back(

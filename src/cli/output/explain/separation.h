@@ -37,7 +37,7 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
                                                         const RankedQueue& queue,
                                                         const LiveJob& one, const LiveJob& two);
 
-Separation compare_rows(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t a,
+Separation compare_rows(const Setup& setup, const RankedQueue& queue, std::uint32_t a,
                         std::uint32_t b);
 
 }  // namespace priority

@@ -17,7 +17,7 @@ Term::Value span_value(std::string name, double seconds) {
 }
 
 // What goes into a column that has no formula.
-void describe_default(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t row,
+void describe_default(const Setup& setup, const RankedQueue& queue, std::uint32_t row,
                       Column column, Term& term) {
   const Snapshot& snapshot = queue.snapshot();
   const Settings& settings = snapshot.policy().settings();
@@ -33,27 +33,25 @@ void describe_default(const LiveComparison& comparison, const RankedQueue& queue
   } else if (column == kAssoc && at != kNoIndex) {
     inputs = {plain_value("assoc_priority", snapshot.tree()[at].priority)};
   } else if (column == kFairshare && at != kNoIndex) {
-    const Standing standing = comparison.standing(snapshot, at);
+    const Standing standing = setup.standing(snapshot, at);
     inputs = {plain_value("NormShares", standing.norm_shares),
               plain_value("EffectvUsage", standing.effective_usage),
               plain_value("LevelFS", standing.level_fs)};
     std::erase_if(inputs, [](const Term::Value& each) { return std::isnan(each.value); });
   } else if (column == kJobSize) {
     inputs = {plain_value("cpus", job.size_cpus), plain_value("nodes", job.size_nodes)};
-    const bool all_cpus_seen = !comparison.wanted().unseen.any(Need::kClusterSize);
+    const bool all_cpus_seen = !setup.unseen.any(Need::kClusterSize);
     if (all_cpus_seen) inputs.push_back(plain_value("cluster_cpus", cluster.cpus));
     if (cluster.nodes > 0) inputs.push_back(plain_value("cluster_nodes", cluster.nodes));
-  } else if (column == kPartition && !comparison.view().hidden.partitions) {
+  } else if (column == kPartition && !setup.view.hidden.partitions) {
     inputs = {plain_value("PriorityJobFactor", place.partition->job_factor)};
-  } else if (column == kQos && place.qos != nullptr &&
-             !comparison.wanted().unseen.any(Need::kQos)) {
+  } else if (column == kQos && place.qos != nullptr && !setup.unseen.any(Need::kQos)) {
     inputs = {plain_value("Priority", place.qos->priority)};
   }
 }
 
-void describe_formula(const LiveComparison& comparison, const Formula& formula,
-                      const Explanation& explanation, Term& term) {
-  const Setup& setup = comparison.wanted();
+void describe_formula(const Setup& setup, const Formula& formula, const Explanation& explanation,
+                      Term& term) {
   for (const auto& [name, value] : explanation.lets) {
     const auto& lets = setup.policy().parameters().lets;
     const Let& let = *std::find_if(lets.begin(), lets.end(), [&, &wanted = name](const Let& each) {
@@ -85,13 +83,12 @@ void describe_formula(const LiveComparison& comparison, const Formula& formula,
 
 }  // namespace
 
-std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& queue,
-                           std::uint32_t row) {
+std::vector<Term> terms_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row) {
   const Snapshot& snapshot = queue.snapshot();
   const Policy& policy = snapshot.policy();
   const RowScore& outcome = queue[row];
-  const LiveRow& live = comparison.view().rows[row];
-  const LiveJob& job = comparison.view().jobs[live.job];
+  const LiveRow& live = setup.view.rows[row];
+  const LiveJob& job = setup.view.jobs[live.job];
   std::vector<Term> terms;
   if (job.fixed || (!job.pending() && !live.listed)) return terms;
   for (const Column column : {kSite, kAge, kAssoc, kFairshare, kJobSize, kPartition, kQos}) {
@@ -106,12 +103,12 @@ std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& 
                                          weight,
                                          explanation.formula,
                                          {}});
-    if (comparison.wanted().no_formulas) {
+    if (setup.no_formulas) {
       term.formula = "unknown";
     } else if (formula != nullptr) {
-      describe_formula(comparison, *formula, explanation, term);
+      describe_formula(setup, *formula, explanation, term);
     } else {
-      describe_default(comparison, queue, row, column, term);
+      describe_default(setup, queue, row, column, term);
     }
   }
   if (!policy.tres_weights().empty()) {

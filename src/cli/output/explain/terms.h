@@ -26,7 +26,6 @@ struct Term {
 };
 
 /// The columns that have a weight, a formula or a value.
-std::vector<Term> terms_of(const LiveComparison& comparison, const RankedQueue& queue,
-                           std::uint32_t row);
+std::vector<Term> terms_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row);
 
 }  // namespace priority

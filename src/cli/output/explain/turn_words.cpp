@@ -17,13 +17,13 @@ namespace {
 // about the row alone.
 class GapWords {
  public:
-  GapWords(const LiveComparison& comparison, const RankedQueue& queue, std::uint32_t row,
+  GapWords(const Setup& setup, const RankedQueue& queue, std::uint32_t row,
            std::optional<std::uint32_t> rival)
-      : comparison_(comparison),
+      : setup_(setup),
         queue_(queue),
         row_(row),
         rival_(rival),
-        job_(comparison.view().job_of(row)),
+        job_(setup.view.job_of(row)),
         your_(job_.job.uid == getuid() ? "your" : job_.user + "'s") {}
 
   [[nodiscard]] std::string of_term(std::size_t term, double points) const {
@@ -69,8 +69,7 @@ class GapWords {
       first = std::ranges::mismatch(path, theirs).in1;
       if (first != last) last = first + 1;
     }
-    for (auto at = first; at != last && at != path.begin() && !comparison_.wanted().no_usage;
-         ++at) {
+    for (auto at = first; at != last && at != path.begin() && !setup_.no_usage; ++at) {
       const double times = snapshot.standing(*at).usage / snapshot.standing(*(at - 1)).usage /
                            tree.node(*at).level_shares;
       if (!(times >= 1.05) || std::isinf(times)) continue;
@@ -100,7 +99,7 @@ class GapWords {
       if (found != inputs.end()) best = found - inputs.begin();
       return best;
     }
-    if (formula.needs().any(comparison_.wanted().unseen)) return best;
+    if (formula.needs().any(setup_.unseen)) return best;
     const Explanation theirs = queue_.explain(*rival_, column);
     double highest = -kInfinity;
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -118,7 +117,7 @@ class GapWords {
   // Empty for what has no plainer name than the formula's own.
   [[nodiscard]] std::string subject_of(const Input& input, double value) const {
     using enum Variable;
-    const bool seen = !input.needs().any(comparison_.wanted().unseen) && std::isfinite(value);
+    const bool seen = !input.needs().any(setup_.unseen) && std::isfinite(value);
     const std::string hours = seen ? " (" + format_hours(value / 3600) + " hours)" : "";
     switch (input.variable) {
       case kAccountRawUsage:
@@ -172,7 +171,7 @@ class GapWords {
     return "of " + (subject.empty() ? "its " + input.text : subject) + ", for which " + loss;
   }
 
-  const LiveComparison& comparison_;
+  const Setup& setup_;
   const RankedQueue& queue_;
   std::uint32_t row_;
   std::optional<std::uint32_t> rival_;
@@ -181,8 +180,7 @@ class GapWords {
 };
 
 // With the other jobs out of sight, the column that is furthest from its weight is the best guess.
-std::string weakest_column(const LiveComparison& comparison, const RankedQueue& queue,
-                           std::uint32_t row) {
+std::string weakest_column(const Setup& setup, const RankedQueue& queue, std::uint32_t row) {
   const auto& weights = queue.snapshot().policy().settings().weights;
   std::optional<std::size_t> weakest;
   double most = 1;
@@ -192,14 +190,14 @@ std::string weakest_column(const LiveComparison& comparison, const RankedQueue& 
     weakest = column;
     most = lacks;
   }
-  if (!weakest || comparison.wanted().no_formulas) return "";
+  if (!weakest || setup.no_formulas) return "";
   return " It loses most points because " +
-         GapWords(comparison, queue, row, std::nullopt).of_term(*weakest, most) + ".";
+         GapWords(setup, queue, row, std::nullopt).of_term(*weakest, most) + ".";
 }
 
-std::string main_cause(const LiveComparison& comparison, const RankedQueue& queue,
-                       std::uint32_t row, const JobsAhead& ahead) {
-  if (comparison.view().job_of(row).fixed) return "an admin has set its priority";
+std::string main_cause(const Setup& setup, const RankedQueue& queue, std::uint32_t row,
+                       const JobsAhead& ahead) {
+  if (setup.view.job_of(row).fixed) return "an admin has set its priority";
   const Points own = points_of(queue, row);
   std::optional<std::size_t> widest;
   double most = 0.5;
@@ -214,32 +212,31 @@ std::string main_cause(const LiveComparison& comparison, const RankedQueue& queu
   if (rule == kPreemption) return "their QOS may preempt its own";
   if (rule == kReservation) return "they have a reservation";
   if (rule == kSubmitTime || rule == kJobId) return "they have the same priority and came first";
-  if (comparison.view().job_of(ahead.middle).fixed) return "an admin has set their priority";
-  if (!widest || comparison.wanted().no_formulas ||
+  if (setup.view.job_of(ahead.middle).fixed) return "an admin has set their priority";
+  if (!widest || setup.no_formulas ||
       std::ranges::any_of(own, [](double each) { return std::isnan(each); })) {
     return "they have a higher priority";
   }
-  return GapWords(comparison, queue, row, ahead.best[*widest]).of_term(*widest, most);
+  return GapWords(setup, queue, row, ahead.best[*widest]).of_term(*widest, most);
 }
 
 }  // namespace
 
-std::string turn_words(const LiveComparison& comparison, const RankedQueue& queue,
-                       std::uint32_t row, const JobsAhead* ahead) {
-  const bool quoted = comparison.view().job_of(row).quoted;
+std::string turn_words(const Setup& setup, const RankedQueue& queue, std::uint32_t row,
+                       const JobsAhead* ahead) {
+  const bool quoted = setup.view.job_of(row).quoted;
   const std::string& partition = queue.placement(row).partition->name;
   const std::string waits = quoted ? "would wait" : "waits";
   if (ahead == nullptr) {
     return fmt::format("{} for its turn in {}, where its place cannot be seen.{}", waits, partition,
-                       weakest_column(comparison, queue, row));
+                       weakest_column(setup, queue, row));
   }
   if (ahead->all == 0) {
     return fmt::format("{} first in line in {}, and {} for enough of its nodes to be free.",
                        quoted ? "would be" : "is", partition, quoted ? "wait" : "waits");
   }
   return fmt::format("{} for its turn behind {} in {}, mainly because {}.", waits,
-                     count_of(ahead->all, "job"), partition,
-                     main_cause(comparison, queue, row, *ahead));
+                     count_of(ahead->all, "job"), partition, main_cause(setup, queue, row, *ahead));
 }
 
 }  // namespace priority

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // Other usage than the controller's: what a rebuild would make of it.
-#include "analysis/live_comparison.h"
+#include "analysis/setup/comparison.h"
+#include "analysis/setup/setup_parts.h"
 #include "analysis/usage/rebuild.h"
 #include "io/format.h"
 
@@ -11,37 +12,35 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
   const bool needs_recorded = running_.custom || view_.conf.has_database();
   const bool usage_hidden =
       (wanted_.no_usage && needs_recorded) || view_.hidden.jobs || view_.hidden.partitions;
-  if (running_.custom) read_state();
+  if (running_.custom) cluster_.read_saved();
   if (usage_hidden || wanted_.no_formulas) {
     return failure("past usage cannot be priced here, for want of " +
-                   join(caveats(true).unseen, "; "));
+                   join(wanted_.caveats(true).unseen, "; "));
   }
   if (auto whole = check_prices_are_known(wanted_); !whole) return whole;
 
   // Without the plugin's own state, all of Slurm's usage is an opening balance.
-  const bool has_receipts = running_.custom && saved_.state && !saved_.copy_header;
+  const bool has_receipts = running_.custom && cluster_.saved.state && !cluster_.saved.copy_header;
   if (!has_receipts && trace == nullptr && records == nullptr) {
     return failure("there are no receipts to be read here, and no slurmdbd; give --history TRACE");
   }
   UsageState usage;
   RebuildOptions options;
   if (has_receipts) {
-    usage = saved_.state->usage;
+    usage = cluster_.saved.state->usage;
     if (!usage.books.has_rules()) usage.books.configure(running_.policy());
     Pricer pricer(running_.context, usage.books);
     usage.runs.settle(usage.books, pricer, view_.now + usage.books.lead());
   } else {
-    const Tree& tree = running_.tree();
-    usage.books =
-        reported_books(running_.policy(), tree,
-                       own_reported(tree, [](const auto& each) { return each.raw_usage; }));
+    usage.books = controllers_books(running_);
     if (running_.custom)
-      caveats_.add_unseen("the receipts, refunds and adjustments, which only the controller has");
+      cluster_.caveats.add_unseen(
+          "the receipts, refunds and adjustments, which only the controller has");
   }
   for (const LiveJob& job : view_.jobs) {
     if (job.state == LiveJob::State::kRunning) options.running.push_back(run_so_far(view_, job));
   }
-  UsageBooks books(std::move(usage), wanted_.context, holder_kind());
+  UsageBooks books(std::move(usage), wanted_.context, view_.holder_kind());
   books.records = records;
   books.trace = trace;
   if (has_receipts) {
@@ -51,12 +50,12 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
   }
   auto change = rebuild_usage(books, options);
   if (!change) return failure(change.error());
-  for (std::string& warning : change->warnings) caveats_.add_note(std::move(warning));
-  caveats_.add_note("the new usage is that of 'spolicy usage rebuild': " +
-                    change->request.entry.details);
+  for (std::string& warning : change->warnings) cluster_.caveats.add_note(std::move(warning));
+  cluster_.caveats.add_note("the new usage is that of 'spolicy usage rebuild': " +
+                            change->request.entry.details);
 
   wanted_.rebuilt = std::make_shared<const Books>(books_after(books, *change));
-  wanted_.context.tree = tree_with_users(wanted_.context, *wanted_.rebuilt, holder_kind());
+  wanted_.context.tree = tree_with_users(wanted_.context, *wanted_.rebuilt, view_.holder_kind());
   find_usage(wanted_);
   wanted_.unseen = wanted_.unseen.without(Need::kHistory | Need::kLedger);
   if (wanted_.has_all_grants()) wanted_.unseen = wanted_.unseen.without(Need::kGrants);
@@ -65,7 +64,7 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
     const auto column = static_cast<Column>(i);
     if (!wanted_.can_compute(column) && wanted_.policy().needs(column).any(Need::kUsage)) {
       return failure("a formula that reads usage cannot be worked out here, for want of " +
-                     join(caveats(true).unseen, "; "));
+                     join(wanted_.caveats(true).unseen, "; "));
     }
   }
   return {};

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/plugin_data.h"
+#include "analysis/setup/plugin_data.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,8 @@
 #include <map>
 #include <tuple>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/comparison.h"
+#include "analysis/setup/setup_parts.h"
 #include "io/format.h"
 #include "priority/text.h"
 
@@ -61,11 +62,11 @@ Result<void> LiveComparison::try_shares(const std::vector<Association>& dumped) 
     const Association& parent = all[positions[written.node(at).parent]];
     const std::string name = name_as_setting(own);
     if (added || shares_as_text(own) != shares_as_text(wish)) {
-      changes_.push_back(
+      wanted_.changes.push_back(
           {name + " Fairshare", added ? "" : shares_as_text(own), shares_as_text(wish)});
     }
     if (!added && own.parent != parent.id) {
-      changes_.push_back(
+      wanted_.changes.push_back(
           {name + " Parent", (*old)[old->node(found->second).parent].account, parent.account});
     }
     own.parent = parent.id;
@@ -82,7 +83,7 @@ Result<void> LiveComparison::try_shares(const std::vector<Association>& dumped) 
     wanted_.usage.tres[i] = carried_over(before.tres[i], *old, wanted_.tree());
   }
   if (old->source() == ShareSource::kUsers) {
-    caveats_.add_note("under shares=users an account's own Fairshare counts for nothing");
+    cluster_.caveats.add_note("under shares=users an account's own Fairshare counts for nothing");
   }
   return {};
 }

@@ -15,12 +15,12 @@ using testing::HasSubstr;
 TEST(LiveComparison, ListsWhatChangesAndWhatWouldRewriteHistory) {
   const auto comparison =
       LiveScene().compare({"PriorityWeightAge=5", "PartitionName=long PriorityTier=2"});
-  ASSERT_EQ(comparison->changes().size(), 2);
-  EXPECT_EQ(describe_changes(comparison->changes(), "here"),
+  ASSERT_EQ(comparison->wanted().changes.size(), 2);
+  EXPECT_EQ(describe_changes(comparison->wanted().changes, "here"),
             "PriorityWeightAge (0 in force, 5 here), PartitionName=long PriorityTier (1 in force, "
             "2 here)");
-  EXPECT_EQ(comparison->rewrites_history(), std::nullopt);
-  EXPECT_EQ(LiveScene().compare({"PriorityDecayHalfLife=1-0"})->rewrites_history(),
+  EXPECT_EQ(comparison->wanted().rewrites_history(), std::nullopt);
+  EXPECT_EQ(LiveScene().compare({"PriorityDecayHalfLife=1-0"})->wanted().rewrites_history(),
             "PriorityDecayHalfLife");
 }
 
@@ -30,7 +30,7 @@ TEST(LiveComparison, AfterARefusedReconfigureItWorksFromThePolicyInForce) {
   scene.view.plugin.status.emplace().in_force.parameters = "age=0.5";
   const auto comparison = scene.compare();
   EXPECT_EQ(comparison->wanted().policy().settings().parameters, "age=0.5");
-  EXPECT_THAT(comparison->caveats(true).alerts, ElementsAre(HasSubstr("not in force")));
+  EXPECT_THAT(comparison->wanted().caveats(true).alerts, ElementsAre(HasSubstr("not in force")));
 }
 
 TEST(LiveComparison, ComputesNothingIfThePolicyInForceIsOutOfSight) {
@@ -46,7 +46,8 @@ TEST(LiveComparison, GoesByThePluginThatIsLoadedNotTheOneThatIsNamed) {
   scene.view.plugin.plugin = PluginRecord::Plugin::kOther;
   const auto comparison = scene.compare();
   EXPECT_EQ(comparison->wanted().policy().formula(kAge), nullptr);
-  EXPECT_THAT(comparison->caveats(true).alerts, ElementsAre(HasSubstr("until slurmctld restarts")));
+  EXPECT_THAT(comparison->wanted().caveats(true).alerts,
+              ElementsAre(HasSubstr("until slurmctld restarts")));
 }
 
 TEST(LiveComparison, HiddenJobsHideOtherPeoplesTotalsOnly) {
@@ -66,7 +67,7 @@ TEST(LiveComparison, AnAccountThatADumpMovesTakesItsUsageAlong) {
   const auto comparison = scene.compare();
   ASSERT_TRUE(comparison->try_shares(
       {{1, kNoParent, "root", "", ""}, {2, 1, "Geology", "", ""}, {3, 2, "physics", "", "", 7}}));
-  EXPECT_EQ(describe_changes(comparison->changes(), "here"),
+  EXPECT_EQ(describe_changes(comparison->wanted().changes, "here"),
             "Account=physics Fairshare (1 in force, 7 here), Account=physics Parent (science in "
             "force, geology here)");
   const Tree& tree = comparison->wanted().tree();
@@ -81,7 +82,7 @@ TEST(LiveComparison, PricesATraceAndTheRunningJobsUnderTheWantedSettings) {
   const auto comparison =
       scene.compare({"PartitionName=short TRESBillingWeights=CPU=3", "PriorityDecayHalfLife=0",
                      "PriorityUsageResetPeriod=NONE"});
-  ASSERT_TRUE(comparison->rewrites_history());
+  ASSERT_TRUE(comparison->wanted().rewrites_history());
   const Time start = LiveScene::kNow - 2 * kDay;
   const Trace trace =
       read_trace(bytes_of(fmt::format("JobID|User|Account|Partition|Submit|Start|End|NCPUS\n"
@@ -92,7 +93,7 @@ TEST(LiveComparison, PricesATraceAndTheRunningJobsUnderTheWantedSettings) {
   const auto& wanted = comparison->wanted();
   EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kAnn)], 3 * 4 * 100);
   EXPECT_EQ(wanted.usage.raw[wanted.tree().find(kCat)], 3 * 2 * 3600);
-  EXPECT_FALSE(comparison->rewrites_history());
+  EXPECT_FALSE(comparison->wanted().rewrites_history());
 }
 
 TEST(ShareReport, HasNoUsageWhereMultifactorHasNoDatabase) {
@@ -102,7 +103,7 @@ TEST(ShareReport, HasNoUsageWhereMultifactorHasNoDatabase) {
   scene.view.conf.storage_type.clear();
   scene.view.conf.priority_type = "priority/multifactor";
   const auto comparison = scene.compare();
-  const ShareReport report(*comparison, "ann", "");
+  const ShareReport report(comparison->wanted(), "ann", "");
   EXPECT_TRUE(std::isnan(report.rows().at(0).raw_usage));
   EXPECT_TRUE(std::isnan(report.rows().at(0).standing.fairshare));
 }
@@ -115,7 +116,7 @@ TEST(ShareReport, CountsHeadsAndGivesTheBudgetsAbove) {
       {site::Limit::Measure::kTres, site::Limit::Reach::kGroup, kCpu, 8}};
   scene.association(kScience).load.tres_minutes = {6600};
   const auto comparison = scene.compare();
-  const ShareReport report(*comparison, "", "physics");
+  const ShareReport report(comparison->wanted(), "", "physics");
   ASSERT_EQ(report.rows().size(), 3);
   EXPECT_EQ(report.rows()[0].counted_shares, 2);
   ASSERT_EQ(report.budgets().size(), 1);

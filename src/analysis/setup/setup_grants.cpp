@@ -2,59 +2,62 @@
 // The balances of grants: the plugin's own, or those that another policy or table would give.
 #include <algorithm>
 
-#include "analysis/live_comparison.h"
+#include "analysis/setup/setup_parts.h"
 #include "priority/grant_keeper.h"
 
 namespace priority {
 
-Receipt LiveComparison::priced_so_far(const LiveJob& job, Pricer& pricer) const {
-  const PastJob so_far = run_so_far(view_, job);
+Receipt priced_so_far(const LiveView& view, const LiveJob& job, Pricer& pricer) {
+  const PastJob so_far = run_so_far(view, job);
   Receipt receipt{so_far.job_id, so_far.start};
   receipt.details = so_far.details;
-  receipt.rate = {{holder_kind(), job.job.association},
+  receipt.rate = {{view.holder_kind(), job.job.association},
                   0,
                   0,
                   1,
                   job.billing,
                   std::vector<double>(job.job.tres.begin(), job.job.tres.end())};
-  if (const std::uint32_t qos = job.rows > 0 ? view_.rows[job.first_row].qos : kNoIndex;
+  if (const std::uint32_t qos = job.rows > 0 ? view.rows[job.first_row].qos : kNoIndex;
       qos != kNoIndex) {
-    receipt.rate.qos = view_.cluster.qos[qos].id;
-    receipt.rate.usage_factor = view_.cluster.qos[qos].usage_factor;
+    receipt.rate.qos = view.cluster.qos[qos].id;
+    receipt.rate.usage_factor = view.cluster.qos[qos].usage_factor;
   }
   for (const LedgerRule& rule : pricer.rules())
     receipt.prices.push_back(pricer.price(rule, receipt));
   return receipt;
 }
 
-void LiveComparison::find_grants(Setup& setup) const {
+void find_grants(Setup& setup) {
+  const LiveView& view = setup.view;
+  const Result<FoundBalances>& balances = setup.cluster.balances;
   setup.usage.grants.clear();
   const auto& rules = setup.policy().parameters().ledgers;
-  const auto& in_force = running_.policy().parameters().ledgers;
+  const auto& in_force = setup.running.policy().parameters().ledgers;
   const bool same_past = !setup.rebuilt && !setup.other_tree;
   Context own = setup.context;  // with the tables whose balances must be worked out here
-  for (std::size_t i = 0; i < rules.size() && balances_ && same_past; ++i) {
+  for (std::size_t i = 0; i < rules.size() && balances && same_past; ++i) {
     const auto same = std::ranges::find(in_force, rules[i].name, &LedgerRule::name);
-    const auto saved = std::ranges::find(balances_->ledgers, rules[i].name, &GrantBalances::ledger);
+    const auto saved = std::ranges::find(balances->ledgers, rules[i].name, &GrantBalances::ledger);
     if (same == in_force.end() || same->grants != rules[i].grants ||
-        saved == balances_->ledgers.end())
+        saved == balances->ledgers.end())
       continue;
     use_balances(i, *saved, setup.tree(), setup.usage);
     own.tables.grants.erase(rules[i].name);
   }
-  if (own.tables.grants.empty() || !has_daily_usage(setup)) return;
+  if (own.tables.grants.empty() || !setup.has_daily_usage()) return;
 
   const Books none;
-  const Books& books = saved_books(setup) != nullptr ? *saved_books(setup) : none;
-  const Time charged_until = books.time() != 0 ? books.controller_time() : view_.now;
+  const Books& books = setup.saved_books() != nullptr ? *setup.saved_books() : none;
+  const Time charged_until = books.time() != 0 ? books.controller_time() : view.now;
   Pricer pricer(own, books);
   DailyUsage committed;
-  for (const LiveJob& job : view_.jobs) {
+  for (const LiveJob& job : view.jobs) {
     if (job.state != LiveJob::State::kRunning) continue;
-    commit_run(priced_so_far(job, pricer),
+    commit_run(priced_so_far(view, job, pricer),
                static_cast<double>(job.end - std::max(job.start, charged_until)), committed);
   }
-  GrantKeeper().add_balances(own, books, holder_kind(), day_of(view_.now), committed, setup.usage);
+  GrantKeeper().add_balances(own, books, view.holder_kind(), day_of(view.now), committed,
+                             setup.usage);
 }
 
 }  // namespace priority
