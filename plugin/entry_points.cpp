@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // What Slurm looks up in the plugin. Each function only forwards, and lets no exception out.
 #include <algorithm>
+#include <cerrno>
 #include <mutex>
 #include <utility>
 
@@ -44,12 +45,15 @@ bool guarded(const char* what, Call call) noexcept {
 // Does nothing outside slurmctld.
 template <class Call>
 void forward(const char* what, Call call) noexcept {
+  // A formula's log() or pow() can set errno, which Slurm's job update takes for its own failure.
+  const int callers_errno = errno;
   guarded(what, [&] {
     std::unique_lock lock(process().mutex);
     const std::shared_ptr<Plugin> plugin = process().plugin;
     lock.unlock();
     if (plugin) call(*plugin);
   });
+  errno = callers_errno;
 }
 
 void load() {
