@@ -16,11 +16,12 @@ bool keeps_order_under(const Policy& policy) {
 
 // A snapshot takes time for each association, and is the same each time unless one of these counts.
 bool reads_what_changes(const Policy& policy) {
-  const bool has_fair_share =
-      policy.settings().weights[kFairshare] > 0 && policy.formula(kFairshare) == nullptr;
-  return has_fair_share ||
-         policy.needs().any(Need::kClock | Need::kQueue | Need::kRunning | Need::kUsage |
+  return policy.needs().any(Need::kClock | Need::kQueue | Need::kRunning | Need::kUsage |
                             Need::kHistory | Need::kLedger | Need::kGrants);
+}
+
+bool has_plain_fair_share(const Policy& policy) {
+  return policy.settings().weights[kFairshare] > 0 && policy.formula(kFairshare) == nullptr;
 }
 
 }  // namespace
@@ -33,8 +34,10 @@ Priorities::Priorities(const Workload& workload, std::shared_ptr<const Policy> p
       flags_(context_.policy->settings().flags),
       keeps_order_(keeps_order_under(*context_.policy)),
       observe_(observe),
-      any_snapshot_serves_(!reads_what_changes(*context_.policy)),
-      meter_(workload, context_, begin) {}
+      formulas_are_steady_(!reads_what_changes(*context_.policy)),
+      any_snapshot_serves_(formulas_are_steady_ && !has_plain_fair_share(*context_.policy)),
+      meter_(workload, context_, begin),
+      has_run_(context_.tree->size()) {}
 
 Job Priorities::view(std::uint32_t at, Time now) const {
   const Workload::Entry& entry = workload_.jobs[at];
@@ -73,13 +76,52 @@ void Priorities::start(std::uint32_t job, Time now) {
   if (!renewed_.empty()) {
     if (const auto known = renewed_.extract(job)) restarts = known.mapped().restarts;
   }
-  if (needs_usage()) meter_.start(workload_.jobs[job], now, restarts);
+  has_run_[top_account_of(job)] = true;
+  charge({job, now, restarts, true});
+}
+
+void Priorities::charge(const Event& event) {
+  if (any_snapshot_serves_ && !observe_) return;
+  if (put_off_) return held_.push_back(event);
+  const Workload::Entry& job = workload_.jobs[event.job];
+  event.starts ? meter_.start(job, event.time, event.restarts) : meter_.finish(job, event.time);
+}
+
+void Priorities::charge_held() {
+  put_off_ = false;
+  for (const Event& event : held_) charge(event);
+  held_.clear();
+}
+
+std::uint32_t Priorities::top_account_of(std::uint32_t job) const {
+  const Tree& tree = *context_.tree;
+  std::uint32_t at = tree.find(workload_.jobs[job].association);
+  while (at != 0 && tree.node(at).parent != 0) at = tree.node(at).parent;
+  return at;
+}
+
+void Priorities::make_snapshot(std::span<const std::uint32_t> waiting) {
+  snapshot_ = snapshot_at(time_, meter_.usage_at(time_), waiting);
+  charge_held();
+}
+
+// In an account that has used nothing, a fair share of 1 stays 1 whatever the others do.
+Snapshot& Priorities::snapshot_for(std::uint32_t job) {
+  if (!put_off_) return *snapshot_;
+  const std::uint32_t top = top_account_of(job);
+  const std::uint32_t own = context_.tree->find(workload_.jobs[job].association);
+  if (has_run_[top] || snapshot_->standing(top).usage > 0 ||
+      snapshot_->standing(own).fairshare < 1) {
+    make_snapshot();
+  }
+  return *snapshot_;
 }
 
 std::uint32_t Priorities::admit(std::uint32_t job, Time now) {
   const Job seen = view(job, now);
-  snapshot_->admit(seen, now);
-  const Score score = snapshot_->score(seen, seen.placements[0], now);
+  Snapshot& snapshot = snapshot_for(job);
+  snapshot.admit(seen, now);
+  const Score score = snapshot.score(seen, seen.placements[0], now);
   for (std::size_t i = 0; i < kColumns && seen.restarts == 0; ++i) {
     gaps_[i] += score.missing >> i & 1U;
   }
@@ -99,8 +141,12 @@ std::unique_ptr<Snapshot> Priorities::snapshot_at(Time now, const Usage& usage,
 
 void Priorities::recalculate(Time now, std::span<const std::uint32_t> waiting) {
   time_ = now;
-  if (any_snapshot_serves_ && snapshot_ && now < observe_from_) return;
-  snapshot_ = snapshot_at(now, meter_.usage_at(now), waiting);
+  charge_held();
+  if (formulas_are_steady_ && snapshot_ && now < observe_from_) {
+    put_off_ = !any_snapshot_serves_;
+    return;
+  }
+  make_snapshot(waiting);
   if (observe_) observe_from_ = observe_(*snapshot_);
 }
 
@@ -111,7 +157,8 @@ std::uint32_t Priorities::rescore(const Snapshot& snapshot, Time now, std::uint3
 }
 
 void Priorities::foresee(Time time, std::span<const std::uint32_t> waiting,
-                         std::span<std::uint32_t> priorities) const {
+                         std::span<std::uint32_t> priorities) {
+  if (put_off_) make_snapshot();
   const auto later =
       any_snapshot_serves_ ? nullptr : snapshot_at(time, meter_.usage_ahead(time), waiting);
   for (std::size_t i = 0; i < waiting.size(); ++i) {

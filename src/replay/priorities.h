@@ -29,9 +29,7 @@ class Priorities {
   [[nodiscard]] bool keeps_order_within_kinds() const { return keeps_order_; }
 
   void start(std::uint32_t job, Time now);
-  void finish(std::uint32_t job, Time now) {
-    if (needs_usage()) meter_.finish(workload_.jobs[job], now);
-  }
+  void finish(std::uint32_t job, Time now) { charge({job, now, 0, false}); }
 
   /// When a job began to earn age; 0 if it has not.
   [[nodiscard]] Time accrual(std::uint32_t job) const { return view(job, kEndOfTime).accrue; }
@@ -45,14 +43,14 @@ class Priorities {
   /// `waiting` is read only if the policy reads the queue.
   void recalculate(Time now, std::span<const std::uint32_t> waiting);
   /// What the last recalculation gives a job that had the priority `old`.
-  [[nodiscard]] std::uint32_t rescore(std::uint32_t job, std::uint32_t old) const {
-    return rescore(*snapshot_, time_, job, old);
+  [[nodiscard]] std::uint32_t rescore(std::uint32_t job, std::uint32_t old) {
+    return rescore(snapshot_for(job), time_, job, old);
   }
 
   /// Turns `priorities` into what a recalculation at `time` would give `waiting`, were no job to
   /// start or end before then.
   void foresee(Time time, std::span<const std::uint32_t> waiting,
-               std::span<std::uint32_t> priorities) const;
+               std::span<std::uint32_t> priorities);
 
  private:
   /// What differs from the job's Entry.
@@ -62,7 +60,19 @@ class Priorities {
     std::uint32_t restarts = 0;
   };
 
-  [[nodiscard]] bool needs_usage() const { return !any_snapshot_serves_ || observe_; }
+  /// A job's start or end.
+  struct Event {
+    std::uint32_t job = 0;
+    Time time = 0;
+    std::uint32_t restarts = 0;
+    bool starts = false;
+  };
+
+  void charge(const Event& event);
+  void charge_held();
+  void make_snapshot(std::span<const std::uint32_t> waiting = {});
+  [[nodiscard]] std::uint32_t top_account_of(std::uint32_t job) const;
+  Snapshot& snapshot_for(std::uint32_t job);
   Renewed& renewed(std::uint32_t job);
   [[nodiscard]] Job view(std::uint32_t at, Time now) const;
   [[nodiscard]] std::unique_ptr<Snapshot> snapshot_at(Time now, const Usage& usage,
@@ -75,11 +85,15 @@ class Priorities {
   Flags flags_;
   bool keeps_order_;
   const Observer& observe_;
-  bool any_snapshot_serves_;  // since all give the same scores
+  bool formulas_are_steady_;  // no formula reads anything that changes
+  bool any_snapshot_serves_;  // and fair share does not count, so all give the same scores
   Time observe_from_ = kEndOfTime;
   Time time_ = 0;
   Meter meter_;
   std::unique_ptr<Snapshot> snapshot_;
+  bool put_off_ = false;       // the snapshot is from before `time_`, until a job needs a new one
+  std::vector<Event> held_;    // meanwhile, since the meter must stay at `time_`
+  std::vector<bool> has_run_;  // by position, of the associations just below the root
   std::unordered_map<std::uint32_t, Renewed> renewed_;
   Gaps gaps_{};
 };

@@ -9,7 +9,7 @@ namespace priority::replay {
 /// nothing.
 class Recalculations {
  public:
-  Recalculations(Backlog& backlog, const Priorities& priorities)
+  Recalculations(Backlog& backlog, Priorities& priorities)
       : backlog_(backlog), priorities_(priorities), period_(priorities.policy().calc_period()) {}
 
   /// The last time, up to `now`, at which one was due.
@@ -32,7 +32,7 @@ class Recalculations {
 
  private:
   Backlog& backlog_;
-  const Priorities& priorities_;
+  Priorities& priorities_;
   Time period_;
   Time changed_ = 0;
   Time same_until_ = 0;

@@ -51,6 +51,26 @@ TEST(Backlog, LanesGiveTheScheduleThatScoringEveryJobGives) {
   }
 }
 
+// A formula that reads usage has the shares worked out anew in every period.
+TEST(Backlog, PuttingOffTheSharesGivesTheScheduleThatWorkingThemOutGives) {
+  for (unsigned seed = 0; seed < 36; ++seed) {
+    SlurmScene scene = random_slurm_scene(seed);
+    scene.request.scheduler = seed % 2 == 0 ? "easy" : "slurm";
+    if (seed % 3 > 0) {
+      scene.conf +=
+          seed % 3 == 1 ? "PriorityFlags=NO_FAIR_TREE\n" : "PriorityFlags=DEPTH_OBLIVIOUS\n";
+    }
+    std::mt19937 random(seed);
+    for (SlurmScene::Line& job : scene.lines) {
+      job.user = fmt::format("user{}", random() % 50);
+      job.account = fmt::format("account{}", random() % (1 + 8 * seed));
+    }
+    ASSERT_EQ(starts_with(scene, "calc_period=7s"),
+              starts_with(scene, "calc_period=7s,fairshare=fairshare_factor"))
+        << seed;
+  }
+}
+
 TEST(Backlog, ALeapFindsTheVerySecondThatAJobMovesAhead) {
   // Job 3 fits but would delay job 2, until it passes that one after 50,001 s of waiting.
   SlurmScene scene{"NodeName=n CPUs=4\n",
