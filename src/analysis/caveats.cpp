@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::inline analysis {
 
 namespace {
 
@@ -17,4 +17,4 @@ void Caveats::add_alert(std::string alert) { add_once(alerts, std::move(alert));
 void Caveats::add_unseen(std::string what) { add_once(unseen, std::move(what)); }
 void Caveats::add_note(std::string note) { add_once(notes, std::move(note)); }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What a reader must know beside an answer.
 struct Caveats {
@@ -18,4 +18,4 @@ struct Caveats {
   void add_note(std::string note);
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Long enough for today's usage to have all but gone.
@@ -129,4 +129,4 @@ std::vector<Course> forecast(const Setup& setup, const ForecastRequest& request,
   return courses;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "analysis/ledger_view.h"
 #include "analysis/projection.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 struct ForecastRequest {
   std::string user;
@@ -39,4 +39,4 @@ struct Course {
 /// The one for every partition comes first. Empty if the share tree has none.
 std::vector<Course> forecast(const Setup& setup, const ForecastRequest& request, Caveats& caveats);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 auto recording_of(const LedgerRule& rule, const Policy& policy) {
@@ -92,4 +92,4 @@ Snapshot LedgerView::snapshot(const Usage& usage, const std::string& partition, 
   return {context_, {(own != parts.end() ? own->second : parts.at("")).raw, {}, {}}, now};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/setup/setup.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// A named ledger, seen as if it were the main one under a policy with no formulas.
 class LedgerView {
@@ -37,4 +37,4 @@ std::shared_ptr<const Policy> policy_of_ledger(const LedgerRule& rule, const Pol
 /// What differs in how `wanted` would have recorded a ledger that it reads, if anything does.
 std::optional<std::string> ledger_change(const Policy& running, const Policy& wanted);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

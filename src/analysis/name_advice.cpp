@@ -12,7 +12,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Why no job can have a name, as the end of a sentence; nothing if one can. Looking for a similar
@@ -198,4 +198,4 @@ void advise_on_names(const Setup& setup, SlurmConf& conf) {
   advise_on_literals(setup.policy(), objections, conf);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 #include "analysis/ledger_view.h"
 #include "priority/calendar.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 double steady_seconds(const Policy& policy, Time now) {
   const Settings& settings = policy.settings();
@@ -125,4 +125,4 @@ Usage Projection::advance(Time time) {
   return usage;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "priority/grant_keeper.h"
 #include "priority/open_runs.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What people do from now on. Under each, the jobs that run now go on to their time limits.
 enum class Pace : std::uint8_t {
@@ -50,4 +50,4 @@ class Projection {
   std::vector<double> steady_seconds_;                // of the main ledger, then of each named one
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -3,7 +3,7 @@
 
 #include "priority/rules.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // When the job began to earn age under these flags, at a time that may lie ahead.
@@ -47,4 +47,4 @@ QueueJobs::QueueJobs(const LiveView& view, const Setup& setup, Time later) : vie
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/setup/setup.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Slurm gives a job its accrue time up to this long after it turns eligible.
 inline constexpr Time kAccrualDelay = 120;
@@ -30,4 +30,4 @@ class QueueJobs {
   std::vector<Job> jobs_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <map>
 
-namespace priority {
+namespace priority::inline analysis {
 
 Movement Movement::of(const RowScore& old, const RowScore& fresh) {
   Movement one{1, 0, 0, std::nullopt, std::nullopt};
@@ -65,4 +65,4 @@ QueueMoves::Groups QueueMoves::groups(By by) const {
   return sorted;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 
 #include "analysis/ranked_queue.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// How a row, or all the rows of a user or an account, fare. What cannot be seen is empty.
 struct Movement {
@@ -57,4 +57,4 @@ class QueueMoves {
   Movement total_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

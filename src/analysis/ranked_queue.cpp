@@ -8,7 +8,7 @@
 #include "priority/policy_file.h"
 #include "priority/rules.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // What sprio's column must be multiplied by to stand for one that cannot be computed; missing if
@@ -173,4 +173,4 @@ Explanation RankedQueue::explain(std::uint32_t row, Column column) const {
   return snapshot_.explain(job(row), placement(row), column);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "analysis/queue_jobs.h"
 #include "site/queue_order.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What one row of the view comes to.
 struct RowScore {
@@ -70,4 +70,4 @@ class RankedQueue {
   std::vector<std::uint32_t> lengths_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 bool rounds_to(double exact, double told) {
@@ -109,4 +109,4 @@ double told_fairshare(const Setup& running, const LiveAssociation& told) {
                         running.policy().settings().dampening);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 
 // Usage, from the rounded totals and fractions that the controller tells. Lists are by position in
 // the tree.
-namespace priority {
+namespace priority::inline analysis {
 
 /// What each association has beyond its children, which for an account comes from removed users.
 /// Children whose rounded totals exceed their parent's are scaled to fit. A missing total is the
@@ -23,4 +23,4 @@ std::optional<std::vector<double>> totals_at_recalculation(const Setup& setup);
 /// The factor that the controller gives an association's jobs where no formula reads the job.
 double told_fairshare(const Setup& running, const LiveAssociation& told);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 ShareReport::ShareReport(const Setup& setup, const std::string& user, const std::string& account,
                          const LedgerView* ledger)
@@ -153,4 +153,4 @@ void ShareReport::add_caveats(Caveats& caveats) const {
   add_fairshare_caveats(setup_, caveats);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "analysis/ledger_view.h"
 #include "analysis/setup/setup.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// A GrpTRESMins limit on one TRES, in hours of it. Memory is in MB-hours.
 struct ShareBudget {
@@ -67,4 +67,4 @@ class ShareReport {
   std::vector<ShareRow> rows_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/policy_file.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Key by key, where both files are known.
@@ -99,4 +99,4 @@ SlurmConf with_written_policy(SlurmConf running) {
   return running;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -7,7 +7,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 struct SettingChange {
   std::string setting;
@@ -31,4 +31,4 @@ std::optional<SlurmConf> read_written_conf(const TresNames& tres);
 /// `running`, with the plugin and the priority settings of this host's slurm.conf, if it has one.
 SlurmConf with_written_policy(SlurmConf running);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -4,7 +4,7 @@
 #include "cli/output/json_writer.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 Status Invocation::fail(const std::string& message, Status status) const {
   return fail(std::vector<Finding>{{{}, "", message}}, status);
@@ -16,4 +16,4 @@ Status Invocation::fail(const std::vector<Finding>& errors, Status status) const
   return status;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -11,7 +11,7 @@
 #include "io/conf/slurm_conf.h"
 
 // What a subcommand of spolicy is, and what they all share.
-namespace priority {
+namespace priority::cli {
 
 enum class Status : std::uint8_t {
   kFine = 0,
@@ -80,4 +80,4 @@ std::unique_ptr<Command> make_report();
 std::unique_ptr<Command> make_simulate();
 std::unique_ptr<Command> make_tune();
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include "io/trace/times.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// A time as a trace may have it, or a date alone, which is the midnight that begins it.
 inline Result<Time> parse_date_option(const std::string& option, const std::string& text) {
@@ -17,4 +17,4 @@ inline Result<Time> parse_date_option(const std::string& option, const std::stri
   return failure(option + " " + quote(text) + " is not a date like 2026-01-31");
 }
 
-}  // namespace priority
+}  // namespace priority::cli

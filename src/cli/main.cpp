@@ -14,7 +14,7 @@
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::vector<std::unique_ptr<Command>> all_commands() {
@@ -165,15 +165,15 @@ Status dispatch(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::cli
 
 int main(int argc, char** argv) {
   try {
-    const priority::Status status = priority::dispatch(argc, argv);
+    const priority::cli::Status status = priority::cli::dispatch(argc, argv);
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return static_cast<int>(status);
-    priority::print_notice("error", "the output could not be written");
+    priority::cli::print_notice("error", "the output could not be written");
   } catch (const std::exception& error) {
-    priority::print_notice("error", error.what());
+    priority::cli::print_notice("error", error.what());
   }
-  return static_cast<int>(priority::Status::kBadInput);
+  return static_cast<int>(priority::cli::Status::kBadInput);
 }

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-namespace priority {
+namespace priority::cli {
 
 std::unique_ptr<LiveComparison> open_cluster(const Invocation& call, Detail detail,
                                              ConfChange change, const ViewChange& amend) {
@@ -54,4 +54,4 @@ void alert_if_changed(const Setup& setup, Caveats& caveats) {
                     describe_changes(setup.changes, "here"));
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include "analysis/setup/comparison.h"
 #include "cli/command.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// Adds to what the controller has told.
 using ViewChange = std::function<Result<void>(LiveView& view)>;
@@ -22,4 +22,4 @@ Result<LiveView> read_again();
 /// Adds an alert if --conf or --set change anything.
 void alert_if_changed(const Setup& setup, Caveats& caveats);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include "site/files/confs.h"
 #include "site/files/site_folder.h"
 
-namespace priority {
+namespace priority::cli {
 
 std::vector<Option> trace_options(replay::ReplayRequest& request) {
   return {
@@ -80,4 +80,4 @@ tl::expected<replay::ReplayInputs, Status> load_or_report(const replay::ReplayRe
   return tl::unexpected(call.fail(why.errors, why.bad_call ? Status::kBadCall : Status::kBadInput));
 }
 
-}  // namespace priority
+}  // namespace priority::cli

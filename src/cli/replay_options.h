@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "replay/inputs/inputs.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// The options that name a trace and its shares. They point into `request`.
 std::vector<Option> trace_options(replay::ReplayRequest& request);
@@ -23,4 +23,4 @@ Result<void> check_outputs(const replay::ReplayRequest& request,
 tl::expected<replay::ReplayInputs, Status> load_or_report(const replay::ReplayRequest& request,
                                                           const Invocation& call);
 
-}  // namespace priority
+}  // namespace priority::cli

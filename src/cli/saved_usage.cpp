@@ -4,7 +4,7 @@
 #include "live/slurm_parser.h"
 #include "live/usage_exchange.h"
 
-namespace priority {
+namespace priority::cli {
 
 Result<SavedUsage> read_usage(const LiveView* view, const std::string& conf, bool fresh) {
   const std::string path = conf.empty() ? slurms_own_conf().value_or("") : conf;
@@ -23,4 +23,4 @@ Result<SavedUsage> read_usage(const LiveView* view, const std::string& conf, boo
   });
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -4,7 +4,7 @@
 #include "io/state/state_file.h"
 #include "live/view.h"
 
-namespace priority {
+namespace priority::cli {
 
 struct SavedUsage {
   std::string folder;
@@ -15,4 +15,4 @@ struct SavedUsage {
 /// With no `view`, `conf` or else this host's slurm.conf says where the state is.
 Result<SavedUsage> read_usage(const LiveView* view, const std::string& conf, bool fresh);
 
-}  // namespace priority
+}  // namespace priority::cli

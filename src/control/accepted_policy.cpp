@@ -6,7 +6,7 @@
 
 #include "priority/policy_file.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 // Copies one setting, and returns how it now reads.
@@ -91,4 +91,4 @@ void note_accepted(const Settings& settings, StateHeader& header) {
   header.policy_text = settings.policy_text;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

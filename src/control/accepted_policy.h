@@ -9,7 +9,7 @@
 #include "priority/policy.h"
 
 // Which policy runs when slurm.conf has a mistake. The plugin and spolicy both ask here.
-namespace priority {
+namespace priority::inline control {
 
 struct AcceptedPolicy {
   std::shared_ptr<const Policy> policy;  ///< never null
@@ -36,4 +36,4 @@ void note_accepted(const Settings& settings, StateHeader& header);
 /// "Setting: message. Setting: message"
 std::string join_problems(const std::vector<Problem>& problems);
 
-}  // namespace priority
+}  // namespace priority::inline control

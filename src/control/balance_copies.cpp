@@ -11,7 +11,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 
 BalanceFilter::BalanceFilter(const GrantBalances& whole) : whole_(whole) {
   for (const GrantPayer& payer : whole.payers()) {
@@ -104,4 +104,4 @@ Result<void> BalanceCopies::write_private(const std::string& folder, const AllBa
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -9,7 +9,7 @@
 
 #include "io/state/balances_file.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Somebody who may see balances under PrivateData.
 struct BalanceReader {
@@ -50,4 +50,4 @@ class BalanceCopies {
   std::map<std::string, std::size_t> digests_;  // of the private files, by path
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

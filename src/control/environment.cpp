@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace priority {
+namespace priority::inline control {
 
 void Complaint::raise(Environment& environment, const std::string& message) {
   if (message == message_ && !due(environment)) return;
@@ -21,4 +21,4 @@ bool Complaint::clear() {
   return std::exchange(logged_, std::nullopt).has_value();
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -8,7 +8,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// A time on a clock that never jumps.
 using Moment = std::chrono::steady_clock::time_point;
@@ -43,4 +43,4 @@ class Complaint {
   std::optional<Moment> logged_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

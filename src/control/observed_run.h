@@ -5,7 +5,7 @@
 
 #include "priority/run.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// A run, as the plugin found it in a job's record.
 struct ObservedRun {
@@ -20,4 +20,4 @@ struct Sighting : DetailedRun {
   bool reported = false;  ///< an earlier priority plugin was told of its end
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

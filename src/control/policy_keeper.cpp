@@ -8,7 +8,7 @@
 #include "io/state/checksum.h"
 #include "priority/calendar.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 std::string describe_policy(const Policy& policy) {
@@ -52,4 +52,4 @@ const std::shared_ptr<const Policy>& PolicyKeeper::update(const Settings& given,
   return policy();
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -7,7 +7,7 @@
 #include "control/accepted_policy.h"
 #include "control/environment.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Keeps a usable policy in force whatever slurm.conf says, and logs it. Not thread-safe.
 class PolicyKeeper {
@@ -34,4 +34,4 @@ class PolicyKeeper {
   Complaint complaint_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

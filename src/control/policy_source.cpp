@@ -6,7 +6,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 
 void PolicySource::fill(Settings& settings, const std::string& conf_folder) {
   const std::string path = policy_file_path(settings, conf_folder);
@@ -33,4 +33,4 @@ void PolicySource::take_over(Settings& settings, const Settings& accepted,
   set_policy_text(settings, text_ = *accepted.policy_text);
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

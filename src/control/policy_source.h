@@ -7,7 +7,7 @@
 #include "control/environment.h"
 #include "priority/settings.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// The policy file, as it was when slurm.conf was last read. Not thread-safe.
 class PolicySource {
@@ -27,4 +27,4 @@ class PolicySource {
   Result<std::string> text_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -8,7 +8,7 @@
 
 #include "control/table_file.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Keeps all the tables of the policy in force up to date. Not thread-safe.
 class PolicyTables {
@@ -50,4 +50,4 @@ class PolicyTables {
   Tables tables_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -11,7 +11,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 
 void Publisher::publish(const std::string& folder, const Context& context, bool with_database,
                         Withheld withheld, std::string state, Balances balances) {
@@ -76,4 +76,4 @@ bool Publisher::poll() {
   return true;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -10,7 +10,7 @@
 #include "control/environment.h"
 #include "io/state/published.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Keeps the copy in `publish_dir` up to date. The files are written on a thread that nobody waits
 /// for, so a folder that hangs or fills holds nothing up. Not thread-safe.
@@ -60,4 +60,4 @@ class Publisher {
   Complaint complaint_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 // Rounded down, as Slurm does when the job starts.
@@ -135,4 +135,4 @@ void RunMinutes::restart() {
   restarted_ = true;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -11,7 +11,7 @@
 #include "control/observed_run.h"
 #include "priority/tree.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Works out the counters behind GrpTRESRunMins and its kin. When a job starts, Slurm adds its
 /// whole time limit; taking that back as the job runs and ends is the priority plugin's task.
@@ -91,4 +91,4 @@ class RunMinutes {
   std::unordered_map<std::uint64_t, Sum> sums_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

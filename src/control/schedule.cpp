@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace priority {
+namespace priority::inline control {
 
 using namespace std::chrono_literals;
 
@@ -86,4 +86,4 @@ ClockWatch::Reading ClockWatch::read() {
   return {now, jump};
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

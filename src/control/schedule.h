@@ -9,7 +9,7 @@
 
 #include "control/environment.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// What the plugin's worker does next, and when. Not thread-safe.
 class Schedule {
@@ -111,4 +111,4 @@ class ClockWatch {
   std::atomic<Time> offset_;  // from the clock that never jumps
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -8,7 +8,7 @@
 
 #include "io/state/durable_file.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 constexpr std::string_view kCleanName = "priority_custom_clean";
@@ -175,4 +175,4 @@ void StateStore::set_clean(bool clean) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

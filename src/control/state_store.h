@@ -9,7 +9,7 @@
 #include "io/state/state_encoder.h"
 #include "io/state/state_folder.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// What the last controller left in StateSaveLocation.
 struct FoundState {
@@ -84,4 +84,4 @@ class StateStore {
   Complaint status_complaint_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -11,7 +11,7 @@
 #include "io/table/reader.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 
 const std::shared_ptr<const Table>& TableFile::update(const TableSource& source,
                                                       const std::string& state_folder) {
@@ -105,4 +105,4 @@ Result<void> TableFile::take(const std::string& bytes) {
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -11,7 +11,7 @@
 #include "control/table_source.h"
 #include "control/timed_task.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// One of a policy's tables: read once for each change of its file, with the last good values
 /// staying in force while it is missing or broken. Not thread-safe.
@@ -54,4 +54,4 @@ class TableFile {
   TimedTask<Look> task_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -12,7 +12,7 @@
 #include "io/table/reader.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 // A failed export may leave a line such as `(0 rows)` or `ERROR: no such table` below its header.
@@ -128,4 +128,4 @@ Result<void> TableSource::check_not_emptied(const Table& table, const Table* ear
                  ": it had rows and now has none; if that is meant, add the line '# empty'");
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

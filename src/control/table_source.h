@@ -10,7 +10,7 @@
 #include "priority/table.h"
 
 // Which tables a policy loads, and which of their columns. The plugin and spolicy both ask here.
-namespace priority {
+namespace priority::inline control {
 
 struct TableSource {
   std::string key;                    ///< such as `account_data`
@@ -57,4 +57,4 @@ bool may_be_emptied(const Table& table);
 std::vector<TableSource> table_sources(const Policy& policy, const std::string& conf_folder,
                                        bool with_database);
 
-}  // namespace priority
+}  // namespace priority::inline control

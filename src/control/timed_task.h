@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-namespace priority {
+namespace priority::inline control {
 
 /// Runs the work on a thread that nobody joins. It must own all that it uses.
 template <class Work>
@@ -40,4 +40,4 @@ class TimedTask {
   std::future<Answer> answer_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 std::optional<std::string> login_name(std::uint32_t uid) {
@@ -79,4 +79,4 @@ const std::shared_ptr<const Tree>& UnixUsers::tree(Book& main, std::span<const s
   return tree_ = std::make_shared<Tree>(Tree::of_users(users_, user_data.get()));
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

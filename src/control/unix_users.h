@@ -17,7 +17,7 @@
 #include "priority/table.h"
 #include "priority/tree.h"
 
-namespace priority {
+namespace priority::inline control {
 
 using UserNames = std::unordered_map<std::uint32_t, std::string>;
 
@@ -57,4 +57,4 @@ class UnixUsers {
   std::shared_ptr<const Table> tree_table_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

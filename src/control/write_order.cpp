@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 // A stable sort by the high half. With std::sort, ordering a large queue would cost as much as
@@ -124,4 +124,4 @@ void WriteOrder::take_one(Way way, std::vector<RowWrite>& writes) {
   return !directions_[kRising].done() || !directions_[kFalling].done();
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

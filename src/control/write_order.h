@@ -10,7 +10,7 @@
 
 #include "priority/id_index.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// A new priority for one row of one job.
 struct RowWrite {
@@ -121,4 +121,4 @@ class WriteOrder {
   std::vector<std::uint32_t> revisions_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

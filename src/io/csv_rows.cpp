@@ -8,7 +8,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Spreadsheets also pad with no-break spaces.
@@ -103,4 +103,4 @@ std::optional<CsvError> read_csv_rows(std::string_view text, char delimiter,
   return std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace priority {
+namespace priority::inline io {
 
 /// As many as a spreadsheet has.
 inline constexpr std::size_t kMaxCsvColumns = 16384;
@@ -28,4 +28,4 @@ struct CsvError {
 std::optional<CsvError> read_csv_rows(std::string_view text, char delimiter,
                                       const std::function<bool(const CsvRow&)>& visit);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::string_view kDateDigits = "0123456789";
@@ -95,4 +95,4 @@ std::pair<std::string_view, std::string_view> cut_at_time_of_day(std::string_vie
   return {text.substr(0, hour - 1), text.substr(hour)};
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

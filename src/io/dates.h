@@ -6,7 +6,7 @@
 #include <utility>
 
 // Dates as people and spreadsheets write them, in tables and in traces.
-namespace priority {
+namespace priority::inline io {
 
 /// Whether the day exists is for the caller to see.
 struct Date {
@@ -38,4 +38,4 @@ DateReadings read_date_text(std::string_view text);
 /// Cuts `2024-03-25T10:00` into the date and the rest, which is empty if there is no time of day.
 std::pair<std::string_view, std::string_view> cut_at_time_of_day(std::string_view text);
 
-}  // namespace priority
+}  // namespace priority::inline io

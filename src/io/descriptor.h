@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-namespace priority {
+namespace priority::inline io {
 
 /// Owns a file descriptor, which is negative if the file could not be opened.
 class Descriptor {
@@ -20,4 +20,4 @@ class Descriptor {
   int descriptor_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstdint>
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 bool shaped_like_utf8(std::string_view bytes) {
@@ -79,4 +79,4 @@ Result<std::string_view> decode_text(std::string_view bytes, std::string& storag
   return text;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
@@ -34,4 +34,4 @@ class Decoder {
 /// An error says what the file is instead, as in "is not text".
 Result<std::string_view> decode_text(std::string_view bytes, std::string& storage);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -12,7 +12,7 @@
 #include "io/descriptor.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 
 std::string over_limit(std::size_t limit) {
   constexpr std::size_t kMebibyte = 1U << 20U;
@@ -50,4 +50,4 @@ Result<std::string> read_file(const std::string& path, std::size_t limit, Stream
   return refuse("is " + over_limit(limit));
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

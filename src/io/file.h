@@ -7,7 +7,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Whether to wait for a pipe or a device, and to take `-` as standard input.
 enum class Streams : std::uint8_t { kRefuse, kAllow };
@@ -19,4 +19,4 @@ Result<std::string> read_file(const std::string& path, std::size_t limit,
 /// "over the limit of 64 MiB"
 std::string over_limit(std::size_t limit);
 
-}  // namespace priority
+}  // namespace priority::inline io

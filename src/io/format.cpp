@@ -9,7 +9,7 @@
 
 #include "priority/calendar.h"
 
-namespace priority {
+namespace priority::inline io {
 
 std::string format_number(double value) {
   if (std::isnan(value)) return "missing";
@@ -72,4 +72,4 @@ std::string join(std::span<const std::string> items, std::string_view separator)
   return text;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "priority/settings.h"
 
 // Numbers, times and lists as they stand in a sentence or a cell.
-namespace priority {
+namespace priority::inline io {
 
 /// Six significant digits, or every digit of a large number; `inf`; `missing`.
 std::string format_number(double value);
@@ -31,4 +31,4 @@ std::string format_span(double seconds);
 std::string count_of(std::size_t count, std::string_view noun);
 std::string join(std::span<const std::string> items, std::string_view separator = ", ");
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -14,7 +14,7 @@
 #include <system_error>
 #include <utility>
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kChunkBytes = 1 << 16;
@@ -136,4 +136,4 @@ std::optional<std::string_view> LineReader::next() {
   return line;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -14,7 +14,7 @@
 
 struct gzFile_s;
 
-namespace priority {
+namespace priority::inline io {
 
 /// The bytes of a file, unpacked if it is gzipped. Copies share their position.
 class ByteSource {
@@ -82,4 +82,4 @@ class LineReader {
   bool after_return_ = false;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <utility>
 
-namespace priority {
+namespace priority::inline io {
 
 Result<void> OutputFile::check(const std::string& path, std::span<const std::string> inputs) {
   struct stat ours {};
@@ -63,4 +63,4 @@ Result<void> OutputFile::commit() {
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// A file that replaces `path` only once it is complete. A pipe, a device or a link is written to
 /// in place. Only its owner may read it, since all that spolicy writes has other people's usage.
@@ -33,4 +33,4 @@ class OutputFile {
   int error_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 
 std::string policy_path(const std::string& given, const std::string& conf_folder) {
   return given.empty() || given.starts_with('/') ? given : conf_folder + given;
@@ -37,4 +37,4 @@ void set_policy_text(Settings& settings, const Result<std::string>& text) {
   settings.policy_fault = text ? "" : text.error();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 
 #include "priority/settings.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// A path that a policy gives. A relative one starts at `conf_folder`, which ends in a slash or is
 /// empty. An empty path stays empty.
@@ -22,4 +22,4 @@ Result<std::string> decode_policy_text(std::string_view bytes, const std::string
 /// Sets Settings::policy_text and Settings::policy_fault.
 void set_policy_text(Settings& settings, const Result<std::string>& text);
 
-}  // namespace priority
+}  // namespace priority::inline io

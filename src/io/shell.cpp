@@ -10,7 +10,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 std::string read_to_end(std::FILE* file) {
@@ -44,4 +44,4 @@ Result<std::string> run_shell(const std::string& command, Errors errors) {
   return failure(fmt::format("{}", fmt::join(split(output, '\n'), "; ")));
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

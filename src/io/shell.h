@@ -7,7 +7,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// `text` as one word of a shell command.
 std::string shell_word(std::string_view text);
@@ -18,4 +18,4 @@ enum class Errors : std::uint8_t { kApart, kInOutput };
 /// What a shell command prints. If it fails, its messages are the error, on one line.
 Result<std::string> run_shell(const std::string& command, Errors errors = Errors::kApart);
 
-}  // namespace priority
+}  // namespace priority::inline io

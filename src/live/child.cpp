@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
-namespace priority::live {
+namespace priority::inline live {
 
 Result<ChildOutcome> run_in_child(const std::function<int()>& work, unsigned patience,
                                   std::string_view hopeless) {
@@ -40,4 +40,4 @@ Result<ChildOutcome> run_in_child(const std::function<int()>& work, unsigned pat
   return outcome;
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

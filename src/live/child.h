@@ -10,7 +10,7 @@
 
 // libslurm ends the process over a slurm.conf that it cannot read, and has no time limit that a
 // caller can set. So such calls are made in a child.
-namespace priority::live {
+namespace priority::inline live {
 
 struct ChildOutcome {
   std::string said;           ///< on standard output and standard error
@@ -23,4 +23,4 @@ struct ChildOutcome {
 Result<ChildOutcome> run_in_child(const std::function<int()>& work, unsigned patience,
                                   std::string_view hopeless = {});
 
-}  // namespace priority::live
+}  // namespace priority::inline live

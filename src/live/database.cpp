@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 
 // slurmdbd counts back from the start of the present hour, day or month.
 Time purged_before(std::string_view purge_after, Time now) {
@@ -45,4 +45,4 @@ Result<std::unique_ptr<Database>> Database::open(const std::string& /*cluster*/)
 Result<ShownCluster> show_cluster() { return failure("this spolicy was built without libslurm"); }
 #endif
 
-}  // namespace priority
+}  // namespace priority::inline live

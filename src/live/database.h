@@ -10,7 +10,7 @@
 #include "priority/result.h"
 #include "priority/settings.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// What slurmdbd has of one cluster's past.
 class Database {
@@ -65,4 +65,4 @@ Result<ShownCluster> show_cluster();
 /// The value of a key in the text of `show config`; empty if it has none.
 std::string_view shown_setting(std::string_view config, std::string_view key);
 
-}  // namespace priority
+}  // namespace priority::inline live

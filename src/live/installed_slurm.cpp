@@ -12,7 +12,7 @@
 #include "live/child.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 constexpr unsigned kVersionPatience = 5;
@@ -31,7 +31,7 @@ std::filesystem::path find_slurm_program(std::string_view path, const char* name
 
 // It prints a line such as `slurm 24.05.3` or `slurm-wlm 22.05.8`.
 std::optional<std::uint32_t> ask_version(const std::string& program) {
-  const auto outcome = live::run_in_child(
+  const auto outcome = run_in_child(
       [&] { return execl(program.c_str(), "slurmctld", "-V", nullptr); }, kVersionPatience);
   if (!outcome || outcome->status != 0) return std::nullopt;
   for (const std::string_view line : split(outcome->said, '\n')) {
@@ -74,7 +74,7 @@ InstalledSlurm find_installed_slurm(std::string_view path) {
 }
 
 Result<std::uint32_t> read_plugin_version(const InstalledSlurm& slurm, const std::string& file) {
-  const auto outcome = live::run_in_child(
+  const auto outcome = run_in_child(
       [&] {
         // A plugin uses variables that this library defines.
         if (!slurm.plugin_dir.empty())
@@ -101,4 +101,4 @@ std::string format_slurm_version(std::uint32_t version) {
   return fmt::format("{}.{:02}.{}", version >> 16U, (version >> 8U) & 0xffU, version & 0xffU);
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -10,7 +10,7 @@
 
 // The Slurm on this host's disk, which on upgrade day is neither the one that runs nor the one
 // that spolicy was built for. Versions are as Slurm packs them: 0x160508 is 22.05.8.
-namespace priority {
+namespace priority::inline live {
 
 struct InstalledSlurm {
   std::string controller;                ///< slurmctld's path; empty on a host without one
@@ -26,4 +26,4 @@ Result<std::uint32_t> read_plugin_version(const InstalledSlurm& slurm, const std
 
 std::string format_slurm_version(std::uint32_t version);
 
-}  // namespace priority
+}  // namespace priority::inline live

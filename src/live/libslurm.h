@@ -15,7 +15,7 @@
 
 // libslurm's public interface, and how it differs between releases. As in the plugin, templates
 // ask what the headers have.
-namespace priority::live {
+namespace priority::inline live {
 
 /// Also partitions that are hidden from plain squeue, and nothing of other clusters.
 inline constexpr std::uint16_t kShowFlags = SHOW_ALL | SHOW_LOCAL;
@@ -238,4 +238,4 @@ void free_conf(Conf* conf) {
   }
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

@@ -8,7 +8,7 @@
 
 #include "site/limit.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// The controller's counts for some set of jobs, in the units of Limit.
 struct LimitLoad {
@@ -39,4 +39,4 @@ struct QosLoad {
   std::map<std::string, LimitLoad, std::less<>> accounts;
 };
 
-}  // namespace priority
+}  // namespace priority::inline live

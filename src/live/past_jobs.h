@@ -11,7 +11,7 @@
 #include "priority/cluster.h"
 #include "priority/run.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// One record of slurmdbd's or of a trace: a run of a job, or a piece of a resized run.
 struct PastJob {
@@ -45,4 +45,4 @@ class JobRecords {
 /// The controller must have been read first.
 std::unique_ptr<JobRecords> open_job_records(const TresNames& tres);
 
-}  // namespace priority
+}  // namespace priority::inline live

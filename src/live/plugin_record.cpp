@@ -12,7 +12,7 @@
 
 #include "io/state/state_folder.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 // A controller saves something as it starts, so a folder that is older is a leftover.
@@ -77,4 +77,4 @@ std::string why_unwritable(const std::string& folder) {
   return disk.f_blocks > 0 && room == 0 ? std::generic_category().message(ENOSPC) : "";
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -7,7 +7,7 @@
 
 #include "io/state/plugin_status.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// What StateSaveLocation shows of the priority plugin in one run of the controller. Slurm itself
 /// only names the plugin that slurm.conf asks for, which before 23.11 need not be the one loaded.
@@ -35,4 +35,4 @@ std::optional<bool> is_alive(const ControllerRun& run);
 /// Why the folder's owner cannot write a file in it, or nothing.
 std::string why_unwritable(const std::string& folder);
 
-}  // namespace priority
+}  // namespace priority::inline live

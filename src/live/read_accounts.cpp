@@ -6,7 +6,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority::inline live {
 namespace {
 
 using enum site::Limit::Measure;
@@ -214,4 +214,4 @@ void copy_accounts(const assoc_mgr_info_msg_t& info, LiveView& view) {
   });
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

@@ -9,7 +9,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority::inline live {
 namespace {
 
 Flags flags_in(std::uint32_t bits) {
@@ -190,16 +190,16 @@ Result<void> read_partitions(const slurm_conf_t& conf, LiveView& view) {
 }
 
 }  // namespace
-}  // namespace priority::live
+}  // namespace priority::inline live
 
-namespace priority {
+namespace priority::inline live {
 
 bool basic_is_the_default() { return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0); }
 
 Result<std::vector<LiveJob>> read_own_jobs() {
   if (const auto fault = connect_to_controller(kUsualPatience)) return failure(fault->message);
   LiveView view;
-  return live::read_jobs(view, getuid()).map([&] {
+  return read_jobs(view, getuid()).map([&] {
     for (LiveJob& job : view.jobs) job.job.tres = {};
     return std::move(view.jobs);
   });
@@ -208,22 +208,22 @@ Result<std::vector<LiveJob>> read_own_jobs() {
 Result<LiveView> read_live(Detail detail, unsigned patience) {
   if (const auto fault = connect_to_controller(patience)) return failure(fault->message);
   slurm_conf_t* conf = nullptr;
-  if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return live::refused("its settings");
-  const live::Reply<slurm_conf_t> reply(conf, live::free_conf);
+  if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return refused("its settings");
+  const Reply<slurm_conf_t> reply(conf, free_conf);
   LiveView view;
-  live::copy_settings(*conf, view);
+  copy_settings(*conf, view);
   view.plugin = read_plugin_record(view.conf.state_save_location, view.booted);
-  Result<void> done = live::read_accounts(*conf, detail, view);
+  Result<void> done = read_accounts(*conf, detail, view);
   view.cluster.tres = view.tres = view.conf.tres;
-  if (done) done = live::read_partitions(*conf, view);
+  if (done) done = read_partitions(*conf, view);
   const Time asked = std::time(nullptr);
   const bool own = detail == Detail::kOwnJobs;
-  if (done && own) done = live::read_jobs(view, getuid());
-  if (done && detail >= Detail::kJobs) done = live::read_jobs(view);
+  if (done && own) done = read_jobs(view, getuid());
+  if (done && detail >= Detail::kJobs) done = read_jobs(view);
   if (done && (own || detail >= Detail::kNodes) && view.conf.priority_type != "priority/basic") {
-    done = live::read_nodes(view);
-    if (done && detail >= Detail::kPriorities) done = live::read_priorities(view);
-    if (done) done = live::read_reservations(view);
+    done = read_nodes(view);
+    if (done && detail >= Detail::kPriorities) done = read_priorities(view);
+    if (done) done = read_reservations(view);
   }
   if (!done) return failure(done.error());
   view.reading_took = std::time(nullptr) - asked + 1;
@@ -231,4 +231,4 @@ Result<LiveView> read_live(Detail detail, unsigned patience) {
   return view;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

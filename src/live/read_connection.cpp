@@ -9,7 +9,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 constexpr int kNoAnswer = 3;
@@ -32,7 +32,7 @@ std::optional<ConnectionFault> connect_to_controller(unsigned patience) {
     const auto there = read_file(named, kMaxConfBytes);
     if (!there) return ConnectionFault{"cannot read SLURM_CONF: " + there.error()};
   }
-  const auto trial = live::run_in_child(try_to_connect, patience);
+  const auto trial = run_in_child(try_to_connect, patience);
   if (!trial) return ConnectionFault{trial.error()};
   const auto lines = split(trial->said, '\n');
   const bool late = trial->late;
@@ -55,4 +55,4 @@ std::optional<ConnectionFault> connect_to_controller(unsigned patience) {
   return std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

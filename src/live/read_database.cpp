@@ -9,7 +9,7 @@
 #include "live/slurmdbd.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority::inline live {
 namespace {
 
 // Text that a user chose, as one value of a line.
@@ -144,14 +144,14 @@ class SlurmDatabase : public Database {
 };
 
 }  // namespace
-}  // namespace priority::live
+}  // namespace priority::inline live
 
-namespace priority {
+namespace priority::inline live {
 
 Result<std::unique_ptr<Database>> Database::open(const std::string& cluster) {
-  auto database = std::make_unique<live::SlurmDatabase>(cluster);
+  auto database = std::make_unique<SlurmDatabase>(cluster);
   if (const auto named = database->connect(); !named) return failure(named.error());
   return database;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

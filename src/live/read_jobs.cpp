@@ -8,7 +8,7 @@
 #include "priority/parameters.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority::inline live {
 namespace {
 
 std::int32_t signed_value(std::uint32_t offset_value) {
@@ -344,4 +344,4 @@ Result<void> read_priorities(LiveView& view) {
   return {};
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

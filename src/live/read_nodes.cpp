@@ -7,7 +7,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority::live {
+namespace priority::inline live {
 namespace {
 
 constexpr std::size_t kMostNodes = 1U << 20U;
@@ -164,4 +164,4 @@ Result<void> read_reservations(LiveView& view) {
   return {};
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

@@ -8,8 +8,7 @@
 #include "priority/receipt.h"
 #include "priority/text.h"
 
-namespace priority {
-namespace live {
+namespace priority::inline live {
 namespace {
 
 class StoredJobs : public JobRecords {
@@ -119,18 +118,17 @@ class StoredJobs : public JobRecords {
 };
 
 }  // namespace
-}  // namespace live
 
 std::unique_ptr<JobRecords> open_job_records(const TresNames& tres) {
   constexpr std::uint16_t kEnforceNoJobs = 1U << 5U;
   slurm_conf_t* loaded = nullptr;
   if (slurm_load_ctl_conf(0, &loaded) != SLURM_SUCCESS) return nullptr;
-  const live::Reply<slurm_conf_t> conf(loaded, live::free_conf<slurm_conf_t>);
-  if (!live::text(conf->accounting_storage_type).ends_with("slurmdbd") ||
+  const Reply<slurm_conf_t> conf(loaded, free_conf<slurm_conf_t>);
+  if (!text(conf->accounting_storage_type).ends_with("slurmdbd") ||
       (conf->accounting_storage_enforce & kEnforceNoJobs) != 0) {
     return nullptr;
   }
-  return std::make_unique<live::StoredJobs>(std::string(live::text(conf->cluster_name)), tres);
+  return std::make_unique<StoredJobs>(std::string(text(conf->cluster_name)), tres);
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

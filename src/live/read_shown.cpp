@@ -9,7 +9,7 @@
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 
 namespace {
 
@@ -17,7 +17,7 @@ namespace {
 // load only into Slurm's own programs.
 Result<std::string> show_topology() {
   constexpr unsigned kPatience = 60;
-  const auto outcome = live::run_in_child(
+  const auto outcome = run_in_child(
       [] {
         for (const char* name : {"SLURM_CLUSTERS", "SCONTROL_FEDERATION", "SCONTROL_JSON",
                                  "SCONTROL_YAML", "SLURM_JSON"}) {
@@ -41,17 +41,16 @@ Result<std::string> show_topology() {
 }  // namespace
 
 Result<ShownCluster> show_cluster() {
-  using live::printed;
   ShownCluster shown;
   slurm_conf_t* conf = nullptr;
-  if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return live::refused("its settings");
-  const live::Reply<slurm_conf_t> conf_reply(conf, live::free_conf);
+  if (slurm_load_ctl_conf(0, &conf) != SLURM_SUCCESS) return refused("its settings");
+  const Reply<slurm_conf_t> conf_reply(conf, free_conf);
   shown.config = printed([&](std::FILE* out) { slurm_print_ctl_conf(out, conf); });
 
   node_info_msg_t* nodes = nullptr;
-  if (slurm_load_node(0, &nodes, live::kShowFlags | SHOW_FUTURE) != SLURM_SUCCESS)
-    return live::refused("its nodes");
-  const live::Reply<node_info_msg_t> node_reply(nodes, slurm_free_node_info_msg);
+  if (slurm_load_node(0, &nodes, kShowFlags | SHOW_FUTURE) != SLURM_SUCCESS)
+    return refused("its nodes");
+  const Reply<node_info_msg_t> node_reply(nodes, slurm_free_node_info_msg);
   shown.nodes = printed([&](std::FILE* out) {
     for (node_info_t& node : std::span(nodes->node_array, nodes->record_count)) {
       if (node.name != nullptr) slurm_print_node_table(out, &node, 1);
@@ -59,10 +58,9 @@ Result<ShownCluster> show_cluster() {
   });
 
   partition_info_msg_t* partitions = nullptr;
-  if (slurm_load_partitions(0, &partitions, live::kShowFlags) != SLURM_SUCCESS)
-    return live::refused("its partitions");
-  const live::Reply<partition_info_msg_t> partition_reply(partitions,
-                                                          slurm_free_partition_info_msg);
+  if (slurm_load_partitions(0, &partitions, kShowFlags) != SLURM_SUCCESS)
+    return refused("its partitions");
+  const Reply<partition_info_msg_t> partition_reply(partitions, slurm_free_partition_info_msg);
   shown.partitions = printed([&](std::FILE* out) {
     for (partition_info_t& each :
          std::span(partitions->partition_array, partitions->record_count)) {
@@ -72,7 +70,7 @@ Result<ShownCluster> show_cluster() {
 
   // From 25.05 there may be a topology.yaml, of which TopologyPlugin says nothing.
   if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(25, 5, 0) &&
-      !mentions(live::text(conf->topology_plugin), "tree"))
+      !mentions(text(conf->topology_plugin), "tree"))
     return shown;
   return show_topology().map([&](std::string topology) {
     shown.topology = std::move(topology);
@@ -80,4 +78,4 @@ Result<ShownCluster> show_cluster() {
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -12,7 +12,7 @@
 extern "C" void slurmdbd_free_conf(slurmdbd_conf_t* /*conf*/) {}
 #endif
 
-namespace priority::live {
+namespace priority::inline live {
 
 tl::unexpected<std::string> not_sent(std::string_view what) {
   return failure(fmt::format("slurmdbd did not send {}: {}", what, slurm_strerror(errno)));
@@ -84,4 +84,4 @@ std::vector<std::pair<std::string_view, std::uint64_t>> Slurmdbd::tres(const cha
   return counts;
 }
 
-}  // namespace priority::live
+}  // namespace priority::inline live

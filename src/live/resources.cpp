@@ -6,7 +6,7 @@
 #include "core/suffixes.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 
 double count_in(const GresCounts& counts, std::string_view name) {
   const auto found = std::ranges::find(counts, name, &GresCounts::value_type::first);
@@ -43,4 +43,4 @@ std::optional<GresCounts> parse_gres(std::string_view text) {
   return counts;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

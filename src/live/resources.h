@@ -12,7 +12,7 @@
 
 // What nodes have free, what jobs ask of them, and what a partition gives a job that does not say.
 // Memory is in MB.
-namespace priority {
+namespace priority::inline live {
 
 /// By name, such as `gpu` or `gpu:a100`. A count of one type is also in that of the plain name.
 /// Unlike a TRES, a GRES is here whether or not accounting tracks it.
@@ -77,4 +77,4 @@ struct PartitionTerms {
   std::string deny_qos{};
 };
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -3,12 +3,12 @@
 
 #ifndef PRIORITY_WITH_SLURM
 
-namespace priority {
+namespace priority::inline live {
 
 std::optional<std::string> slurms_own_conf() { return std::nullopt; }
 std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& /*conf*/) { return std::nullopt; }
 
-}  // namespace priority
+}  // namespace priority::inline live
 
 #else
 
@@ -25,7 +25,7 @@ std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& /*conf*/) { retur
 #include "live/libslurm.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 constexpr unsigned kParserPatience = 10;
@@ -117,7 +117,7 @@ std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& conf) {
   const std::string path = text.path.starts_with('/') ? text.path : "./" + text.path;
   // Slurm would wait a minute for an included file to appear.
   constexpr std::string_view kWaiting = "retrying in 1sec";
-  const auto outcome = live::run_in_child(
+  const auto outcome = run_in_child(
       [&] {
         return text.has_includes ? parse_with_libslurm(path.c_str())
                                  : parse_copy(text.bytes + missing_lines(conf));
@@ -135,6 +135,6 @@ std::optional<SlurmOpinion> ask_slurms_parser(const SlurmConf& conf) {
   return opinion;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live
 
 #endif

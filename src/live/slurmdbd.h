@@ -5,7 +5,7 @@
 
 #include "live/libslurm.h"
 
-namespace priority::live {
+namespace priority::inline live {
 
 using RawList = std::remove_pointer_t<decltype(slurm_list_create(nullptr))>;
 using DatabaseList = std::unique_ptr<RawList, decltype(&slurm_list_destroy)>;
@@ -58,4 +58,4 @@ class Slurmdbd {
   std::map<std::uint32_t, std::string> qos_;
 };
 
-}  // namespace priority::live
+}  // namespace priority::inline live

@@ -15,7 +15,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 using namespace std::chrono_literals;
@@ -159,4 +159,4 @@ Result<void> UsageExchange::submit(UsageRequest request) {
                  "usage log' before you try again");
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -9,7 +9,7 @@
 #include "io/state/usage_request.h"
 #include "live/view.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// spolicy's end of a request to the plugin. While one is open, no other can be.
 class UsageExchange {
@@ -48,4 +48,4 @@ std::string new_request_id();
 /// As last saved. The controller need not run.
 Result<UsageState> read_saved_usage(const std::string& folder);
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -9,7 +9,7 @@
 #include "core/suffixes.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 struct TaskRange {
@@ -158,4 +158,4 @@ bool basic_is_the_default() { return false; }
 std::unique_ptr<JobRecords> open_job_records(const TresNames& /*tres*/) { return nullptr; }
 #endif
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -20,7 +20,7 @@
 #include "site/applied_limits.h"
 
 // A running cluster as far as the caller may see it, in the core's values. No Slurm type shows.
-namespace priority {
+namespace priority::inline live {
 
 /// A job in one partition and QOS.
 struct LiveRow {
@@ -245,4 +245,4 @@ std::string user_name(std::uint32_t uid);
 /// Nothing if this host knows no such user.
 std::optional<std::uint32_t> user_id(const std::string& name);
 
-}  // namespace priority
+}  // namespace priority::inline live

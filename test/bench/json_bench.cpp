@@ -25,7 +25,7 @@ nlohmann::ordered_json json_of_job(unsigned id) {
 
 void json_writer(benchmark::State& state) {
   while (state.KeepRunning()) {
-    priority::JsonWriter json;
+    priority::cli::JsonWriter json;
     json.array();
     for (unsigned id = 0; id < kJobs; ++id) {
       json.object().field("job_id", id).field("job", std::to_string(id)).field("user", "ann");

@@ -7,7 +7,7 @@
 #include "analysis/blockers/node_fit.h"
 #include "io/conf/syntax.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // The queue has an order for each partition, and backfill one for all.
@@ -110,4 +110,4 @@ double BackfillPlan::taken_from(std::size_t node, std::uint32_t row) const {
   return behind == claims.begin() ? kInfinity : static_cast<double>(std::prev(behind)->from);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "analysis/ranked_queue.h"
 #include "site/scheduler_settings.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What backfill has planned, as the waiting jobs' start times and nodes show it. Backfill keeps
 /// whole nodes for a job, and only from jobs that are behind it.
@@ -41,4 +41,4 @@ class BackfillPlan {
   std::vector<std::vector<Claim>> claims_;  // by node; each is further back and begins sooner
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

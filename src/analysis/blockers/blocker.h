@@ -8,7 +8,7 @@
 #include "analysis/blockers/limit_use.h"
 #include "priority/admission.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What stops a job, other than waiting its turn. A field that does not apply, or cannot be seen,
 /// is empty.
@@ -54,4 +54,4 @@ struct Blocker {
 /// Slurm ends a job that has no time limit a year from its start, so an end further off is none.
 inline constexpr Time kFarthestEnd = 360 * kDay;
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -7,7 +7,7 @@
 #include "analysis/blockers/limit_outlook.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 BlockerFinder::BlockerFinder(const LiveView& view, const Settings& settings,
                              const QueueStops* stops)
@@ -182,4 +182,4 @@ std::optional<LimitUse> BlockerFinder::accrual_limit(std::uint32_t row) const {
   return std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

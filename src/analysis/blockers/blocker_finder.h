@@ -9,7 +9,7 @@
 #include "analysis/blockers/node_supply.h"
 #include "analysis/grants/queue_stops.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Finds what stops a pending job in one partition and QOS, other than waiting its turn.
 class BlockerFinder {
@@ -59,4 +59,4 @@ class BlockerFinder {
       outlooks_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

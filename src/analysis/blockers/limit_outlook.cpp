@@ -7,7 +7,7 @@
 #include "priority/calendar.h"
 #include "priority/window.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // What one running job takes of a limit: at once, or for a limit on time each minute.
@@ -95,4 +95,4 @@ Blocker outlook_of(const LiveView& view, const Settings& settings, const LimitUs
   return outlook;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

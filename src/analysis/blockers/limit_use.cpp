@@ -7,7 +7,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 using LimitMeasure = site::Limit::Measure;
@@ -144,4 +144,4 @@ bool LimitReason::names(const site::AppliedLimit& applied, const TresNames& tres
          other.reach == limit.reach && (family.empty() || tres[other.tres].starts_with(family));
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

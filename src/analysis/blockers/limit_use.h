@@ -8,7 +8,7 @@
 
 #include "live/view.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// A limit that governs one row, with how full it is.
 struct LimitUse : site::AppliedLimit {
@@ -42,4 +42,4 @@ struct LimitReason {
   [[nodiscard]] bool names(const site::AppliedLimit& applied, const TresNames& tres) const;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // How many of the job's tasks the room holds.
@@ -167,4 +167,4 @@ std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row
   return tres;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 
 // Whether a waiting job fits on some nodes, and what it would be given there. It goes by counts,
 // and knows nothing of sockets, switches or which cores are near a GPU.
-namespace priority {
+namespace priority::inline analysis {
 
 /// What one node could do for a job.
 struct NodeOffer {
@@ -39,4 +39,4 @@ std::vector<std::uint64_t> allocation_of(const LiveView& view, std::uint32_t row
 /// The GRES of a job that runs on so many nodes.
 GresCounts gres_in_all(const JobLayout& layout, double nodes);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Whether a reservation's list of users or accounts lets in someone who has these names.
@@ -187,4 +187,4 @@ std::optional<Blocker> NodeSupply::blocked_by_nodes(std::uint32_t row) const {
   return Blocker{.kind = Kind::kNodesUnavailable, .nodes = supply.out_of_service};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -10,7 +10,7 @@
 #include "analysis/blockers/blocker.h"
 #include "site/constraint.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// The nodes that could run a job: now, and as reservations take them. It goes by features and by
 /// the totals of nodes, CPUs and GRES, and leaves the rest to Slurm's reason.
@@ -62,4 +62,4 @@ class NodeSupply {
       supplies_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/blockers/node_fit.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // For reading the advice and changing the job.
@@ -125,4 +125,4 @@ Opening OpeningFinder::find(std::uint32_t row) {
   return limit >= 60 ? Opening{.time_limit = static_cast<Time>(limit)} : Opening();
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

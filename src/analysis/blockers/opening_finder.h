@@ -8,7 +8,7 @@
 
 #include "analysis/blockers/backfill_plan.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Whether a waiting job could start now. Both are empty if it could not, or if that is unknown.
 struct Opening {
@@ -41,4 +41,4 @@ class OpeningFinder {
   std::optional<BackfillPlan> plan_;  // made once a job fits on the free nodes
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -15,7 +15,7 @@
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr double kDeliveredHour = 3600;  // seconds
@@ -277,4 +277,4 @@ Result<Delivery> measure_delivery(const SitePast& past, const DeliveryQuestion& 
   return result;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "analysis/delivery/recipients.h"
 
 // What `spolicy report` works out: shares against what was really delivered, and real waits.
-namespace priority {
+namespace priority::inline analysis {
 
 struct DeliveryQuestion {
   std::optional<Time> from{};
@@ -71,4 +71,4 @@ struct Delivery {
 
 Result<Delivery> measure_delivery(const SitePast& past, const DeliveryQuestion& question);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

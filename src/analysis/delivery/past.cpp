@@ -3,7 +3,7 @@
 
 #include "io/conf/load_policy.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Of the policy, only where shares come from bears on the past.
@@ -47,4 +47,4 @@ Result<SitePast> load_past(const site::SiteFiles& given) {
   return past;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

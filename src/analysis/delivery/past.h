@@ -10,7 +10,7 @@
 #include "site/files/site_folder.h"
 #include "site/files/site_reader.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What a site's jobs did, and its shares. Unlike the inputs of a replay it has no machine, so no
 /// job is left out for not fitting one.
@@ -40,4 +40,4 @@ struct SitePast {
 /// not name become notes.
 Result<SitePast> load_past(const site::SiteFiles& given);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/calendar.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 struct ChartStep {
@@ -80,4 +80,4 @@ Result<ReportPeriod> choose_period(const SitePast& past, std::optional<Time> fro
   return period;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

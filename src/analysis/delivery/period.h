@@ -8,7 +8,7 @@
 
 #include "analysis/delivery/past.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// A job whose start was not recorded is taken to have started at once.
 inline Time start_of_run(const TraceJob& job) { return job.start == 0 ? job.eligible : job.start; }
@@ -28,4 +28,4 @@ struct ReportPeriod {
 Result<ReportPeriod> choose_period(const SitePast& past, std::optional<Time> from,
                                    std::optional<Time> until);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // A job that names no partition ran in the default one, and a partition that is gone had DEFAULT's.
@@ -75,4 +75,4 @@ double PastPrices::rate(const TraceJob& job) const {
   return billing(counts, weights_[job.partition], past_->trace.tres, past_->conf.settings.flags);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/delivery/past.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// How much of one TRES each job of the past held. Like sreport, it applies no QOS's usage factor.
 ///
@@ -41,4 +41,4 @@ class PastPrices {
   std::vector<std::vector<double>> weights_;  // by the trace's partitions, then by its TRES
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Numbers the associations from 1, in the order of the tree.
@@ -159,4 +159,4 @@ Result<void> keep_account(SitePast& past, const std::string& account) {
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

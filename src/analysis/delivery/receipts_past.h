@@ -4,7 +4,7 @@
 #include "analysis/delivery/delivery.h"
 #include "analysis/setup/setup.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// The running cluster's past, from its receipts. With a `ledger` it counts what each run paid in
 /// that, and nothing for one that was refunded.
@@ -14,4 +14,4 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
 /// Leaves only the jobs of an account and of those below it, and puts it at the top of the tree.
 Result<void> keep_account(SitePast& past, const std::string& account);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

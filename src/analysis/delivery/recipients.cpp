@@ -9,7 +9,7 @@
 #include "priority/text.h"
 #include "site/share_tree.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 template <class Find>
@@ -135,4 +135,4 @@ Recipients find_recipients(const SitePast& past, ReportBy by) {
                               : recipients_by_name(trace, trace.partitions, &TraceJob::partition);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 
 #include "analysis/delivery/past.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 enum class ReportBy : std::uint8_t { kAccount, kUser, kPartition, kQos };
 inline constexpr std::array<std::string_view, 4> kReportByNames{"account", "user", "partition",
@@ -32,4 +32,4 @@ struct Recipients {
 
 Recipients find_recipients(const SitePast& past, ReportBy by);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -10,7 +10,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr double kSecondsInMinute = 60;
@@ -174,4 +174,4 @@ Result<std::vector<ListedBalance>> list_balances(const LiveView& view,
   return std::move(lister.listed);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "priority/balances.h"
 
 // What `spolicy balance` shows.
-namespace priority {
+namespace priority::inline analysis {
 
 struct BalanceQuestion {
   std::string account{};  ///< and those below it
@@ -33,4 +33,4 @@ struct ListedBalance {
 Result<std::vector<ListedBalance>> list_balances(const LiveView& view,
                                                  const BalanceQuestion& question, Caveats& caveats);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

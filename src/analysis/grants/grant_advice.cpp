@@ -10,7 +10,7 @@
 #include "priority/grant_keeper.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr std::size_t kMostGrantsNamed = 10;
@@ -104,4 +104,4 @@ std::vector<std::string> accounts_with_no_grant(const Setup& setup) {
   return messages;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

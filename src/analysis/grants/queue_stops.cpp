@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 Needs needs_of_stops(const Policy& policy) {
@@ -90,4 +90,4 @@ bool names_companion(const SlurmConf& conf) {
   return type == "burst_buffer/custom" || type == "custom";
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

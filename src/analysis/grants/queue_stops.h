@@ -9,7 +9,7 @@
 #include "analysis/ranked_queue.h"
 #include "priority/admission.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Which waiting jobs a setup's grants and rules stop, by the plugin's own test.
 class QueueStops {
@@ -50,4 +50,4 @@ std::vector<StopChange> changed_stops(const Setup& setup, const RankedQueue& old
 /// Whether BurstBufferType names the companion, without which no job is stopped.
 bool names_companion(const SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

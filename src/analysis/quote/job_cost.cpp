@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Slurm's own budgets on what the main ledger counts: billing, which with no weights is CPUs.
@@ -65,4 +65,4 @@ std::vector<JobCost> costs_of(const Setup& setup, const RankedQueue& queue, std:
   return costs;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "analysis/blockers/limit_use.h"
 #include "analysis/ranked_queue.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// The most that a job can cost in one ledger, with all the waiting tasks of its array.
 struct JobCost {
@@ -23,4 +23,4 @@ struct JobCost {
 /// Of a pending row: the main ledger, then each named one.
 std::vector<JobCost> costs_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

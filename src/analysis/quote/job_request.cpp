@@ -9,7 +9,7 @@
 #include "live/view.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Reads options' values, and keeps the first fault.
@@ -152,4 +152,4 @@ Result<JobRequest> JobRequest::from(const SbatchOptions& options) {
   return request;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

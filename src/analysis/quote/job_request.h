@@ -8,7 +8,7 @@
 #include "analysis/quote/sbatch_options.h"
 #include "live/resources.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What sbatch would send to the controller, before the site's defaults.
 struct JobRequest {
@@ -37,4 +37,4 @@ struct JobRequest {
   double time_min = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

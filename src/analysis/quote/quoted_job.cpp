@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 using Positions = std::vector<std::uint32_t>;
@@ -324,4 +324,4 @@ Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const 
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

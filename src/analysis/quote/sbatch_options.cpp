@@ -11,7 +11,7 @@
 #include "io/conf/slurm_conf.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr auto kCountedOptions = std::to_array<CountedOption>({
@@ -171,4 +171,4 @@ void SbatchOptions::read_environment() {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

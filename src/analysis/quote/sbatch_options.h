@@ -10,7 +10,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// An option of sbatch that a quote counts.
 struct CountedOption {
@@ -48,4 +48,4 @@ class SbatchOptions {
   std::vector<std::string> uncounted_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -10,7 +10,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // The published copy of a policy file has no comments.
@@ -138,4 +138,4 @@ void LiveComparison::list_changes() {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -7,7 +7,7 @@
 #include "analysis/setup/setup.h"
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Gives the wanted settings, from those that the controller runs with.
 using ConfChange = std::function<SlurmConf(const SlurmConf& running)>;
@@ -45,4 +45,4 @@ class LiveComparison {
   Setup wanted_{cluster_, view_, running_};
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

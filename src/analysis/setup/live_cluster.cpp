@@ -8,7 +8,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 // Before 23.11 a reconfigure changes the name that the controller gives, but not its plugin.
 LiveCluster::LiveCluster(LiveView seen) : view(std::move(seen)) {
@@ -115,4 +115,4 @@ void limit_to_multifactor(SlurmConf& conf) {
   if (!conf.has_database()) conf.settings.weights[kAge] = conf.settings.weights[kFairshare] = 0;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 #include "io/conf/load_policy.h"
 #include "live/view.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What can be seen of the running cluster: the controller's answers and the plugin's files.
 struct LiveCluster {
@@ -43,4 +43,4 @@ struct LiveCluster {
 /// Takes out of `conf` what multifactor ignores.
 void limit_to_multifactor(SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr std::uint32_t kFirstMadeUpId = 0xf0000000;
@@ -88,4 +88,4 @@ Result<void> LiveComparison::try_shares(const std::vector<Association>& dumped) 
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 #include "analysis/usage/rebuild.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace) {
   // With no database, multifactor has no usage of its own that the trace would have to join.
@@ -70,4 +70,4 @@ Result<void> LiveComparison::try_rebuild(JobRecords* records, const Trace* trace
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

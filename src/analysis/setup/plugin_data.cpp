@@ -14,7 +14,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 Settings with_local_policy_file(const LiveView& view) {
   Settings settings = view.conf.settings;
@@ -110,4 +110,4 @@ std::shared_ptr<const Table> PluginData::table_for(const TableSource& source,
   return serves ? table : nullptr;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

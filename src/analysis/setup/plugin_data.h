@@ -9,7 +9,7 @@
 #include "io/state/published.h"
 #include "live/view.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// What the plugin has saved, from StateSaveLocation or failing that from `publish_dir`.
 struct PluginData {
@@ -42,4 +42,4 @@ struct FoundBalances {
 /// From StateSaveLocation, or failing that from `publish_dir`. It reads no state on the controller.
 Result<FoundBalances> find_balances(const LiveView& view);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

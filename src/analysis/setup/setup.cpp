@@ -6,7 +6,7 @@
 #include "analysis/ledger_view.h"
 #include "analysis/reported_usage.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 bool Setup::has_all_grants() const {
   const auto& rules = policy().parameters().ledgers;
@@ -137,4 +137,4 @@ void add_fairshare_caveats(const Setup& setup, Caveats& caveats) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -11,7 +11,7 @@
 #include "priority/pricer.h"
 #include "priority/snapshot.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Settings, with the running cluster's data as they would use it. A LiveComparison owns it.
 struct Setup {
@@ -70,4 +70,4 @@ void add_fairshare_caveats(const Setup& setup, Caveats& caveats);
 /// A running job's receipt so far, priced in the pricer's ledgers.
 Receipt priced_so_far(const LiveView& view, const LiveJob& job, Pricer& pricer);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 #include "analysis/setup/setup_parts.h"
 #include "priority/grant_keeper.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 Receipt priced_so_far(const LiveView& view, const LiveJob& job, Pricer& pricer) {
   const PastJob so_far = run_so_far(view, job);
@@ -60,4 +60,4 @@ void find_grants(Setup& setup) {
                              setup.usage);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

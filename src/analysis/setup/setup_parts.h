@@ -4,7 +4,7 @@
 #include "analysis/setup/setup.h"
 
 // The steps by which a Setup that has a policy gets the cluster's data, in their order.
-namespace priority {
+namespace priority::inline analysis {
 
 /// `is_new` makes a broken table an error in its `conf`. What cannot be read goes to `caveats`.
 void load_tables(Setup& setup, bool is_new, Caveats& caveats);
@@ -18,4 +18,4 @@ void find_grants(Setup& setup);
 /// Books whose main ledger has the usage that the controller tells, under the policy in force.
 Books controllers_books(const Setup& running);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

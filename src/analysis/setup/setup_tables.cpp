@@ -5,7 +5,7 @@
 #include "analysis/setup/setup_parts.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Only the controller knows whether a table that has no rows had some, which then stay in force.
@@ -49,4 +49,4 @@ void load_tables(Setup& setup, bool is_new, Caveats& caveats) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 #include "analysis/reported_usage.h"
 #include "analysis/setup/setup_parts.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // The users that PrivateData leaves, under stand-ins for their accounts.
@@ -187,4 +187,4 @@ void find_usage(Setup& setup) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -13,7 +13,7 @@
 #include "control/table_source.h"
 #include "io/state/state_folder.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr unsigned kStatusPatience = 5;
@@ -98,4 +98,4 @@ tl::expected<Health, std::vector<Finding>> examine_health(const std::string& con
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

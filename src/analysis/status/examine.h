@@ -6,7 +6,7 @@
 
 #include "analysis/status/health.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Asks the controller, looks at its files, and judges. While the plugin is starting or reading its
 /// settings, it waits a few seconds for that. `conf` and `overrides` go on top of this host's
@@ -14,4 +14,4 @@ namespace priority {
 tl::expected<Health, std::vector<Finding>> examine_health(const std::string& conf,
                                                           std::span<const std::string> overrides);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

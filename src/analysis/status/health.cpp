@@ -11,7 +11,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 using SymptomKind = Symptom::Kind;
@@ -227,4 +227,4 @@ Health judge_health(const HealthEvidence& evidence) {
   return health;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

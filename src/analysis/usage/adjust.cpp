@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 constexpr double kMostHours = 1e15;
@@ -113,4 +113,4 @@ Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& want
   return change;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

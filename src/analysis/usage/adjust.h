@@ -3,7 +3,7 @@
 
 #include "analysis/usage/books.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 struct Adjustment {
   std::string account;  ///< not needed with no slurmdbd
@@ -15,4 +15,4 @@ struct Adjustment {
 
 Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& wanted);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -10,7 +10,7 @@
 #include "priority/fairshare.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Usage as an admin sees it: in sshare for the main ledger, and in `spolicy shares`, so inside its
@@ -85,4 +85,4 @@ std::vector<MovedUsage> moved_usage(const UsageBooks& books, const UsageChange& 
   return moved;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

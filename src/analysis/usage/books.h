@@ -9,7 +9,7 @@
 #include "live/past_jobs.h"
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// All that a change to usage is worked out from.
 struct UsageBooks {
@@ -55,4 +55,4 @@ std::vector<MovedUsage> moved_usage(const UsageBooks& books, const UsageChange& 
 std::shared_ptr<const Tree> tree_with_users(const Context& context, const Books& books,
                                             Holder::Kind kind);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

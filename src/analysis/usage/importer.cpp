@@ -9,7 +9,7 @@
 #include "live/view.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // An array's task or a component has a name of its own besides its job id, and a trace may have
@@ -282,4 +282,4 @@ std::vector<std::string> trace_warnings(const Trace& trace) {
   return warnings;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

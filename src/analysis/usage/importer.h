@@ -12,7 +12,7 @@
 #include "priority/valuation.h"
 
 // Jobs that the plugin has no receipt for.
-namespace priority {
+namespace priority::inline analysis {
 
 inline constexpr const char* kOtherZone =
     "the trace's times are not the controller's; if it is from another time zone, export it with "
@@ -92,4 +92,4 @@ void add_open_runs(UsageBooks& books, const Refunds& refunds, Valuation& held);
 /// What the reader left out of a trace, but for jobs that never ran or run still.
 std::vector<std::string> trace_warnings(const Trace& trace);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

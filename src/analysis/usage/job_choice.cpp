@@ -10,7 +10,7 @@
 #include "priority/settings.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 std::uint32_t leader_of(const Receipt& run) {
@@ -107,4 +107,4 @@ std::vector<std::size_t> JobChoice::runs_of(const JobName& name) const {
   return chosen;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "priority/receipt.h"
 
 // Which runs an admin means by a job's id.
-namespace priority {
+namespace priority::inline analysis {
 
 /// `7`, which may be a job, an array or a heterogeneous job; or `7_3` or `7+1`.
 struct JobName {
@@ -43,4 +43,4 @@ class JobChoice {
   std::vector<std::pair<std::uint32_t, std::size_t>> by_id_;  // positions in those, sorted
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "priority/text.h"
 #include "site/files/site_folder.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 Result<Trace> read_recorded_trace(std::string path, const std::string& cluster) {
   if (site::SiteFolder::is_folder(path)) {
@@ -71,4 +71,4 @@ std::vector<std::string> budget_hints(const LiveView& view, const Adjustment& ad
   return hints;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

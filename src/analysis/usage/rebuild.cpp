@@ -9,7 +9,7 @@
 #include "analysis/usage/importer.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 std::vector<std::string> ledgers_to_rebuild(const Policy& policy, const RebuildOptions& options) {
@@ -283,4 +283,4 @@ Result<UsageChange> rebuild_usage(UsageBooks& books, const RebuildOptions& optio
   return Rebuild(books, options).run();
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

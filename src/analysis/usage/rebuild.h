@@ -3,7 +3,7 @@
 
 #include "analysis/usage/books.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 struct RebuildOptions {
   std::string ledger{};  ///< empty: all of them, and the main one
@@ -16,4 +16,4 @@ struct RebuildOptions {
 /// that have none: those of the trace if there is one, and otherwise those of slurmdbd.
 Result<UsageChange> rebuild_usage(UsageBooks& books, const RebuildOptions& options);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -7,7 +7,7 @@
 #include "live/view.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 std::set<std::string> accounts_under(const std::string& account,
                                      const std::vector<Association>& all) {
@@ -75,4 +75,4 @@ Result<std::vector<std::string>> for_each_receipt(const std::string& state_folde
   return journal->damage();
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

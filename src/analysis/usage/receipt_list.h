@@ -10,7 +10,7 @@
 #include "control/usage/journal_access.h"
 #include "priority/tree.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 struct ReceiptFilter {
   std::vector<std::string> jobs{};
@@ -36,4 +36,4 @@ Result<std::vector<std::string>> for_each_receipt(const std::string& state_folde
 std::set<std::string> accounts_under(const std::string& account,
                                      const std::vector<Association>& all);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 class Refund {
@@ -186,4 +186,4 @@ Result<UsageChange> refund_jobs(UsageBooks& books, const std::vector<std::string
   return Refund(books).run(names, before);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

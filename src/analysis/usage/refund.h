@@ -3,7 +3,7 @@
 
 #include "analysis/usage/books.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Takes back what is left of each run of these jobs, from every counter that it fed. A job is
 /// named as sacct names it, and an array or a heterogeneous job stands for all its parts. An id
@@ -11,4 +11,4 @@ namespace priority {
 Result<UsageChange> refund_jobs(UsageBooks& books, const std::vector<std::string>& jobs,
                                 std::optional<Time> before);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/reported_usage.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Priorities are whole numbers.
@@ -185,4 +185,4 @@ std::vector<std::string> Audit::skipped_columns() const {
   return names;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -10,7 +10,7 @@
 #include "analysis/verify/known_causes.h"
 #include "analysis/verify/recent_changes.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Compares the controller's figures in one reading with those that a setup gives.
 ///
@@ -52,4 +52,4 @@ class Audit {
   bool any_computable_ = false;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -8,7 +8,7 @@
 
 #include "priority/settings.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Stands beside Column for all the TRES columns together.
 inline constexpr std::size_t kTresColumn = kColumns;
@@ -68,4 +68,4 @@ struct Difference {
   }
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -7,7 +7,7 @@
 
 #include "analysis/reported_usage.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 KnownCauses::KnownCauses(const Setup& setup) : setup_(setup), in_tie_(setup.tree().size()) {
   const Setup& running = setup.running;
@@ -95,4 +95,4 @@ Cause KnownCauses::of_column(const Difference& difference) const {
              : Cause::kUnknown;
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -6,7 +6,7 @@
 #include "analysis/setup/setup.h"
 #include "analysis/verify/difference.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// The ways in which the controller's figures are known to differ from ours.
 class KnownCauses {
@@ -28,4 +28,4 @@ class KnownCauses {
   std::vector<bool> in_tie_;  // by position
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

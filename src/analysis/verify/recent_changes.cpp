@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::inline analysis {
 
 RecentChanges::RecentChanges(const LiveView& view, Time since) : view_(view) {
   const auto recent = [&](Time time) { return time >= since && time <= view.now; };
@@ -33,4 +33,4 @@ bool RecentChanges::touch(const Formula& formula, std::uint32_t row) const {
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

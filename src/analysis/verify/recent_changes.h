@@ -6,7 +6,7 @@
 
 #include "live/view.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Whose jobs have arrived, started or ended since some time. It points into the view.
 class RecentChanges {
@@ -24,4 +24,4 @@ class RecentChanges {
   std::unordered_set<std::uint32_t> partitions_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -14,7 +14,7 @@
 #include "analysis/verify/audit.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::inline analysis {
 namespace {
 
 // Names a column of a row in any reading.
@@ -192,4 +192,4 @@ void alert_unless_sshare_agrees(const Setup& setup, const std::string& user, Cav
                     count_of(count, "association") + ", such as " + example);
 }
 
-}  // namespace priority
+}  // namespace priority::inline analysis

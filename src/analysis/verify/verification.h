@@ -9,7 +9,7 @@
 #include "analysis/setup/setup.h"
 #include "analysis/verify/difference.h"
 
-namespace priority {
+namespace priority::inline analysis {
 
 /// Reads the cluster once more, a moment later.
 using ReadAgain = std::function<Result<LiveView>()>;
@@ -41,4 +41,4 @@ void alert_unless_sprio_agrees(const Setup& setup, const ReadAgain& again,
 /// The same for the fair share of `user`, or of every user if that is empty, against sshare.
 void alert_unless_sshare_agrees(const Setup& setup, const std::string& user, Caveats& caveats);
 
-}  // namespace priority
+}  // namespace priority::inline analysis

@@ -5,7 +5,7 @@
 #include "cli/output/grants/balance_output.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 class BalanceCommand : public Command {
@@ -69,4 +69,4 @@ class BalanceCommand : public Command {
 
 std::unique_ptr<Command> make_balance() { return std::make_unique<BalanceCommand>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

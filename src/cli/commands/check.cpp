@@ -18,7 +18,7 @@
 #include "live/slurm_parser.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // A check should not keep an admin waiting on a controller that is down.
@@ -270,4 +270,4 @@ class Check : public Command {
 
 std::unique_ptr<Command> make_check() { return std::make_unique<Check>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

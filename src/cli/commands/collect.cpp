@@ -11,7 +11,7 @@
 #include "io/shell.h"
 #include "live/collect/collect.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 class Collect : public Command {
@@ -111,4 +111,4 @@ class Collect : public Command {
 
 std::unique_ptr<Command> make_collect() { return std::make_unique<Collect>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

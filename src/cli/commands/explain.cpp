@@ -12,7 +12,7 @@
 #include "cli/output/text.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void write_separation(const LiveView& view, const Separation& verdict, JsonWriter& json) {
@@ -156,4 +156,4 @@ class Explain : public Command {
 
 std::unique_ptr<Command> make_explain() { return std::make_unique<Explain>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -13,7 +13,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void plot(const std::vector<ForecastPoint>& points, double target) {
@@ -220,4 +220,4 @@ class Forecast : public Command {
 
 std::unique_ptr<Command> make_forecast() { return std::make_unique<Forecast>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

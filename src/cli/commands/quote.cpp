@@ -14,7 +14,7 @@
 #include "io/file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // Slurm takes no larger script, whatever its max_script_size.
@@ -190,4 +190,4 @@ class Quote : public Command {
 
 std::unique_ptr<Command> make_quote() { return std::make_unique<Quote>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -11,7 +11,7 @@
 #include "io/output_file.h"
 #include "site/files/confs.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 class Report : public Command {
@@ -144,4 +144,4 @@ class Report : public Command {
 
 std::unique_ptr<Command> make_report() { return std::make_unique<Report>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -13,7 +13,7 @@
 #include "cli/output/text.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 struct Measure {
@@ -257,4 +257,4 @@ class Shares : public Command {
 
 std::unique_ptr<Command> make_shares() { return std::make_unique<Shares>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 #include "replay/capacity.h"
 #include "replay/parallel.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 class Simulate : public Command {
@@ -144,4 +144,4 @@ class Simulate : public Command {
 
 std::unique_ptr<Command> make_simulate() { return std::make_unique<Simulate>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 #include "cli/output/metrics.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void write_health(const Health& health) {
@@ -152,4 +152,4 @@ class StatusCommand : public Command {
 
 std::unique_ptr<Command> make_status() { return std::make_unique<StatusCommand>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

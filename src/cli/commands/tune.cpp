@@ -15,7 +15,7 @@
 #include "tune/job_array.h"
 #include "tune/tuner.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 bool varies_qos_in_vain(const tune::Search& search, const replay::Workload& workload) {
@@ -158,4 +158,4 @@ class Tune : public Command {
 
 std::unique_ptr<Command> make_tune() { return std::make_unique<Tune>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

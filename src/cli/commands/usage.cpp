@@ -18,7 +18,7 @@
 #include "live/usage_exchange.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 class UsageCommand : public Command {
@@ -222,4 +222,4 @@ class UsageCommand : public Command {
 
 std::unique_ptr<Command> make_usage() { return std::make_unique<UsageCommand>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

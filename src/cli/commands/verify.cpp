@@ -9,7 +9,7 @@
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 const std::string& partition_name(const LiveView& view, const Difference& difference) {
@@ -122,4 +122,4 @@ class Verify : public Command {
 
 std::unique_ptr<Command> make_verify() { return std::make_unique<Verify>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

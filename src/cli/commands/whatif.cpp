@@ -15,7 +15,7 @@
 #include "priority/text.h"
 #include "site/files/sacctmgr_dump.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::optional<std::size_t> if_ranked(const QueueMoves& moves, std::size_t count) {
@@ -256,4 +256,4 @@ class Whatif : public Command {
 
 std::unique_ptr<Command> make_whatif() { return std::make_unique<Whatif>(); }
 
-}  // namespace priority
+}  // namespace priority::cli

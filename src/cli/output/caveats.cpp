@@ -3,7 +3,7 @@
 
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 void write_caveats(const Caveats& caveats, JsonWriter& json) {
   std::vector<std::string> notes = caveats.alerts;
@@ -34,4 +34,4 @@ void print_caveats(const Caveats& caveats, const Invocation& call) {
   for (const std::string& what : caveats.unseen) print_line("  - " + what);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

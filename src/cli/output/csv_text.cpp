@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 std::string csv_text(std::string_view name) {
   std::string text = printable(trim(name));
@@ -20,4 +20,4 @@ std::string csv_text(std::string_view name) {
   return quoted;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace priority {
+namespace priority::cli {
 
 /// A name as one cell of a CSV file, which no spreadsheet takes for a formula.
 std::string csv_text(std::string_view name);
 
-}  // namespace priority
+}  // namespace priority::cli

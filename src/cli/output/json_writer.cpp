@@ -9,7 +9,7 @@
 
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 JsonWriter& JsonWriter::raw(std::string_view token) {
   if (needs_comma_) text_ += ',';
@@ -81,4 +81,4 @@ void JsonWriter::print() {
   write_output("\n");
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// Writes JSON as it goes: nlohmann-json takes several times as long (test/bench/json_bench.cpp).
 /// The text is ASCII, and a number that is missing or infinite is null.
@@ -67,4 +67,4 @@ class JsonWriter {
   bool needs_comma_ = false;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 std::string PrometheusText::labels(
     std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
@@ -36,4 +36,4 @@ PrometheusText& PrometheusText::add(double value, std::string_view more_labels) 
   return *this;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-namespace priority {
+namespace priority::cli {
 
 /// Prometheus text. Every name starts with `spolicy_`, and every sample has the label `cluster`.
 ///
@@ -33,4 +33,4 @@ class PrometheusText {
   std::string text_;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

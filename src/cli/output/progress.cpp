@@ -10,7 +10,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // The two seconds count from the start of the command, not of each of its steps.
@@ -59,4 +59,4 @@ void Progress::keep_drawing() {
   if (drawn) std::fputs("\x1b[K", stderr);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -9,7 +9,7 @@
 #include <string>
 #include <thread>
 
-namespace priority {
+namespace priority::cli {
 
 /// A line on standard error that says what is going on. It shows only on a terminal, and only once
 /// the work has taken two seconds. It is gone when this object is.
@@ -37,4 +37,4 @@ class Progress {
   std::thread drawer_;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // Before any decay, in seconds; missing if the ledger's charge had no value.
@@ -91,4 +91,4 @@ Result<void> ReceiptPrinter::print(const std::vector<std::string>& warnings) {
   return {};
 }
 
-}  // namespace priority
+}  // namespace priority::cli

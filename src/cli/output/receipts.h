@@ -6,7 +6,7 @@
 #include "cli/output/text.h"
 #include "priority/receipt.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// The output of `spolicy usage receipts`.
 class ReceiptPrinter {
@@ -26,4 +26,4 @@ class ReceiptPrinter {
   std::size_t count_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

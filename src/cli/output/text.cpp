@@ -11,7 +11,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 bool wants_colour() {
@@ -117,4 +117,4 @@ std::string format_change(const std::optional<std::int64_t>& change) {
   return (*change > 0 ? "+" : "") + std::to_string(*change);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

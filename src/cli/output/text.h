@@ -12,7 +12,7 @@
 #include "io/format.h"
 
 // Text for people. All but write_output() pass what they are given through printable().
-namespace priority {
+namespace priority::cli {
 
 enum class Style : std::uint8_t { kPlain, kBold, kGood, kWarning, kBad };
 
@@ -46,4 +46,4 @@ class TextTable {
 /// `+3`, `0` or `-3`; empty if it is unknown.
 std::string format_change(const std::optional<std::int64_t>& change);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 #include "cli/output/json_writer.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::optional<std::string> unless_empty(const std::string& text) {
@@ -88,4 +88,4 @@ void print_usage_log(const UsageLog& log, const Invocation& call) {
   table.print(call);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -4,7 +4,7 @@
 #include "analysis/usage/books.h"
 #include "cli/command.h"
 
-namespace priority {
+namespace priority::cli {
 
 struct UsageOutcome {
   std::string id;  ///< empty unless it was applied
@@ -18,4 +18,4 @@ void print_usage_preview(const UsageOutcome& outcome, const Invocation& call);
 void print_usage_outcome(const UsageOutcome& outcome, const Invocation& call);
 void print_usage_log(const UsageLog& log, const Invocation& call);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 
 #include "control/accepted_policy.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 using Source = Recovery::Source;
@@ -276,4 +276,4 @@ void Bookkeeper::close() {
   usage_.runs.settle(usage_.books, pricer, usage_.books.time());
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -15,7 +15,7 @@
 #include "io/state/usage_request.h"
 #include "priority/grant_keeper.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Keeps the books from one start of the controller to its end: it recovers them, charges what the
 /// plugin sees, makes corrections, and saves. It knows nothing of Slurm's records or locks.
@@ -124,4 +124,4 @@ class Bookkeeper {
   std::uint32_t changes_ = 0;  // that the books' revision does not count
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -8,7 +8,7 @@
 #include "control/usage/bookkeeper.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::inline control {
 
 std::uint64_t Bookkeeper::revision() const {
   return std::uint64_t{changes_} << 32U | usage_.books.revision();
@@ -103,4 +103,4 @@ std::vector<std::string> Bookkeeper::warnings() const {
   return found;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace priority {
+namespace priority::inline control {
 
 bool ClockRewind::may_rewind() {
   std::erase_if(copies_, [&](const Copy& each) {
@@ -70,4 +70,4 @@ bool ClockRewind::step(UsageState& usage, Time jump, Time now) {
   return false;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -7,7 +7,7 @@
 #include "control/environment.h"
 #include "io/state/state_file.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Undoes a step forward of the clock that is taken back within the hour. It keeps a copy of the
 /// usage from before each such step. Not thread-safe.
@@ -44,4 +44,4 @@ class ClockRewind {
   std::vector<Copy> copies_;  // oldest first
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -12,7 +12,7 @@
 #include "io/state/durable_file.h"
 #include "io/state/state_folder.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 constexpr std::size_t kMostWaiting = 100'000;
@@ -158,4 +158,4 @@ void Journal::add(std::vector<Receipt> receipts, const TresNames& tres, const Pa
   complaint_.raise(environment_, written.error());
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -8,7 +8,7 @@
 #include "io/state/journal_files.h"
 #include "priority/parameters.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// The plugin's end of the journal: it appends receipts and removes the oldest. A fault is logged,
 /// and costs only receipts. Not thread-safe.
@@ -48,4 +48,4 @@ class Journal {
   Complaint complaint_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -12,7 +12,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 
 Result<JournalReader> JournalReader::open(const std::string& state_folder,
                                           const UsageState& usage) {
@@ -114,4 +114,4 @@ Result<void> JournalDrafts::finish() {
   return written_;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

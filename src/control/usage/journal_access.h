@@ -9,7 +9,7 @@
 #include "io/state/state_file.h"
 
 // spolicy's end of the journal.
-namespace priority {
+namespace priority::inline control {
 
 /// Reads the receipts that count in one saved state.
 class JournalReader {
@@ -79,4 +79,4 @@ class JournalDrafts {
   Result<void> written_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -15,7 +15,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 constexpr std::size_t kLargestRequest = std::size_t{1} << 30U;
@@ -103,4 +103,4 @@ bool withdraw_request(const std::string& folder) {
   return unlink(path_in(folder, kRequestName).c_str()) == 0;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

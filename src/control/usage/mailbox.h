@@ -9,7 +9,7 @@
 
 // The files in StateSaveLocation through which `spolicy usage` reaches the plugin. Whoever can put
 // a file there could change usage, so both ends check who can.
-namespace priority {
+namespace priority::inline control {
 
 inline constexpr std::string_view kRequestName = "priority_custom_request";
 inline constexpr std::string_view kAnswerName = "priority_custom_answer";
@@ -30,4 +30,4 @@ Result<void> place_request(const std::string& folder, std::string_view bytes);
 /// Returns false if the plugin has taken it. Of the two, only one can remove the file.
 bool withdraw_request(const std::string& folder);
 
-}  // namespace priority
+}  // namespace priority::inline control

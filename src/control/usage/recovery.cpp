@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-namespace priority {
+namespace priority::inline control {
 namespace {
 
 // How long after a save of ours the same controller could still have saved something.
@@ -80,4 +80,4 @@ Recovery Recovery::from(const FoundState& found, bool with_database, Environment
   return result;
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -3,7 +3,7 @@
 
 #include "control/state_store.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Where accounting picks up after a start. docs/state-file.md gives the reasons.
 struct Recovery {
@@ -27,4 +27,4 @@ struct Recovery {
   static Recovery from(const FoundState& found, bool with_database, Environment& environment);
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

@@ -5,7 +5,7 @@
 #include "io/state/durable_file.h"
 #include "io/state/state_folder.h"
 
-namespace priority {
+namespace priority::inline control {
 
 bool UsageRequestHandler::poll(const std::string& folder, const ControllerRun& run) {
   if (waiting_ && environment_.now() > waiting_->expires) {
@@ -37,4 +37,4 @@ void UsageRequestHandler::answer(const std::string& folder, const UsageAnswer& a
   if (!sent) environment_.log_error(sent.error());
 }
 
-}  // namespace priority
+}  // namespace priority::inline control

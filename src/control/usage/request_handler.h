@@ -7,7 +7,7 @@
 #include "control/environment.h"
 #include "io/state/usage_request.h"
 
-namespace priority {
+namespace priority::inline control {
 
 /// Takes the requests of `spolicy usage` out of StateSaveLocation, and answers them. A request is
 /// removed before it is acted on, so none is acted on twice. Not thread-safe.
@@ -28,4 +28,4 @@ class UsageRequestHandler {
   Complaint untrusted_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline control

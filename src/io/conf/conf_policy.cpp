@@ -7,7 +7,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 std::string key_of_override(std::string_view text) {
@@ -74,4 +74,4 @@ void attach_policy_file(SlurmConf& conf, const PolicyLookup& lookup,
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include "io/conf/slurm_conf.h"
 
 // The policy file that goes with a slurm.conf, and the overrides that change it.
-namespace priority {
+namespace priority::inline io {
 
 /// As an override, `policy=FILE` names another file, and `policy.KEY=VALUE` changes one key.
 inline constexpr std::string_view kPolicyOverride = "policy";
@@ -25,4 +25,4 @@ struct PolicyLookup {
 void attach_policy_file(SlurmConf& conf, const PolicyLookup& lookup,
                         std::span<const std::string> overrides, const IncludeReader& read);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 #include "io/conf/values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Far more than any cluster has; they keep a slip such as n[1-999999999] from filling the memory.
@@ -334,4 +334,4 @@ Cluster SlurmConf::cluster() const {
   return result;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

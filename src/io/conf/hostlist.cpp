@@ -5,7 +5,7 @@
 #include "io/conf/syntax.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kLongestHostPattern = 255;
@@ -85,4 +85,4 @@ Result<std::vector<std::string>> expand_hostlist(std::string_view list, std::siz
   return hosts;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

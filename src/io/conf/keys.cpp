@@ -8,7 +8,7 @@
 #include "io/conf/values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Each word is a key. `:16`, `:32` or `:64` marks a number of that many bits, and `:yes` a yes or
@@ -191,4 +191,4 @@ void check_record_keys(const ConfLine& line, SlurmConf& conf) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

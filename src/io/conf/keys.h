@@ -9,7 +9,7 @@
 #include "io/conf/syntax.h"
 
 // The keys that the supported releases of Slurm take in slurm.conf.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr SlurmRelease kOldestRelease{22, 5};
 inline constexpr SlurmRelease kNewestRelease{26, 5};
@@ -49,4 +49,4 @@ Result<void> check_value(const std::string& value, KeyType type);
 /// Reports the first key of a line such as NodeName's that Slurm lacks.
 void check_record_keys(const ConfLine& line, SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::inline io

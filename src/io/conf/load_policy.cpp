@@ -3,7 +3,7 @@
 
 #include "priority/policy_file.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 Finding finding_of(const Problem& problem, const SlurmConf& conf) {
@@ -25,4 +25,4 @@ std::shared_ptr<const Policy> compile_policy(SlurmConf& conf) {
   return nullptr;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

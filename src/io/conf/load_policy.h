@@ -10,7 +10,7 @@
 #include "priority/table.h"
 
 // From slurm.conf's settings to a policy and its tables.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kCustomType = "priority/custom";
 inline constexpr const char* kCustomAssumed =
@@ -26,4 +26,4 @@ Result<std::shared_ptr<const Table>> load_table(const std::string& path,
 /// The path of `user_data` or `account_data`. A relative one starts at `conf_folder`.
 std::string table_path(const Policy& policy, bool of_users, const std::string& conf_folder);
 
-}  // namespace priority
+}  // namespace priority::inline io

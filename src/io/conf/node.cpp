@@ -10,7 +10,7 @@
 #include "io/conf/values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kMaxGresKinds = 64;
@@ -162,4 +162,4 @@ Result<NodeDescription> describe_node(const ConfValues& values) {
   return NodeLine(values).describe();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority {
+namespace priority::inline io {
 
 struct NodeDescription {
   ConfNode node;  ///< without its name
@@ -18,4 +18,4 @@ struct NodeDescription {
 /// What slurmctld makes of a NodeName line and its defaults.
 Result<NodeDescription> describe_node(const ConfValues& values);
 
-}  // namespace priority
+}  // namespace priority::inline io

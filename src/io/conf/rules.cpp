@@ -8,7 +8,7 @@
 #include "io/conf/values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // `words` are in lower case, with spaces between. One that ends in `*` takes any ending.
@@ -238,4 +238,4 @@ std::optional<Finding> tres_without_database(const SlurmConf& conf) {
                         " unless AccountingStorageType is accounting_storage/slurmdbd");
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 
 #include "io/conf/slurm_conf.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// What Slurm refuses in the words of nodes, partitions and scheduling, and in their combinations.
 /// It leaves out what is in `conf.errors` or `conf.needs` after reading. `conf` must have a text.
@@ -15,4 +15,4 @@ std::vector<Finding> broken_rules(const SlurmConf& conf, std::optional<SlurmRele
 /// Every release refuses to track a GPU or a licence without slurmdbd.
 std::optional<Finding> tres_without_database(const SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::inline io

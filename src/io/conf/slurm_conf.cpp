@@ -14,7 +14,7 @@
 #include "priority/parameters.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::string_view kOverride = "--set";
@@ -270,4 +270,4 @@ bool is_set(std::string_view value) {
          !is_listed("-1 false infinite n/a no none off unlimited", lower(value));
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -18,7 +18,7 @@
 #include "priority/cluster.h"
 #include "priority/settings.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::size_t kMaxConfBytes = std::size_t{16} << 20U;
 
@@ -196,4 +196,4 @@ Flags parse_flags(std::string_view text);
 /// `7-00:00:00` or `00:05:00`.
 std::string format_slurm_time(Time seconds);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 #include "io/file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::string_view kBlanks = " \t\r\n\f\v";
@@ -293,4 +293,4 @@ ConfText split_conf(std::string_view text, const std::string& path, const Includ
   return conf;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include "io/conf/slurm_conf.h"
 
 // slurm.conf as lines of keys and values, whatever they mean.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::size_t kMaxNodes = 500000;
 
@@ -47,4 +47,4 @@ std::vector<ConfPair> take_pairs(std::string_view& line);
 /// is left of kMaxNodes.
 Result<std::vector<std::string>> expand_hostlist(std::string_view list, std::size_t limit);
 
-}  // namespace priority
+}  // namespace priority::inline io

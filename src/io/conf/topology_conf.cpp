@@ -9,7 +9,7 @@
 #include "io/conf/syntax.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kMostSwitchedNodes = 2'000'000;
@@ -61,4 +61,4 @@ Result<LeafSwitches> read_topology_conf(ByteSource source) {
   return leaves;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

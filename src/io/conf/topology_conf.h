@@ -6,7 +6,7 @@
 
 #include "io/line_reader.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// The names of the nodes on each leaf switch.
 using LeafSwitches = std::vector<std::vector<std::string>>;
@@ -14,4 +14,4 @@ using LeafSwitches = std::vector<std::vector<std::string>>;
 /// Reads the topology.conf of topology/tree, or the output of `scontrol show topology`.
 Result<LeafSwitches> read_topology_conf(ByteSource source);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 struct FlagName {
@@ -237,4 +237,4 @@ void apply_setting(const std::string& key, const std::string& value, const Origi
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

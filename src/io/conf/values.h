@@ -9,7 +9,7 @@
 #include "io/conf/syntax.h"
 
 // What slurm.conf's keys and values mean.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::array<std::string_view, kWeightedColumns> kWeightKeys{
     "PriorityWeightAge",     "PriorityWeightAssoc",     "PriorityWeightFairshare",
@@ -34,4 +34,4 @@ void apply_setting(const std::string& key, const std::string& value, const Origi
 /// Takes the NodeName, NodeSet and PartitionName lines. Findings go to `conf`.
 void apply_hardware(const std::vector<ConfLine>& lines, SlurmConf& conf);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -12,7 +12,7 @@
 #include "io/conf/values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using Answer = SlurmOpinion::Answer;
@@ -207,4 +207,4 @@ ConfVerdict judge_conf(SlurmConf& conf, const std::optional<SlurmOpinion>& slurm
   return Judge(conf, slurm).run();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

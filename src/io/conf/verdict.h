@@ -9,7 +9,7 @@
 #include "io/conf/slurm_conf.h"
 
 // Whether slurmctld would start with a slurm.conf. Reading one for a replay asks far less.
-namespace priority {
+namespace priority::inline io {
 
 /// What the Slurm on this machine makes of a file.
 struct SlurmOpinion {
@@ -31,4 +31,4 @@ struct ConfVerdict {
 /// Without one, whatever some supported release takes is accepted.
 ConfVerdict judge_conf(SlurmConf& conf, const std::optional<SlurmOpinion>& slurm);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -5,7 +5,7 @@
 #include "io/state/records.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 std::string balances_preamble() { return state::preamble("PRIOBALS", 1); }
@@ -66,4 +66,4 @@ Result<AllBalances> read_balances(const std::string& path) {
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "priority/balances.h"
 
 // The balances as the plugin last worked them out. Nothing is recovered from these files.
-namespace priority {
+namespace priority::inline io {
 
 /// In StateSaveLocation, and in `publish_dir` if everybody may see them.
 inline constexpr std::string_view kBalancesName = "priority_custom_balances";
@@ -25,4 +25,4 @@ Result<AllBalances> decode_balances(std::string_view bytes);
 /// An error starts with the path.
 Result<AllBalances> read_balances(const std::string& path);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority::state {
+namespace priority::inline io::state {
 namespace {
 
 constexpr std::string_view kPreviousMark = "-1";
@@ -152,4 +152,4 @@ Books checked_books(BooksState state) {
   return Books(std::move(state));
 }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

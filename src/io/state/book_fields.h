@@ -7,7 +7,7 @@
 #include "priority/correction.h"
 
 // The books as fields. Each layout serves a Writer and a Reader; reading throws Damage.
-namespace priority::state {
+namespace priority::inline io::state {
 
 void names_layout(auto& io, auto& names) {
   io.list(names, [&](auto& name) { io.field(name); });
@@ -83,4 +83,4 @@ BookName book_name(std::string_view section);
 /// Throws Damage unless the ledgers, their books and the events fit each other.
 Books checked_books(BooksState state);
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

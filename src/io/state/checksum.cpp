@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kStride = 16;
@@ -40,4 +40,4 @@ std::uint32_t crc32(std::string_view bytes, std::uint32_t before) {
   return ~crc;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

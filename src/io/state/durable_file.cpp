@@ -11,7 +11,7 @@
 
 #include "io/descriptor.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 Descriptor open_private(const std::string& path, int flags) {
@@ -83,4 +83,4 @@ std::optional<std::size_t> file_size(const std::string& path) {
   return static_cast<std::size_t>(status.st_size);
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 
 // Writing files so that they outlast a crash. Only their owner may read them. An error starts with
 // "cannot save" and the path.
-namespace priority {
+namespace priority::inline io {
 
 /// Replaces a file so that a crash leaves the old contents or the new, whole.
 /// With `keep_previous`, the old contents stay as PATH.old.
@@ -35,4 +35,4 @@ void sync_folder(const std::string& folder);
 /// Nothing if there is no such file.
 std::optional<std::size_t> file_size(const std::string& path);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 
 #include "io/state/book_fields.h"
 
-namespace priority::state {
+namespace priority::inline io::state {
 
 void EarlierUsage::read_marks(Reader& in, MarkedBook& target) {
   for (std::size_t left = in.count(); left > 0; --left) {
@@ -160,4 +160,4 @@ UsageState EarlierUsage::convert() && {
   return usage;
 }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -7,7 +7,7 @@
 
 #include "io/state/state_file.h"
 
-namespace priority::state {
+namespace priority::inline io::state {
 
 /// Reads the usage in a state file of format 1 or 2, which had marks in each ledger and no
 /// receipts. It throws Damage.
@@ -49,4 +49,4 @@ class EarlierUsage {
   std::vector<UsageEvent> adjustments_;
 };
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -16,7 +16,7 @@
 
 // The numbers, texts and lists that the plugin's files are made of. A layout is written once, as a
 // template that takes either a Writer or a Reader.
-namespace priority::state {
+namespace priority::inline io::state {
 
 static_assert(std::endian::native == std::endian::little, "the state file is little-endian");
 
@@ -158,4 +158,4 @@ std::string written(Layout layout) {
   return bytes;
 }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

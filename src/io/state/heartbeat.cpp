@@ -3,7 +3,7 @@
 
 #include "io/state/sections.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 std::string heartbeat_preamble() { return state::preamble("PRIOBEAT", 2); }
@@ -50,4 +50,4 @@ std::optional<state::Position> vouched_position(const state::Record& record) {
   return std::nullopt;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -14,7 +14,7 @@
 
 // The small file that the plugin replaces every period: it vouches for the state file, and says how
 // the plugin is.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kHeartbeatName = "priority_custom_heartbeat";
 
@@ -55,4 +55,4 @@ std::optional<state::Position> vouched_position(const state::Record& record);
 
 void run_layout(auto& io, auto& run) { state::fields(io, run.host, run.pid, run.boot_time); }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -12,7 +12,7 @@
 #include "io/state/records.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::string_view kJournalMagic = "PRIORCPT";
@@ -132,4 +132,4 @@ Result<std::string> decode_journal(std::string_view bytes, const TresNames& tres
   return fault;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

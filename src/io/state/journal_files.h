@@ -12,7 +12,7 @@
 #include "priority/correction.h"
 
 // The journal: the files of receipts in StateSaveLocation. docs/state-file.md gives the format.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kJournalFolderName = "priority_custom_receipts";
 /// A damaged record costs this many receipts at most.
@@ -66,4 +66,4 @@ Result<std::string> decode_journal(std::string_view bytes, const TresNames& tres
                                    const state::JobFilter& wanted,
                                    const std::function<void(Receipt&)>& visit);
 
-}  // namespace priority
+}  // namespace priority::inline io

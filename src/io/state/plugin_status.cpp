@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/state/plugin_status.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Nothing is recovered from this file, so a release may change its layout if it raises this number.
@@ -65,4 +65,4 @@ Result<PluginStatus> decode_status(std::string_view bytes) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

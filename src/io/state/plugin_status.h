@@ -7,7 +7,7 @@
 
 #include "io/state/heartbeat.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kStatusName = "priority_custom_status";
 
@@ -28,4 +28,4 @@ struct PluginStatus {
 std::string encode_status(const PluginStatus& status);
 Result<PluginStatus> decode_status(std::string_view bytes);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -20,7 +20,7 @@
 #include "io/state/state_folder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 int open_folder(const std::string& folder, int access) {
@@ -96,4 +96,4 @@ void keep_only(const std::string& folder, const std::function<bool(std::string_v
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -11,7 +11,7 @@
 
 // Files in a folder that others can reach. None of this follows a symbolic link, either in the
 // folder or as the folder.
-namespace priority {
+namespace priority::inline io {
 
 /// Replaces a file with one that all may read or, if a `reader` is given, only that uid and we.
 /// It fails, with nothing written, where the file system cannot keep to that.
@@ -24,4 +24,4 @@ Result<void> make_unlisted_folder(const std::string& folder);
 /// Removes the files whose names are not wanted.
 void keep_only(const std::string& folder, const std::function<bool(std::string_view)>& wanted);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -11,7 +11,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::string_view kCopyHeaderTag = "imprint";
@@ -176,4 +176,4 @@ Result<Published> read_published(const std::string& folder, Time now) {
   return published;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

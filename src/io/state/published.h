@@ -9,7 +9,7 @@
 #include "priority/table.h"
 
 // The two files in `publish_dir`, which everybody may read.
-namespace priority {
+namespace priority::inline io {
 
 /// A state file with only what may be shown, and no trace of any job.
 inline constexpr std::string_view kPublishedStateName = "priority_custom_published";
@@ -47,4 +47,4 @@ struct Published {
 /// Fails if the copy is out of date at `now`. An error starts with a path.
 Result<Published> read_published(const std::string& folder, Time now);
 
-}  // namespace priority
+}  // namespace priority::inline io

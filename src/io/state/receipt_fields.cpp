@@ -3,7 +3,7 @@
 
 #include <bit>
 
-namespace priority::state {
+namespace priority::inline io::state {
 namespace {
 
 constexpr unsigned kBitsInByte = 7;
@@ -212,4 +212,4 @@ RunChanges read_runs(Reader& in) {
   return runs;
 }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -10,7 +10,7 @@
 #include "priority/open_runs.h"
 
 // Receipts, packed small. docs/state-file.md gives the layout. Reading throws Damage.
-namespace priority::state {
+namespace priority::inline io::state {
 
 /// Whether a receipt with this job id, and this id of an array or a heterogeneous job, is wanted.
 using JobFilter = std::function<bool(std::uint32_t job_id, std::uint32_t leader)>;
@@ -25,4 +25,4 @@ void unpack_receipts(std::string_view bytes, const JobFilter& wanted,
 void write_runs(Writer& out, const RunChanges& runs);
 RunChanges read_runs(Reader& in);
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -6,7 +6,7 @@
 
 #include "io/state/checksum.h"
 
-namespace priority::state {
+namespace priority::inline io::state {
 
 constexpr std::size_t kLength = sizeof(std::uint32_t);
 
@@ -68,4 +68,4 @@ Record only_record(std::string_view bytes, std::string_view expected_preamble) {
   return record;
 }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -11,7 +11,7 @@
 
 // The frame of the plugin's files: after a preamble, numbered records of tagged sections, each
 // record with a checksum. docs/state-file.md gives the layout.
-namespace priority::state {
+namespace priority::inline io::state {
 
 /// Eight bytes of magic, and the version.
 inline constexpr std::size_t kPreamble = 12;
@@ -77,4 +77,4 @@ Record take_record(std::string_view& rest, std::string_view before);
 /// A whole file of one record, with this preamble. Throws Damage.
 Record only_record(std::string_view bytes, std::string_view expected_preamble);
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -7,7 +7,7 @@
 
 // The tags of the state file, and the small layouts. A released layout never changes: more data
 // gets a new tag, which older releases pass over and keep.
-namespace priority::state {
+namespace priority::inline io::state {
 
 inline constexpr std::string_view kSettingsTag = "settings";
 inline constexpr std::string_view kTimesTag = "times";
@@ -42,4 +42,4 @@ void journal_layout(auto& io, auto& journal) {
 
 void position_layout(auto& io, auto& position) { fields(io, position.sequence, position.checksum); }
 
-}  // namespace priority::state
+}  // namespace priority::inline io::state

@@ -7,7 +7,7 @@
 #include "io/state/book_fields.h"
 #include "io/state/sections.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using state::RecordWriter;
@@ -181,4 +181,4 @@ bool StateEncoder::encode_changes(const StateHeader& header, const UsageState& u
   return true;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 
 #include "io/state/state_file.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Turns the plugin's state, period after period, into as few bytes as will restore it.
 class StateEncoder {
@@ -60,4 +60,4 @@ class StateEncoder {
   std::vector<state::Section> sections_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

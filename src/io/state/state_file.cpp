@@ -7,7 +7,7 @@
 #include "io/state/heartbeat.h"
 #include "io/state/sections.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace state {
 namespace {
 
@@ -193,4 +193,4 @@ tl::expected<SavedState, StateError> decode_state(std::string_view bytes,
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -13,7 +13,7 @@
 #include "priority/tree.h"
 
 // The plugin's file in StateSaveLocation. docs/state-file.md gives the format.
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kStateFileName = "priority_custom_state";
 inline constexpr std::string_view kStateMagic = "PRIOCUST";
@@ -67,4 +67,4 @@ struct StateError {
 tl::expected<SavedState, StateError> decode_state(std::string_view bytes,
                                                   const state::Record* idle = nullptr);
 
-}  // namespace priority
+}  // namespace priority::inline io

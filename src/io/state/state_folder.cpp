@@ -13,7 +13,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using Fault = StateReading::Fault;
@@ -186,4 +186,4 @@ Time read_counters_saved(const std::string& folder) {
   return read_packed_time(path_in(folder, "assoc_usage"), sizeof(std::uint16_t)).value_or(0);
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "io/state/state_file.h"
 
 // Reads what the plugin and Slurm keep in StateSaveLocation, and changes nothing there.
-namespace priority {
+namespace priority::inline io {
 
 /// The best state that a folder's two copies and heartbeat give.
 struct StateReading {
@@ -53,4 +53,4 @@ Time read_counters_saved(const std::string& folder);
 
 std::string path_in(const std::string& folder, std::string_view name);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -4,7 +4,7 @@
 #include "io/state/book_fields.h"
 #include "io/state/sections.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using state::fields;
@@ -109,4 +109,4 @@ Result<UsageAnswer> decode_answer(std::string_view bytes) {
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

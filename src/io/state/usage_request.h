@@ -9,7 +9,7 @@
 #include "io/state/state_file.h"
 
 // What `spolicy usage` and the plugin tell each other.
-namespace priority {
+namespace priority::inline io {
 
 struct UsageRequest {
   enum Purpose : std::uint8_t {
@@ -41,4 +41,4 @@ Result<UsageRequest> decode_request(std::string_view bytes);
 std::string encode_answer(const UsageAnswer& answer);
 Result<UsageAnswer> decode_answer(std::string_view bytes);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kLongestCell = 64;
@@ -93,4 +93,4 @@ Result<Date> read_date(std::string_view cell, DateOrders shown) {
   return neither();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "priority/result.h"
 
 // Numbers and dates as spreadsheets write them.
-namespace priority {
+namespace priority::inline io {
 
 /// A number under each convention in which it is one: `1,5` has only `with_comma`,
 /// and `1,500` has two different values.
@@ -31,4 +31,4 @@ struct DateOrders {
 /// An error completes a sentence that starts with the cell.
 Result<Date> read_date(std::string_view cell, DateOrders shown = {});
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -13,7 +13,7 @@
 #include "io/table/writer.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr double kMostHours = 1e15;
@@ -184,4 +184,4 @@ std::string grants_csv(std::span<const Grant> grants) {
   return csv;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include "priority/result.h"
 #include "priority/table.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::size_t kMostGrants = 1'000'000;
 
@@ -18,4 +18,4 @@ Result<Table> parse_grants(std::string_view bytes, std::string_view file_name);
 /// CSV that parse_grants() reads back the same, but for the grants' names.
 std::string grants_csv(std::span<const Grant> grants);
 
-}  // namespace priority
+}  // namespace priority::inline io

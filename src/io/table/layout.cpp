@@ -9,7 +9,7 @@
 #include "io/dates.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kRowsToSample = 100;
@@ -159,4 +159,4 @@ TableLayout find_layout(std::string_view text, std::span<const std::string> requ
   return layout;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 
 #include "io/csv_rows.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Where a table's header is, and how its cells are separated.
 struct TableLayout {
@@ -34,4 +34,4 @@ inline bool is_remark(const CsvRow& row) {
 TableLayout find_layout(std::string_view text, std::span<const std::string> required,
                         std::string_view kind);
 
-}  // namespace priority
+}  // namespace priority::inline io

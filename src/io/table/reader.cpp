@@ -17,7 +17,7 @@
 #include "priority/cluster.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Short rows under a wide header could otherwise take far more memory than the file.
@@ -322,4 +322,4 @@ Result<Table> parse_records(std::string_view bytes, std::string_view file_name,
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 #include "priority/result.h"
 #include "priority/table.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::size_t kMaxTableBytes = std::size_t{64} << 20U;
 
@@ -36,4 +36,4 @@ struct RecordColumns {
 Result<Table> parse_records(std::string_view bytes, std::string_view file_name,
                             const RecordColumns& columns, std::size_t most_rows);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 
 std::string quoted_cell(std::string_view text) {
   std::string cell(2 * text.size() + 2, '\0');
@@ -43,4 +43,4 @@ std::string table_csv(const Table& table, std::span<const std::string> wanted,
   return csv + "\n";
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 
 #include "priority/table.h"
 
-namespace priority {
+namespace priority::inline io {
 
 std::string quoted_cell(std::string_view text);
 
@@ -16,4 +16,4 @@ std::string quoted_cell(std::string_view text);
 std::string table_csv(const Table& table, std::span<const std::string> wanted,
                       std::span<const std::string> texts);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include "io/line_reader.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 struct JobcompKey {
@@ -134,4 +134,4 @@ void JobcompReader::finish() {
   jobs_.finish();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -6,7 +6,7 @@
 
 #include "io/trace/sacct_job.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Reads the log of JobCompType=jobcomp/filetxt, which a site has without slurmdbd.
 class JobcompReader {
@@ -31,4 +31,4 @@ class JobcompReader {
   std::size_t number_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 struct JobRow {
@@ -95,4 +95,4 @@ void join_rows(Trace& trace) {
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -3,7 +3,7 @@
 
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Makes one job of the rows that show one run, as joined exports have them: again, ended, or in
 /// the pieces that `sacct --truncate` cuts. Marks a run as requeued if its job ran again, since
@@ -11,4 +11,4 @@ namespace priority {
 /// run moves from `running` to the end of `jobs`, and the others keep their order.
 void join_rows(Trace& trace);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -8,7 +8,7 @@
 #include "io/line_reader.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using Rigour = SurplusReader::Rigour;
@@ -289,4 +289,4 @@ bool SacctReader::holds_job(std::string_view line) {
          values_[id].find('.') == std::string_view::npos;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

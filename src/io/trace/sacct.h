@@ -9,7 +9,7 @@
 #include "io/trace/sacct_job.h"
 #include "io/trace/surplus.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// A line or a record that is kept for later.
 struct NumberedLine {
@@ -63,4 +63,4 @@ class SacctReader {
   std::size_t padded_rows_ = 0;  // whose surplus is empty, and at the end
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

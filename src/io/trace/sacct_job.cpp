@@ -10,7 +10,7 @@
 #include "priority/job.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // The number that `text` starts with, or 0.
@@ -298,4 +298,4 @@ void SacctJobs::finish() {
   note_uneven_columns();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

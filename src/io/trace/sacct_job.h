@@ -9,7 +9,7 @@
 #include "io/trace/sacct_row.h"
 #include "io/trace/sacct_values.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Turns the values of one record into jobs.
 class SacctJobs {
@@ -62,4 +62,4 @@ class SacctJobs {
   bool has_submit_lines_ = false;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -10,7 +10,7 @@
 #include "io/trace/trace_file.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 struct FieldName {
@@ -278,4 +278,4 @@ void SacctLayout::split(std::string_view record, std::vector<std::string_view>& 
   }
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -12,7 +12,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// The columns of sacct that mean something here.
 enum class Field : std::uint8_t {
@@ -122,4 +122,4 @@ class SacctLayout {
   std::size_t padding_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

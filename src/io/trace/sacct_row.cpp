@@ -9,7 +9,7 @@
 #include "io/trace/sacct_values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 using TresCounts = std::vector<std::uint64_t>;
@@ -212,4 +212,4 @@ RowResources read_resources(SacctRow& row, Time elapsed, NameList& tres, bool wi
   return found;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

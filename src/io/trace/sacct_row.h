@@ -10,7 +10,7 @@
 #include "io/trace/times.h"
 #include "io/trace/trace_builder.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// The values of one record. One that cannot be read counts as 0, and leaves a complaint.
 class SacctRow {
@@ -59,4 +59,4 @@ struct RowResources {
 /// Adds to `tres` the names that it lacks. `elapsed` is what CPUTime is a multiple of.
 RowResources read_resources(SacctRow& row, Time elapsed, NameList& tres, bool with_billing);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -11,7 +11,7 @@
 #include "priority/calendar.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Takes numbers and marks off the front of a text.
@@ -135,4 +135,4 @@ std::vector<TaskRange> tasks_in(std::string_view id) {
   return ranges;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

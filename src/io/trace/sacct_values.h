@@ -9,7 +9,7 @@
 #include "priority/result.h"
 
 // The spellings of sacct's values.
-namespace priority {
+namespace priority::inline io {
 
 /// Whether sacct, or a program that saved its output, means "no value".
 bool is_unset(std::string_view text);
@@ -47,4 +47,4 @@ struct TaskRange {
 /// Those of an id such as `7_[1-3]`. None if it is one job, or sacct has cut the list short.
 std::vector<TaskRange> tasks_in(std::string_view id);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -5,7 +5,7 @@
 
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 std::string_view command_of(std::string_view submit_line) {
@@ -71,4 +71,4 @@ std::string reduce_submit_line(std::string_view text) {
   return line;
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 #include <string>
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Whether `text` starts with sbatch, srun or salloc, as sacct's SubmitLine does.
 bool is_submit_line(std::string_view text);
@@ -22,4 +22,4 @@ std::string reduce_submit_line(std::string_view text);
 /// The N of `1-100%N`, or 0.
 std::uint16_t array_throttle(std::string_view tasks);
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -7,7 +7,7 @@
 #include "io/trace/submit_line.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // The most values to look at for one row. A row that needs more is too ambiguous, and is left out.
@@ -164,4 +164,4 @@ bool SurplusReader::alike(const FieldValues& one, const FieldValues& other) cons
   });
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

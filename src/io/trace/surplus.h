@@ -11,7 +11,7 @@
 #include "io/trace/sacct_layout.h"
 #include "io/trace/times.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// One way to fit a row's values to the columns.
 struct RowReading {
@@ -61,4 +61,4 @@ class SurplusReader {
   std::vector<RowReading> readings_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -9,7 +9,7 @@
 #include "io/trace/sacct_values.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // The fields that we use. In each, -1 means unknown.
@@ -124,4 +124,4 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   builder_.add(std::move(job));
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

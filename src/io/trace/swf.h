@@ -5,7 +5,7 @@
 
 #include "io/trace/trace_builder.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Reads the Standard Workload Format of the Parallel Workloads Archive, a line at a time.
 class SwfReader {
@@ -28,4 +28,4 @@ class SwfReader {
   Time origin_ = 946'684'800;  // with no UnixStartTime, the start of the year 2000
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

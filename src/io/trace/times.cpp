@@ -9,7 +9,7 @@
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kLongestTime = 80;
@@ -131,4 +131,4 @@ bool near_clock_change(Time time) {
   return offset_at(time - 7200) != offset_at(time + 7200);
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

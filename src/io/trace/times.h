@@ -10,7 +10,7 @@
 #include "io/dates.h"
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Reads the times of one file: Unix seconds, or a date and a time of day, which is local unless it
 /// has an offset.
@@ -50,4 +50,4 @@ class TimeParser {
 /// Whether the local clocks are set forward or back within two hours of `time`.
 bool near_clock_change(Time time);
 
-}  // namespace priority
+}  // namespace priority::inline io

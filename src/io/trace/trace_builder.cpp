@@ -8,7 +8,7 @@
 #include "io/trace/joined_rows.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 constexpr std::size_t kMostNames = 1'000'000;
@@ -221,4 +221,4 @@ Result<Trace> TraceBuilder::finish() && {
   return std::move(trace);
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

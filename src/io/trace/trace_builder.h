@@ -12,7 +12,7 @@
 
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline io {
 
 inline constexpr std::string_view kStillRunning = "still running";
 
@@ -99,4 +99,4 @@ class TraceBuilder {
   std::string refusal_;
 };
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -11,7 +11,7 @@
 #include "io/trace/swf.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline io {
 namespace {
 
 // Lines that may come before the header or the first job: titles, or SWF's comments.
@@ -285,4 +285,4 @@ Result<Trace> read_trace(ByteSource source, const TraceOptions& options) {
   return TraceFile(std::move(source), options).read();
 }
 
-}  // namespace priority
+}  // namespace priority::inline io

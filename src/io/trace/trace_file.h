@@ -7,7 +7,7 @@
 #include "io/line_reader.h"
 #include "priority/trace.h"
 
-namespace priority {
+namespace priority::inline io {
 
 /// Writes what read_trace() reads best.
 inline constexpr std::string_view kSacctCommand =
@@ -34,4 +34,4 @@ struct TraceOptions {
 /// cannot be replayed are counted in Trace::skipped; it is an error if no other is left.
 Result<Trace> read_trace(ByteSource source, const TraceOptions& options = {});
 
-}  // namespace priority
+}  // namespace priority::inline io

@@ -22,7 +22,7 @@
 #include "site/files/account_listing.h"
 #include "site/files/site_folder.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 namespace fs = std::filesystem;
@@ -228,4 +228,4 @@ class Collector {
 
 Result<Collected> collect(const CollectRequest& request) { return Collector(request).run(); }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -8,7 +8,7 @@
 
 #include "priority/result.h"
 
-namespace priority {
+namespace priority::inline live {
 
 struct CollectRequest {
   std::string folder;
@@ -32,4 +32,4 @@ struct Collected {
 /// The folder must be new, empty or an earlier collection, which a failure leaves as it was.
 Result<Collected> collect(const CollectRequest& request);
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -9,7 +9,7 @@
 #include "io/conf/keys.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::inline live {
 namespace {
 
 constexpr std::string_view kCollectedKeys =
@@ -131,4 +131,4 @@ std::string conf_from(const ShownCluster& shown) {
   return text;
 }
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -4,11 +4,11 @@
 #include <string>
 #include "live/database.h"
 
-namespace priority {
+namespace priority::inline live {
 
 /// A slurm.conf with all that bears on priorities and scheduling, and with any key that no
 /// supported release has. It has what is in force, and so needs no access to the controller's own
 /// file.
 std::string conf_from(const ShownCluster& shown);
 
-}  // namespace priority
+}  // namespace priority::inline live

@@ -4,7 +4,7 @@
 #include "analysis/scene.h"
 #include "io/conf/load_policy.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 using testing::ElementsAre;
@@ -76,4 +76,4 @@ TEST(NameAdvice, SaysNothingOfAccountsThatAreHidden) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::cli

@@ -5,7 +5,7 @@
 #include "cli/output/text.h"
 #include "priority/table.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 TEST(JsonWriter, WritesWholeNumbersPlainAndUnknownOnesAsNull) {
@@ -73,4 +73,4 @@ TEST(PrometheusText, EscapesLabelsAndLeavesOutWhatIsMissing) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::cli

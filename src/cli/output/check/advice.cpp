@@ -13,7 +13,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void warn(SlurmConf& conf, std::string_view setting, std::string message) {
@@ -219,4 +219,4 @@ void advise_on_cluster(const Setup& setup, SlurmConf& conf, Caveats& caveats) {
   advise_on_queue(setup, conf, caveats);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

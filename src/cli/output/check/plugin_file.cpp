@@ -9,7 +9,7 @@
 #include "live/installed_slurm.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // slurmctld's own word; failing that, the version of the plugins that came with it.
@@ -85,4 +85,4 @@ void check_plugin_file(const char* path, SlurmConf& conf, Caveats& caveats) {
     check_one_plugin(path, "BurstBufferType", "burst_buffer_custom.so", conf, caveats);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 #include "cli/output/page/page.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // delivery.html with its style and scripts, put together by CMakeLists.txt.
@@ -98,4 +98,4 @@ Result<void> write_delivery_page(const std::string& path, const Delivery& delive
   return write_page(path, {kDeliveryPage, sizeof kDeliveryPage - 1}, json);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

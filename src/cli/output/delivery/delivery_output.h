@@ -8,7 +8,7 @@
 #include "cli/output/json_writer.h"
 
 // The forms of `spolicy report`.
-namespace priority {
+namespace priority::cli {
 
 /// With --parsable2, the columns are those of the CSV.
 void print_delivery(const Delivery& delivery, const Invocation& call);
@@ -21,4 +21,4 @@ void write_delivery(const Delivery& delivery, JsonWriter& json);
 /// One page that needs no network. `delivery` must have its history.
 Result<void> write_delivery_page(const std::string& path, const Delivery& delivery);
 
-}  // namespace priority
+}  // namespace priority::cli

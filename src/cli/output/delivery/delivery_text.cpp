@@ -9,7 +9,7 @@
 #include "cli/output/grants/grant_fields.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 constexpr std::size_t kDeliveryTextColumns = 2;  // the first of these
@@ -136,4 +136,4 @@ std::string delivery_csv(const Delivery& delivery) {
   return text;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

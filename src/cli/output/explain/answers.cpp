@@ -10,7 +10,7 @@
 #include "cli/output/explain/turn_words.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::optional<std::string> if_any(const std::string& text) {
@@ -230,4 +230,4 @@ void print_answer(const PlainAnswer& words, bool blocked) {
   print_line(words.remedy);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -13,7 +13,7 @@
 #include "cli/output/explain/job_remarks.h"
 #include "cli/output/json_writer.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// A change to the job that would start it sooner.
 struct Sooner {
@@ -85,4 +85,4 @@ void print_rules(std::span<const SiteRule* const> rules);
 /// The three lines, of which the first stands out if something stops the job.
 void print_answer(const PlainAnswer& words, bool blocked);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -9,7 +9,7 @@
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 BlockerWords describe_hold(const LiveJob& job) {
@@ -280,4 +280,4 @@ std::string time_ahead(const LiveView& view, Time time) {
                      format_span(static_cast<double>(time - view.now)));
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 
 #include "analysis/blockers/blocker.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// A Blocker for people and for JSON. A field that does not apply, or cannot be seen, is empty or
 /// missing.
@@ -43,4 +43,4 @@ std::string time_ahead(const LiveView& view, Time time);
 
 BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& blocker);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 #include "cli/output/explain/terms.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::string_view state_word(const LiveJob& job) {
@@ -222,4 +222,4 @@ void JobPrinter::print_brief(const Invocation& call) {
   print_line(fmt::format("For more on one job: spolicy explain {}", jobs_[0]->job.id));
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/output/explain/answers.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// The forms in which `spolicy explain` shows some jobs.
 class JobPrinter {
@@ -44,4 +44,4 @@ class JobPrinter {
   Answers answers_;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

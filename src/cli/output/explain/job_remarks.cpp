@@ -10,7 +10,7 @@
 #include "io/format.h"
 #include "priority/rules.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 bool share_nodes(const ConfPartition& a, const ConfPartition& b) {
@@ -171,4 +171,4 @@ std::vector<std::string> JobRemarks::on(std::uint32_t row, bool with_state) cons
   return remarks;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 #include "analysis/blockers/blocker_finder.h"
 #include "cli/output/explain/separation.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// The jobs that are ahead of a row in its partition.
 struct JobsAhead {
@@ -52,4 +52,4 @@ class JobRemarks {
   std::map<std::uint32_t, std::vector<std::string>> higher_tiers_;  // by partition
 };
 
-}  // namespace priority
+}  // namespace priority::cli

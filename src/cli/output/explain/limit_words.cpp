@@ -7,7 +7,7 @@
 
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // "16 CPUs", "1000 CPU-hours", "2 jobs", "4h".
@@ -171,4 +171,4 @@ BlockerWords describe_unseen_limit(const LiveView& view, const LiveJob& job) {
   return blocker;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void add_parting(const Setup& setup, const Snapshot& snapshot, const Job& a, const Job& b,
@@ -168,4 +168,4 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
   return {first[0], second[0]};
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -8,7 +8,7 @@
 
 #include "analysis/ranked_queue.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// What a priority is the sum of: the columns, and then these two.
 inline constexpr std::size_t kTresTerm = kColumns;
@@ -40,4 +40,4 @@ std::pair<std::uint32_t, std::uint32_t> rows_to_compare(const LiveView& view,
 Separation compare_rows(const Setup& setup, const RankedQueue& queue, std::uint32_t a,
                         std::uint32_t b);
 
-}  // namespace priority
+}  // namespace priority::cli

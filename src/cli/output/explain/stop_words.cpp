@@ -8,7 +8,7 @@
 #include "cli/output/grants/grant_fields.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 constexpr const char* kAskForHours = "Ask an admin for more hours; 'spolicy balance' shows them.";
@@ -91,4 +91,4 @@ BlockerWords describe_stop(const LiveView& view, const Snapshot& snapshot, const
   return words;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

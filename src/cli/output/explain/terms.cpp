@@ -6,7 +6,7 @@
 
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 Term::Value plain_value(std::string name, double value) {
@@ -125,4 +125,4 @@ std::vector<Term> terms_of(const Setup& setup, const RankedQueue& queue, std::ui
   return terms;
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 #include "analysis/ranked_queue.h"
 
 // The words and numbers of `spolicy explain`.
-namespace priority {
+namespace priority::cli {
 
 /// One of sprio's columns for one row.
 struct Term {
@@ -28,4 +28,4 @@ struct Term {
 /// The columns that have a weight, a formula or a value.
 std::vector<Term> terms_of(const Setup& setup, const RankedQueue& queue, std::uint32_t row);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 #include "cli/output/explain/separation.h"
 #include "io/format.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // The clause after "because", for a row beside a rival that has more points. With no rival, it is
@@ -239,4 +239,4 @@ std::string turn_words(const Setup& setup, const RankedQueue& queue, std::uint32
                      count_of(ahead->all, "job"), partition, main_cause(setup, queue, row, *ahead));
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -9,7 +9,7 @@
 #include "cli/output/grants/grant_fields.h"
 #include "cli/output/metrics.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 std::string hours_text(double seconds) { return format_hours(in_hours(seconds)); }
@@ -179,4 +179,4 @@ void print_balance_metrics(std::span<const ListedBalance> balances, const std::s
   write_output(text.text());
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/output/json_writer.h"
 
-namespace priority {
+namespace priority::cli {
 
 struct BalanceDetail {
   bool members = false;
@@ -21,4 +21,4 @@ void write_balances(std::span<const ListedBalance> balances, BalanceDetail detai
                     JsonWriter& json);
 void print_balance_metrics(std::span<const ListedBalance> balances, const std::string& cluster);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/grants/grant_fields.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void write_unless_empty(std::string_view key, const std::string& text, JsonWriter& json) {
@@ -44,4 +44,4 @@ void add_grant(const std::string& account, const std::string& user, const GrantP
              format_hours(in_hours(grant.granted - grant.used)), grant.name});
 }
 
-}  // namespace priority
+}  // namespace priority::cli

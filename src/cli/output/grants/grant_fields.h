@@ -8,7 +8,7 @@
 #include "priority/balances.h"
 
 // A grant as `balance` and `report` both show it, in hours.
-namespace priority {
+namespace priority::cli {
 
 inline double in_hours(double seconds) { return seconds / kSecondsInHour; }
 
@@ -24,4 +24,4 @@ TextTable table_of_grants();
 void add_grant(const std::string& account, const std::string& user, const GrantPeriod& grant,
                TextTable& table);
 
-}  // namespace priority
+}  // namespace priority::cli

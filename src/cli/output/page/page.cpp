@@ -3,7 +3,7 @@
 
 #include "io/output_file.h"
 
-namespace priority {
+namespace priority::cli {
 
 Result<void> write_page(const std::string& path, std::string_view page, JsonWriter& json) {
   constexpr std::string_view kDataSlot = "\"@DATA@\"";
@@ -19,4 +19,4 @@ Result<void> write_page(const std::string& path, std::string_view page, JsonWrit
   return file.commit();
 }
 
-}  // namespace priority
+}  // namespace priority::cli

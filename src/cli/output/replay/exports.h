@@ -7,7 +7,7 @@
 #include "replay/inputs/inputs.h"
 #include "replay/trust.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// A CSV row for each job in the first run of each policy. No name in it can act as a spreadsheet's
 /// formula.
@@ -19,4 +19,4 @@ Result<void> write_report(const std::string& path, const replay::ReplayInputs& s
                           std::span<const replay::ReplayOutcome> outcomes,
                           const std::optional<replay::Match>& match);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include "cli/output/text.h"
 #include "io/output_file.h"
 
-namespace priority {
+namespace priority::cli {
 
 Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
                             std::span<const replay::ReplayOutcome> outcomes) {
@@ -41,4 +41,4 @@ Result<void> write_jobs_csv(const std::string& path, const Trace& trace,
   return file.commit();
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 void write_summary(const replay::Summary& summary, JsonWriter& json) {
@@ -129,4 +129,4 @@ void write_trust(const replay::ReplayInputs& inputs, const std::optional<replay:
   json.field("message", describe_warm_up(workload)).end();
 }
 
-}  // namespace priority
+}  // namespace priority::cli

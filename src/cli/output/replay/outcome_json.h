@@ -7,7 +7,7 @@
 #include "replay/inputs/inputs.h"
 #include "replay/trust.h"
 
-namespace priority {
+namespace priority::cli {
 
 // Each adds its fields to the open object.
 
@@ -19,4 +19,4 @@ void write_outcome(const replay::ReplayOutcome& outcome, JsonWriter& json,
 void write_trust(const replay::ReplayInputs& inputs, const std::optional<replay::Match>& match,
                  JsonWriter& json);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -9,7 +9,7 @@
 
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 using Cells = std::vector<std::string>;
@@ -200,4 +200,4 @@ void print_caveats(const replay::ReplayInputs& study) {
   for (const std::string& warning : study.warnings) print_notice("note", warning);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

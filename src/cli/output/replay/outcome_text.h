@@ -8,7 +8,7 @@
 #include "replay/inputs/inputs.h"
 #include "replay/trust.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// print_line(), folded at spaces on a terminal.
 void print_paragraph(std::string_view text, Style style = Style::kPlain);
@@ -28,4 +28,4 @@ void print_breakdown(std::span<const replay::ReplayOutcome> outcomes, const Invo
 /// Skipped jobs and warnings, on standard error.
 void print_caveats(const replay::ReplayInputs& study);
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -6,7 +6,7 @@
 #include "cli/output/replay/outcome_json.h"
 #include "cli/output/replay/outcome_text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // report.html with its style and scripts, put together by CMakeLists.txt.
@@ -81,4 +81,4 @@ Result<void> write_report(const std::string& path, const replay::ReplayInputs& s
   return write_page(path, {kReportPage, sizeof kReportPage - 1}, json);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -9,7 +9,7 @@
 
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 
 TuneProgress::TuneProgress()
     : terminal_(isatty(STDERR_FILENO) != 0), started_(std::time(nullptr)) {}
@@ -48,4 +48,4 @@ void TuneProgress::progress(std::size_t done, std::size_t resumed, std::size_t t
              stderr);
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -7,7 +7,7 @@
 #include "priority/result.h"
 #include "tune/listener.h"
 
-namespace priority {
+namespace priority::cli {
 
 /// Tells standard error how a search goes: on a terminal in one line, in a log at each tenth.
 class TuneProgress : public tune::TuneListener {
@@ -31,4 +31,4 @@ class TuneProgress : public tune::TuneListener {
   std::size_t shown_ = 0;
 };
 
-}  // namespace priority
+}  // namespace priority::cli

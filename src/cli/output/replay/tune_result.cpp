@@ -9,7 +9,7 @@
 #include "cli/output/replay/outcome_text.h"
 #include "cli/output/text.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 // The varied settings, as slurm.conf spells them.
@@ -183,4 +183,4 @@ void print_tune_result(const replay::ReplayInputs& inputs, const tune::TuneResul
   }
 }
 
-}  // namespace priority
+}  // namespace priority::cli

@@ -5,9 +5,9 @@
 #include "replay/inputs/inputs.h"
 #include "tune/result.h"
 
-namespace priority {
+namespace priority::cli {
 
 void print_tune_result(const replay::ReplayInputs& inputs, const tune::TuneResult& result,
                        const Invocation& call);
 
-}  // namespace priority
+}  // namespace priority::cli
