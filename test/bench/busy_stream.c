@@ -2,6 +2,9 @@
 /* busy_stream SECONDS JOBS: keeps slurmctld busy with the requests of a real day, one after
  * another, and prints the kind of each and how long it took, in seconds. Jobs 1 to JOBS must be
  * waiting, and the partition `live` must have room.
+ *
+ * busy_stream SECONDS: ends the running jobs from id 1 on, a hundred a second, and submits one
+ * after every fifth.
  */
 #include <errno.h>
 #include <slurm/slurm.h>
@@ -17,13 +20,15 @@ static double now(void) {
   return (double)t.tv_sec + (double)t.tv_nsec * 1e-9;
 }
 
+static long pause_ns = 10000000;
+
 static void done(const char* kind, double start, int result) {
   if (result != SLURM_SUCCESS) {
     slurm_perror(kind);
     exit(1);
   }
   printf("%s %.6f\n", kind, now() - start);
-  nanosleep(&(struct timespec){0, 10000000}, NULL);
+  nanosleep(&(struct timespec){0, pause_ns}, NULL);
 }
 
 static job_desc_msg_t request(char* partition) {
@@ -96,9 +101,24 @@ static void update_tasks(uint32_t array, uint32_t minutes) {
   if (response != NULL) slurm_free_job_array_resp(response);
 }
 
+static void end_many(double seconds) {
+  pause_ns = 0;
+  const double begin = now();
+  for (uint32_t id = 1; id <= 100 * seconds; ++id) {
+    const double early = begin + id / 100.0 - now();
+    if (early > 0) nanosleep(&(struct timespec){0, (long)(early * 1e9)}, NULL);
+    end_job(id);
+    if (id % 5 == 0) submit(NULL);
+  }
+}
+
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
+  if (argc < 2 || argc > 3) return 2;
   slurm_init(NULL);
+  if (argc == 2) {
+    end_many(strtod(argv[1], NULL));
+    return 0;
+  }
   const long jobs = strtol(argv[2], NULL, 10);
   char tasks[16];
   snprintf(tasks, sizeof(tasks), "0-%d", kTasks);

@@ -11,6 +11,7 @@ import asking_bench
 import big_queue
 import busy_bench
 import controller_bench
+import ends_bench
 import grants_bench
 import lab
 import ledger_bench
@@ -25,7 +26,8 @@ SIZES = {
     "running": Size(100_000, 10_000, running=10_000),
     "1m": Size(1_000_000, 50_000),
 }
-TIMED = {"busy": busy_bench.run, "ledgers": ledger_bench.run, "grants": grants_bench.run}
+TIMED = {"busy": busy_bench.run, "ends": ends_bench.run, "ledgers": ledger_bench.run,
+         "grants": grants_bench.run}
 COUNTED = {"order": order_bench.run, "saving": saving_bench.run, "rebuild": rebuild_bench.run,
            "asking": asking_bench.run}
 CLUSTERS = (*TIMED, *COUNTED)
