@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -23,31 +22,6 @@ enum class Cause : std::uint8_t {
   kQosWithoutPriority,
 };
 
-struct CauseWords {
-  std::string_view name;
-  std::string_view meaning;
-};
-
-inline const CauseWords& words_for(Cause cause) {
-  static constexpr std::array<CauseWords, 7> kWords{{
-      {"", "the cause is not known"},
-      {"changed_while_reading",
-       "jobs or usage changed after sprio's figure was worked out, so this does not count"},
-      {"tied_accounts",
-       "multifactor ranks the users of tied accounts one account after the other, and "
-       "priority/custom ranks them together"},
-      {"new_association", "a user was added after the last recalculation"},
-      {"depth_oblivious",
-       "under DEPTH_OBLIVIOUS multifactor leaves out the siblings that have no job waiting"},
-      {"partitions_changed",
-       "multifactor does not scale partitions' factors anew when scontrol creates or deletes one"},
-      {"qos_without_priority",
-       "in a job with several QOS, multifactor gives a QOS of priority 0 the points of the "
-       "highest"},
-  }};
-  return kWords.at(static_cast<std::size_t>(cause));
-}
-
 /// A column of one row in which sprio has another figure than spolicy works out.
 struct Difference {
   std::uint32_t row = 0;   ///< position in the view
@@ -63,6 +37,7 @@ struct Difference {
   std::optional<std::int64_t> places;
 
   [[nodiscard]] bool counts() const { return cause != Cause::kChangedWhileReading; }
+  [[nodiscard]] bool unexplained() const { return cause == Cause::kUnknown; }
   [[nodiscard]] std::string_view column_name() const {
     return column == kTresColumn ? "tres" : kColumnNames.at(column);
   }

@@ -31,14 +31,4 @@ Result<Verification> verify(const Setup& setup, const ReadAgain& again,
 /// Fills in Difference::places, unless ranks cannot be seen.
 void count_places(const Setup& setup, std::vector<Difference>& differences);
 
-/// What the reader of a verification of the wanted settings must know beside it.
-Caveats verification_caveats(const Setup& setup, const Verification& result);
-
-/// Adds an alert if the settings in force give any of `jobs` another column than sprio has.
-void alert_unless_sprio_agrees(const Setup& setup, const ReadAgain& again,
-                               std::span<const LiveJob* const> jobs, Caveats& caveats);
-
-/// The same for the fair share of `user`, or of every user if that is empty, against sshare.
-void alert_unless_sshare_agrees(const Setup& setup, const std::string& user, Caveats& caveats);
-
 }  // namespace priority::inline analysis

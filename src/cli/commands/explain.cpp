@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cctype>
 
-#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/explain/job_printer.h"
 #include "cli/output/explain/separation.h"
 #include "cli/output/text.h"
+#include "cli/output/verify_words.h"
 #include "priority/text.h"
 
 namespace priority::cli {

@@ -6,10 +6,10 @@
 #include <cmath>
 
 #include "analysis/forecast.h"
-#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
+#include "cli/output/verify_words.h"
 #include "priority/calendar.h"
 #include "priority/text.h"
 

@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "analysis/share_report.h"
-#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/metrics.h"
 #include "cli/output/text.h"
+#include "cli/output/verify_words.h"
 #include "priority/text.h"
 
 namespace priority::cli {

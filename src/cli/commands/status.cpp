@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "analysis/status/examine.h"
 #include "cli/output/caveats.h"
 #include "cli/output/metrics.h"
 #include "cli/output/text.h"
+#include "cli/status/examine.h"
 
 namespace priority::cli {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/verify/verification.h"
 #include "cli/open_cluster.h"
 #include "cli/output/caveats.h"
 #include "cli/output/text.h"
+#include "cli/output/verify_words.h"
 
 namespace priority::cli {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "cli/output/check/advice.h"
-#include "analysis/name_advice.h"
 #include "analysis/scene.h"
+#include "cli/output/check/name_advice.h"
 #include "io/conf/load_policy.h"
 
 namespace priority::cli {

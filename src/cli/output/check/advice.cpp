@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/name_advice.h"
 #include "analysis/ranked_queue.h"
+#include "cli/output/check/name_advice.h"
 #include "io/conf/values.h"
 #include "io/format.h"
 #include "priority/text.h"

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/status/examine.h"
+#include "cli/status/examine.h"
 
 #include <algorithm>
 #include <chrono>
 #include <ctime>
 #include <thread>
 
-#include "analysis/name_advice.h"
 #include "analysis/setup/plugin_data.h"
 #include "analysis/written_conf.h"
+#include "cli/output/check/name_advice.h"
 #include "control/accepted_policy.h"
 #include "control/table_source.h"
 #include "io/state/state_folder.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 namespace {
 
 constexpr unsigned kStatusPatience = 5;
@@ -98,4 +98,4 @@ tl::expected<Health, std::vector<Finding>> examine_health(const std::string& con
   }
 }
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 
-#include "analysis/status/health.h"
+#include "cli/status/health.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 
 /// Asks the controller, looks at its files, and judges. While the plugin is starting or reading its
 /// settings, it waits a few seconds for that. `conf` and `overrides` go on top of this host's
@@ -14,4 +14,4 @@ namespace priority::inline analysis {
 tl::expected<Health, std::vector<Finding>> examine_health(const std::string& conf,
                                                           std::span<const std::string> overrides);
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/grants/grant_advice.h"
+#include "cli/output/check/grant_advice.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 #include "priority/grant_keeper.h"
 #include "priority/text.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 namespace {
 
 constexpr std::size_t kMostGrantsNamed = 10;
@@ -104,4 +104,4 @@ std::vector<std::string> accounts_with_no_grant(const Setup& setup) {
   return messages;
 }
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/status/health.h"
+#include "cli/status/health.h"
 
 #include <fmt/format.h>
 
@@ -11,7 +11,7 @@
 #include "priority/policy_file.h"
 #include "priority/text.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 namespace {
 
 using SymptomKind = Symptom::Kind;
@@ -227,4 +227,4 @@ Health judge_health(const HealthEvidence& evidence) {
   return health;
 }
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/status/health.h"
+#include "cli/status/health.h"
 #include "analysis/scene.h"
 
-namespace priority {
+namespace priority::cli {
 namespace {
 
 using testing::ElementsAre;
@@ -71,4 +71,4 @@ TEST(Health, ASlurmConfThatSlurmCannotReadIsNotTheControllersFault) {
 }
 
 }  // namespace
-}  // namespace priority
+}  // namespace priority::cli

@@ -10,7 +10,7 @@
 #include "analysis/caveats.h"
 #include "live/view.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 
 /// What `spolicy status` goes by.
 struct HealthEvidence {
@@ -83,4 +83,4 @@ struct Health {
 
 Health judge_health(const HealthEvidence& evidence);
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli

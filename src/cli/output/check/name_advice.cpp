@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "analysis/name_advice.h"
+#include "cli/output/check/name_advice.h"
 
 #include <fmt/format.h>
 
@@ -8,11 +8,11 @@
 #include <map>
 #include <set>
 
-#include "analysis/grants/grant_advice.h"
+#include "cli/output/check/grant_advice.h"
 #include "io/format.h"
 #include "priority/text.h"
 
-namespace priority::inline analysis {
+namespace priority::cli {
 namespace {
 
 // Why no job can have a name, as the end of a sentence; nothing if one can. Looking for a similar
@@ -198,4 +198,4 @@ void advise_on_names(const Setup& setup, SlurmConf& conf) {
   advise_on_literals(setup.policy(), objections, conf);
 }
 
-}  // namespace priority::inline analysis
+}  // namespace priority::cli
