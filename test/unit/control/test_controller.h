@@ -12,12 +12,7 @@ struct TestController {
   TestController() {
     site.settings.half_life = 0;
     site.qos("normal", 0);
-    site.account("science");
-    site.account("physics", 1, "science");
-    site.account("arts");
-    site.user("ann", "physics");
-    site.user("bob", "physics");
-    site.user("cy", "arts");
+    add_people(site);
   }
 
   /// Starts anew from what is saved, as after kill -9.

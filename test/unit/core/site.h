@@ -177,4 +177,14 @@ inline priority::Run ran(std::uint32_t job_id, std::uint32_t association, double
   return run;
 }
 
+/// root > science > physics, with ann and bob; root > arts, with cy.
+inline void add_people(Site& site) {
+  site.account("science");
+  site.account("physics", 1, "science");
+  site.account("arts");
+  site.user("ann", "physics");
+  site.user("bob", "physics");
+  site.user("cy", "arts");
+}
+
 }  // namespace priority

@@ -16,12 +16,7 @@ using testing::HasSubstr;
 class Starting : public testing::Test {
  protected:
   Starting() {
-    site.account("science");
-    site.account("physics", 1, "science");
-    site.account("arts");
-    site.user("ann", "physics");
-    site.user("bob", "physics");
-    site.user("cy", "arts");
+    add_people(site);
     policy("");
   }
 

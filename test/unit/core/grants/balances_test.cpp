@@ -89,12 +89,7 @@ class PlainGrants {
 class RandomGrants : public testing::TestWithParam<int> {
  protected:
   RandomGrants() {
-    site.account("science");
-    site.account("physics", 1, "science");
-    site.account("arts");
-    site.user("ann", "physics");
-    site.user("bob", "physics");
-    site.user("cy", "arts");
+    add_people(site);
     site.policy_file("[ledger cpu]\ncharge = cpus\ngrants = g");
     context = site.context();
   }
