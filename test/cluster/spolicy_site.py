@@ -7,7 +7,9 @@ from typing import Any
 
 import lab
 
-POLICIES = sorted(file.stem for file in (lab.SOURCE_DIR / "etc").glob("*.conf"))
+# Those whose formulas stand in the file, where a test can add to them.
+POLICIES = sorted(file.stem for file in (lab.SOURCE_DIR / "etc").glob("*.conf")
+                  if "\nPriorityParameters=file=" not in file.read_text())
 PARTITIONS = ("PartitionName=short Nodes=ALL PriorityJobFactor=2 Default=YES\n"
               "PartitionName=long Nodes=ALL PriorityJobFactor=1\n")
 ACCOUNTS = {"ann": "physics", "bob": "physics", "cat": "biology", "dan": "geology"}

@@ -116,5 +116,5 @@ def test_usage_from_before_a_window_fades_evenly_and_follows_slurms_changes(clus
     eventually(lambda: ("physics", "cy") in cluster.sshare(), False)
     recalculated(cluster)
     in_window(50000 * 0.745)
-    clock.advance(7.5 * DAY)
+    clock.advance(7.6 * DAY)  # a window is exact to one bucket, a hundredth of its length
     in_window(0)

@@ -81,7 +81,7 @@ def test_a_change_that_cannot_be_saved_is_in_neither_the_counters_nor_the_log(cl
         "exec spolicy usage adjust -A physics -u ann --hours 1 --reason test", shell=True,
         env=cluster.env, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT)
-    assert "RawUsage" in asking.stdout.readline()
+    assert "Usage, in hours" in asking.stdout.readline()
     files = list(cluster.state_dir.glob("priority_custom_state*"))
     for file in files:
         subprocess.run(["mount", "-n", "--bind", "-o", "ro", file, file], check=True)

@@ -15,7 +15,7 @@ def test_every_recipe_has_a_test():
     tests = "".join(file.read_text() for file in Path(__file__).parent.glob("test_*.py"))
     page = (lab.SOURCE_DIR / "docs/recipes.md").read_text()
     headings = re.findall(r"^## (.*)", page, re.MULTILINE)
-    tested = re.findall(r'recipe\(\s*(?:cluster, )?"(.*?)"', tests)
+    tested = re.findall(r'(?:recipe|Centre)\(\s*(?:cluster, )?"(.*?)"', tests)
     assert headings and [each for each in headings if each not in tested] == []
 
 

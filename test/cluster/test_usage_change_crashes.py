@@ -52,7 +52,7 @@ def test_the_command_dies_with_its_request_in_the_folder(cluster, controller):
     cluster.add_accounts({"physics": ["ann"]})
     cluster.start(policy(NO_DECAY), slurmd=False)
     command = begin(cluster, "")
-    assert "RawUsage" in command.stdout.readline()
+    assert "Usage, in hours" in command.stdout.readline()
     os.kill(cluster.pid(), signal.SIGSTOP)
     command.stdin.write("y\n")
     command.stdin.flush()
