@@ -27,7 +27,7 @@ class DailyUsage {
     Holder::Kind kind = Holder::kAssociation;
     Day day = 0;
 
-    auto operator<=>(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr): no 0 here
   };
   /// Two lists of one length, in order of id.
   struct Cells {

@@ -65,8 +65,8 @@ def measure_marking(cluster: lab.Cluster, groups: list[str]) -> None:
                  and event.thread == "own" and event.kind.startswith("job")]
         last_write = max(event.start for event in holds if event.kind == "job_write")
         print(f"{verb} {abs(stopped(cluster) - before):,} jobs: done after "
-              f"{last_write - start:.1f} s; longest hold {1e3 * max(e.wall for e in holds):.2f} ms, "
-              f"{1e3 * max(e.cpu for e in holds):.2f} ms of CPU")
+              f"{last_write - start:.1f} s; longest hold "
+              f"{1e3 * max(e.wall for e in holds):.2f} ms, {1e3 * max(e.cpu for e in holds):.2f} ms of CPU")
     write_grants(cluster, groups, 1)
     for words in ("-u u7", "--json"):
         took = []
@@ -93,8 +93,10 @@ def add_a_year(cluster: lab.Cluster, ids: list[int], each_day: int) -> None:
     for name in ("priority_custom_state", "priority_custom_state.old"):
         whole = (cluster.state_dir / name).read_bytes()
         sequence = struct.unpack_from("<Q", whole, 16)[0]
-        record = text(struct.pack("<Q", sequence + 1) + text(b"days") + text(b"") + b"\1" + text(days))
-        (cluster.state_dir / name).write_bytes(whole + record + struct.pack("<I", zlib.crc32(record)))
+        record = text(struct.pack("<Q", sequence + 1) + text(b"days") + text(b"") + b"\1"
+                      + text(days))
+        record += struct.pack("<I", zlib.crc32(record))
+        (cluster.state_dir / name).write_bytes(whole + record)
 
 
 def measure_a_year(cluster: lab.Cluster) -> None:

@@ -111,7 +111,8 @@ class GrantKeeper::Draws {
   };
 
   void draw(const Books& books, const DayCells& day, Drawn& drawn) {
-    const auto& [ids, amounts] = *day.second;
+    const auto& ids = day.second->ids;
+    const auto& amounts = day.second->amounts;
     const auto& links = holders_.links();
     std::vector<std::uint32_t> sources;
     std::vector<std::uint32_t> touched;

@@ -114,7 +114,7 @@ BookName book_name(std::string_view section) {
   Day day = 0;
   if (const std::size_t at = ledger.find('@'); at != std::string_view::npos) {
     const double number = parse_number(ledger.substr(at + 1)).value_or(0);
-    require(number >= 1 && number < kLatest / kDay, "a day is out of range");
+    require(number >= 1 && number * kDay < kLatest, "a day is out of range");
     day = static_cast<Day>(number);
     ledger = ledger.substr(0, at);
   }

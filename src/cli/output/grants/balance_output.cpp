@@ -32,7 +32,7 @@ std::string when_in_force(const ListedBalance& each) {
 }
 
 std::string what_is_left(const GrantBalance& balance) {
-  const std::string amount =
+  std::string amount =
       balance.left() >= 0
           ? fmt::format("{} left of {}.", hours_text(balance.left()), hours_text(balance.granted))
           : fmt::format("none left of {}, and {} over.", hours_text(balance.granted),
