@@ -19,7 +19,6 @@ class Scoring::Pass {
         basis_(basis),
         snapshot_(*basis.snapshot),
         flags_(snapshot_.policy().settings().flags),
-        large_tree_(snapshot_.tree().size() > kCachedAssociations),
         reader_(reader_for(JobReader::Purpose::kScores)),
         entries_(jobs.entries()),
         slices_(slices),
@@ -75,9 +74,6 @@ class Scoring::Pass {
  private:
   using Entries = std::span<JobIndex::Entry>;
 
-  // A smaller tree stays in the cache while the jobs stream through; prefetching it is a loss.
-  static constexpr std::uint32_t kCachedAssociations = 25000;
-
   static constexpr JobBatch::Item kOneRow{};
 
   struct Notable {
@@ -106,7 +102,7 @@ class Scoring::Pass {
     batch_.begin({&reader, basis_.names.get(), to_write, now_}, slice.size());
     for (std::size_t at = 0; at < slice.size(); ++at) {
       JobIndex::prefetch_ahead(all.subspan(at), reader);
-      if (large_tree_) prefetch_association(all.subspan(at));
+      prefetch_association(all.subspan(at));
       JobIndex::Entry& entry = slice[at];
       job_record_t* record = find_job_record(entry.id);
       if (record == nullptr) [[unlikely]] {
@@ -215,7 +211,6 @@ class Scoring::Pass {
   const Basis& basis_;
   Snapshot& snapshot_;
   const Flags flags_;
-  const bool large_tree_;
   JobReader reader_;
   Entries entries_;
   Slices& slices_;

@@ -56,8 +56,11 @@ void Scoring::Writer::write_all() {
     scoring_.order_.preview(size, [](const RowWrite& write) {
       prefetch_fields<Cache::kSecond, 0, sizeof(RowWrite) - 1>(&write);
     });
-    scoring_.order_.preview(
-        size, [](const RowWrite& write) { prefetch_for_write<Cache::kSecond>(write.hint); });
+    hints_.clear();
+    scoring_.order_.preview(size, [&](const RowWrite& write) { hints_.push_back(write.hint); });
+    // A loop of its own, for the reason that JobIndex::approach() gives.
+    for (const void* record : hints_) prefetch(record, offsetof(job_record_t, job_id));
+    for (const void* record : hints_) prefetch_for_write<Cache::kSecond>(record);
     slices_.hold(WRITE_LOCK, [&] {
       Lock lock(scoring_.mutex_);
       // A job that has no turn yet could be passed by the next write.

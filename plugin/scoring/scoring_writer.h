@@ -32,6 +32,7 @@ class Scoring::Writer {
   Slices& slices_;
   bool moved_ = false;
   std::vector<RowWrite> writes_;
+  std::vector<const void*> hints_;
   std::vector<job_record_t*> records_;  // good only under the lock
 };
 

@@ -92,12 +92,13 @@ template <class Visit>
 bool Associations::in_slices(AssociationLock::Levels levels, Visit visit) {
   // Each hold walks the whole list, which is how it knows that the records are still there.
   constexpr std::size_t kMostSlices = 12;
-  constexpr std::size_t kLeastSlice = 3000;
+  constexpr std::size_t kOneSlice = 12000;
   for (std::size_t next = 0;; std::this_thread::sleep_for(std::chrono::microseconds(50))) {
     const AssociationLock lock(AssociationLock::kWorker, levels);
-    const std::size_t size = list_records() || next == 0
-                                 ? std::max(kLeastSlice, records_.size() / kMostSlices + 1)
-                                 : std::exchange(next, 0) + records_.size();
+    const bool changed = !list_records() && std::exchange(next, 0) != 0;
+    const std::size_t size = changed || records_.size() <= kOneSlice
+                                 ? records_.size()
+                                 : std::max(kOneSlice / 3, records_.size() / kMostSlices + 1);
     next = visit(next, std::min(next + size, records_.size()));
     if (next >= records_.size()) return next != kNoIndex;
   }
