@@ -189,6 +189,8 @@ class Snapshot {
   [[nodiscard]] double read(const Input& input, const ScoredRow& subject) const;
   void read(const Input& input, std::span<const ScoredRow> subjects,
             std::span<double> values) const;
+  void read_fair_tree(const Input& input, std::span<const ScoredRow> subjects,
+                      std::span<double> values) const;
   [[nodiscard]] double read_total(const Input& input, const ScoredRow& subject) const;
 
   // What scoring reads comes first, and close together.

@@ -179,7 +179,7 @@ void Bookkeeper::step(Findings findings) {
   for (const Sighting& each : findings.sightings) {
     if (is_new(each)) runs.see(books, each.run, each.details);
   }
-  runs.price_in_new_ledgers(books, present);
+  if (context.policy != context_.policy) runs.price_in_new_ledgers(books, present);
   runs.settle(books, present, now);
   if (findings.reset) books.reset_now();
   if (findings.reset || books.ledgers()[0].last_reset != last_reset) {

@@ -153,9 +153,22 @@ double Snapshot::read(const Input& input, const ScoredRow& subject) const {
       values[i] = Reader{*this, input, subjects[i]}.number(variable);
     }
   };
-  // Each of the commonest gets a loop of its own.
   using enum Variable;
+  if (input.variable == kFairTree) return read_fair_tree(input, subjects, values);
+  // Each of the commonest gets a loop of its own.
   dispatch<kWait, kCpus, kNodes, kMemGb, kTres, kTimeLimit, kGroupTotal>(input.variable, read_all);
+}
+
+// A ledger's factors seldom stay in the cache, so all are asked for before any is read.
+void Snapshot::read_fair_tree(const Input& input, std::span<const ScoredRow> subjects,
+                              std::span<double> values) const {
+  std::vector<const double*> places(subjects.size(), &kMissing);
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    Reader reader{*this, input, subjects[i]};
+    if (reader.find_balance()) places[i] = &reader.under(Algorithm::kFairTree).factor[reader.at];
+    __builtin_prefetch(places[i]);
+  }
+  std::ranges::transform(places, values.begin(), [](const double* each) { return *each; });
 }
 
 double Snapshot::read_total(const Input& input, const ScoredRow& subject) const {
