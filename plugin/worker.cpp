@@ -282,19 +282,18 @@ void Worker::save_status() {
   store_.save_status(status);
 }
 
-void Worker::publish(const Context& context, AllBalances balances, bool score) {
+void Worker::publish(const Context& context, AllBalances balances) {
   const std::string folder =
       policy_path(context.policy->parameters().publish_dir, configuration_.conf_folder);
   if (folder.empty()) return publisher_.stop_publishing();
   const CopyHeader copy_header{configuration_.cluster_name, policies_.rejection(),
                                configuration_.withheld};
-  if (balances.empty() || !configuration_.withheld.people) {
-    readers_.reset();
-  } else if (score || !readers_) {
-    readers_ = read_balance_readers(*context.tree, configuration_.with_database);
-  }
+  // Each time, so that nobody is sent figures from after they lost the right to them.
+  auto readers = !balances.empty() && configuration_.withheld.people
+                     ? read_balance_readers(*context.tree, configuration_.with_database)
+                     : nullptr;
   publisher_.publish(folder, context, configuration_.with_database, configuration_.withheld,
-                     accounting_.published(copy_header), {std::move(balances), readers_});
+                     accounting_.published(copy_header), {std::move(balances), std::move(readers)});
 }
 
 // Charges and decays; with `score`, also gives every job its priority.
@@ -321,7 +320,7 @@ void Worker::cycle(bool score) {
   // A running job's rate can follow from its QOS and its partition.
   const auto before = std::exchange(swept_cluster_, context.cluster);
   if (before && (schedule_.reconfiguring() || *before != *context.cluster)) jobs_.forget_phases();
-  Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, reset);
+  Accounting::Step step = accounting_.step(configuration_, context, jobs_, slices, {score, reset});
   context.tree = step.snapshot->context().tree;
   set_gate(step);
   schedule_.charged(start);
@@ -350,7 +349,7 @@ void Worker::cycle(bool score) {
   }
   turn.reset();
   const auto scored = Clock::now() - committing;
-  if (score || !step.balances.empty()) publish(context, std::move(step.balances), score);
+  if (score || !step.balances.empty()) publish(context, std::move(step.balances));
   save_status();
   save();
   const auto end = Clock::now();

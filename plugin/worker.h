@@ -67,7 +67,7 @@ class Worker {
   Context read_context(bool score);
   void set_gate(Accounting::Step& step);
   void save_status();
-  void publish(const Context& context, AllBalances balances, bool score);
+  void publish(const Context& context, AllBalances balances);
   void cycle(bool score);
   void watch();
   void save();
@@ -85,8 +85,7 @@ class Worker {
   PolicyKeeper policies_;
   Publisher publisher_{environment()};
   PolicyTables tables_{environment()};
-  std::shared_ptr<const NodeRanges> nodes_;        // these two as of the last recalculation,
-  std::shared_ptr<const BalanceReaders> readers_;  // and null if the policy has no use for them
+  std::shared_ptr<const NodeRanges> nodes_;  // these two as of the last recalculation,
   Day balances_of_ = 0;
   Time grants_polled_ = 0;
   LastRead balances_made_;

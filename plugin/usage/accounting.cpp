@@ -100,7 +100,7 @@ std::vector<Sighting> Accounting::with_queued(std::vector<Sighting> swept, IdInd
 }
 
 Accounting::Step Accounting::step(const Configuration& configuration, Context context,
-                                  JobIndex& jobs, Slices& slices, bool reset) {
+                                  JobIndex& jobs, Slices& slices, Purpose purpose) {
   const Policy& policy = *context.policy;
   const bool database = configuration.with_database;
   store_.check_files();
@@ -128,13 +128,14 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   auto counters = database ? associations_.read(books, *context.cluster, policy.parameters().shares)
                            : std::nullopt;
   const bool in_slurm = counters.has_value();
+  const bool changed_by_admin = in_slurm && !counters->empty();
   users_.look_up(sweep.uids);
   context.tree = database ? associations_.tree()
                           : users_.tree(books.book({}), sweep.uids, context.tables.users);
-  keeper_.step({context, now, in_slurm,
-                std::move(counters).value_or(std::vector<Associations::Found>()),
-                std::move(sightings),
-                [&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; }, reset});
+  keeper_.step(
+      {context, now, in_slurm, std::move(counters).value_or(std::vector<Associations::Found>()),
+       std::move(sightings), [&](std::uint32_t id) { return sweep.started.find(id) == kNoIndex; },
+       purpose.resets});
   {
     const std::lock_guard lock(mutex_);
     queued_.erase(queued_.begin(), queued_.begin() + queued);
@@ -148,6 +149,7 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
   header.users = users_.in_tree();
 
   Step result{nullptr, users_.names(), std::move(sweep.ended), keeper_.runs().has_uncharged()};
+  result.incomplete |= changed_by_admin && !purpose.scores;
   // If there are no associations yet, nobody knows whose counters a request means.
   if (const auto request = in_slurm || !database ? requests_.take() : std::nullopt) {
     const auto served = keeper_.serve(*request);
@@ -166,8 +168,9 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
 
   if (in_slurm) {
     if (configuration.enforces_limits) run_minutes_.plan(sweep.active, *context.tree);
-    const auto written = associations_.write(
-        books, *result.snapshot, configuration.enforces_limits ? &run_minutes_ : nullptr, sums_);
+    const auto written =
+        associations_.write(books, purpose.scores ? result.snapshot.get() : nullptr,
+                            configuration.enforces_limits ? &run_minutes_ : nullptr, sums_);
     keeper_.set_mirrored(written != Associations::Written::kNone);
     result.incomplete |= written != Associations::Written::kAll;
   }

@@ -41,10 +41,14 @@ class Accounting {
     bool lost_usage = false;  ///< so the balances are too high
   };
 
-  /// Decays, charges every job, works out the shares, and stores them all in Slurm's records.
-  /// `context` needs no tree. `reset` clears all usage.
+  struct Purpose {
+    bool scores = false;  ///< the jobs get priorities from it, so sshare is to show its shares
+    bool resets = false;  ///< it clears all usage
+  };
+  /// Decays, charges every job, works out the shares, and stores usage in Slurm's records.
+  /// `context` needs no tree.
   Step step(const Configuration& configuration, Context context, JobIndex& jobs, Slices& slices,
-            bool reset);
+            Purpose purpose);
 
   /// A save is these two in turn: the receipts and the state, and then the heartbeat and any
   /// answer. They hold no lock of Slurm's while they write.

@@ -227,7 +227,7 @@ std::span<const double> Associations::counters_for(const Book& book, Holder hold
   return book.counters(row);
 }
 
-void Associations::write_record(const Book& main, const Snapshot& snapshot,
+void Associations::write_record(const Book& main, const Snapshot* snapshot,
                                 slurmdb_assoc_rec_t& record) {
   const slurmdb_assoc_usage_t* now = own_usage(record);
   const auto own = counters_for(main, {Holder::kAssociation, record.id},
@@ -239,11 +239,12 @@ void Associations::write_record(const Book& main, const Snapshot& snapshot,
   if (at != 0 && account_slot_[at] != kNoIndex) {
     store(*record.usage, {&account_totals_[account_slot_[at] * own.size()], own.size()});
   }
-  store_standing(*record.usage, snapshot.standing(at), at == 0,
-                 snapshot.policy().algorithm() == Algorithm::kFairTree);
+  if (snapshot == nullptr) return;
+  store_standing(*record.usage, snapshot->standing(at), at == 0,
+                 snapshot->policy().algorithm() == Algorithm::kFairTree);
 }
 
-Associations::Written Associations::write(const Books& books, const Snapshot& snapshot,
+Associations::Written Associations::write(const Books& books, const Snapshot* snapshot,
                                           RunMinutes* run_minutes, CounterSums& sums) {
   const Book& main = books.main();
   total(main);

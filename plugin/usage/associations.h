@@ -35,8 +35,9 @@ class Associations {
     kSome,  ///< an association changed since read(), and was left as it is
     kNone,  ///< the TRES changed
   };
-  /// Stores usage, sshare's columns and, if given, the run-minutes. `sums` become what it leaves.
-  Written write(const Books& books, const Snapshot& snapshot, RunMinutes* run_minutes,
+  /// Stores usage and, where given, sshare's columns and the run-minutes. `sums` become what it
+  /// leaves.
+  Written write(const Books& books, const Snapshot* snapshot, RunMinutes* run_minutes,
                 CounterSums& sums);
 
  private:
@@ -57,7 +58,7 @@ class Associations {
   void note(const Book& book, const Seen& seen, std::span<const long double> tres, double subtree);
   void total(const Book& main);
   std::span<const double> counters_for(const Book& book, Holder holder, double raw, double wall);
-  void write_record(const Book& main, const Snapshot& snapshot, slurmdb_assoc_rec_t& record);
+  void write_record(const Book& main, const Snapshot* snapshot, slurmdb_assoc_rec_t& record);
 
   std::shared_ptr<const Tree> tree_ = std::make_shared<Tree>();
   std::vector<slurmdb_assoc_rec_t*> records_;  // good only under the lock

@@ -113,6 +113,42 @@ def test_under_private_data_each_sees_only_their_own(cluster):
     assert "biology" in readable and "physics" not in readable and "bob" not in readable
 
 
+def test_a_former_coordinator_is_sent_no_newer_figures(cluster):
+    cluster.add_accounts(MEMBERS)
+    cluster.sacctmgr("add coordinator account=physics names=cy")
+    cluster.start(with_grants(cluster, "account,hours\nphysics,100\nbiology,100",
+                              "PrivateData=usage", parameters=f",publish_dir={cluster.dir}/shared"))
+
+    def seen():
+        known = cluster.call("spolicy balance", "cy").returncode == 0
+        return known and {name: each["reserved"] > 0
+                          for name, each in balances(cluster, "", "cy").items()}
+
+    eventually(seen, {"physics": False, "biology": False})
+    cluster.sacctmgr("delete coordinator account=physics names=cy")
+    lab.until(lambda: "cy" not in cluster.run("scontrol show assoc flags=users users=cy")
+              .partition("Coord")[2], what="the controller to hear of it")
+    running(cluster, "cy", "-t10")
+    eventually(seen, {"biology": True})
+
+
+def test_sshare_keeps_the_shares_that_the_priorities_were_made_from(cluster):
+    """A start or an end renews the balances, but no priority."""
+    cluster.add_accounts(MEMBERS)
+    cluster.set_usage({("physics", "ann"): 1})
+    cluster.start(with_grants(cluster, "account,hours\nbiology,100",
+                              "PriorityWeightFairshare=10000"))
+    recalculate_now(cluster)
+    before = cluster.sshare()["physics", "ann"].fairshare
+    job = running(cluster, "cy", "-c64 -t10", "sleep 2")
+    cluster.submit("ann", "-N2 -t10")
+    cluster.wait_for(job, "COMPLETED")
+    eventually(lambda: hours(cluster, "biology", "reserved"), 0)
+    assert cluster.sshare()["biology", "cy"].raw_usage >= 64
+    assert cluster.sshare()["physics", "ann"].fairshare == before
+    assert_verified(cluster)
+
+
 def test_a_folder_that_cannot_keep_them_private_gets_no_balances(cluster):
     shared = cluster.dir / "shared"
     shared.mkdir()
