@@ -310,7 +310,8 @@ work while slurmctld is down.
 
 *receipts* [_JOB_...]
 	List what each run paid, undecayed; 1,000,000 at most. *--account*, *--user*,
-	*--from* _DATE_ and *--to* _DATE_ choose among them.
+	*--from* _DATE_ and *--to* _DATE_ choose among them. A date is the midnight
+	that begins it.
 
 *adjust* *--account* _NAME_ [*--user* _NAME_] *--hours* _N_
 	Add billing-hours, or below 0 give them back. *--tres* _NAME_ or *--ledger*

@@ -99,4 +99,14 @@ SlurmConf with_written_policy(SlurmConf running) {
   return running;
 }
 
+std::string describe_unapplied(const SlurmConf& running) {
+  std::vector<SettingChange> changes = changed_settings(running, with_written_policy(running));
+  if (const auto written = read_written_conf(running.tres)) {
+    for (SettingChange& change : changed_partitions(running, *written)) {
+      if (change.setting.ends_with("TRESBillingWeights")) changes.push_back(std::move(change));
+    }
+  }
+  return describe_changes(changes, "written");
+}
+
 }  // namespace priority::inline analysis

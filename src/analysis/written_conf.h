@@ -31,4 +31,7 @@ std::optional<SlurmConf> read_written_conf(const TresNames& tres);
 /// `running`, with the plugin and the priority settings of this host's slurm.conf, if it has one.
 SlurmConf with_written_policy(SlurmConf running);
 
+/// What this host's files would change at the next reconfigure, in words; empty if nothing.
+std::string describe_unapplied(const SlurmConf& running);
+
 }  // namespace priority::inline analysis

@@ -66,7 +66,8 @@ def measure_marking(cluster: lab.Cluster, groups: list[str]) -> None:
         last_write = max(event.start for event in holds if event.kind == "job_write")
         print(f"{verb} {abs(stopped(cluster) - before):,} jobs: done after "
               f"{last_write - start:.1f} s; longest hold "
-              f"{1e3 * max(e.wall for e in holds):.2f} ms, {1e3 * max(e.cpu for e in holds):.2f} ms of CPU")
+              f"{1e3 * max(e.wall for e in holds):.2f} ms, "
+              f"{1e3 * max(e.cpu for e in holds):.2f} ms of CPU")
     write_grants(cluster, groups, 1)
     for words in ("-u u7", "--json"):
         took = []

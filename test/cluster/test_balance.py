@@ -195,12 +195,38 @@ def test_a_site_switches_in_the_middle_of_its_year(cluster):
     clock.restart(with_grants(cluster, TABLE))
     eventually(lambda: hours(cluster, "physics", "used"), 0)
     assert "has counted only since" in cluster.run("spolicy balance")
+    assert "no price for all or a part of 1 run" in cluster.run("spolicy report --ledger cpu 2>&1")
     for _ in range(2):
         change(cluster, "rebuild")
         grants = balances(cluster)["physics"]["grants"]
         assert {each["name"]: each["used"] for each in grants} == {
             "boost": near(30), "year": near(120)}
     assert "has counted only since" not in cluster.run("spolicy balance")
+    assert "no price" not in cluster.run("spolicy report --ledger cpu 2>&1")
+
+
+def test_previews_name_an_edit_that_is_not_in_force(cluster):
+    after_a_days_work(cluster)
+    commands = "whatif --reprice", "usage rebuild --dry-run"
+    assert not any("not in force" in cluster.run(f"spolicy {each} 2>&1") for each in commands)
+    cluster.write("priority.policy", CPU_GRANTS.replace("0, cpus", "0, 2 * cpus"))
+    for each in commands:
+        assert "not in force: policy.ledger.cpu.charge" in cluster.run(f"spolicy {each} 2>&1")
+    cluster.write("priority.policy", CPU_GRANTS.replace("ledger cpu", "ledger core"))
+    assert "the ledger core is new to grants" in cluster.run("spolicy check")
+
+
+def test_answers_name_what_really_binds(cluster):
+    cluster.load("Parent - 'root'\nAccount - 'science'\nParent - 'science'\nAccount - 'physics'\n"
+                 "Parent - 'physics'\nUser - 'ann':DefaultAccount='physics'\n")
+    cluster.start(with_grants(cluster, "account,hours\nscience,10\nphysics,100",
+                              parameters=f",publish_dir={cluster.dir}/shared"))
+    eventually(lambda: hours(cluster, "physics", "left"), 100)
+    assert "room with science, which has only 10 cpu" in cluster.run("spolicy balance -A physics")
+    assert "room with" not in cluster.run("spolicy balance -A science")
+    eventually(lambda: "tasks may have to wait" in cluster.run("spolicy quote -a1-6 -c5 -t60", "ann"),
+               True)
+    assert "grant" not in cluster.run("spolicy quote -c100 -t60", "ann")
 
 
 def test_check_whatif_verify_and_simulate_know_grants(cluster):

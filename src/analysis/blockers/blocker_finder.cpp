@@ -60,7 +60,8 @@ std::optional<Stop> BlockerFinder::stop_of(std::uint32_t row) const {
 std::optional<Blocker> BlockerFinder::of_policy(std::uint32_t row) const {
   const auto stop = stop_of(row);
   const LiveJob& job = view_.job_of(row);
-  if (!stop && !job.is_marked()) return std::nullopt;
+  // More hours would not help a job that no nodes can run.
+  if ((!stop && !job.is_marked()) || job.wait == LiveJob::Wait::kNoSuchNodes) return std::nullopt;
   return Blocker{
       .kind = Blocker::Kind::kPolicy,
       .stop = stop,

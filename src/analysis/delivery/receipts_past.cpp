@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/usage/receipt_list.h"
+#include "io/format.h"
 #include "io/trace/trace_builder.h"
 #include "priority/text.h"
 
@@ -114,6 +115,7 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
   past.facts.until = usage.books.controller_time() + 1;
 
   ReceiptsAsTrace rows(past, usage.books.tres());
+  std::size_t unpriced = 0;
   const auto damage = for_each_receipt(
       past.conf.state_save_location, usage, {},
       {{}, "", "", question.from, past.grants ? std::nullopt : question.until},
@@ -121,6 +123,8 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
         if (!database) run.details.account.clear();  // it is any text that the user typed
         const Price price = run.price_in(ledger).value_or(Price());
         const bool paid = !std::isnan(price.rate) && (!past.grants || price.day != 0);
+        if (!ledger.empty() && (!paid || !run.price_in(ledger) || price.from > run.began()))
+          ++unpriced;
         rows.add(run, paid ? price.rate * price.factor : 0, refund != nullptr,
                  ledger.empty() ? 0 : price.from);
       });
@@ -132,6 +136,11 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
         "trace, or run 'spolicy usage rebuild'");
   }
   past.notes = *damage;
+  if (unpriced > 0) {
+    past.notes.push_back("the hours are too low: the ledger " + ledger +
+                         " has no price for all or a part of " + count_of(unpriced, "run") +
+                         "; 'spolicy usage rebuild' prices them");
+  }
   return past;
 }
 

@@ -57,6 +57,19 @@ class BalanceLister {
     }
   }
 
+  // The holder above the account that has less left than the account's own rows, if there is one.
+  [[nodiscard]] const GrantBalance* tighter_above(const GrantBalances& ledger) const {
+    for (const GrantPayer& payer : ledger.payers()) {
+      if (!payer.user.empty() || lower(payer.account) != account_) continue;
+      const GrantBalance* least = ledger.tightest(payer.id);
+      const auto is_listed = [&](const ListedBalance& each) {
+        return each.ledger == ledger.ledger && each.balance.account == least->account;
+      };
+      if (least != nullptr && std::ranges::none_of(listed, is_listed)) return least;
+    }
+    return nullptr;
+  }
+
   void add_budgets() {
     std::set<std::uint32_t> chosen;  // positions
     std::set<std::uint32_t> qos_ids;
@@ -148,6 +161,11 @@ Result<std::vector<ListedBalance>> list_balances(const LiveView& view,
     if (!question.ledger.empty() && each->ledger != lower(question.ledger)) continue;
     const std::size_t before = lister.listed.size();
     lister.add_grants(*each, found->own_copy && unfiltered);
+    if (const GrantBalance* above = lister.tighter_above(*each)) {
+      caveats.add_note("its jobs also need room with " + above->account + ", which has only " +
+                       format_hours(std::max(above->left(), 0.0) / kSecondsInHour) + " " +
+                       each->ledger + " hours left");
+    }
     const auto began_earlier = [&](const ListedBalance& one) {
       return one.balance.start < day_of(each->since);
     };

@@ -82,6 +82,10 @@ std::vector<StopChange> changed_stops(const Setup& setup, const RankedQueue& old
     StopChange change{job, now ? now->reason(running) : "", then ? then->reason(wanted) : ""};
     if (change.reason != change.new_reason) changes.push_back(std::move(change));
   }
+  if (wanted.has_grants() && std::ranges::count(changes, "", &StopChange::new_reason) > 1) {
+    caveats.add_note(
+        "each job that is let go fits by itself; they start for as long as one still does");
+  }
   return changes;
 }
 

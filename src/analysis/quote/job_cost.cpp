@@ -59,6 +59,7 @@ std::vector<JobCost> costs_of(const Setup& setup, const RankedQueue& queue, std:
     if (const GrantBalance* least =
             grants != nullptr ? grants->tightest(job.association) : nullptr) {
       cost.left = least->left() / kSecondsInHour - cost.hours;
+      cost.reserved = least->reserved / kSecondsInHour;
       cost.holder = site::owner_of(least->account, least->user);
     }
   }

@@ -18,6 +18,7 @@ struct JobCost {
   /// it has none, or that cannot be seen.
   double left = kMissing;
   std::string holder{};  ///< whose that is: "account physics"
+  double reserved = 0;   ///< of a grant's hours, for the jobs that run
 };
 
 /// Of a pending row: the main ledger, then each named one.

@@ -78,6 +78,12 @@ class UsageCommand : public Command {
     const bool reads = call.action == "log" || call.action == "receipts";
     if (const std::string mistake = reads ? "" : find_mistake(); !mistake.empty())
       return call.fail(mistake, Status::kBadCall);
+    // sacct takes its ids with commas.
+    for (const std::string& list : std::exchange(jobs_, {})) {
+      const auto ids = split(list, ',');
+      if (ids.empty()) jobs_.push_back(list);
+      for (const std::string_view id : ids) jobs_.emplace_back(id);
+    }
     std::optional<Time> before;
     ReceiptFilter filter{jobs_, adjustment_.account, adjustment_.user};
     for (const auto& [name, text, time] : {std::tuple{"--before", before_, &before},
@@ -87,6 +93,10 @@ class UsageCommand : public Command {
       const auto parsed = parse_date_option(name, text);
       if (!parsed) return call.fail(parsed.error(), Status::kBadCall);
       *time = *parsed;
+    }
+    if (filter.from && filter.to && *filter.to <= *filter.from) {
+      return call.fail("--to is not after --from; a date is the midnight that begins it",
+                       Status::kBadCall);
     }
     return reads ? show(call, filter) : change(call, before);
   }
@@ -152,6 +162,12 @@ class UsageCommand : public Command {
     if (call.action == "adjust")
       std::ranges::copy(budget_hints(cluster.wanted().view, adjustment_),
                         std::back_inserter(change->warnings));
+    if (const std::string edits =
+            call.action == "rebuild" ? describe_unapplied(cluster.running().conf) : "";
+        !edits.empty()) {
+      change->warnings.push_back("this leaves out edits that are not in force: " + edits +
+                                 "; run 'scontrol reconfigure' first");
+    }
     change->request.entry.id = id;
     return offer(call, *exchange, *books, std::move(*change), drafts);
   }

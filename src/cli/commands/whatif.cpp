@@ -112,7 +112,8 @@ void print_stops(const LiveView& view, std::span<const StopChange> stops, std::s
   print_top(table, stops, top, call, [&](const StopChange& each) {
     const LiveJob& job = view.jobs[each.job];
     const bool freed = each.new_reason.empty();
-    table.add({job.label(), job.user, job.account, freed ? "let go" : "stopped",
+    const char* stopped = each.reason.empty() ? "stopped" : "still stopped";
+    table.add({job.label(), job.user, job.account, freed ? "let go" : stopped,
                (freed ? each.reason : each.new_reason).substr(kStopPrefix.size())});
   });
 }
@@ -192,6 +193,13 @@ class Whatif : public Command {
       caveats.add_note(
           "no setting differs from the controller's; give --set, --conf, --shares, --reprice or "
           "--after");
+    }
+    if (const std::string edits = setup.changes.empty() && call.conf.empty()
+                                      ? describe_unapplied(setup.running.conf)
+                                      : "";
+        !edits.empty()) {
+      caveats.add_alert("this leaves out edits that are not in force: " + edits +
+                        "; to try them, give slurm.conf with --conf");
     }
     alert_unless_sprio_agrees(setup, read_again, {}, caveats);
     const QueueMoves moves(setup, *later);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analysis/setup/setup.h"
+#include "analysis/grants/queue_stops.h"
 #include "control/accepted_policy.h"
 #include "io/format.h"
 #include "priority/policy_file.h"
@@ -117,7 +117,10 @@ void judge_settings(const HealthEvidence& evidence, Health& health) {
         {SymptomKind::kNotApplied,
          (of_file ? printable(policy_file_named(on_disk.parameters)) : "slurm.conf") +
              " differs from what the controller has read: " + describe_changes(changes, "written") +
-             "; run 'spolicy check', then 'scontrol reconfigure'"});
+             "; run 'spolicy check', then " +
+             (evidence.written && names_companion(written) != names_companion(view.conf)
+                  ? "restart slurmctld"
+                  : "'scontrol reconfigure'")});
   }
   if (health.loaded == false) return;
   AcceptedPolicy judged = status ? accept_policy(status->given, view.conf.tres, status->in_force)

@@ -28,7 +28,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kLookAlik
     {"user", "user users username login member"},
     {"start", "start starts startdate begin begins from"},
     {"end", "end ends enddate until to expires expiry expiration"},
-    {"renew", "renew renews renewal"},
+    {"renew", "renew renews renewal period frequency repeat"},
 }};
 
 class GrantRows {

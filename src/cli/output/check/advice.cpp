@@ -217,6 +217,15 @@ void advise_on_settings(const Policy& policy, SlurmConf& conf) {
 void advise_on_cluster(const Setup& setup, SlurmConf& conf, Caveats& caveats) {
   advise_on_names(setup, conf);
   advise_on_queue(setup, conf, caveats);
+  const auto& in_force = setup.running.policy().parameters().ledgers;
+  for (const LedgerRule& rule : setup.policy().parameters().ledgers) {
+    const auto same = std::ranges::find(in_force, rule.name, &LedgerRule::name);
+    if (rule.grants.empty() || setup.running.no_formulas ||
+        (same != in_force.end() && !same->grants.empty()))
+      continue;
+    caveats.add_note("the ledger " + rule.name +
+                     " is new to grants, so they count as unspent until 'spolicy usage rebuild'");
+  }
 }
 
 }  // namespace priority::cli

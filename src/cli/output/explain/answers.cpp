@@ -187,6 +187,12 @@ std::vector<std::string> Answers::cost_words(std::uint32_t row) const {
       sentence += cost.left >= 0
                       ? " That would leave " + cost.holder + " with " + hours + " hours."
                       : " That is " + hours + " hours more than " + cost.holder + " has left.";
+      if (cost.left >= 0 && cost.reserved > 0) {
+        sentence += " Its running jobs may still take " + format_hours(cost.reserved) + ".";
+      }
+      if (tasks > 1 && !is_main && cost.left < cost.reserved) {
+        sentence += " So some tasks may have to wait for hours to be freed or granted.";
+      }
     }
     sentences.push_back(std::move(sentence));
   }

@@ -58,6 +58,8 @@ TEST(GrantsTable, RefusesAHeaderThatWouldSilentlyLoseAColumn) {
   EXPECT_THAT(grants_in("account,hours,expires\na,1,2027-01-01"),
               testing::HasSubstr("there is no column 'end', but there is 'expires'"));
   EXPECT_THAT(grants_in("account,hours,Username\na,1,ann"), testing::HasSubstr("no column 'user'"));
+  EXPECT_THAT(grants_in("account,hours,period\na,1,monthly"),
+              testing::HasSubstr("no column 'renew'"));
   EXPECT_THAT(grants_in("account,CPU hours\na,1"), testing::HasSubstr("'cpu_hours'"));
   EXPECT_THAT(grants_in("name,hours\na,1"), testing::HasSubstr("no column 'account' or 'user'"));
   EXPECT_EQ(parse_grants("account,hours\na,1\nb,1\na,1", "")->remark(),
