@@ -140,7 +140,7 @@ def test_sshare_keeps_the_shares_that_the_priorities_were_made_from(cluster):
                               "PriorityWeightFairshare=10000"))
     recalculate_now(cluster)
     before = cluster.sshare()["physics", "ann"].fairshare
-    job = running(cluster, "cy", "-c64 -t10", "sleep 2")
+    job = cluster.submit("cy", "-c64 -t10", "sleep 2")
     cluster.submit("ann", "-N2 -t10")
     cluster.wait_for(job, "COMPLETED")
     eventually(lambda: hours(cluster, "biology", "reserved"), 0)
@@ -224,8 +224,8 @@ def test_answers_name_what_really_binds(cluster):
     eventually(lambda: hours(cluster, "physics", "left"), 100)
     assert "room with science, which has only 10 cpu" in cluster.run("spolicy balance -A physics")
     assert "room with" not in cluster.run("spolicy balance -A science")
-    eventually(lambda: "tasks may have to wait" in cluster.run("spolicy quote -a1-6 -c5 -t60", "ann"),
-               True)
+    array = "spolicy quote -a1-6 -c5 -t60"
+    eventually(lambda: "some tasks may have to wait" in cluster.run(array, "ann"), True)
     assert "grant" not in cluster.run("spolicy quote -c100 -t60", "ann")
 
 
