@@ -40,6 +40,11 @@ def after_a_days_work(cluster, *lines, **options):
     return clock, jobs
 
 
+def publishing(cluster):
+    (cluster.dir / "shared").mkdir()
+    return f",publish_dir={cluster.dir}/shared"
+
+
 def members(balance):
     return {each["user"]: each["used"] for each in balance["members"]}
 
@@ -117,7 +122,7 @@ def test_a_former_coordinator_is_sent_no_newer_figures(cluster):
     cluster.add_accounts(MEMBERS)
     cluster.sacctmgr("add coordinator account=physics names=cy")
     cluster.start(with_grants(cluster, "account,hours\nphysics,100\nbiology,100",
-                              "PrivateData=usage", parameters=f",publish_dir={cluster.dir}/shared"))
+                              "PrivateData=usage", parameters=publishing(cluster)))
 
     def seen():
         known = cluster.call("spolicy balance", "cy").returncode == 0
@@ -220,7 +225,7 @@ def test_answers_name_what_really_binds(cluster):
     cluster.load("Parent - 'root'\nAccount - 'science'\nParent - 'science'\nAccount - 'physics'\n"
                  "Parent - 'physics'\nUser - 'ann':DefaultAccount='physics'\n")
     cluster.start(with_grants(cluster, "account,hours\nscience,10\nphysics,100",
-                              parameters=f",publish_dir={cluster.dir}/shared"))
+                              parameters=publishing(cluster)))
     eventually(lambda: hours(cluster, "physics", "left"), 100)
     assert "room with science, which has only 10 cpu" in cluster.run("spolicy balance -A physics")
     assert "room with" not in cluster.run("spolicy balance -A science")
