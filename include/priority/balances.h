@@ -72,25 +72,27 @@ class GrantBalances {
   std::vector<GrantBalance> all;
 
   void add(GrantPayer payer) {
-    const auto at = static_cast<std::uint32_t>(payers_.size());
-    if (index_.insert(payer.id, at) == at) payers_.push_back(std::move(payer));
+    const auto at = static_cast<std::uint32_t>(lists_.size());
+    if (list_of_.insert(payer.id, at) != at) return;
+    lists_.push_back(static_cast<std::uint32_t>(payer.balances.size()));
+    lists_.insert(lists_.end(), payer.balances.begin(), payer.balances.end());
+    payers_.push_back(std::move(payer));
   }
   [[nodiscard]] const std::vector<GrantPayer>& payers() const { return payers_; }
-  /// Null for an association that it does not know.
-  [[nodiscard]] const GrantPayer* payer(std::uint32_t id) const {
-    const std::uint32_t at = index_.find(id);
-    return at != kNoIndex ? &payers_[at] : nullptr;
-  }
   [[nodiscard]] std::span<const std::uint32_t> balances_of(std::uint32_t id) const {
-    const GrantPayer* found = payer(id);
-    return found != nullptr ? found->balances : std::span<const std::uint32_t>();
+    const std::uint32_t at = list_of_.find(id);
+    return at != kNoIndex ? std::span(lists_).subspan(at + 1, lists_[at])
+                          : std::span<const std::uint32_t>();
   }
   /// Of the association's balances, the one with least left; null if it has none.
   [[nodiscard]] const GrantBalance* tightest(std::uint32_t id) const;
 
  private:
   std::vector<GrantPayer> payers_;
-  IdIndex index_;
+  // Each payer's balances again, after their count. Judging a queue reads these for every job, and
+  // close together they stay in the cache.
+  std::vector<std::uint32_t> lists_;
+  IdIndex list_of_;
 };
 
 }  // namespace priority

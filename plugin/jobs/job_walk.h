@@ -27,6 +27,10 @@ class JobWalk {
     if (stage_ != Stage::kIndex || at_ == entries.size()) [[unlikely]] {
       return next_beyond_index();
     }
+    constexpr std::size_t kRun = 64;
+    if (at_ % kRun == 0 && at_ + 2 * kRun <= entries.size()) {
+      JobIndex::approach(entries.subspan(at_ + kRun, kRun));
+    }
     if (reader != nullptr) JobIndex::prefetch_ahead(entries.subspan(at_), *reader);
     if (at_ + kLookAhead < entries.size()) {
       prefetch(entries[at_ + kLookAhead].hints.record, offsetof(job_record_t, user_id));

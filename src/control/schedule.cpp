@@ -34,6 +34,8 @@ void Schedule::began_recalculation(Moment start, Time period) {
   const Duration length = std::chrono::seconds(period);
   const bool on_time = start >= next_period_ && start < next_period_ + length / 2;
   next_period_ = (on_time ? next_period_ : start) + length;
+  // Slurm stamps changes in whole seconds, so a review in the second of ours would be repeated.
+  if (on_time && length >= 5s) next_review_ = std::max(next_review_, start + 1500ms);
 }
 
 void Schedule::charged(Moment start) {

@@ -22,7 +22,7 @@ CONTENDERS = {"multifactor": ("multifactor", ""), "plain": ("custom", ""),
               "grants": ("custom", GRANTS)}
 SCHEDULING = "SchedulerParameters=sched_interval=1,bf_interval=-1\n"
 ROWS = (("cpu", "CPU a cycle, with its review, ms"), ("hold", "Longest job-lock hold, ms"),
-        ("hold_cpu", "  its CPU time, ms"), ("submit", "A submission, ms"),
+        ("assoc", "Longest association-lock hold, ms"), ("submit", "A submission, ms"),
         ("pass", "A scheduling pass, ms"), ("memory", "Controller memory, MB"))
 
 
@@ -32,6 +32,21 @@ def write_grants(cluster: lab.Cluster, groups: list[str], spent: int) -> None:
     cluster.write("grants.csv", "account,user,hours,start,renew\n" + "".join(
         f"{holder},{0 if n % 10 < spent else 10**8},2020-01-01,yearly\n"
         for n, holder in enumerate(holders)))
+
+
+def whole_periods(run: Run, count: int) -> list[probe.Cycle]:
+    """From one recalculation's stamp to the next, so with the review that comes seconds later."""
+    time.sleep(PERIOD * (count + 1) + 1)
+    events = [event for event in probe.read(run.log)
+              if event.thread == "own" or event.kind == "total"]
+    stamps = [event.start for event in events if event.kind == "stamp"][1:]
+
+    def cpu_at(moment: float) -> float:
+        return [event.cpu for event in events if event.kind == "total" and event.start < moment][-1]
+
+    return [probe.Cycle(begin, end, cpu_at(end) - cpu_at(begin),
+                        [event for event in events if begin < event.start < end])
+            for begin, end in zip(stamps, stamps[1:])]
 
 
 def stopped(cluster: lab.Cluster) -> int:
@@ -108,7 +123,7 @@ def measure_a_year(cluster: lab.Cluster) -> None:
             add_a_year(cluster, ids, each_day)
         cluster.save_state()
         run = Run(cluster, SIZE, "custom", 2, GRANTS, PERIOD)
-        cpu = statistics.median(cycle.cpu for cycle in run.quiet_cycles(3))
+        cpu = statistics.median(cycle.cpu for cycle in whole_periods(run, 3))
         used = sum(float(row[5]) for row in cluster.rows("spolicy balance -nP") if not row[2])
         print(f"A year in which {each_day:,} users ran each day: {run.memory():.0f} MB, "
               f"{1e3 * cpu:.0f} ms a cycle; {used:,.0f} hours used this year")
@@ -125,10 +140,10 @@ def run(cycles: int, repeats: int) -> None:
         for _ in range(repeats):
             for name, (plugin, settings) in CONTENDERS.items():
                 started = Run(cluster, SIZE, plugin, cycles, settings, PERIOD)
-                for cycle in started.quiet_cycles(cycles):
+                for cycle in whole_periods(started, cycles):
                     samples[name]["cpu"].append(1e3 * cycle.cpu)
                     samples[name]["hold"].append(1e3 * cycle.longest("job"))
-                    samples[name]["hold_cpu"].append(1e3 * cycle.longest("job", "cpu"))
+                    samples[name]["assoc"].append(1e3 * cycle.longest("assoc"))
                 samples[name]["memory"].append(started.memory())
                 marked = stopped(cluster)
                 cluster.kill()

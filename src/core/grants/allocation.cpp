@@ -34,7 +34,7 @@ class LargestAllocation {
         cpus_per_node_(std::max(growth.cpus_per_node, 1U)),
         cpus_per_thread_(growth.one_thread_per_core || range.one_thread_per_core ? range.threads
                                                                                  : 1),
-        gpu_(std::ranges::find(tres, "gres/gpu") - tres.begin()) {
+        gpu_(std::ranges::find(tres, std::string_view("gres/gpu")) - tres.begin()) {
     std::ranges::transform(asked.first(std::min(asked.size(), tres.size())), counts_.begin(),
                            tres_amount);
     counts_[kNode] = std::max(counts_[kNode], 1.0);

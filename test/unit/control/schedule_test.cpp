@@ -20,6 +20,17 @@ Schedule after_a_recalculation() {
   return schedule;
 }
 
+TEST(Schedule, OnlyAPeriodicRecalculationPutsOffTheReview) {
+  Schedule schedule = after_a_recalculation();
+  schedule.began_recalculation(kStart + 300s, 300);
+  EXPECT_FALSE(schedule.review_due(kStart + 301s));
+  EXPECT_TRUE(schedule.review_due(kStart + 302s));
+  schedule.began_recalculation(kStart + 310s, 300);
+  EXPECT_TRUE(schedule.review_due(kStart + 310s));
+  schedule.began_recalculation(kStart + 610s, 1);
+  EXPECT_TRUE(schedule.review_due(kStart + 610s));
+}
+
 TEST(Schedule, RecalculatesAtOnceAndThenOnTheBeat) {
   EXPECT_EQ(Schedule().due(kStart, {}), Task::kRecalculate);
   Schedule schedule = after_a_recalculation();
