@@ -52,7 +52,9 @@ def cycles(events: list[Event], period: float) -> list[Cycle]:
     bursts: list[list[Event]] = []
     ends: list[float] = []
     for event in events:
-        if event.thread == "own" and event.kind != "total":
+        # The plugin glances at Slurm's counters each second, which must not join two bursts.
+        glance = event.kind == "assoc_read" and event.cpu < 2e-4
+        if event.thread == "own" and event.kind != "total" and not glance:
             if not bursts or event.start - ends[-1] > period / 4:
                 bursts.append([])
                 ends.append(0)
