@@ -178,6 +178,7 @@ Accounting::Step Accounting::step(const Configuration& configuration, Context co
     last_decay_ = {books.controller_time(), books.ledgers()[0].last_reset};
   }
   stepped_ = has_stepped_ = true;
+  stepped_at_ = Slices::Clock::now();
   release_books();
   return result;
 }
@@ -225,7 +226,9 @@ std::vector<std::uint32_t> Accounting::watch(const Configuration& configuration,
 }
 
 bool Accounting::keeps_up() {
-  if (stepped_ && keeper_.mirrored()) {
+  // A step has just compared every counter, and under a short period the next soon will.
+  constexpr std::chrono::milliseconds kAfterStep{1500};
+  if (stepped_ && keeper_.mirrored() && Slices::Clock::now() - stepped_at_ >= kAfterStep) {
     const Time now = std::time(nullptr);
     const AssociationLock locks(AssociationLock::kWorker,
                                 {.assoc = READ_LOCK, .qos = READ_LOCK, .tres = READ_LOCK});

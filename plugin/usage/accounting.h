@@ -105,6 +105,7 @@ class Accounting {
   std::vector<std::string> warnings_;
   bool stepped_ = false;  // the last step() was not cut short
   bool has_stepped_ = false;
+  Slices::Clock::time_point stepped_at_;
 
   std::mutex mutex_;
   bool taken_ = true;  // by the worker
