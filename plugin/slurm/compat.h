@@ -65,7 +65,7 @@ bool make_room(T*& array, std::size_t count) {
 }
 
 /// Calls `visit` for each item of a list, which may be null.
-/// An exception waits until Slurm has unlocked the list.
+/// `visit` may return false to stop. An exception waits until Slurm has unlocked the list.
 template <class T, class Visit>
 void for_each(SlurmList* list, Visit visit) {
   if (list == nullptr) return;
@@ -76,8 +76,12 @@ void for_each(SlurmList* list, Visit visit) {
   const auto step = [](void* item, void* argument) {
     auto& self = *static_cast<Call*>(argument);
     try {
-      self.visit(*static_cast<T*>(item));
-      return 0;
+      if constexpr (std::is_void_v<std::invoke_result_t<Visit, T&>>) {
+        self.visit(*static_cast<T*>(item));
+        return 0;
+      } else {
+        return self.visit(*static_cast<T*>(item)) ? 0 : -1;
+      }
     } catch (...) {
       self.failure = std::current_exception();
       return -1;

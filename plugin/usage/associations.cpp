@@ -72,16 +72,16 @@ void prefetch_usage(const void* usage) {
 
 }  // namespace
 
-// Returns whether Slurm's list still has the records that it had at the last call.
-bool Associations::list_records() {
-  std::size_t count = 0;
-  bool same = true;
-  for_each<slurmdb_assoc_rec_t>(assoc_mgr_assoc_list, [&](slurmdb_assoc_rec_t& record) {
-    if (count == records_.size()) records_.push_back(nullptr);
-    same &= std::exchange(records_[count++], &record) == &record;
-  });
-  same &= count == records_.size();
+// Brings `records_` up to date as far as `end`, and the look ahead from there. Returns whether
+// Slurm's list is as long as it was, and still begins with the `visited` records.
+bool Associations::list_records(std::size_t count, std::size_t visited, std::size_t end) {
+  bool same = visited == 0 || count == records_.size();
   records_.resize(count);
+  std::size_t at = 0;
+  for_each<slurmdb_assoc_rec_t>(assoc_mgr_assoc_list, [&](slurmdb_assoc_rec_t& record) {
+    same &= std::exchange(records_.at(at), &record) == &record || at >= visited;
+    return ++at <= end + kLookAhead;
+  });
   return same;
 }
 
@@ -90,17 +90,18 @@ bool Associations::list_records() {
 // or kNoIndex to stop. Returns false if it has stopped.
 template <class Visit>
 bool Associations::in_slices(AssociationLock::Levels levels, Visit visit) {
-  // Each hold walks the whole list, which is how it knows that the records are still there.
-  constexpr std::size_t kMostSlices = 12;
   constexpr std::size_t kOneSlice = 12000;
   for (std::size_t next = 0;; std::this_thread::sleep_for(std::chrono::microseconds(50))) {
     const AssociationLock lock(AssociationLock::kWorker, levels);
-    const bool changed = !list_records() && std::exchange(next, 0) != 0;
-    const std::size_t size = changed || records_.size() <= kOneSlice
-                                 ? records_.size()
-                                 : std::max(kOneSlice / 3, records_.size() / kMostSlices + 1);
-    next = visit(next, std::min(next + size, records_.size()));
-    if (next >= records_.size()) return next != kNoIndex;
+    const auto count = static_cast<std::size_t>(
+        assoc_mgr_assoc_list != nullptr ? list_count(assoc_mgr_assoc_list) : 0);
+    // Each hold walks the list up to its slice, which is how it knows that the records are still
+    // there. So the slices shrink, and all holds take about as long.
+    const std::size_t left = count - std::min(next, count);
+    std::size_t end = count <= kOneSlice ? count : std::min(count, next + (left + count / 12) / 6);
+    if (!list_records(count, next, end)) list_records(count, next = 0, end = count);
+    next = visit(next, end);
+    if (next >= count) return next != kNoIndex;
   }
 }
 

@@ -50,7 +50,7 @@ class Associations {
     const void* tres = nullptr;
   };
 
-  bool list_records();
+  bool list_records(std::size_t count, std::size_t visited, std::size_t end);
   template <class Visit>
   bool in_slices(AssociationLock::Levels levels, Visit visit);
   [[nodiscard]] bool is_in_tree(const slurmdb_assoc_rec_t& record) const;
