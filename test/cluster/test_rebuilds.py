@@ -73,7 +73,7 @@ def test_a_command_line_shaped_like_a_row_charges_nobody(cluster):
     export(cluster, job)
     sacct = 'SLURM_TIME_FORMAT=%s sh -c "$(spolicy simulate --sacct-command){}"'
     row = cluster.run(sacct.format("")).splitlines()[1]
-    cluster.write("row", "true\n" + row.replace("ann", "bob").replace("1", "77", 1) + "\n")
+    cluster.write("row", "exit\n" + row.replace("ann", "bob").replace("1", "77", 1) + "\n")
     forger = int(cluster.run(f'sbatch --parsable --wrap "$(cat {cluster.dir}/row)"', "ann"))
     used["ann"] += ran(cluster, forger)
     export(cluster, forger)
