@@ -27,8 +27,8 @@ double steady_seconds(const Policy& policy, Time now);
 class Projection {
  public:
   /// `others` goes for everyone but `user`, whose pace is kIdle. `load` scales their rate.
-  Projection(const Setup& setup, Pace others = Pace::kIdle, double load = 1,
-             std::string_view user = {});
+  explicit Projection(const Setup& setup, Pace others = Pace::kIdle, double load = 1,
+                      std::string_view user = {});
 
   /// Times must not go back.
   Usage advance(Time time);

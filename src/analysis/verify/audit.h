@@ -18,7 +18,7 @@ namespace priority::inline analysis {
 /// if it lies between what the setup gives for then, with the usage of then, and for now.
 class Audit {
  public:
-  Audit(const Setup& setup);
+  explicit Audit(const Setup& setup);
 
   /// Whether the job is in sprio with columns of which some can be worked out.
   [[nodiscard]] bool can_compare(const LiveJob& job) const;

@@ -11,7 +11,7 @@ namespace priority::inline analysis {
 /// The ways in which the controller's figures are known to differ from ours.
 class KnownCauses {
  public:
-  KnownCauses(const Setup& setup);
+  explicit KnownCauses(const Setup& setup);
 
   /// Why the association at `at` in the tree may have another factor in sshare.
   [[nodiscard]] Cause of_association(std::uint32_t at) const;
