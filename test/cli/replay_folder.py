@@ -56,13 +56,14 @@ class Folder:
     def json(self, *words: str | Path, stdin: bytes = b"") -> Any:
         return json.loads(self.run(*words, "--json", stdin=stdin)[0])
 
-    def render(self, name: str, action: str = "--dump-dom") -> "subprocess.CompletedProcess[str]":
+    def render(self, name: str, *actions: str) -> "subprocess.CompletedProcess[str]":
         """The page once its scripts have run without a complaint."""
         # In a network namespace of its own, the browser can reach nothing.
         browser = subprocess.run(
             ["unshare", "--map-root-user", "--net", "chromium", "--headless", "--no-sandbox",
              "--disable-gpu", "--disable-dev-shm-usage", "--enable-logging=stderr",
-             f"--user-data-dir={self.path}/profile", action, (self.path / name).as_uri()],
+             f"--user-data-dir={self.path}/profile", *(actions or ["--dump-dom"]),
+             (self.path / name).as_uri()],
             capture_output=True, text=True, timeout=300)
         # The browser's own pages write to the console too.
         assert not re.search("CONSOLE(?!.*source: chrome)", browser.stderr)

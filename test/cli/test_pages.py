@@ -37,9 +37,28 @@ READER = """<script>{
   box.value = 'Project4';
   box.dispatchEvent(new Event('input'));
   seen.found = names();
-  seen.remembering = document.querySelectorAll(':is(select, input):not([autocomplete=off])').length;
   document.title = JSON.stringify(seen);
 }</script></body>"""
+
+# Changes every control of the page, leaves it, and presses Back.
+RETURNER = """<title></title><iframe src="page.html"></iframe><script>(async () => {
+  const frame = document.querySelector('iframe');
+  const controls = () => [...frame.contentDocument.querySelectorAll('select, input')];
+  const shown = () => controls().map((each) => each.value) + frame.contentDocument.body.innerText;
+  const loaded = () => new Promise((done) => { frame.onload = () => setTimeout(done, 100); });
+  await loaded();
+  const fresh = shown();
+  for (const each of controls()) {
+    if (each.options) each.selectedIndex = each.options.length - 1; else each.value = 'project4';
+    for (const kind of ['input', 'change']) each.dispatchEvent(new Event(kind));
+  }
+  const chosen = shown();
+  frame.contentWindow.location.href = 'away.html';
+  await loaded();
+  history.back();
+  await loaded();
+  document.title = chosen !== fresh && [fresh, chosen].includes(shown()) ? 'agrees' : 'differs';
+})();</script>"""
 
 
 @pytest.fixture
@@ -66,7 +85,11 @@ def read_page(folder, table):
     assert min(seen["scrolled"]) > 0 and seen["adrift"] == pytest.approx([0, 0], abs=1)
     assert seen["last"] in ("project499", "school4")
     assert seen["found"][0] == "project4" and len(seen["found"]) == 111
-    assert seen["remembering"] == 0
+    folder.write("away.html", "<p>Another page")
+    folder.write("back.html", RETURNER)
+    returned = folder.render("back.html", "--dump-dom", "--allow-file-access-from-files",
+                             "--virtual-time-budget=20000").stdout
+    assert "<title>agrees</title>" in returned
     assert not re.search(r"--\w|line \d| hours\b", seen["findings"])
     folder.render("page.html", f"--print-to-pdf={folder.path}/page.pdf")
     text = subprocess.check_output(["pdftotext", "-layout", folder.path / "page.pdf", "-"],
