@@ -106,6 +106,7 @@ struct Trace {
 struct Accounting {
   std::vector<Association> associations;
   std::map<std::string, std::string> default_accounts{};  ///< by user, both in lower case
+  bool lacks_shares = false;  ///< its files gave none, so each has one share
 };
 
 }  // namespace priority

@@ -79,7 +79,9 @@ std::vector<WaitChange> changes_among(std::vector<Group> Metrics::*groups, const
       again.emplace(std::move(each.name), each.after - each.before);
     }
     for (WaitChange& each : changes) {
-      each.beyond_spread &= holds_again(each.after - each.before, again[each.name]);
+      if (!each.beyond_spread || holds_again(each.after - each.before, again[each.name])) continue;
+      each.beyond_spread = false;
+      each.only_here = true;
     }
   }
   return changes;
@@ -93,19 +95,25 @@ std::vector<WaitChange> losers_among(std::vector<WaitChange> changes) {
   return changes;
 }
 
+// `doubtful` gets those whose loss is greater than any that holds on the resized machines.
 void name_losers(const std::vector<WaitChange>& losers, std::string_view kind,
-                 std::vector<std::string>& named) {
+                 std::vector<std::string>& named, std::vector<std::string>& doubtful) {
   constexpr std::size_t kMostNamed = 3;
   std::size_t left = kMostNamed;
+  std::size_t doubtful_left = kMostNamed;
   for (const WaitChange& each : losers) {
-    if (!each.beyond_spread || each.after - each.before < 1) continue;
-    named.push_back(
-        fmt::format("{} {} ({}), from {} to {}{}", kind, printable(each.name),
-                    count_of(each.jobs, "job"), format_span(each.before), format_span(each.after),
-                    each.before > kTrivialWait
-                        ? fmt::format(" ({:+.0f}%)", 100 * (each.after / each.before - 1))
-                        : ""));
-    if (--left == 0) break;
+    const bool worth_naming =
+        each.beyond_spread || (each.only_here && left == kMostNamed && doubtful_left > 0);
+    if (!worth_naming || each.after - each.before < 1) continue;
+    (each.only_here ? doubtful : named)
+        .push_back(fmt::format(
+            "{} {} ({}), from {} to {}{}", kind, printable(each.name), count_of(each.jobs, "job"),
+            format_span(each.before), format_span(each.after),
+            each.before > kTrivialWait
+                ? fmt::format(" ({:+.0f}%)", 100 * (each.after / each.before - 1))
+                : ""));
+    --(each.only_here ? doubtful_left : left);
+    if (left == 0) break;
   }
 }
 
@@ -222,10 +230,20 @@ std::string describe_difference(const ReplayOutcome& base, const ReplayOutcome& 
 
 std::string describe_losers(const ReplayOutcome& base, const ReplayOutcome& other) {
   std::vector<std::string> named;
-  name_losers(which_sizes_lose(base, other), "jobs with a CPU count of", named);
+  std::vector<std::string> doubtful;
+  name_losers(which_sizes_lose(base, other), "jobs with a CPU count of", named, doubtful);
   name_losers(who_loses(base, other), base.workload->has_accounts ? "the account" : "the user",
-              named);
-  return named.empty() ? "" : "The mean wait rises most for " + join(named, "; ") + ".";
+              named, doubtful);
+  std::vector<std::string> said;
+  if (!named.empty()) {
+    said.push_back(fmt::format("The mean wait rises {}for {}.", doubtful.empty() ? "most " : "",
+                               join(named, "; ")));
+  }
+  if (!doubtful.empty()) {
+    said.push_back(fmt::format("On this machine, but not on {}, the mean wait rises most for {}.",
+                               kResized, join(doubtful, "; ")));
+  }
+  return join(said, " ");
 }
 
 std::vector<WaitChange> changes_by_account(const ReplayOutcome& base, const ReplayOutcome& other) {

@@ -55,6 +55,7 @@ struct WaitChange {
   double before = 0;
   double after = 0;
   bool beyond_spread = false;  ///< and on the resized machines too
+  bool only_here = false;      ///< beyond the spread, but not on the resized machines
 };
 
 std::vector<WaitChange> changes_by_account(const ReplayOutcome& base, const ReplayOutcome& other);

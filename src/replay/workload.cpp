@@ -79,6 +79,7 @@ class Fitter {
         tree_.build(site_.policy->parameters().shares, site_.tables.users.get()));
     result_.context = {site_.policy, cluster_, tree, site_.tables};
     result_.has_accounts = tree_.has_accounts();
+    result_.shares_assumed = tree_.assumes_shares(site_.tables.users.get());
     write_notes();
     site_.models_slurm ? fit_to_slurm(site_) : sort_into_kinds();
     return std::move(result_);

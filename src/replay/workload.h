@@ -110,9 +110,10 @@ struct Workload {
 
   Context context;
   Machine machine;
-  bool has_accounts = true;    ///< if not, users stand directly under the root
-  bool tells_eligible = true;  ///< as in Trace
-  std::vector<Entry> jobs;     ///< in the order that breaks ties: submit time, then id
+  bool has_accounts = true;     ///< if not, users stand directly under the root
+  bool shares_assumed = false;  ///< none were given, so they are equal
+  bool tells_eligible = true;   ///< as in Trace
+  std::vector<Entry> jobs;      ///< in the order that breaks ties: submit time, then id
   std::vector<Shape> shapes;
   std::vector<Placement> placements;
   std::vector<Payer> payers;

@@ -8,6 +8,7 @@ namespace priority::site {
 ShareTreeBuilder::ShareTreeBuilder(const Trace& trace, const Accounting& accounting)
     : trace_(trace),
       has_accounts_(trace.accounts.size() > 1 || !accounting.associations.empty()),
+      lacks_shares_(accounting.associations.empty() || accounting.lacks_shares),
       associations_(accounting.associations),
       default_accounts_(accounting.default_accounts) {
   if (associations_.empty()) add(kNoParent, "root", "");

@@ -21,6 +21,11 @@ class ShareTreeBuilder {
   /// With neither accounts nor a dump, this is the plugin's tree for a site with no database.
   [[nodiscard]] Tree build(ShareSource source, const Table* user_data) const;
   [[nodiscard]] bool has_accounts() const { return has_accounts_; }
+  /// Whether nothing gave any shares, so that all are equal.
+  [[nodiscard]] bool assumes_shares(const Table* user_data) const {
+    return has_accounts_ || user_data == nullptr ? lacks_shares_
+                                                 : !user_data->find_column("shares");
+  }
 
   /// How many associations were not given, and the first of them.
   [[nodiscard]] std::size_t made_up() const { return associations_.size() - given_; }
@@ -35,6 +40,7 @@ class ShareTreeBuilder {
 
   const Trace& trace_;
   bool has_accounts_;
+  bool lacks_shares_;
   std::vector<Association> associations_;
   std::map<std::string, std::string> default_accounts_;
   std::size_t given_ = 0;

@@ -68,7 +68,7 @@ def folder(tmp_path):
     folder.write("trace", "JobID|User|Account|Submit|Start|ElapsedRaw|NCPUS\n" + "".join(
         f"{i + 1}|ann|{name}|{BEGIN + i}|{BEGIN + i + (11460 if i == 7 else 60)}|60|{1 + i % 16}\n"
         for i, name in enumerate(ACCOUNTS)) + "broken|row\n")
-    folder.write("shares", "Account|User|ParentName\nidle||root\n" + "".join(
+    folder.write("shares", "Account|User|ParentName|Share\nidle||root|1\n" + "".join(
         f"school{i % 5}||root\n{name}||school{i % 5}\n{name}|ann|\n"
         for i, name in enumerate(ACCOUNTS)))
     for name, text in POLICIES.items():

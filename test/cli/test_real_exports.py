@@ -118,6 +118,37 @@ def test_other_runaway_jobs_are_pointed_out(folder, old, new, said):
     assert said in notes(folder.json("report", edit(folder, "8-runaway.txt", old, new)))
 
 
+@pytest.mark.parametrize("limit", ["Partition_Limit", "UNLIMITED", ""])
+def test_a_runaway_job_with_no_limit_of_its_own_is_named(folder, limit):
+    edit(folder, "8-runaway.txt", "|04:00:00|RUNNING", f"|{limit}|RUNNING")
+    said = notes(folder.json("report", "8-runaway.txt"))
+    assert "show runawayjobs` (first: line 2: job 81)" in said
+
+
+@pytest.mark.parametrize("row, said", [
+    (f"{DAY}08:00:00|{DAY}08:00:00|Unknown|", "export Elapsed too"),
+    (f"{DAY}08:50:00|{DAY}08:05:00|{DAY}08:25:00|00:20:00", "set TZ"),
+    (f"{DAY}07:50:00|{DAY}08:10:00|{DAY}11:10:00|02:00:00", "set TZ"),
+    (f"{DAY}08:00:00|{DAY}08:00:00|2026-05-05T08:00:00|02:00:00", "taken to have run first")])
+def test_times_that_a_row_leaves_open_are_pointed_out(folder, row, said):
+    plain = ("JobID|User|NCPUS|Submit|Start|End|Elapsed\n"
+             f"1|ann|1|{DAY}12:00:00|{DAY}12:00:00|{DAY}13:00:00|01:00:00\n")
+    for text in (plain, f"{plain}2|bob|1|{row}\n"):
+        result = folder.json("report", folder.write("t", text), f"--from={DAY}11:00:00")
+        assert (said in notes(result)) == (text != plain)
+
+
+@pytest.mark.parametrize("last_column, hours", [("Partition", 3), ("SubmitLine", 1)])
+def test_another_delimiter_is_taken_only_where_no_user_could_have_typed_it(folder, last_column,
+                                                                           hours):
+    header = f"JobID|User|Submit|Elapsed|NCPUS|{last_column}\n"
+    folder.write("t", f"{header}1|ann|{DAY}08:00:00|01:00:00|1|x\n" +
+                 f"{header}2|bob|{DAY}08:00:00|01:00:00|2|x\n".replace("|", "~#"))
+    result = folder.json("report", "t")
+    assert result["total"]["hours"] == hours
+    assert ("another delimiter" in notes(result)) == (hours == 1)
+
+
 def test_the_hour_that_comes_twice(folder):
     folder.environment["TZ"] = "CET-1CEST,M3.5.0,M10.5.0/3"
     assert folder.json("report", "9-clock-back.txt")["total"]["mean_wait"] == 20 * 60
@@ -142,6 +173,33 @@ def test_a_report_on_swf_counts_the_allocated_processors(folder):
     folder.write("swf", "1 0 0 3600 4 -1 -1 8 3600 -1 1 1 1 -1 -1 -1 -1 -1\n"
                  "2 0 0 3600 -1 -1 -1 2 3600 -1 1 1 1 -1 -1 -1 -1 -1\n")
     assert folder.json("report", "swf")["total"]["hours"] == 6
+
+
+@pytest.mark.parametrize("before, after", [(False, False), (True, False), (False, True)])
+def test_a_job_in_parts_counts_once_in_swf(folder, before, after):
+    whole = "1 0 600 7200 8 -1 -1 8 7200 -1 1 1 1 -1 1 -1 -1 -1\n"
+    folder.write("swf", whole * before + "1 0 600 3600 8 -1 -1 8 7200 -1 2 1 1 -1 1 -1 -1 -1\n"
+                 "1 -1 1200 3600 8 -1 -1 8 7200 -1 3 1 1 -1 1 -1 -1 -1\n" + whole * after +
+                 "2 0 0 3600 8 -1 -1 8 7200 -1 1 2 2 -1 1 -1 -1 -1\n")
+    total = folder.json("report", "swf")["total"]
+    assert (total["jobs"], total["hours"], total["mean_wait"]) == (2, 24, 300)
+
+
+def test_a_listing_with_no_shares_is_not_taken_for_equal_ones(folder):
+    folder.write("norm", "Account|User|NormShares\nroot||1\n optics||0.9\n poetry||0.1\n")
+    result = folder.json("report", "2-jobs.txt", "--shares=norm")
+    assert result["shares_assumed"] and "RawShares" in notes(result)
+    for shares, assumed in (("norm", True), ("12-root-line.cfg", False)):
+        output = folder.run("simulate", "2-jobs.txt", "--cpus=4", f"--shares={shares}")[0]
+        assert ("equal shares are assumed" in output) == assumed
+
+
+def test_cluster_chooses_among_the_shares_though_the_trace_names_none(folder):
+    folder.write("two", "Cluster|Account|ParentName|Share\nheron|optics|root|9\n"
+                 "heron|poetry|root|1\negret|optics|root|1\n")
+    result = folder.json("report", "queue.txt", "--shares=two", "--cluster=heron")
+    assert by_name(result, "shares")["optics"] == pytest.approx(0.9)
+    assert "all its jobs are taken" in notes(result)
 
 
 def test_shares_that_have_lost_their_tree_are_refused(folder):

@@ -44,7 +44,9 @@ def test_a_difference_must_hold_on_a_resized_machine(folder, machine, jobs, name
                  "SelectType=select/cons_tres\nSelectTypeParameters=CR_CPU\nPriorityWeightAge=1\n")
     output = compare(folder, jobs, machine)
     assert "no difference that holds on a machine 2% larger or smaller in mean wait" in output
-    assert ("rises most" in output) == names_a_loser
+    assert ("The mean wait rises" in output) == names_a_loser
+    if not names_a_loser:
+        assert "but not on a machine 2% larger or smaller, the mean wait rises most for" in output
 
 
 @pytest.mark.parametrize("slim, holds", [(2, False), (10, True)])

@@ -19,6 +19,7 @@ namespace priority::inline analysis {
 namespace {
 
 constexpr double kDeliveredHour = 3600;  // seconds
+constexpr Time kShortestPause = 60;      // a shorter one may be rounding
 
 RealWaits summarize_real_waits(std::vector<double>& waits) {
   if (waits.empty()) return {};
@@ -103,6 +104,10 @@ class DeliveryMeter {
     const auto earlier = interrupted_.extract(job.id);
     const bool counted = earlier && earlier.mapped();
     if (job.ending != TraceJob::Ending::kOther) interrupted_.emplace(job.id, counted || inside);
+    const auto spans = [&](Time edge) {
+      return start < edge && edge < start + job.run + job.paused;
+    };
+    if (job.paused > kShortestPause && (spans(period.from) || spans(period.until))) ++split_;
     if (!inside) return;
 
     const double rate = prices_.rate(job);
@@ -212,7 +217,9 @@ class DeliveryMeter {
   void write_notes() {
     auto& notes = result_.notes;
     if (result_.shares_assumed) {
-      notes.emplace_back("no shares were given, so equal shares are assumed; see --shares");
+      notes.emplace_back(
+          "no shares were given, so equal shares are assumed; see --shares, whose listing needs "
+          "the column Share or RawShares");
     }
     for (const auto& more : {result_.period.notes, recipients_.notes, past_.notes}) {
       notes.insert(notes.end(), more.begin(), more.end());
@@ -230,6 +237,12 @@ class DeliveryMeter {
       notes.push_back(fmt::format(
           "jobs with no recorded start, taken to start at once and left out of the waits: {}",
           unstarted_));
+    }
+    if (split_ > 0) {
+      notes.push_back(
+          fmt::format("suspended jobs that reach outside the period, taken to have run first and "
+                      "paused last: {}",
+                      split_));
     }
     note_skipped();
     notes.insert(notes.end(), past_.trace.notes.begin(), past_.trace.notes.end());
@@ -257,6 +270,7 @@ class DeliveryMeter {
   std::size_t unpriced_ = 0;
   std::size_t unbilled_ = 0;
   std::size_t unstarted_ = 0;
+  std::size_t split_ = 0;
 };
 
 }  // namespace

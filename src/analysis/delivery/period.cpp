@@ -55,7 +55,7 @@ Result<ReportPeriod> choose_period(const SitePast& past, std::optional<Time> fro
   for (const auto* list : {&past.trace.jobs, &past.trace.running}) {
     for (const TraceJob& job : *list) {
       first = std::min(first, start_of_run(job));
-      last = std::max(last, start_of_run(job) + std::max(job.run, 1U));
+      last = std::max(last, start_of_run(job) + std::max(job.run + job.paused, 1U));
     }
   }
   // A collection has jobs that reach outside the time for which it has them all.

@@ -43,9 +43,7 @@ class Entitlements {
         for_each_run(past.trace, [&](const TraceJob& job) { return builder.association_of(job); });
     tree_ = builder.build(past.share_source, past.user_data.get());
     for (std::uint32_t& each : result_.of_job) each = tree_.find(each);
-    const bool has_table =
-        !builder.has_accounts() && past.user_data && past.user_data->find_column("shares");
-    result_.shares_assumed = given_ == 0 && !has_table;
+    result_.shares_assumed = builder.assumes_shares(past.user_data.get());
     if (given_ > 0 && builder.made_up() > 0) disown_strangers(builder);
   }
 

@@ -62,7 +62,7 @@ std::string Bookkeeper::describe_gaps() const {
   if (all.to == 0) return "";
   const Time lead = usage_.books.lead();
   return fmt::format(
-      "the jobs that ran between {} and {}, while this plugin kept no books, have no receipts",
+      "jobs that ran between {} and {}, while this plugin kept no books, may have no receipts",
       format_time(all.from - lead), format_time(all.to - lead));
 }
 
@@ -86,10 +86,10 @@ std::vector<std::string> Bookkeeper::problems() const {
   const std::string gaps = describe_gaps();
   if (!gaps.empty() && !header_.with_database) {
     found.push_back(gaps +
-                    " and are not charged; run 'spolicy usage rebuild' on the job "
+                    " and no charge; run 'spolicy usage rebuild' on the job "
                     "completion log, or with no such log without one");
   } else if (!gaps.empty() && has_named) {
-    found.push_back(gaps + " and are in no named ledger; run 'spolicy usage rebuild'");
+    found.push_back(gaps + " and be in no named ledger; run 'spolicy usage rebuild'");
   }
   return found;
 }

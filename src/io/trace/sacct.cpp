@@ -70,12 +70,22 @@ void SacctReader::set_layout(SacctLayout layout) {
 }
 
 // Exports get joined, and not all with the same columns.
-bool SacctReader::take_header(std::string_view line) {
+bool SacctReader::take_header(std::string_view line, std::size_t number) {
   if (std::any_of(values_.begin(), values_.end(), starts_with_digit)) return false;
   if (layout_.names_the_columns(values_)) return true;
   if (lower(line).find("submit") == std::string::npos) return false;
   auto layout = SacctLayout::from_header(line, layout_.delimiter());
+  if (!layout) layout = SacctLayout::from_header(line, {});
   if (!layout || !layout->check()) return false;
+  // Otherwise a user could type a header and rows of their own into a command line.
+  if (layout->delimiter() != layout_.delimiter() &&
+      std::ranges::any_of(layout_.columns(), is_free_text)) {
+    builder_.remark(
+        "a header with another delimiter, so the rows under it are not read; export all parts with "
+        "one delimiter",
+        number);
+    return false;
+  }
   drop_unfinished();
   release_undated();
   settle_doubtful();
@@ -126,7 +136,7 @@ void SacctReader::read_unquoted(std::string_view line, std::size_t number) {
         fmt::format("its values are over the limit of {} more than its columns", kMostSurplus));
   }
   if (all_empty(values_) && (unfinished_.text.empty() || values_.size() == 1)) return;
-  if (take_header(line)) return;
+  if (take_header(line, number)) return;
   if (values_.size() >= layout_.columns().size()) {
     drop_unfinished();
     take_record(line, number, 1);

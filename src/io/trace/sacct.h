@@ -34,7 +34,7 @@ class SacctReader {
 
  private:
   void set_layout(SacctLayout layout);
-  bool take_header(std::string_view line);
+  bool take_header(std::string_view line, std::size_t number);
   bool is_whole_record(std::string_view line);
   void release_quoted();
   void read_unquoted(std::string_view line, std::size_t number);

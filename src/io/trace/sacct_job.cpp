@@ -106,6 +106,8 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
   if (has_ends) span.run = span.end - span.start - suspended;
   // A spreadsheet shortens 02:30:00 to 2:30, which Slurm would read as minutes and seconds.
   const bool lacks_seconds = has_ends && has_two_parts(text) && span.run / 60 == elapsed;
+  constexpr Time kClockChange = 3600;
+  span.other_zone = has_ends && elapsed && std::abs(span.run - *elapsed) == kClockChange;
   if (elapsed && !lacks_seconds) span.run = *elapsed;
   if (!elapsed && !is_unset(text)) {
     span.run_from_ends = has_ends;
@@ -124,6 +126,7 @@ SacctJobs::Span SacctJobs::read_times(SacctRow& row, TraceJob& job) const {
 
   // After a resize, Submit is the time of the resize, but Start and Elapsed are the whole job's.
   const Time before = job.submit - span.start;
+  span.other_zone |= span.start > 0 && span.run > 0 && before > span.run && before < kClockChange;
   if (span.run > 0 && span.start > 0 && before > 0 && before <= span.run &&
       !near_clock_change(job.submit)) {
     span.run -= before;
@@ -231,6 +234,17 @@ Result<void> SacctJobs::add(const FieldValues& values, std::size_t line) {
         "SLURM_TIME_FORMAT=%s",
         line);
   }
+  if (span.other_zone) {
+    builder_.remark(
+        "its times do not add up, as when the clocks changed in another time zone; set TZ to "
+        "sacct's, or export with SLURM_TIME_FORMAT=%s",
+        line);
+  }
+  if (running && span.run < 0) {
+    builder_.remark(
+        "still running, and taken to run until the trace's last job ends; export Elapsed too",
+        line);
+  }
   if (resources.only_request) {
     builder_.remark(
         "the request is counted, though a job may have held more; export AllocTRES or NCPUS too",
@@ -267,16 +281,17 @@ void SacctJobs::tell_interactive_by_steps() {
 // Nothing stands in for these, so the jobs of one export would look unlike the others'.
 void SacctJobs::note_uneven_columns() {
   std::vector<std::string> uneven;
-  for (const Field field : {Field::kAccount, Field::kPartition, Field::kQos, Field::kEligible,
-                            Field::kAllocTres, Field::kReservation, Field::kWckey}) {
+  for (const Field field :
+       {Field::kJobId, Field::kAccount, Field::kPartition, Field::kQos, Field::kEligible,
+        Field::kAllocTres, Field::kReservation, Field::kWckey}) {
     if (has(field) && !fields_of_all_jobs_[static_cast<std::size_t>(field)]) {
       uneven.emplace_back(field_name(field));
     }
   }
   if (uneven.empty()) return;
   builder_.trace.notes.push_back(
-      fmt::format("only some of the joined exports have {}, so figures that depend on that are "
-                  "incomplete; export them all with the same columns",
+      fmt::format("only some of the joined exports have {}, so figures that depend on that may "
+                  "be wrong; export them all with the same columns",
                   join(uneven)));
 }
 

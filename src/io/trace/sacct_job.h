@@ -39,6 +39,7 @@ class SacctJobs {
     Time elapsed = 0;            // with the time before a resize
     bool in_doubt = false;       // as in SacctRow::Times
     bool run_from_ends = false;  // since its Elapsed could not be read
+    bool other_zone = false;     // its times are out as if the clocks had changed
   };
 
   [[nodiscard]] bool has(Field field) const { return fields_[static_cast<std::size_t>(field)]; }

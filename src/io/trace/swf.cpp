@@ -83,10 +83,23 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   if (!parsed) return builder_.skip("unreadable", number, "it is not 18 numbers");
   const SwfRecord& record = *parsed;
 
-  // These repeat a preempted job's summary line, a piece at a time.
-  if (record[kSwfStatus] >= 2 && record[kSwfStatus] <= 4) {
+  // A preempted job has a line for each part of its run. It may have one for the whole too, and
+  // then whichever comes first counts.
+  constexpr int kPartToBeContinued = 2;
+  const bool is_part = record[kSwfStatus] >= kPartToBeContinued && record[kSwfStatus] <= 4;
+  const std::int64_t id = record[kSwfNumber];
+  const auto earlier = paused_at_.extract(id);
+  if (is_part ? !earlier && id <= last_whole_ : id == last_in_parts_ && id >= 0) {
     return builder_.add_step(number);
   }
+  (is_part ? last_in_parts_ : last_whole_) = id;
+  // A later part's wait is from the end of the one before.
+  const Time submit = earlier ? earlier.mapped() : origin_ + record[kSwfSubmit];
+  if (record[kSwfStatus] == kPartToBeContinued) {
+    paused_at_[id] = std::min(submit, TraceBuilder::kLatestTime) +
+                     std::max<Time>(record[kSwfWait], 0) + std::max<Time>(record[kSwfRun], 0);
+  }
+
   // A replay schedules the request, as the published ones do. A report counts what was held.
   const bool takes_held =
       record[kSwfAskedCpus] <= 0 || (builder_.as_recorded && record[kSwfUsedCpus] > 0);
@@ -98,7 +111,7 @@ void SwfReader::read(std::string_view line, std::size_t number) {
     return builder_.skip("never started", number);
   }
   if (record[kSwfRun] > TraceJob::kLongestRun) return builder_.skip("ran for over a year", number);
-  if (record[kSwfSubmit] < 0 || origin_ + record[kSwfSubmit] > TraceBuilder::kLatestTime) {
+  if (submit < origin_ || submit > TraceBuilder::kLatestTime) {
     return builder_.skip("no submit time", number);
   }
   const double memory =
@@ -112,7 +125,8 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   job.line = static_cast<std::uint32_t>(number);
   job.id = std::to_string(record[kSwfNumber]);
   job.number = static_cast<std::uint64_t>(record[kSwfNumber]);
-  job.submit = job.eligible = origin_ + record[kSwfSubmit];
+  job.submit = job.eligible = submit;
+  if (record[kSwfStatus] == kPartToBeContinued) job.ending = TraceJob::Ending::kPreempted;
   if (record[kSwfWait] >= 0) job.start = job.submit + record[kSwfWait];
   job.run = static_cast<std::uint32_t>(record[kSwfRun]);
   job.limit = static_cast<std::uint32_t>(
@@ -121,6 +135,9 @@ void SwfReader::read(std::string_view line, std::size_t number) {
   job.account = builder_.accounts.add(swf_name("group", record[kSwfGroup]));
   job.requested = job.allocated = builder_.add_resources(
       {static_cast<std::uint64_t>(cpus), static_cast<std::uint64_t>(memory)});
+  if (builder_.as_recorded && !takes_held) {
+    builder_.remark("the request is counted, since no allocation is recorded", number);
+  }
   builder_.add(std::move(job));
 }
 

@@ -182,6 +182,14 @@ void TraceBuilder::remark_on_overruns() {
   remark_on(trace.running, 3600,
             "still running long after its time limit, and counted so; Slurm may have lost its end, "
             "so see `sacctmgr show runawayjobs`");
+  for (const TraceJob& job : trace.running) {
+    const bool has_limit = job.limit != TraceJob::kNotRecorded && job.limit != TraceJob::kUnlimited;
+    if (has_limit || job.run <= 30 * kDay) continue;
+    remark(
+        "still running after a month, and counted so; Slurm may have lost its end, so see "
+        "`sacctmgr show runawayjobs`",
+        job.line, "job " + printable(job.id));
+  }
   remark_on(trace.jobs, kDay,
             "ended over a day after its time limit, and counted so; Slurm may have recorded its "
             "end late");

@@ -184,7 +184,10 @@ class TraceFile {
   Result<void> read_sacct(const SacctLayout& layout) {
     if (auto checked = layout.check(); !checked) return checked;
     if (!options_.cluster.empty() && !layout.has(Field::kCluster)) {
-      return failure("it lacks the column Cluster, which --cluster needs");
+      if (!options_.may_lack_cluster)
+        return failure("it lacks the column Cluster, which --cluster needs");
+      builder_.trace.notes.emplace_back(
+          "the trace has no Cluster column, so all its jobs are taken");
     }
     const bool own = options_.cluster.empty() && layout.has(Field::kCluster);
     SacctReader sacct(layout, own ? options_.own_cluster : options_.cluster, builder_);
@@ -203,7 +206,9 @@ class TraceFile {
   }
 
   Result<void> read_swf(SwfReader& swf, std::string_view first) {
-    if (!options_.cluster.empty()) return failure("it names no cluster, so --cluster cannot apply");
+    if (!options_.cluster.empty() && !options_.may_lack_cluster) {
+      return failure("it names no cluster, so --cluster cannot apply");
+    }
     for (const NumberedLine& line : preamble_) {
       if (starts_with_digit(trim(line.text))) swf.read(line.text, line.number);
     }

@@ -27,7 +27,8 @@ struct TraceOptions {
   /// To add up what happened, not to replay it: keep the billing that Slurm recorded, and take a
   /// file whose jobs are all still running.
   bool as_recorded = false;
-  std::string own_cluster{};  ///< if the file names clusters at all, take only this one's jobs
+  std::string own_cluster{};      ///< if the file names clusters at all, take only this one's jobs
+  bool may_lack_cluster = false;  ///< `cluster` has another use, so a file that names none is taken
 };
 
 /// Reads `sacct -P` output, the log of jobcomp/filetxt, or Standard Workload Format. Records that

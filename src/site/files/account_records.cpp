@@ -129,6 +129,8 @@ Result<void> AccountRecords::check(const RecordValues& values) {
 Site AccountRecords::build() const {
   Site result;
   const AssociationBuilder builder(*this, result);
+  result.accounting.lacks_shares = std::ranges::none_of(
+      associations, [](const OfAssociation& each) { return each.values.contains("fairshare"); });
   std::vector<OfQos> merged;
   std::map<std::string, std::size_t> positions;
   for (const OfQos& record : qos) {

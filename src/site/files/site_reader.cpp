@@ -10,6 +10,7 @@ namespace priority::site {
 Result<SiteReader> SiteReader::open(const SiteFiles& files) {
   SiteReader reader;
   reader.files_ = files;
+  reader.files_.reading.may_lack_cluster = !files.shares.empty();
   reader.folder_.trace = files.trace;
   if (!SiteFolder::is_folder(files.trace)) return reader;
   return SiteFolder::open(files.trace).map([&](SiteFolder folder) {

@@ -12,7 +12,8 @@ const COLOURS = ['#7b8794', '#0072b2', '#e69f00', '#009e73', '#cc79a7', '#d55e00
 // Spells out controls and direction overrides, which could reorder the text around a name.
 const shown = (text) => text.replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu,
     (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
-const brief = (text) => text.length > 24 ? `${shown(text.slice(0, 23))}…` : shown(text);
+// Long names often differ only at their ends.
+const brief = (text) => shown(text.length > 24 ? `${text.slice(0, 11)}…${text.slice(-12)}` : text);
 const count = (number) => number.toLocaleString('en');
 const percent = (part) => `${(100 * part).toFixed(1)}%`;
 const sizeName = (size) => size.max_cpus === 1 ? '1' : `${size.min_cpus}–${size.max_cpus}`;
@@ -88,6 +89,7 @@ function listTable(id, columns, items, pinned = []) {
         return descending ? -order : order;
       });
     }
+    byId(id).createCaption().textContent = wanted() && `Only names that have “${shown(wanted())}”`;
     const asGiven = sortedBy === null && !wanted();
     fillBody(id, [...pinned, ...found(listed)].map(
         (item) => columns.map(([, value, cell]) => cell(value(item), item, asGiven))));

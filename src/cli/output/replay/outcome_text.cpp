@@ -149,12 +149,15 @@ void print_trust(const replay::ReplayInputs& inputs, const std::optional<replay:
 }
 
 std::string describe_runs(const replay::ReplayOutcome& outcome) {
-  if (!outcome.workload->slurm) return "One replay with EASY backfill over pooled resources.";
-  if (outcome.runs == 1) return "One replay with the model of Slurm's schedulers.";
+  const std::string shares =
+      outcome.workload->shares_assumed ? " No shares were given, so equal shares are assumed." : "";
+  if (!outcome.workload->slurm)
+    return "One replay with EASY backfill over pooled resources." + shares;
+  if (outcome.runs == 1) return "One replay with the model of Slurm's schedulers." + shares;
   return fmt::format(
       "Means of {} replays with the model of Slurm's schedulers; a spread is their standard "
-      "deviation.",
-      outcome.runs);
+      "deviation.{}",
+      outcome.runs, shares);
 }
 
 void print_overview(std::span<const replay::ReplayOutcome> outcomes, bool recorded,

@@ -63,8 +63,7 @@ Result<void> write_report(const std::string& path, const replay::ReplayInputs& s
   JsonWriter json;
   json.object().field("trace", study.trace_name).field("warnings", study.warnings);
   write_trust(study, match, json);
-  const replay::ReplaySetup& site = study.policies[0].site;
-  json.field("shares_assumed", site.accounting.associations.empty() && !site.tables.users);
+  json.field("shares_assumed", study.policies[0].workload.shares_assumed);
   json.field("method", describe_runs(outcomes[0]));
   json.field("noise_factor", replay::noise_between(1, 0, outcomes[0].runs));
   if (match) {

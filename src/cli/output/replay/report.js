@@ -33,10 +33,11 @@ function compared(figures, before, key, format, higherIsBetter = false) {
     cell.push(element('br', []), element('small', `±\u00a0${format(figures.spread[key])}`));
   }
   const change = Math.round(100 * (figures[key] / before[key] - 1));
-  if (figures === before || !Number.isFinite(change)) return cell;
+  if (figures === before || Number.isNaN(change)) return cell;
   if (change === 0 || !differs(figures, before, key)) return [...cell, element('small', '≈')];
   const verdict = (change > 0) === higherIsBetter ? 'better' : 'worse';
-  return [...cell, element('small', `${change > 0 ? '+' : '−'}${Math.abs(change)}%`, verdict)];
+  const size = Number.isFinite(change) ? `${Math.abs(change)}%` : format(figures[key]);
+  return [...cell, element('small', `${change > 0 ? '+' : '−'}${size}`, verdict)];
 }
 
 const waitOf = (policy, name) => policy.byName.get(name)?.mean_wait;
@@ -61,13 +62,14 @@ function writeFindings() {
   byId('subject').textContent = `${count(base.jobs)} jobs from ${shown(data.trace)}, starting ` +
       `${times[0].slice(0, 10)} and spanning ${span(base.end - base.begin)}, on ` +
       `${count(base.cpus)} CPUs.`;
+  const clearly = data.noise_factor > 0 ? 'clearly ' : '';
   for (const policy of others) {
     const moved = (sign) => base.accounts.filter(({[noun]: name, mean_wait: wait}) =>
       reallyChanges(policy, name) && sign * changeOf(policy, name) > Math.max(1, 0.05 * wait)).length;
     byId('findings').append(element('p', [
       element('strong', policy.name), policy.comparison.slice(policy.name.length),
-      ` Of ${base.accounts.length} ${noun}s, the mean wait clearly falls for ${moved(-1)} and `,
-      `clearly rises for ${moved(1)}.`]));
+      ` Of ${base.accounts.length} ${noun}s, the mean wait ${clearly}falls for ${moved(-1)} and `,
+      `${clearly}rises for ${moved(1)}.`]));
     if (policy.who_loses) byId('findings').append(element('p', policy.who_loses, 'worse'));
   }
   const [slowest] = [...base.accounts].sort((a, b) => b.mean_wait - a.mean_wait);
@@ -91,8 +93,9 @@ function writeOverview() {
     rows.push([label(RECORDED), ...figures.map(([, key, format]) => format(base.recorded[key]))]);
   }
   fillTable('overview', ['Policy', ...figures.map(([heading]) => heading)], rows);
-  byId('method').textContent = data.method + (data.noise_factor > 0 ?
-    ' Spreads follow ± here, and are whiskers in the charts. ≈ means no clear change.' : '');
+  byId('method').textContent = data.method +
+      (data.noise_factor > 0 ? ' Spreads follow ± here, and are whiskers in the charts.' : '') +
+      (others.length > 0 ? ' ≈ means no clear change.' : '');
 }
 
 // Draws each dataset's `spreads` as whiskers on its bars.
@@ -231,7 +234,8 @@ const drawOverTime = (canvas, datasets, top, style) => new Chart(canvas, {
 });
 
 function drawAll() {
-  byId('all-title').textContent = `All usage, in billing-hours for each ${span(base.history.step)}`;
+  byId('all-title').textContent = 'All usage until the last job arrives, in billing-hours for each ' +
+      span(base.history.step);
   drawOverTime(byId('all'), policies.map(
       (policy) => line(briefName(policy), policy.colour, policy.history.hours)), 0, 'decimal');
 }
@@ -259,7 +263,8 @@ function drawHistory() {
         valuesOf(policy, name)));
     if (measure === 'usage') {
       const shares = stepLabels.map(() => base.byName.get(name).shares);
-      datasets.push({...line(sharesName, '#1c2530', shares), borderDash: [4, 4], borderWidth: 1});
+      datasets.push({...line(sharesName, '#1c2530', shares), backgroundColor: '#fff',
+        borderDash: [4, 4], borderWidth: 1});
     }
     return drawOverTime(canvas, datasets, top, measure === 'usage' ? 'percent' : 'decimal');
   });
