@@ -198,7 +198,8 @@ these options, which are sbatch's:
 *--mem-per-gpu*; *-a*, *--array*; *-C*, *--constraint*; *-w*, *--nodelist*;
 *-x*, *--exclude*; *--reservation*; *--nice*; *--wckey*
 
-It warns of any other option in the script that may change the job's size or
+It passes over the script's arguments, and *-J*, *-o*, *-e*, *--wrap* and the
+like. It warns of any other option in the script that may change the job's size or
 start, and notes a submit filter, whose changes it cannot know. Ask for each
 component of a heterogeneous job by itself.
 

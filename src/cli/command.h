@@ -23,7 +23,7 @@ struct Option {
   std::string name;  ///< `--after`, `-u,--user`, or `JOB` for a positional argument
   /// What --help calls its value; empty for a flag. `a|b|c` also allows only those, in any case.
   std::string value;
-  std::string help;
+  std::string help;  ///< with none, --help leaves it out
   /// Left as it is unless the option is given. A list takes a value each time.
   std::variant<bool*, std::string*, std::vector<std::string>*, double*, std::int64_t*> target;
   bool required = false;

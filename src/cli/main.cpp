@@ -61,6 +61,11 @@ void declare(const Option& option, CLI::App& app) {
     } else {
       CLI::Option* added = app.add_option(option.name, *target, option.help);
       added->type_name(option.value)->required(option.required);
+      // An unset shell variable must not widen a command to everyone, or to all time.
+      if (option.value == "NAME" || option.value == "DATE") {
+        added->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+      }
+      if (option.help.empty()) added->group("");
       if (option.name.starts_with('-')) added->allow_extra_args(false);
       if (const auto words = split(option.value, '|'); words.size() > 1) {
         const std::vector<std::string> choices(words.begin(), words.end());

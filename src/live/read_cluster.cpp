@@ -71,6 +71,7 @@ void copy_settings(const slurm_conf_t& from, LiveView& view) {
     view.preemption = site::preemption_in(text(from.preempt_type));
   view.preempt_mode = preempt_mode_text(from.preempt_mode);
   view.enforces_associations = (from.accounting_storage_enforce & kEnforceAssociations) != 0;
+  view.max_array_size = from.max_array_sz;
   view.enforces_qos = (from.accounting_storage_enforce & kEnforceQos) != 0;
   view.enforces_limits = (from.accounting_storage_enforce & kEnforceLimits) != 0;
   view.safe_limits = (from.accounting_storage_enforce & kEnforceSafe) != 0;
@@ -147,6 +148,7 @@ PartitionTerms terms_of(const partition_info_t& record, const slurm_conf_t& conf
   const auto list = [](const char* names) {
     return equals_ignoring_case(text(names), "all") ? "" : lower(text(names));
   };
+  if (!list(record.allow_groups).empty()) terms.allow_groups = text(record.allow_groups);
   terms.allow_accounts = list(record.allow_accounts);
   terms.deny_accounts = list(record.deny_accounts);
   terms.allow_qos = list(record.allow_qos);

@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "live/libslurm.h"
-#include "priority/parameters.h"
 #include "priority/text.h"
 
 namespace priority::inline live {
@@ -127,8 +126,9 @@ class JobCopier {
     for (const std::uint16_t cpus : {record.pn_min_cpus, record.cpus_per_task}) {
       if (cpus < NO_VAL16) live.cpus_per_node = std::max<std::uint32_t>(live.cpus_per_node, cpus);
     }
-    live.most_nodes = std::max(record.num_cpus / live.cpus_per_node, 1U);
-    if (record.max_nodes > 0) live.most_nodes = std::min(live.most_nodes, record.max_nodes);
+    live.set_most_nodes(record.num_cpus,
+                        record.ntasks_per_node > 0 && record.ntasks_per_node < NO_VAL16,
+                        record.max_nodes);
     live.constraint = text(record.features);
     live.priority = record.priority;
     live.array_id = record.array_job_id;
@@ -266,33 +266,6 @@ Score score_of(const Factors& factors) {
   return score;
 }
 
-// Once Slurm has tried a job on some nodes, it sizes the job by the CPUs that it would get there,
-// such as whole cores. It tells no client that number, but the default JOBSIZE column implies it.
-void infer_size(const LiveView& view, const Score& reported, Job& job) {
-  const Settings& settings = view.conf.settings;
-  const Cluster& cluster = view.cluster;
-  if (cluster.nodes == 0 || job.size_cpus == 0) return;
-  double size = reported.columns[kJobSize] / settings.weights[kJobSize];
-  if (settings.favor_small) size = 1 - size;
-  const double nodes = job.size_nodes / static_cast<double>(cluster.nodes);
-  const double share = settings.flags.small_relative_to_time
-                           ? size * std::max(job.time_limit / 60, 1.0)
-                           : 2 * size - nodes;
-  const double cpus = std::round(share * cluster.cpus);
-  if (std::abs(share * cluster.cpus - cpus) < 1e-3 && cpus > job.size_cpus &&
-      cpus <= cluster.cpus && (!settings.flags.small_relative_to_time || share > nodes + 1e-9)) {
-    job.size_cpus = static_cast<std::uint32_t>(cpus);
-  }
-}
-
-bool has_default_size(const LiveView& view) {
-  const SlurmConf& conf = view.conf;
-  const auto& status = view.plugin.status;
-  const auto parameters = Parameters::read(status ? status->in_force : conf.settings);
-  return conf.settings.weights[kJobSize] > 0 && (conf.priority_type != "priority/custom" ||
-                                                 (parameters && !parameters->formulas[kJobSize]));
-}
-
 }  // namespace
 
 Result<void> read_jobs(LiveView& view, std::optional<std::uint32_t> uid) {
@@ -321,7 +294,6 @@ Result<void> read_priorities(LiveView& view) {
   IdIndex index;
   index.reserve(view.jobs.size());
   for (std::uint32_t at = 0; at < view.jobs.size(); ++at) index.insert(view.jobs[at].job.id, at);
-  const bool default_size = has_default_size(view);
 
   for_each<priority_factors_object_t>(
       info->priority_factors_list, [&](const priority_factors_object_t& sent) {
@@ -338,7 +310,6 @@ Result<void> read_priorities(LiveView& view) {
           }
           row.listed = true;
           row.reported = score_of(*factors_of(sent));
-          if (default_size) infer_size(view, row.reported, job.job);
         }
       });
   return {};

@@ -71,6 +71,7 @@ struct PartitionTerms {
   bool takes_jobs = true;
   bool starts_jobs = true;
   /// Lists with commas. An empty one says nothing.
+  std::string allow_groups{};
   std::string allow_accounts{};
   std::string deny_accounts{};
   std::string allow_qos{};

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "live/view.h"
 
+#include <grp.h>
 #include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -140,6 +142,23 @@ std::optional<std::uint32_t> user_id(const std::string& name) {
   passwd* found = nullptr;
   getpwnam_r(name.c_str(), &entry, buffer.data(), buffer.size(), &found);
   return found != nullptr ? std::optional(found->pw_uid) : std::nullopt;
+}
+
+bool is_in_one_of(std::string_view groups) {
+  return std::ranges::any_of(split(groups, ','), [](std::string_view name) {
+    // A group that this host does not know may have the caller on the controller.
+    const group* found = getgrnam(std::string(name).c_str());
+    return found == nullptr || found->gr_gid == getegid() || group_member(found->gr_gid) != 0;
+  });
+}
+
+std::vector<std::string_view> accounts_above(const LiveView& view, const LiveJob& job) {
+  std::vector<std::string_view> accounts{job.account};
+  for (const auto* at = view.reported(job.job.association); at != nullptr;
+       at = view.reported(at->association.parent)) {
+    accounts.push_back(at->association.account);
+  }
+  return accounts;
 }
 
 #ifndef PRIORITY_WITH_SLURM

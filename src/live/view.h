@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -95,6 +96,12 @@ struct LiveJob {
   std::string planned_nodes;       ///< `n[1-4]`, which backfill keeps for it from `start`
   JobLayout layout;                ///< of a pending job
 
+  /// Needs `cpus_per_node`. Under --ntasks-per-node the last node takes the tasks that are left.
+  void set_most_nodes(std::uint32_t cpus, bool tasks_per_node, std::uint32_t top_nodes) {
+    most_nodes = std::max((cpus + (tasks_per_node ? cpus_per_node - 1 : 0)) / cpus_per_node, 1U);
+    if (top_nodes > 0) most_nodes = std::min(most_nodes, top_nodes);
+  }
+
   [[nodiscard]] bool pending() const { return state < State::kRunning; }
   /// Whether the plugin has marked it as stopped by a grant or a rule.
   [[nodiscard]] bool is_marked() const { return reason_detail.starts_with(kStopPrefix); }
@@ -159,7 +166,8 @@ struct LiveView : site::Site {
   bool whole_cores = true;                    ///< a job gets all the threads of its cores
   bool enforces_associations = false;         ///< a job must have one
   bool enforces_qos = false;                  ///< and a QOS that it lists
-  std::vector<std::string> submit_filters;    ///< such as `job_submit/lua`
+  std::uint32_t max_array_size = 0;
+  std::vector<std::string> submit_filters;  ///< such as `job_submit/lua`
   std::vector<LiveJob> jobs;
   std::vector<LiveRow> rows;
   std::deque<std::vector<std::uint64_t>> tres_counts;  ///< jobs that ask alike share one
@@ -200,6 +208,9 @@ struct LiveView : site::Site {
 
 /// How many tasks a list such as `1,4-20:2%5` has; 0 if it is no such list.
 double count_tasks(std::string_view tasks);
+
+/// The job's account and those above it, as far as they can be seen.
+std::vector<std::string_view> accounts_above(const LiveView& view, const LiveJob& job);
 
 /// A running job as a record, as if it ended now.
 PastJob run_so_far(const LiveView& view, const LiveJob& live);
@@ -244,5 +255,7 @@ std::vector<std::uint64_t> parse_tres_counts(std::string_view text, const TresNa
 std::string user_name(std::uint32_t uid);
 /// Nothing if this host knows no such user.
 std::optional<std::uint32_t> user_id(const std::string& name);
+/// Whether the caller is in one of a list of groups.
+bool is_in_one_of(std::string_view groups);
 
 }  // namespace priority::inline live

@@ -7,7 +7,7 @@ import re
 import lab
 import pytest
 from spolicy_site import scheduler_ranks, spolicy
-from support import HOUR, policy, running
+from support import HOUR, policy, recalculated, running
 
 CORES = "Sockets=1 CoresPerSocket=8 ThreadsPerCore=2 RealMemory=65536"
 NODES = {"n1": f"{CORES} Gres=gpu:4", "n2": f"{CORES} Gres=gpu:4"}
@@ -150,3 +150,77 @@ def test_the_job_meets_the_quoted_blocker(cluster):
     assert "physics" not in json.dumps(quote)
     assert cluster.priority(cluster.submit("cat", "-t4-0")).priority == pytest.approx(
         quote["priority"], abs=1)
+
+
+def start_with_rules(make_cluster):
+    cluster = make_cluster(nodes=NODES)
+    cluster.add_accounts({"physics": ["ann", "bob"], "music": ["cat"]})
+    limits = {"wall": "MaxWall=120 MaxJobsPerUser=1", "node": "MaxTRESPerUser=node=1",
+              "gpu": "MaxTRESPerUser=gres/gpu=1", "cpu": "MaxTRESPerJob=cpu=8"}
+    cluster.sacctmgr(f"add qos {','.join(limits)}")
+    cluster.sacctmgr(f"modify cluster lab set QOS=normal,{','.join(limits)} DefaultQOS=normal")
+    cluster.write("priority.policy", "qos = 0\n")
+    cluster.start(policy(
+        "AccountingStorageEnforce=associations,limits,qos\nMaxArraySize=100",
+        "PriorityWeightJobSize=1000\nPriorityWeightPartition=100000",
+        "PartitionName=main Nodes=ALL Default=YES DefaultTime=10 DefMemPerCPU=1",
+        "PartitionName=short Nodes=ALL MaxTime=60 MaxNodes=1 PriorityJobFactor=4 DefMemPerCPU=1",
+        "PartitionName=theirs Nodes=ALL AllowAccounts=music PriorityJobFactor=4 DefMemPerCPU=1",
+        "PartitionName=staff Nodes=ALL AllowGroups=root", parameters="file=priority.policy"))
+    for name, values in limits.items():
+        cluster.sacctmgr(f"modify qos {name} set {values}")
+    return cluster
+
+
+def test_on_idle_nodes_a_job_starts_just_if_its_quote_says_so(make_cluster):
+    cluster = start_with_rules(make_cluster)
+    for name, user in ("course", "ann"), ("private", "bob"):
+        cluster.run(f"scontrol create reservation Reservation={name} StartTime=now+{len(name)}days "
+                    f"Duration=60 Users={user} Nodes=n1")
+    for options in ["-n20 --ntasks-per-node=16", "-n3 --ntasks-per-node=2", "-p theirs,main -t5",
+                    "-J name -o /dev/null --mail-type=END -q cpu -c8", "-a 99"]:
+        quote = spolicy(cluster, f"quote {options}", "ann")
+        assert (quote["could_start"], quote["partition"]) == (True, "main"), options
+        cluster.run(f"scancel {running(cluster, 'ann', options)}")
+        lab.until(lambda: not cluster.squeue(), what="the job to end")
+    for options, limit in [("-q wall -t200", "MaxWall"), ("-q node -n20", "MaxTRESPerUser"),
+                           ("-q gpu --exclusive", "MaxTRESPerUser"),
+                           ("-q cpu --exclusive", "MaxTRESPerJob"),
+                           ("-p short -n20 -t5", "MaxNodes"), ("--mem-per-cpu=40G", None),
+                           ("--reservation=course -N2", None)]:
+        blocker = spolicy(cluster, f"quote {options}", "ann")["blocked_by"]
+        assert blocker["limit"] == limit and "Waiting will not help" in blocker["message"], options
+        done = cluster.call(f"sbatch --parsable {options} --wrap 'sleep 600'", "ann")
+        if done.returncode == 0:
+            job = int(done.stdout)
+            lab.until(lambda: cluster.job(job)["Reason"] != "None", what=options)
+            explained, = spolicy(cluster, f"explain {job}", "ann")["jobs"]
+            assert not limit or "Waiting will not" in explained["blocked_by"]["message"], options
+            cluster.run(f"scancel {job}")
+    for options, cause in [("-p staff", "in no group"), ("-a 1-100", "MaxArraySize"),
+                           ("--mem=1.5G", "whole amount"), ("--mem=1 --mem-per-cpu=1", "only one"),
+                           ("--reservation=private", "for other users")]:
+        assert cause in cluster.call(f"spolicy quote {options}", "ann").stderr
+        assert cluster.call(f"sbatch {options} --wrap true", "ann").returncode != 0
+    assert "A job of 32 CPUs, 80 GB on 2 nodes" in cluster.run(
+        "spolicy quote -n32 --mem=40G", "ann")
+
+
+def test_a_job_is_first_in_line_only_where_it_may_run(make_cluster):
+    cluster = start_with_rules(make_cluster)
+    running(cluster, "cat", "-q wall -N2 --exclusive -t60")
+    stuck = cluster.submit("cat", "-q wall -t200 -N2")
+    lab.until(lambda: cluster.job(stuck)["Reason"].startswith("QOS"), what="a limit")
+    assert spolicy(cluster, "quote -q wall -t200", "cat")["blocked_by"]["limit"] == "MaxWall"
+
+    job = cluster.submit("ann", "-p theirs,short,main -t120")
+    rows = spolicy(cluster, f"explain {job}", "ann")["jobs"]
+    assert {row["partition"]: row["blocked_by"] and row["blocked_by"]["limit"] for row in rows} == {
+        "theirs": "AllowAccounts", "short": "MaxTime", "main": None}
+    lab.until(lambda: cluster.job(job)["Reason"] != "None", what="Slurm to try the job")
+    recalculated(cluster)
+    # Slurm now counts both threads of its core in its size, which is no cause for a warning.
+    assert cluster.run(f"spolicy explain {job} 2>&1", "ann").startswith(
+        f"Job {job} is first in line in main among the jobs that can start, and waits")
+    cluster.submit("bob", "-p short -t5")
+    assert "but behind 1 job of partitions that" in cluster.run(f"spolicy explain {job}", "ann")

@@ -20,7 +20,7 @@ struct Blocker {
     kPolicy,            ///< a grant or a rule: `stop`, or else only LiveJob::reason_detail tells
     kLimit,             ///< `use`
     kUnseenLimit,       ///< Slurm's reason names a limit that is not in view
-    kRule,              ///< of the partition, the QOS or the array; LiveJob::wait says which
+    kRule,              ///< of the partition, the QOS or the array; `wait` says which
     kCpusPerNode,       ///< the partition's MaxCPUsPerNode; `use` has only `used` and `needed`
     kOwnReservation,    ///< `reservation` has not begun
     kOtherReservation,  ///< `reservation` has the nodes
@@ -40,6 +40,8 @@ struct Blocker {
   };
 
   Kind kind = Kind::kUnknown;
+  LiveJob::Wait wait = LiveJob::Wait::kTurn;
+  std::string_view reason{};  ///< the one that Slurm would give here, where it has not given it
   LimitUse use{};
   const site::Reservation* reservation = nullptr;
   std::vector<std::size_t> nodes{};

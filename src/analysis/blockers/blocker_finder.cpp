@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/blockers/access.h"
 #include "analysis/blockers/limit_outlook.h"
+#include "analysis/blockers/node_fit.h"
 #include "priority/text.h"
 
 namespace priority::inline analysis {
@@ -77,9 +79,10 @@ bool BlockerFinder::is_certain(const LimitUse& use, const LiveJob& job) const {
     return !job.whole_nodes && use.needed * most_threads_ * job.most_nodes < use.value;
   }
   // Slurm lets an admin's time limit past MaxWall, and tells no client who set it.
-  if (limit.measure == site::Limit::Measure::kWall) return limit.reach != site::Limit::Reach::kJob;
+  if (limit.measure == site::Limit::Measure::kWall)
+    return job.quoted || limit.reach != site::Limit::Reach::kJob;
   // It counts a node once however many of the owner's jobs share it.
-  return limit.measure != site::Limit::Measure::kTres || limit.tres != kNode || limit.is_per_job();
+  return limit.measure != site::Limit::Measure::kTres || limit.tres != kNode || use.stops_at(0);
 }
 
 // Slurm's reason is from when it last tried the job, and it tries most limits only once nodes are
@@ -91,6 +94,14 @@ std::optional<LimitUse> BlockerFinder::stopping_limit(std::uint32_t row) const {
   if (limits.empty()) return std::nullopt;
   const auto reason =
       job.wait == LiveJob::Wait::kOther ? LimitReason::parse(job.reason) : std::nullopt;
+  // A limit that waiting cannot help matters more than one that is only full.
+  for (const LimitUse& each : limits) {
+    const auto measure = each.limit->measure;
+    const bool for_good =
+        measure == site::Limit::Measure::kSubmitted ? each.stops() : each.stops_at(0);
+    if (for_good && measure != site::Limit::Measure::kAccruing && is_certain(each, job))
+      return each;
+  }
   const LimitUse* first_full = nullptr;
   const LimitUse* fullest_named = nullptr;
   for (const LimitUse& each : limits) {
@@ -107,6 +118,29 @@ std::optional<LimitUse> BlockerFinder::stopping_limit(std::uint32_t row) const {
   // The reason may be about another of its partitions, or about an account that is hidden.
   const bool elsewhere = job.rows > 1 || (view_.hidden.associations && reason && !reason->of_qos);
   return fullest_named != nullptr && !elsewhere ? std::optional(*fullest_named) : std::nullopt;
+}
+
+// Slurm tests the limits again with what the job would be given, such as whole cores or nodes. That
+// is known only where the nodes are alike, unless Slurm has `named` the limit.
+std::optional<LimitUse> BlockerFinder::passed_by_allocation(
+    std::uint32_t row, const std::optional<LimitUse>& named) const {
+  const LiveJob& job = view_.job_of(row);
+  const std::vector<std::size_t>& nodes = nodes_.in_service(row);
+  if (job.het_id != 0 ||
+      (!named && !are_alike(view_, offers_for(view_, job, nodes, Occupied::kNotAtAll)))) {
+    return std::nullopt;
+  }
+  const std::vector<std::uint64_t> given = allocation_of(view_, row, nodes);
+  for (LimitUse use : named ? std::vector{*named} : limit_uses(view_, row)) {
+    const auto reach = use.limit->reach;
+    if (!use.limit->counts_tres() || reach == site::Limit::Reach::kNode ||
+        reach == site::Limit::Reach::kJobMinimum) {
+      continue;
+    }
+    use.needed = need_of(view_, *use.limit, row, given);
+    if (use.stops() && (named || is_certain(use, job))) return use;
+  }
+  return std::nullopt;
 }
 
 // Slurm tells no client the CPUs on each node, so this goes by the partition's total.
@@ -141,7 +175,11 @@ std::optional<Blocker> BlockerFinder::find_other(std::uint32_t row) const {
       job.wait == Wait::kPartitionTime && !view_.hidden.partitions &&
       job.job.time_limit <= view_.cluster.partitions[view_.rows[row].partition].max_time;
   if (job.wait >= Wait::kPartitionTime && job.wait <= Wait::kLicenses && !has_the_time) {
-    return Blocker{Blocker::Kind::kRule};
+    for (std::uint32_t other = job.first_row; other < job.first_row + job.rows; ++other) {
+      const auto objection = partition_objection(view_, other);
+      if (objection && objection->wait == job.wait) return nodes_.blocked_by_reservation(row);
+    }
+    return Blocker{Blocker::Kind::kRule, job.wait};
   }
   if (auto reservation = nodes_.blocked_by_reservation(row)) return reservation;
   if (auto cpus = of_cpus_per_node(row)) return cpus;
@@ -158,8 +196,12 @@ std::optional<Blocker> BlockerFinder::find(std::uint32_t row) {
   if (job.state == LiveJob::State::kDeferred) {
     return Blocker{.kind = Blocker::Kind::kBeginTime, .until = job.begin};
   }
+  if (auto objection = partition_objection(view_, row)) return objection;
   if (auto policy = of_policy(row)) return policy;
-  const auto use = stopping_limit(row);
+  auto use = stopping_limit(row);
+  if (use ? !use->stops() : job.quoted) {
+    if (const auto passed = passed_by_allocation(row, use)) use = passed;
+  }
   if (!use) return find_other(row);
   const auto [at, added] =
       outlooks_.try_emplace({use->limit, job.job.association, use->needed, use->value, use->used});
@@ -171,7 +213,8 @@ std::optional<Blocker> BlockerFinder::find(std::uint32_t row) {
 bool BlockerFinder::is_blocked(std::uint32_t row) const {
   const LiveJob& job = view_.job_of(row);
   return job.pending() && (job.state != LiveJob::State::kWaiting || job.is_marked() ||
-                           stop_of(row) || stopping_limit(row) || find_other(row));
+                           partition_objection(view_, row) || stop_of(row) || stopping_limit(row) ||
+                           find_other(row));
 }
 
 std::optional<LimitUse> BlockerFinder::accrual_limit(std::uint32_t row) const {

@@ -42,6 +42,8 @@ class BlockerFinder {
   [[nodiscard]] std::optional<Stop> stop_of(std::uint32_t row) const;
   [[nodiscard]] bool is_certain(const LimitUse& use, const LiveJob& job) const;
   [[nodiscard]] std::optional<LimitUse> stopping_limit(std::uint32_t row) const;
+  [[nodiscard]] std::optional<LimitUse> passed_by_allocation(
+      std::uint32_t row, const std::optional<LimitUse>& named) const;
   [[nodiscard]] std::optional<Blocker> of_cpus_per_node(std::uint32_t row) const;
   [[nodiscard]] std::optional<Blocker> find_other(std::uint32_t row) const;
 

@@ -72,7 +72,7 @@ std::optional<Time> first_room(Time now, Time farthest, HasRoom has_room) {
 Blocker outlook_of(const LiveView& view, const Settings& settings, const LimitUse& use,
                    std::uint32_t row, std::span<const std::uint32_t> running) {
   const site::Limit& limit = *use.limit;
-  Blocker outlook{Blocker::Kind::kLimit, use};
+  Blocker outlook{.kind = Blocker::Kind::kLimit, .use = use};
   if (limit.measure == site::Limit::Measure::kSubmitted) return outlook;
   std::vector<LimitDraw> draws;
   for (const std::uint32_t other : running) {

@@ -32,21 +32,17 @@ const LimitLoad* load_under(const LiveView& view, const site::AppliedLimit& appl
                                     : load_in(load.accounts, job.account);
 }
 
-site::LimitCharge charge_of(const LiveView& view, const site::Limit& limit, std::uint32_t row) {
-  return site::charge_in(view, limit, view.rows[row].qos, view.job_of(row).job.tres);
-}
+}  // namespace
 
-// The least that the job needs of the limit.
-double need_of(const LiveView& view, const site::Limit& limit, std::uint32_t row) {
+double need_of(const LiveView& view, const site::Limit& limit, std::uint32_t row,
+               std::span<const std::uint64_t> tres) {
   if (limit.measure == LimitMeasure::kSubmitted) {
     return std::max(count_tasks(view.job_of(row).tasks), 1.0);
   }
-  const double asked = charge_of(view, limit, row).asked;
+  const double asked = site::charge_in(view, limit, view.rows[row].qos, tres).asked;
   if (limit.reach == LimitReach::kNode) return std::floor(asked / view.job_of(row).most_nodes);
   return limit.counts_time() && asked > 0 ? asked * (view.shortest_time(row) / 60) : asked;
 }
-
-}  // namespace
 
 bool LimitUse::stops_at(double taken) const {
   if (limit->reach == LimitReach::kJobMinimum) return needed < value;
@@ -84,15 +80,16 @@ std::vector<LimitUse> limit_uses(const LiveView& view, std::uint32_t row,
     if (applied.overridden || was_let_in) continue;
     LimitUse& use = uses.emplace_back(LimitUse{applied});
     use.covers_whole_job = !limit.is_budget() || view.safe_limits;
-    use.needed = need_of(view, limit, row);
+    use.needed = need_of(view, limit, row, view.job_of(row).job.tres);
     // Slurm adds up the TRES of a heterogeneous job's components, but does not count them as jobs.
     for (const std::uint32_t other : companions) {
       if (limit.counts_tres() && other != row && shares_counter(view, applied, row, other)) {
-        use.needed += need_of(view, limit, other);
+        use.needed += need_of(view, limit, other, view.job_of(other).job.tres);
       }
     }
     const LimitLoad* load = load_under(view, applied, view.job_of(row));
-    if (load == nullptr || charge_of(view, limit, row).ignores_use) continue;
+    if (load == nullptr || site::charge_in(view, limit, view.rows[row].qos, {}).ignores_use)
+      continue;
     use.used = load->of(limit);
     if (limit.measure == LimitMeasure::kTresMinutes && view.safe_limits) {
       use.promised = load->of({LimitMeasure::kRunMinutes, limit.reach, limit.tres});

@@ -22,6 +22,10 @@ struct LimitUse : site::AppliedLimit {
   [[nodiscard]] bool stops() const { return stops_at(used + promised); }
 };
 
+/// The least that the row's job needs of the limit, if it has `tres`.
+double need_of(const LiveView& view, const site::Limit& limit, std::uint32_t row,
+               std::span<const std::uint64_t> tres);
+
 /// In their order of precedence. `companions` are the rows that must start together with this one:
 /// the other components of a heterogeneous job.
 std::vector<LimitUse> limit_uses(const LiveView& view, std::uint32_t row,

@@ -9,8 +9,8 @@ namespace priority::inline analysis {
 namespace {
 
 // How many of the job's tasks the room holds.
-double tasks_in(const LiveView& view, const LiveJob& job, const NodeRoom& room,
-                const NodeRoom& all) {
+double tasks_in(const LiveView& view, const LiveJob& job, const NodeRoom& room, const NodeRoom& all,
+                double threads) {
   const JobLayout& layout = job.layout;
   double least_gpus = count_in(layout.gres_per_node, "gpu") + count_in(layout.gres_per_task, "gpu");
   if (const double gpus = count_in(layout.gres_per_job, "gpu"); gpus > 0) {
@@ -25,7 +25,8 @@ double tasks_in(const LiveView& view, const LiveJob& job, const NodeRoom& room,
   if (view.counts_memory && least_gpus * layout.memory_per_gpu > 0) {
     if (room.memory < least_gpus * layout.memory_per_gpu) return 0;
   } else if (view.counts_memory && per_cpu && megabytes > 0) {
-    if (room.memory < megabytes * (job.whole_nodes ? all.cpus : least_cpus)) return 0;
+    const double held = job.whole_nodes ? all.cpus : std::ceil(least_cpus / threads) * threads;
+    if (room.memory < megabytes * held) return 0;
     tasks = std::min(tasks, std::floor(room.memory / megabytes / layout.cpus_per_task));
   } else if (view.counts_memory && room.memory < (megabytes > 0 ? megabytes : all.memory)) {
     return 0;
@@ -57,10 +58,21 @@ std::vector<NodeOffer> offers_for(const LiveView& view, const LiveJob& job,
                                    : !job.layout.shuns_others || room.cpus == node.all.cpus;
       if (!open || !node.responds) continue;
     }
-    const double tasks = tasks_in(view, job, room, node.all);
+    const bool all_threads = view.whole_cores && !job.job.growth.one_thread_per_core;
+    const double tasks =
+        tasks_in(view, job, room, node.all,
+                 all_threads ? std::max<double>(view.conf.nodes[at].threads, 1) : 1);
     if (tasks > 0) offers.push_back({at, tasks, &room});
   }
   return offers;
+}
+
+bool are_alike(const LiveView& view, std::span<const NodeOffer> offers) {
+  const auto size = [&](const NodeOffer& offer) {
+    return std::tie(offer.room->cpus, offer.room->memory, offer.room->gres,
+                    view.conf.nodes[offer.node].threads);
+  };
+  return std::ranges::adjacent_find(offers, std::not_equal_to(), size) == offers.end();
 }
 
 std::size_t nodes_needed(const LiveJob& job, std::vector<NodeOffer> offers) {

@@ -25,6 +25,9 @@ enum class Occupied : bool { kAsNow, kNotAtAll };
 std::vector<NodeOffer> offers_for(const LiveView& view, const LiveJob& job,
                                   std::span<const std::size_t> nodes, Occupied occupied);
 
+/// Whether a job would be given the same on any of them.
+bool are_alike(const LiveView& view, std::span<const NodeOffer> offers);
+
 /// The fewest of the offers that hold the job between them; 0 if they cannot.
 std::size_t nodes_needed(const LiveJob& job, std::vector<NodeOffer> offers);
 

@@ -3,23 +3,10 @@
 
 #include <algorithm>
 
+#include "analysis/blockers/access.h"
 #include "priority/text.h"
 
 namespace priority::inline analysis {
-namespace {
-
-// Whether a reservation's list of users or accounts lets in someone who has these names.
-bool list_admits(std::string_view list, const std::vector<std::string_view>& names) {
-  const auto items = split(list, ',');
-  const auto has = [&](const std::string& sign) {
-    return std::ranges::any_of(names, [&](std::string_view name) {
-      return std::ranges::count(items, sign + std::string(name)) > 0;
-    });
-  };
-  return !has("-") && (items.empty() || items[0].starts_with('-') || has(""));
-}
-
-}  // namespace
 
 NodeSupply::NodeSupply(const LiveView& view) : view_(view) {
   const auto& nodes = view.conf.nodes;
@@ -35,14 +22,7 @@ bool NodeSupply::is_out_of_service(std::size_t node) const {
 }
 
 bool NodeSupply::draws_in(const site::Reservation& reservation, const LiveJob& job) const {
-  if (!reservation.magnetic) return false;
-  std::vector<std::string_view> accounts{job.account};
-  for (const auto* at = view_.reported(job.job.association); at != nullptr;
-       at = view_.reported(at->association.parent)) {
-    accounts.push_back(at->association.account);
-  }
-  return list_admits(reservation.users, {job.user}) &&
-         (view_.hidden.associations || list_admits(reservation.accounts, accounts));
+  return reservation.magnetic && admits(view_, reservation, job);
 }
 
 NodeSupply::Step NodeSupply::total_of(const std::vector<std::size_t>& nodes) const {

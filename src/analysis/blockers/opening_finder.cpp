@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/blockers/access.h"
 #include "analysis/blockers/node_fit.h"
 
 namespace priority::inline analysis {
@@ -107,6 +108,8 @@ Opening OpeningFinder::find(std::uint32_t row) {
       blockers_.is_at_cpus_per_node(row)) {
     return {};
   }
+  const auto objection = partition_objection(view_, row);
+  if (objection && objection->wait != LiveJob::Wait::kPartitionTime) return {};
   const double free = on_nodes(row);
   if (free <= 0) return {};
   const auto stopped = blockers_.of_policy(row);

@@ -20,7 +20,7 @@ void find_budget(const LiveView& view, std::uint32_t row, JobCost& cost) {
     const double left = (use.value - use.used) / 60 - cost.hours;
     if (!std::isnan(cost.left) && cost.left <= left) continue;
     cost.left = left;
-    cost.holder = site::owner_of(use);
+    cost.holder = "the budget of " + site::owner_of(use);
   }
 }
 

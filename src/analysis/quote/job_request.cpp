@@ -45,8 +45,9 @@ class OptionReader {
     std::string value = text(name);
     if (value.size() > 2 && lower(value).ends_with('b')) value.pop_back();
     const double amount = parse_amount(value, BaseUnit::kMegabyte).value_or(-1);
-    if (amount >= 0 && amount < 1e12) return std::ceil(amount);
-    refuse(name, quote(text(name)) + " is not an amount such as 500M or 16G");
+    if (amount >= 0 && amount < 1e12 && value.find('.') == std::string::npos)
+      return std::ceil(amount);
+    refuse(name, quote(text(name)) + " is not a whole amount such as 500M or 16G");
     return 0;
   }
 
@@ -113,6 +114,9 @@ void read_tasks(const SbatchOptions& options, OptionReader& read, JobRequest& re
 }  // namespace
 
 Result<JobRequest> JobRequest::from(const SbatchOptions& options) {
+  if (const auto& given = options.memory_options(); given.size() > 1) {
+    return failure("sbatch takes only one of " + *given.begin() + " and " + *given.rbegin());
+  }
   OptionReader read(options);
   JobRequest request;
   request.account = lower(read.text("account"));

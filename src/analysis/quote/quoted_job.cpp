@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/blockers/access.h"
 #include "analysis/blockers/node_fit.h"
 #include "io/conf/syntax.h"
 #include "io/format.h"
@@ -41,10 +42,18 @@ Result<Positions> choose_partitions(const LiveView& view, const std::string& lis
   if (list.empty() && usual == seen.end()) {
     return failure("the cluster has no default partition; name one with -p");
   }
-  return positions_in(seen, list.empty() ? usual->name : list, "partition").map([&](Positions all) {
-    std::ranges::stable_sort(all, std::greater(), [&](std::uint32_t at) { return seen[at].tier; });
-    return all;
+  auto all = positions_in(seen, list.empty() ? usual->name : list, "partition");
+  if (!all) return all;
+  const std::uint32_t first = all->front();
+  std::erase_if(*all, [&](std::uint32_t at) {
+    const std::string& groups = view.terms[at].allow_groups;
+    return !groups.empty() && !view.is_admin && !is_in_one_of(groups);
   });
+  if (all->empty()) {
+    return failure("you are in no group that may use the partition " + quote(seen[first].name));
+  }
+  std::ranges::stable_sort(*all, std::greater(), [&](std::uint32_t at) { return seen[at].tier; });
+  return all;
 }
 
 // Null if the job would have none, and Slurm allows that.
@@ -169,8 +178,7 @@ void set_size(const JobRequest& request, std::uint32_t partition, LiveView& view
       static_cast<std::uint64_t>(billing(tres, view.cluster.partitions[partition].billing_weights,
                                          view.tres, view.conf.settings.flags));
   job.job.tres = tres;
-  job.most_nodes = std::max(static_cast<std::uint32_t>(cpus) / job.cpus_per_node, 1U);
-  if (layout.top_nodes > 0) job.most_nodes = std::min(job.most_nodes, layout.top_nodes);
+  job.set_most_nodes(static_cast<std::uint32_t>(cpus), layout.tasks_per_node > 0, layout.top_nodes);
 }
 
 Growth growth_of(const JobRequest& request, const LiveJob& job) {
@@ -208,56 +216,6 @@ double default_time_limit(const LiveView& view, std::uint32_t row) {
   return std::isinf(longest) ? 0 : std::min(longest, view.cluster.partitions[partition].max_time);
 }
 
-bool list_lets_in(std::string_view allow, std::string_view deny,
-                  const std::vector<std::string_view>& names) {
-  const auto listed = split(allow.empty() ? deny : allow, ',');
-  return (std::ranges::find_first_of(listed, names) != listed.end()) != allow.empty();
-}
-
-// The reason that Slurm would give in this row's partition, if that has a rule against the job.
-std::optional<std::pair<LiveJob::Wait, const char*>> partition_objection(const LiveView& view,
-                                                                         std::uint32_t row) {
-  using enum LiveJob::Wait;
-  const LiveJob& job = view.job_of(row);
-  const LiveRow& here = view.rows[row];
-  const PartitionTerms& terms = view.terms[here.partition];
-  std::vector<std::string_view> accounts{job.account};
-  for (const auto* at = view.reported(job.job.association); at != nullptr;
-       at = view.reported(at->association.parent)) {
-    accounts.push_back(at->association.account);
-  }
-  if (!terms.takes_jobs || !terms.starts_jobs) return {{kPartitionClosed, "PartitionDown"}};
-  if (!list_lets_in(terms.allow_accounts, terms.deny_accounts, accounts)) {
-    return {{kAccountNotAllowed, "AccountNotAllowed"}};
-  }
-  if (here.qos != kNoIndex &&
-      !list_lets_in(terms.allow_qos, terms.deny_qos, {view.cluster.qos[here.qos].name})) {
-    return {{kQosNotAllowed, "QOSNotAllowed"}};
-  }
-  const double top = job.layout.top_nodes > 0 ? job.layout.top_nodes : kInfinity;
-  if (job.job.size_nodes > terms.most_nodes || top < terms.least_nodes) {
-    return {{kPartitionNodes, "PartitionNodeLimit"}};
-  }
-  const MemoryAmount most = terms.most_memory;
-  if (!most.per_cpu && most.megabytes > 0 &&
-      job.layout.memory.megabytes * (job.layout.memory.per_cpu ? job.cpus_per_node : 1) >
-          most.megabytes) {
-    return {{kPartitionMemory, "MaxMemPerLimit"}};
-  }
-  const auto& members = view.conf.partitions[here.partition].nodes;
-  const bool all_seen = std::ranges::all_of(members, [&](std::size_t at) {
-    return at < view.nodes.size() && !view.conf.nodes[at].name.empty();
-  });
-  if (all_seen && nodes_needed(job, offers_for(view, job, members, Occupied::kNotAtAll)) == 0) {
-    return {{kNoSuchNodes, "sbatch would refuse it"}};
-  }
-  const double time = view.shortest_time(row);
-  if (std::isfinite(time) && time > view.longest_time(row)) {
-    return {{kPartitionTime, "PartitionTimeLimit"}};
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const std::string& user,
@@ -273,10 +231,13 @@ Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const 
   const auto required = choose_nodes(view, request.required_nodes);
   const auto excluded = choose_nodes(view, request.excluded_nodes);
   if (!required || !excluded) return failure((required ? excluded : required).error());
-  if (!request.reservation.empty() && !view.hidden.reservations) {
-    const auto found =
-        positions_in<site::Reservation>(view.reservations, request.reservation, "reservation");
-    if (!found) return failure(found.error());
+  for (const std::string_view range :
+       split(std::string_view(request.array).substr(0, request.array.find('%')), ',')) {
+    const std::string_view ends = range.substr(0, range.find(':'));
+    if (parse_number(ends.substr(ends.find('-') + 1)).value_or(0) >= view.max_array_size) {
+      return failure("an array's tasks must be numbered below " +
+                     std::to_string(view.max_array_size) + " here (MaxArraySize)");
+    }
   }
 
   LiveJob job;
@@ -300,6 +261,15 @@ Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const 
   job.constraint = request.constraint;
   job.required_nodes = *required;
   job.excluded_nodes = *excluded;
+  if (!request.reservation.empty() && !view.hidden.reservations) {
+    const auto found =
+        positions_in<site::Reservation>(view.reservations, request.reservation, "reservation");
+    if (!found) return failure(found.error());
+    if (!view.is_admin && !admits(view, view.reservations[found->front()], job)) {
+      return failure("the reservation " + quote(request.reservation) +
+                     " is for other users or accounts");
+    }
+  }
   set_layout(request, view.terms[first], job);
   set_size(request, first, view, job);
   job.job.growth = growth_of(request, job);
@@ -315,12 +285,6 @@ Result<void> add_quoted_job(const JobRequest& request, std::uint32_t uid, const 
   LiveJob& added = view.jobs.emplace_back(std::move(job));
   added.job.time_limit =
       request.time_limit > 0 ? request.time_limit : default_time_limit(view, row);
-  // Slurm gives one reason for all of a job's partitions, so it takes an objection from each.
-  auto objection = partition_objection(view, row);
-  for (std::uint32_t other = row + 1; other < view.rows.size(); ++other) {
-    if (!partition_objection(view, other)) objection.reset();
-  }
-  if (objection) std::tie(added.wait, added.reason) = *objection;
   return {};
 }
 

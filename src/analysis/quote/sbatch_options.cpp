@@ -95,6 +95,7 @@ std::span<const CountedOption> counted_options() { return kCountedOptions; }
 
 void SbatchOptions::set(const std::string& name, std::string value) {
   if (name.starts_with("mem")) {
+    memory_options_.insert("--" + name);
     std::erase_if(values_, [](const auto& each) { return each.first.starts_with("mem"); });
   }
   values_[name] = std::move(value);
@@ -160,6 +161,7 @@ Result<void> SbatchOptions::read_script(std::string_view text) {
 }
 
 void SbatchOptions::read_environment() {
+  const auto typed = memory_options_;
   for (const CountedOption& each : kCountedOptions) {
     const char* value = each.variable != nullptr ? std::getenv(each.variable) : nullptr;
     if (value != nullptr) set(std::string(each.name), value);
@@ -169,6 +171,7 @@ void SbatchOptions::read_environment() {
         "SLURM_HINT", "SBATCH_OVERCOMMIT", "SBATCH_SPREAD_JOB", "SBATCH_THREADS_PER_CORE"}) {
     if (std::getenv(variable) != nullptr) add_uncounted(variable);
   }
+  memory_options_ = typed;
 }
 
 }  // namespace priority::inline analysis

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,12 +41,16 @@ class SbatchOptions {
   /// Those that may bear on the job's size or start, and that a quote does not count.
   [[nodiscard]] const std::vector<std::string>& uncounted() const { return uncounted_; }
 
+  /// Of --mem and its like, those in the script and on the command line. sbatch takes only one.
+  [[nodiscard]] const std::set<std::string>& memory_options() const { return memory_options_; }
+
  private:
   Result<void> read_words(const std::vector<std::string>& words);
   void add_uncounted(std::string option);
 
   std::map<std::string, std::string> values_;
   std::vector<std::string> uncounted_;
+  std::set<std::string> memory_options_;
 };
 
 }  // namespace priority::inline analysis

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "analysis/setup/live_cluster.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "control/accepted_policy.h"
@@ -9,6 +11,28 @@
 #include "priority/text.h"
 
 namespace priority::inline analysis {
+namespace {
+
+// Once Slurm has tried a job on some nodes, it sizes the job by the CPUs that it would get there,
+// such as whole cores. It tells no client that number, but the default JOBSIZE column implies it.
+void infer_size(const LiveView& view, const Score& reported, Job& job) {
+  const Settings& settings = view.conf.settings;
+  const Cluster& cluster = view.cluster;
+  if (cluster.nodes == 0 || job.size_cpus == 0) return;
+  double size = reported.columns[kJobSize] / settings.weights[kJobSize];
+  if (settings.favor_small) size = 1 - size;
+  const double nodes = job.size_nodes / static_cast<double>(cluster.nodes);
+  const double share = settings.flags.small_relative_to_time
+                           ? size * std::max(job.time_limit / 60, 1.0)
+                           : 2 * size - nodes;
+  const double cpus = std::round(share * cluster.cpus);
+  if (std::abs(share * cluster.cpus - cpus) < 1e-3 && cpus > job.size_cpus &&
+      cpus <= cluster.cpus && (!settings.flags.small_relative_to_time || share > nodes + 1e-9)) {
+    job.size_cpus = static_cast<std::uint32_t>(cpus);
+  }
+}
+
+}  // namespace
 
 // Before 23.11 a reconfigure changes the name that the controller gives, but not its plugin.
 LiveCluster::LiveCluster(LiveView seen) : view(std::move(seen)) {
@@ -106,6 +130,12 @@ LiveCluster::InForce LiveCluster::find_policy() {
                       ")" + (runs_custom() ? ", so it is not in force: the last good one is" : ""));
   }
   if (found.unseen) caveats.add_unseen("the settings that are in force");
+  if (!found.unseen && found.policy->formula(kJobSize) == nullptr &&
+      view.conf.settings.weights[kJobSize] > 0) {
+    for (const LiveRow& row : view.rows) {
+      if (row.listed) infer_size(view, row.reported, view.jobs[row.job].job);
+    }
+  }
   return found;
 }
 

@@ -20,22 +20,33 @@ namespace {
 // Slurm takes no larger script, whatever its max_script_size.
 constexpr std::size_t kMostScriptBytes = std::size_t{512} << 20U;
 
-// "8 CPUs, 16 GB on 1 node for 4h; account physics, partition main, QOS normal"
+// "8 CPUs, 16 GB on 1 node"
+std::string describe_size(const LiveView& view, const LiveJob& job,
+                          std::span<const std::uint64_t> tres) {
+  std::vector<std::string> parts{count_of(tres[kCpu], "CPU")};
+  const auto tracked = find_tres(view.tres, "gres/gpu");
+  const double gpus = tracked ? tres_amount(tres[*tracked])
+                              : count_in(gres_in_all(job.layout, tres_amount(tres[kNode])), "gpu");
+  if (gpus > 0) parts.push_back(count_of(static_cast<std::size_t>(gpus), "GPU"));
+  if (tres[kMemory] > 0) {
+    parts.push_back(format_number(std::round(tres_amount(tres[kMemory]) / 10.24) / 100) + " GB");
+  }
+  return join(parts) + " on " + count_of(tres[kNode], job.whole_nodes ? "whole node" : "node");
+}
+
+// "8 CPUs, 16 GB on 1 node for 4h; account physics, partition main, QOS normal". The size is what
+// the job would be given, where its nodes are alike.
 std::string describe_request(const LiveView& view, const RankedQueue& queue, std::uint32_t row) {
   const LiveJob& job = view.job_of(row);
   const Placement& place = queue.placement(row);
-  std::vector<std::string> parts{count_of(job.job.tres[kCpu], "CPU")};
-  for (const auto& [name, count] : gres_in_all(job.layout, job.job.size_nodes)) {
-    if (name == "gpu") parts.push_back(count_of(static_cast<std::size_t>(count), "GPU"));
-  }
-  if (job.job.tres[kMemory] > 0) {
-    parts.push_back(format_number(std::round(tres_amount(job.job.tres[kMemory]) / 10.24) / 100) +
-                    " GB");
-  }
+  const std::vector<std::size_t>& nodes = view.conf.partitions[view.rows[row].partition].nodes;
+  const std::vector<std::uint64_t> given = allocation_of(view, row, nodes);
+  const bool known = are_alike(view, offers_for(view, job, nodes, Occupied::kNotAtAll));
+  const bool spreads = !known && given[kNode] > job.job.tres[kNode];
   const double time = job.job.time_limit > 0 ? job.job.time_limit : place.partition->max_time;
-  return fmt::format("{} on {}{}; {}partition {}{}", join(parts),
-                     count_of(job.job.size_nodes, job.whole_nodes ? "whole node" : "node"),
-                     std::isinf(time) ? "" : " for " + format_span(time),
+  return fmt::format("{}{}{}; {}partition {}{}",
+                     describe_size(view, job, known ? std::span(given) : job.job.tres),
+                     spreads ? " or more" : "", std::isinf(time) ? "" : " for " + format_span(time),
                      job.account.empty() ? "" : "account " + job.account + ", ",
                      place.partition->name, place.qos != nullptr ? ", QOS " + place.qos->name : "");
 }
@@ -44,7 +55,14 @@ class Quote : public Command {
  public:
   Syntax syntax() override {
     std::vector<Option> options{
-        {"SCRIPT", "FILE", "A batch script, for its #SBATCH lines", &script_}};
+        {"SCRIPT", "FILE", "A batch script, for its #SBATCH lines", &script_},
+        {"ARGUMENTS", "WORD", "", &ignored_}};
+    // So that a line for sbatch can be pasted.
+    for (const char* name :
+         {"-J,--job-name", "-o,--output", "-e,--error", "-i,--input", "-D,--chdir", "--mail-type",
+          "--mail-user", "--comment", "--export", "--signal", "--wrap"}) {
+      options.push_back({name, "TEXT", "", &ignored_});
+    }
     for (const CountedOption& each : counted_options()) {
       const std::string name(each.name);
       Option& option = options.emplace_back(
@@ -182,6 +200,7 @@ class Quote : public Command {
   }
 
   std::string script_;
+  std::vector<std::string> ignored_;
   std::map<std::string, std::string> values_;
   bool exclusive_ = false;
 };

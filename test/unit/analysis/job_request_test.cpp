@@ -20,7 +20,7 @@ TEST(JobRequest, ReadsDirectivesAsSbatchDoes) {
       "\n"
       "# a comment\n"
       "##SBATCH -N 7\n"
-      "#SBATCH --part='a,b' -J \"x -N 5\" --mem-per-cpu=1G --mem=2gb\n"
+      "#SBATCH --part='a,b' -J \"x -N 5\" --mem=1G --mem=2gb\n"
       "#SBATCH --gres=gpu:a100:2 -t 1-12\n"
       "srun work\n"
       "#SBATCH -t 5\n");
@@ -47,6 +47,8 @@ TEST(JobRequest, AFaultNamesItsCause) {
            {"-n 0", "--ntasks: '0'"},
            {"-n 9999999 -c 9999", "over 10^9 CPUs"},
            {"--mem=lots", "--mem: 'lots'"},
+           {"--mem=1.5G", "not a whole amount"},
+           {"--mem=1G --mem-per-cpu=1G", "only one of --mem and --mem-per-cpu"},
            {"-t soon", "--time"},
            {"--array=9-1", "--array: '9-1'"},
            {"--gpus=1.5", "--gpus: '1.5'"},

@@ -79,9 +79,11 @@ std::vector<RowAnswer> Answers::of(const LiveJob& job) {
     const Opening opening = openings_.find(row);
     answer.could_start = opening.as_it_is && !answer.blocker;
     if (const auto limit = opening.time_limit) {
-      answer.sooner = {*limit, fmt::format("If it can finish in {}, it could start now: {}",
-                                           format_span(static_cast<double>(*limit)),
-                                           how_to_shorten(job, *limit))};
+      // The words must not round it up.
+      const Time said = *limit - (*limit >= kDay ? *limit % 3600 : 0);
+      answer.sooner = {
+          *limit, fmt::format("If it can finish in {}, it could start now: {}",
+                              format_span(static_cast<double>(said)), how_to_shorten(job, *limit))};
     }
   }
   if (std::ranges::any_of(answers, &RowAnswer::could_start)) {

@@ -87,24 +87,24 @@ constexpr std::array<RuleWords, 10> kRuleWords{{
     {LiveJob::Wait::kQosNotAllowed, "AllowQos", "partition",
      "The partition does not take jobs of its QOS", "Use another QOS or partition."},
     {LiveJob::Wait::kInvalidAccount, "", "account", "Its user may no longer use its account",
-     "Move it with 'scontrol update JobId=ID Account=NAME', or ask an admin."},
+     "Move it with 'scontrol update JobId={} Account=NAME', or ask an admin."},
     {LiveJob::Wait::kInvalidQos, "", "qos", "Its user may no longer use its QOS",
-     "Move it with 'scontrol update JobId=ID QOS=NAME', or ask an admin."},
+     "Move it with 'scontrol update JobId={} QOS=NAME', or ask an admin."},
     {LiveJob::Wait::kUsageThreshold, "UsageThreshold", "qos",
      "Its user's fair share is below the least that its QOS asks for",
      "'spolicy forecast' says when that recovers."},
     {LiveJob::Wait::kArrayThrottle, "ArrayTaskThrottle", "array",
      "As many of the array's tasks are running as its %N allows",
-     "The next starts when one ends; 'scontrol update JobId=ID ArrayTaskThrottle=N' allows more."},
+     "The next starts when one ends; 'scontrol update JobId={} ArrayTaskThrottle=N' allows more."},
     {LiveJob::Wait::kLicenses, "Licenses", "", "A licence that it asks for is in use or reserved",
      "'scontrol show licenses' shows how many are free."},
 }};
 
-BlockerWords describe_rule(const LiveView& view, std::uint32_t row) {
+BlockerWords describe_rule(const LiveView& view, std::uint32_t row, const Blocker& found) {
   const LiveJob& job = view.job_of(row);
   const LiveRow& here = view.rows[row];
   const Partition& partition = view.cluster.partitions[here.partition];
-  const auto* rule = std::ranges::find(kRuleWords, job.wait, &RuleWords::wait);
+  const auto* rule = std::ranges::find(kRuleWords, found.wait, &RuleWords::wait);
   BlockerWords blocker;
   blocker.limit = rule->limit;
   blocker.owner_kind = rule->owner_kind;
@@ -112,20 +112,25 @@ BlockerWords describe_rule(const LiveView& view, std::uint32_t row) {
   if (rule->owner_kind == "account") blocker.owner = job.account;
   if (rule->owner_kind == "qos" && here.qos != kNoIndex)
     blocker.owner = view.cluster.qos[here.qos].name;
-  std::string detail = job.reason;
-  if (job.wait == LiveJob::Wait::kPartitionTime) {
+  std::string detail(found.reason.empty() ? job.reason : found.reason);
+  if (found.wait == LiveJob::Wait::kPartitionTime) {
     blocker.value = partition.max_time / 60;
     blocker.needed = job.job.time_limit / 60;
     if (!view.hidden.partitions) {
       detail = fmt::format("{} against the {} of {}", format_span(job.job.time_limit),
                            format_span(partition.max_time), partition.name);
     }
-  } else if (job.wait == LiveJob::Wait::kUsageThreshold && here.qos < view.qos_rules.size()) {
+  } else if (found.wait == LiveJob::Wait::kUsageThreshold && here.qos < view.qos_rules.size()) {
     blocker.value = view.qos_rules[here.qos].usage_threshold;
   }
   blocker.why = fmt::format("{} ({}).", rule->what, detail);
-  if (job.wait < LiveJob::Wait::kUsageThreshold) blocker.when = kWaitingIsNoUse;
+  if (found.wait < LiveJob::Wait::kUsageThreshold) blocker.when = kWaitingIsNoUse;
   blocker.remedy = rule->remedy;
+  if (const auto at = blocker.remedy.find("{}"); at != std::string::npos) {
+    blocker.remedy.replace(
+        at, 2,
+        std::to_string(found.wait == LiveJob::Wait::kArrayThrottle ? job.array_id : job.job.id));
+  }
   return blocker;
 }
 
@@ -200,8 +205,8 @@ BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& bl
   using Kind = Blocker::Kind;
   const LiveJob& job = view.job_of(row);
   const std::string& partition = view.cluster.partitions[view.rows[row].partition].name;
-  const std::string reason =
-      " (" + (job.reason_detail.empty() ? job.reason : job.reason_detail) + ").";
+  const std::string& given = job.reason_detail.empty() ? job.reason : job.reason_detail;
+  const std::string reason = fmt::format(" ({}).", blocker.reason.empty() ? given : blocker.reason);
   const std::string nodes = nodes_with_reasons(view, blocker.nodes);
   const std::string until_back = "It waits until an admin puts them back in service.";
   const auto of_nodes = [&](std::string why, std::string_view when, std::string remedy = "") {
@@ -225,7 +230,7 @@ BlockerWords describe(const LiveView& view, std::uint32_t row, const Blocker& bl
     case Kind::kUnseenLimit:
       return describe_unseen_limit(view, job);
     case Kind::kRule:
-      return describe_rule(view, row);
+      return describe_rule(view, row, blocker);
     case Kind::kCpusPerNode:
       return describe_cpus_per_node(partition, blocker.use);
     case Kind::kOwnReservation:

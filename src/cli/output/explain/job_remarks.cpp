@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "cli/output/explain/limit_words.h"
 #include "io/format.h"
@@ -74,6 +75,9 @@ JobRemarks::JobRemarks(const LiveView& view, const RankedQueue& queue,
     JobsAhead& counts = so_far[partition];
     if (const auto asked = ahead_.find(row); asked != ahead_.end()) {
       asked->second = counts;
+      if (counts.all == counts.blocked && !blockers.is_blocked(row)) {
+        asked->second.elsewhere = count_elsewhere(row);
+      }
       --to_come[partition];
     }
     // A job that has several QOS counts by its best row.
@@ -87,6 +91,23 @@ JobRemarks::JobRemarks(const LiveView& view, const RankedQueue& queue,
     counts.middle = passed[partition][counts.all++ / 2];
     add_points(queue, row, counts);
   }
+}
+
+std::size_t JobRemarks::count_elsewhere(std::uint32_t row) const {
+  const LiveRow& here = view_.rows[row];
+  std::vector<bool> shares;
+  for (const ConfPartition& other : view_.conf.partitions) {
+    shares.push_back(share_nodes(view_.conf.partitions[here.partition], other));
+  }
+  std::unordered_set<std::uint32_t> jobs;
+  for (const std::uint32_t other : queue_.order()) {
+    const LiveRow& there = view_.rows[other];
+    if (there.job != here.job && shares[there.partition] && queue_.compare(other, row).first &&
+        !blockers_.is_blocked(other)) {
+      jobs.insert(there.job);
+    }
+  }
+  return jobs.size();
 }
 
 void JobRemarks::list_higher_tiers(std::uint32_t partition) {

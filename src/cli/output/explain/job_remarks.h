@@ -19,6 +19,9 @@ struct JobsAhead {
   std::size_t fixed = 0;
   std::size_t fixed_and_reserved = 0;
   std::size_t blocked = 0;
+  /// In other partitions on its nodes, and able to start. Counted only if all the above are
+  /// blocked.
+  std::size_t elsewhere = 0;
   std::uint32_t middle = 0;  ///< the row of the one that is halfway to the front
 
   // Of those whose points are known.
@@ -43,6 +46,7 @@ class JobRemarks {
 
  private:
   void list_higher_tiers(std::uint32_t partition);
+  [[nodiscard]] std::size_t count_elsewhere(std::uint32_t row) const;
   void add_outranking(std::uint32_t row, std::vector<std::string>& remarks) const;
 
   const LiveView& view_;

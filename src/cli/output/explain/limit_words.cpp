@@ -151,6 +151,8 @@ BlockerWords describe_limit(const LiveView& view, const Blocker& outlook) {
     blocker.remedy = "A job that needs at most " + amount(left) + " fits now.";
   } else if (limit.is_budget()) {
     blocker.remedy = "Ask an admin to raise it, or use another account.";
+  } else {
+    blocker.remedy = "Wait, or use another QOS or account.";
   }
   return blocker;
 }

@@ -56,9 +56,10 @@ BlockerWords describe_grant(const LiveView& view, const Snapshot& snapshot, cons
   } else if (stop.kind == Stop::Kind::kNoTimeLimit) {
     words.why = fmt::format("It needs a time limit to use the {} hours of {}.", ledger, holder);
   } else {
-    words.why = fmt::format("It can cost {} {} hours, and the grant of {} has room for {}.",
-                            format_hours(words.needed), ledger, holder,
-                            format_hours(in_hours(std::max(stop.room, 0.0))));
+    const std::string needed = format_hours(words.needed);
+    const std::string room = format_hours(in_hours(stop.room < 1 ? 0 : stop.room));
+    words.why = fmt::format("It can cost {} {} hours, and the grant of {} has room for {}{}.",
+                            needed, ledger, holder, room == needed ? "just under " : "", room);
     if (balance.reserved > 0) {
       words.details = {fmt::format("Another {} hours are set aside for running jobs.",
                                    format_hours(in_hours(balance.reserved)))};

@@ -228,12 +228,20 @@ std::string turn_words(const Setup& setup, const RankedQueue& queue, std::uint32
   const std::string& partition = queue.placement(row).partition->name;
   const std::string waits = quoted ? "would wait" : "waits";
   if (ahead == nullptr) {
-    return fmt::format("{} for its turn in {}, where its place cannot be seen.{}", waits, partition,
+    return fmt::format("{} in {}, where its place cannot be seen.{}",
+                       quoted ? "would join the queue" : "waits for its turn", partition,
                        weakest_column(setup, queue, row));
   }
-  if (ahead->all == 0) {
-    return fmt::format("{} first in line in {}, and {} for enough of its nodes to be free.",
-                       quoted ? "would be" : "is", partition, quoted ? "wait" : "waits");
+  if (ahead->all == ahead->blocked) {
+    const std::string first =
+        fmt::format("{} first in line in {}{}", quoted ? "would be" : "is", partition,
+                    ahead->all > 0 ? " among the jobs that can start" : "");
+    if (ahead->elsewhere > 0) {
+      return fmt::format("{}, but behind {} of partitions that share its nodes.", first,
+                         count_of(ahead->elsewhere, "job"));
+    }
+    return first + (quoted ? ", and start once enough of its nodes are free."
+                           : ", and waits for enough of its nodes to be free.");
   }
   return fmt::format("{} for its turn behind {} in {}, mainly because {}.", waits,
                      count_of(ahead->all, "job"), partition, main_cause(setup, queue, row, *ahead));
