@@ -147,6 +147,9 @@ def test_no_holder_overspends_and_no_job_that_fits_stays_stopped(make_cluster):
         for name, (_, reason, _) in left.items():
             if reason == "BeginTime":
                 cluster.call(f"scontrol update job {name} StartTime=now")
+            # Slurm holds a job that it launches again, having forgotten the start at a crash.
+            if reason == "launch_failed_requeued_held":
+                cluster.call(f"scontrol release {name}")
         if cluster.squeue("-t RUNNING,COMPLETING"):
             return "jobs run"
         found = balances(cluster)
