@@ -64,8 +64,9 @@ class OpenRuns {
   /// Takes a finished run to have been charged long ago.
   void pass_over(const Books& books, const Run& run);
 
-  /// Flags all the receipts that it has as imported.
-  void mark_imported();
+  /// Flags all the receipts that it has as imported. A run that was first seen after a resize loses
+  /// the time before that, since only slurmdbd knows its size then.
+  void mark_imported(const Books& books);
 
   /// Charges what has just been seen of these jobs to the main ledger and the QOS, ahead of the
   /// books' time if need be. It runs no formula. Returns what each row gained.

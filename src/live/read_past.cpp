@@ -82,6 +82,12 @@ class StoredJobs : public JobRecords {
     if (job.allocated[kCpu] > 0 && record.start != static_cast<time_t>(NO_VAL)) {
       job.start = record.start;
     }
+    // After a resize, the submit time is that of the resize, but the start is the whole run's.
+    if (const Time before = record.submit - job.start;
+        job.start != 0 && before > 0 && before <= job.seconds) {
+      job.start += before;
+      job.seconds -= before;
+    }
     const std::uint32_t state = record.state & JOB_STATE_BASE;
     if ((record.state & (JOB_REQUEUE | JOB_RESIZING)) != 0 || state == JOB_NODE_FAIL ||
         state == JOB_PREEMPTED) {

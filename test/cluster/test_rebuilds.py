@@ -6,8 +6,8 @@ import json
 import pytest
 
 import lab
-from support import (DAY, HOUR, NO_DECAY, Clock, eventually, export, finish, policy, ran,
-                     recalculated, running, steadily, usage)
+from support import (DAY, HOUR, NO_DECAY, Clock, eventually, export, finish, job_time, policy,
+                     ran, recalculated, running, steadily, usage)
 from usage_support import (CPU_LEDGER, GPU_LEDGER, symptoms, change, held, receipts, run_for,
                            with_ledgers)
 
@@ -132,6 +132,35 @@ def test_the_jobs_of_two_days_under_multifactor_are_missed_until_a_rebuild_fetch
     assert [each["imported"] for each in receipts(cluster)] == [False, True]
     eventually(lambda: symptoms(cluster), [])
     assert change(cluster, "rebuild")["changes"] == []
+
+
+@pytest.mark.parametrize("purged", [False, True])
+def test_a_job_that_shrank_under_multifactor_is_imported_at_each_size(make_cluster, purged):
+    cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
+    cluster.add_accounts({"physics": ["ann"]})
+    settings = with_ledgers(cluster, CPU_LEDGER, NO_DECAY)
+    clock = Clock(cluster).start(settings)
+    clock.restart(policy(NO_DECAY, f"MinJobAge={2 if purged else 9999}"), plugin="multifactor")
+    job = running(cluster, "ann", "-N 2 -n 20 -t 60")
+    start = job_time(cluster, job, "StartTime")
+    clock.advance(300)
+    cluster.run(f"scontrol update job {job} NumNodes=1")
+    resize = job_time(cluster, job, "ResizeTime")
+    clock.advance(500)
+    cluster.run(f"scancel {job}")
+    end = int(lab.until(lambda: cluster.run(
+        f"SLURM_TIME_FORMAT=%s sacct -nXPD -S 2020-01-01 -E 2090-01-01 -j {job} -o State,End"
+    ).partition("CANCELLED")[2]).partition("|")[2])
+    if purged:
+        lab.until(lambda: not cluster.squeue("-t all"), what="Slurm to forget the job")
+    clock.restart(settings + "\nMinJobAge=9999", plugin="custom")
+    recalculated(cluster)
+
+    change(cluster, "rebuild")
+    assert held(cluster, "cpu") == {"ann": 20 * (resize - start) + 10 * (end - resize)}
+    assert change(cluster, "rebuild --force")["changes"] == []
+    change(cluster, f"refund {job}")
+    assert held(cluster, "cpu") == {}
 
 
 def test_whatif_and_report_need_no_trace(cluster):

@@ -209,3 +209,30 @@ def test_a_backup_refunds_what_the_primary_charged(make_cluster):
     assert change(cluster, "rebuild")["changes"] == []
     change(cluster, f"refund {jobs['ann']}")
     assert usage(cluster) == held(cluster, "cpu") == bobs
+
+
+def test_a_job_that_was_requeued_and_then_cancelled_while_waiting_is_refunded(cluster):
+    cluster.add_accounts({"physics": ["ann"]})
+    clock = Clock(cluster).start(policy(NO_DECAY))
+    job = running(cluster, "ann", "-c 10")
+    clock.advance(HOUR)
+    cluster.run(f"scontrol requeuehold {job}")
+    cluster.wait_for(job, "PENDING")
+    cluster.run(f"scancel {job}")
+    lab.until(lambda: "CANCELLED" in cluster.run("sacct -nXD -S 2020-01-01 -E 2090-01-01"))
+    recalculated(cluster)
+    assert held(cluster)["ann"] >= 10 * HOUR
+    change(cluster, f"refund {job}")
+    assert held(cluster) == {}
+
+
+def test_an_empty_name_is_refused_and_a_ledger_has_any_case(bare_cluster):
+    cluster = bare_cluster
+    clock = Clock(cluster).start(with_ledgers(cluster, CPU_LEDGER, NO_DECAY))
+    run_for(cluster, clock, HOUR, ann="-c 10")
+    for empty in "-u", "--ledger", "--tres":
+        done = cluster.call(f"spolicy usage adjust -A root {empty} '' --hours -1 --dry-run")
+        assert done.returncode == 2 and "it is empty" in done.stderr
+    change(cluster, "adjust -u ann --ledger CPU --hours 5")
+    undone = change(cluster, "adjust -u ann --ledger cpu --hours -5")
+    assert any("will give back less" in each["message"] for each in undone["warnings"])

@@ -67,8 +67,10 @@ Result<ReportPeriod> choose_period(const SitePast& past, std::optional<Time> fro
   const Time begin = std::max(period.from, first);
   const Time end = std::min(period.until, last);
   if (begin >= end) {
-    return failure(fmt::format("no job ran in that period: those of the trace ran from {} to {}",
-                               format_time(first), format_time(last)));
+    return failure(
+        fmt::format("no job ran in that period: those on record ran from {} to {}{}",
+                    format_time(first), format_time(last),
+                    from || !collected ? "" : ", before the record is complete; see --from"));
   }
   divide_into_steps(begin, end, period);
   if (collected ? period.from < facts.from || period.until > facts.until

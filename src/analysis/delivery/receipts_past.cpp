@@ -116,6 +116,7 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
 
   ReceiptsAsTrace rows(past, usage.books.tres());
   std::size_t unpriced = 0;
+  bool paid_otherwise = false;
   const auto damage = for_each_receipt(
       past.conf.state_save_location, usage, {},
       {{}, "", "", question.from, past.grants ? std::nullopt : question.until},
@@ -125,6 +126,7 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
         const bool paid = !std::isnan(price.rate) && (!past.grants || price.day != 0);
         if (!ledger.empty() && (!paid || !run.price_in(ledger) || price.from > run.began()))
           ++unpriced;
+        paid_otherwise |= refund != nullptr || price.factor != 1 || price.rate != run.rate.billing;
         rows.add(run, paid ? price.rate * price.factor : 0, refund != nullptr,
                  ledger.empty() ? 0 : price.from);
       });
@@ -136,6 +138,11 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
         "trace, or run 'spolicy usage rebuild'");
   }
   past.notes = *damage;
+  if (ledger.empty() && paid_otherwise) {
+    past.notes.emplace_back(
+        "these are the hours that jobs held, as in sreport, with no UsageFactor, refund or "
+        "rebuild; 'spolicy usage receipts' has what they paid");
+  }
   if (unpriced > 0) {
     past.notes.push_back("the hours are too low: the ledger " + ledger +
                          " has no price for all or a part of " + count_of(unpriced, "run") +

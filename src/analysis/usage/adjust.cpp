@@ -60,6 +60,13 @@ std::vector<std::string> ledgers_left_alone(const UsageBooks& books, const Adjus
   return {"this leaves alone " + join(others) + "; --ledger says which one to adjust"};
 }
 
+bool follows_debit(const Books& books, const UsageEvent& credit) {
+  return std::ranges::any_of(books.history().events(), [&](const UsageEvent& each) {
+    return each.kind == UsageEvent::kDebit && each.ledger == credit.ledger &&
+           each.ids == credit.ids;
+  });
+}
+
 }  // namespace
 
 Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& wanted) {
@@ -97,6 +104,11 @@ Result<UsageChange> adjust_usage(const UsageBooks& books, const Adjustment& want
   } else {
     const double held = usage_to_credit(books.books(), *books.context.tree, event);
     if (held <= 0) return failure("there is no usage there to give back");
+    if (follows_debit(books.books(), event)) {
+      change.warnings.emplace_back(
+          "a credit is taken evenly from jobs and earlier debits, so refunds of those jobs will "
+          "give back less; refund them first");
+    }
     if (held < event.amount * (1 - 1e-9)) {
       hours = -held / kSecondsInHour;
       change.warnings.push_back("only " + format_number(-hours) +

@@ -80,8 +80,11 @@ PastJob past_job_of(const Trace& trace, const TraceJob& job, bool running, const
 }
 
 void KnownRuns::add(const Receipt& receipt) {
-  Known run{receipt.job_id, static_cast<std::uint32_t>(receipt.start), 0, 0};
-  run.seconds = std::clamp<Time>(receipt.ended() - receipt.start, 0, INT32_MAX);
+  // An imported receipt may be of the last size of a resized run alone.
+  const bool in_part = receipt.has(Receipt::kImported) && !receipt.stretches.empty();
+  const Time start = in_part ? receipt.began() : receipt.start;
+  Known run{receipt.job_id, static_cast<std::uint32_t>(start), 0, 0};
+  run.seconds = std::clamp<Time>(receipt.ended() - start, 0, INT32_MAX);
   run.end_unseen = receipt.has(Receipt::kEndUnseen);
   // A trace gives an array's task no job id of its own, so it has the array's.
   if (!receipt.has(Receipt::kImported) || receipt.job_id != key_of(receipt.details) >> 32U) {

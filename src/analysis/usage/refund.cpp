@@ -2,6 +2,7 @@
 #include "analysis/usage/refund.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/usage/importer.h"
@@ -65,8 +66,17 @@ class Refund {
     KnownRuns known;
     for (const Receipt& run : runs_) known.add(run);
     known.seal();
+    std::map<std::pair<std::uint32_t, Time>, std::size_t> last_pieces;
+    for (std::size_t at = 0; at < runs_.size(); ++at)
+      last_pieces[{runs_[at].job_id, runs_[at].start}] = at;
     const auto import = [&](PastJob job) {
-      if (!is_wanted(job.job_id, job.details) || (job.start != 0 && !known.is_missing(job))) return;
+      if (!is_wanted(job.job_id, job.details)) return;
+      if (job.start != 0 && !known.is_missing(job)) {
+        // Only the record shows that a run was requeued, and so that a later record is of its job.
+        const auto own = last_pieces.find({job.job_id, job.start});
+        if (own != last_pieces.end()) runs_[own->second].flags |= job.flags & Receipt::kInterrupted;
+        return;
+      }
       if (job.start == 0) job.seconds = 0;
       if (auto run = importer_.receipt_of(job))
         note(std::move(*run), job.start == 0 || job.end != 0);

@@ -78,6 +78,8 @@ class UsageCommand : public Command {
     const bool reads = call.action == "log" || call.action == "receipts";
     if (const std::string mistake = reads ? "" : find_mistake(); !mistake.empty())
       return call.fail(mistake, Status::kBadCall);
+    adjustment_.ledger = lower(adjustment_.ledger);
+    rebuild_.ledger = lower(rebuild_.ledger);
     // sacct takes its ids with commas.
     for (const std::string& list : std::exchange(jobs_, {})) {
       const auto ids = split(list, ',');
@@ -157,7 +159,7 @@ class UsageCommand : public Command {
     auto change = call.action == "adjust"   ? adjust_usage(*books, adjustment_)
                   : call.action == "refund" ? refund_jobs(*books, jobs_, before)
                                             : rebuild_usage(*books, rebuild_);
-    if (!change) return call.fail(change.error());
+    if (!change) return call.fail(change.error() + "; nothing was changed");
     if (const auto written = drafts.finish(); !written) return call.fail(written.error());
     if (call.action == "adjust")
       std::ranges::copy(budget_hints(cluster.wanted().view, adjustment_),

@@ -114,7 +114,7 @@ void Bookkeeper::take_over(Findings& findings, Pricer& pricer) {
     }
   }
   if (found.source == Source::kOther) {
-    runs.mark_imported();
+    runs.mark_imported(books);
     runs.settle(books, pricer, std::min(found.since, findings.now) + books.lead());
   }
   runs.post(books, reported);

@@ -184,9 +184,18 @@ void OpenRuns::pass_over(const Books& books, const Run& run) {
   touch(run.job_id);
 }
 
-void OpenRuns::mark_imported() {
-  for (OpenRun& closed : closed_) closed.receipt.flags |= Receipt::kImported;
-  for (auto& [job_id, open] : open_) open.receipt.flags |= Receipt::kImported;
+void OpenRuns::mark_imported(const Books& books) {
+  const auto mark = [&](OpenRun& open) {
+    Receipt& receipt = open.receipt;
+    receipt.flags |= Receipt::kImported;
+    if (open.priced || open.resized == 0 || receipt.rate.holder.kind == Holder::kUser) return;
+    const Time resized = books.own_time(open.resized);
+    for (const Stretch& each : std::exchange(receipt.stretches, {})) {
+      add_stretch(receipt, std::max(each.from, resized), each.to);
+    }
+  };
+  for (OpenRun& closed : closed_) mark(closed);
+  for (auto& [job_id, open] : open_) mark(open);
 }
 
 void OpenRuns::forget(Books& books, const std::function<bool(std::uint32_t)>& gone) {
