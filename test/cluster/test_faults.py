@@ -10,6 +10,7 @@ from support import (AGE, DAY, HOUR, NO_DECAY, NO_JOB_RECORDS, NO_LIMITS, Clock,
                      column, compile_library, decayed, eventually, finish, job_time, jobs_saved,
                      logged, policy, ran, recalculate_now, recalculated, recalculations, running,
                      said, steadily, usage, wait_for_accrual)
+from usage_support import held
 
 
 @pytest.mark.slow
@@ -46,10 +47,30 @@ def test_a_backup_takes_over_with_the_last_good_formula_and_hands_back(make_clus
     steadily(cluster, lambda: usage(cluster), expected)
     assert recalculations(cluster, "backup") == on_standby
 
-    # The same backup process serves a second time.
+
+@pytest.mark.slow
+@pytest.mark.sanitize
+def test_the_same_backup_process_serves_a_second_time(make_cluster):
+    version = lab.installation().version
+    if version[:2] == (24, 5):
+        pytest.skip("the backup of Slurm 24.05.8 never hands back, under multifactor too")
+    # Before 23.02.3 such a backup can crash as it closes its old connection to slurmdbd.
+    cluster = make_cluster(backup=True, database=version >= (23, 2, 3))
+    if version >= (23, 2, 3):
+        cluster.add_accounts({"physics": ["ann"]})
+    cluster.start(policy(NO_DECAY))
+    cluster.start_backup()
+    job = running(cluster, "ann", "-c 10")
     cluster.run("scontrol takeover")
     recalculated(cluster, "backup")
-    assert usage(cluster) == expected
+    cluster.kill()
+    cluster.start()
+    recalculated(cluster)
+    expected = {"ann": 10 * finish(cluster, job)}
+    eventually(lambda: held(cluster), expected)
+    cluster.run("scontrol takeover")
+    recalculated(cluster, "backup")
+    assert held(cluster) == expected
 
 
 @pytest.mark.sanitize
