@@ -154,7 +154,9 @@ class Books {
   /// that makes up for at least half of the lead is a clock that comes right, and no time passes
   /// for it.
   void step_clock(Time jump, Time now);
-  void set_lead(Time lead) {
+  /// `now` is the controller's time.
+  void set_lead(Time lead, Time now) {
+    if (lead > state_.lead) state_.stepped_back_at = now;
     state_.lead = lead;
     stepped_to_ = 0;
   }

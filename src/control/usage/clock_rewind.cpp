@@ -39,17 +39,25 @@ void ClockRewind::rewind(Copy copy, Time back, UsageState& usage) {
 
 bool ClockRewind::step(UsageState& usage, Time jump, Time now) {
   may_rewind();
-  // A clock that is set by hand comes out only about right.
-  const auto taken_back = std::find_if(copies_.rbegin(), copies_.rend(), [&](const Copy& each) {
-    return jump < 0 && std::abs(each.jump + jump) <= std::max<Time>(each.jump / 100, 5);
-  });
-  if (taken_back != copies_.rend()) {
+  // A clock that is set by hand comes out only about right, and may go back too far or in stages.
+  // A step back that is many times as large is another mistake.
+  const auto gone_back = [&](const Copy& each) {
+    return usage.books.lead() - each.books.lead() - jump;
+  };
+  const auto undone = [&](const Copy& each) {
+    const Time back = gone_back(each);
+    const bool fits =
+        back >= each.jump - std::max<Time>(each.jump / 100, 5) && back <= 4 * each.jump;
+    return jump < 0 && fits ? each.jump : 0;
+  };
+  const auto taken_back = std::ranges::max_element(copies_.rbegin(), copies_.rend(), {}, undone);
+  if (taken_back != copies_.rend() && undone(*taken_back) > 0) {
     const Time forward = taken_back->jump;
-    const Time back = std::min(forward, -jump);
+    const Time back = std::min(forward, gone_back(*taken_back));
     const Time lead = usage.books.lead() - jump - back;
     rewind(std::move(*taken_back), back, usage);
     copies_.erase(std::prev(taken_back.base()), copies_.end());
-    usage.books.set_lead(lead);
+    usage.books.set_lead(lead, now);
     environment_.log_info("that takes back the clock's step of " + std::to_string(forward) +
                           " s, so usage is as if neither step had been made");
     return true;

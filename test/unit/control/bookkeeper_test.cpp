@@ -89,6 +89,23 @@ TEST_F(KeepingBooks, AStepForwardThatIsTakenBackWithinTheHourIsUndone) {
   EXPECT_THAT(seconds, ElementsAre(100, 50, 60));
 }
 
+TEST_F(KeepingBooks, AStepForwardIsUndoneThoughTheClockGoesBackTooFarOrInStages) {
+  start_month();
+  for (const auto& steps :
+       std::vector<std::vector<Time>>{{40 * kDay, -40 * kDay - 2 * kHour, 2 * kHour},
+                                      {40 * kDay, -70 * kDay, 30 * kDay},
+                                      {40 * kDay, -10 * kDay, -30 * kDay}}) {
+    const double before = held("ann");
+    for (const Time by : steps) {
+      set_clock(by);
+      environment.pass(3);
+      step();
+    }
+    EXPECT_EQ(held("ann", "month"), 1000) << steps[1];
+    EXPECT_NEAR(held("ann"), before * std::exp2(-9.0 / (7 * kDay)), 1e-9) << steps[1];
+  }
+}
+
 TEST_F(KeepingBooks, ARunThatEndsJustAfterAnOutageDoesNotPayForIt) {
   site.policy_file("[ledger l]");
   step();
