@@ -279,6 +279,8 @@ void Accounting::close(const Pulse& pulse) {
   lock.unlock();
   if (!has_stepped_) return;
   keeper_.close();
+  // The books may be far behind the clock, and still have all that Slurm's counters do.
+  if (!all_charged) keeper_.header().last_charge = std::time(nullptr);
   keeper_.write_receipts();
   // Whole, so that a stopped controller's state is in one file and needs no heartbeat.
   store_.start_over();

@@ -48,8 +48,10 @@ Recovery Recovery::from(const FoundState& found, bool with_database, Environment
   const Time saved = result.saved = found.state->time();
   result.alive = std::max({saved, header.last_charge, found.alive});
   const bool slurm_went_on = found.counters_saved > result.alive + grace(*found.state);
-  const bool outdated = !found.clean && found.counters_saved > saved + grace(*found.state);
-  if (with_database && (!header.with_database || outdated || decayed_by_another(found))) {
+  const bool outdated = !found.clean && found.counters_saved > std::max(saved, header.last_charge) +
+                                                                   grace(*found.state);
+  if (with_database &&
+      (!header.with_database || outdated || slurm_went_on || decayed_by_another(found))) {
     if (outdated && result.since <= saved) result.since = found.counters_saved;
     result.gap = header.with_database;
     environment.log_info(

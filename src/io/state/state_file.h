@@ -29,7 +29,7 @@ struct StateHeader {
   bool with_database = true;
   Time period = 0;                           ///< seconds between saves
   Time previous_decay = 0;                   ///< what priority_last_decay_ran said before this save
-  Time last_charge = 0;                      ///< when Slurm's counters were last changed
+  Time last_charge = 0;                      ///< the books have all that Slurm's counters had then
   std::vector<UnixUser> users;               ///< with no database: those in the share tree
   std::optional<std::string> policy_text{};  ///< of the file that `parameters` names
 };

@@ -63,6 +63,21 @@ TEST(Recovery, AStateIsOutdatedTwoPeriodsAndAMinuteBeforeSlurmsSave) {
             Source::kOther);
 }
 
+TEST(Recovery, BooksThatWereBehindTheClockAtAStopStillCount) {
+  const Recovery recovery = recover([](FoundState& found) {
+    found.counters_saved = found.state->header.last_charge = kNoon + kDay;
+  });
+  EXPECT_EQ(recovery.source, Source::kBooks);
+}
+
+TEST(Recovery, ASaveOfSlurmsLongAfterACleanStopShowsAPluginThatDecaysNothing) {
+  const Recovery recovery = recover([](FoundState& found) {
+    found.clean = true;
+    found.counters_saved = kNoon + kDay;
+  });
+  EXPECT_TRUE(recovery.gap);
+}
+
 TEST(Recovery, AStateThatLacksTheLastSaveStillCounts) {
   const Recovery recovery = recover([](FoundState& found) {
     found.from_previous = true;
