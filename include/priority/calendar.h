@@ -55,4 +55,15 @@ Result<Time> parse_duration(std::string_view text);
 /// A short, exact spelling such as `14d`, `90m` or `61s`, which parse_duration() reads back.
 std::string format_duration(Time seconds);
 
+/// Whether the text is eight digits that spell a day from 1990 to 2199, as in `20270331`.
+inline bool is_compact_date(std::string_view text) {
+  if (text.size() != 8 || text.find_first_not_of("0123456789") != std::string_view::npos)
+    return false;
+  const auto within = [&](std::size_t at, std::string_view least, std::string_view most) {
+    const std::string_view part = text.substr(at, least.size());
+    return least <= part && part <= most;
+  };
+  return within(0, "1990", "2199") && within(4, "01", "12") && within(6, "01", "31");
+}
+
 }  // namespace priority

@@ -86,6 +86,7 @@ Result<void> TableFile::take(const std::string& bytes) {
   auto table = source_.parse(bytes, source_.path);
   if (!table) return failure(table.error());
   if (auto kept = source_.check_not_emptied(*table, table_.get()); !kept) return kept;
+  if (auto whole = source_.check_not_cut(bytes, copy_); !whole) return whole;
 
   // A slip in the header must not wipe a column. One that never existed is only reported.
   std::string absent;

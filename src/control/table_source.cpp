@@ -15,11 +15,12 @@
 namespace priority::inline control {
 namespace {
 
-// A failed export may leave a line such as `(0 rows)` or `ERROR: no such table` below its header.
+// A failed export may leave lines with no value below its header: `(0 rows)`, a rule of dashes,
+// `ERROR: no such table`, or names alone.
 bool has_rows(const Table& table) {
   return !table.grants().empty() ||
          std::ranges::any_of(table.names(), [&](const std::string& name) {
-           return name.find(' ') == std::string::npos ||
+           return (table.columns().empty() && name.find(' ') == std::string::npos) ||
                   std::ranges::any_of(table.columns(), [&](const std::string& column) {
                     return !std::isnan(table.value(name, column)) ||
                            !table.text(name, column).empty();
@@ -106,7 +107,12 @@ Result<std::shared_ptr<const Table>> TableSource::load() const {
 Result<std::shared_ptr<const Table>> TableSource::load_as_plugin(
     const std::string& state_folder) const {
   auto table = load();
-  if (!table || !*table || !may_be_emptied(**table)) return table;
+  if (!table || !*table) return table;
+  const auto whole = read_file(path, kMaxTableBytes).and_then([&](const std::string& bytes) {
+    return check_not_cut(bytes, copy_in(state_folder));
+  });
+  if (!whole) return failure(whole.error());
+  if (!may_be_emptied(**table)) return table;
   return check_not_emptied(**table, last_good(state_folder).get()).map([&] { return *table; });
 }
 
@@ -120,6 +126,28 @@ std::shared_ptr<const Table> TableSource::last_good(const std::string& state_fol
     return parse(bytes, copy);
   });
   return table ? std::make_shared<const Table>(std::move(*table)) : nullptr;
+}
+
+// Many files are saved with no last line end, so that alone shows nothing.
+Result<void> TableSource::check_not_cut(std::string_view bytes, const std::string& copy) const {
+  if (bytes.empty() || bytes.ends_with('\n')) return {};
+  const std::string earlier = read_file(copy, kMaxTableBytes).value_or("");
+  if (!earlier.ends_with('\n')) return {};
+  const auto separators = [](std::string_view line) {
+    return std::ranges::count_if(
+        line, [](char c) { return c == ',' || c == ';' || c == '|' || c == '\t'; });
+  };
+  const std::size_t last = bytes.rfind('\n');
+  if (last == std::string_view::npos) return {};
+  const std::string_view above =
+      bytes.substr(0, last).substr(bytes.substr(0, last).rfind('\n') + 1);
+  const bool is_start =
+      earlier.starts_with(bytes) && earlier[bytes.size()] != '\n' && earlier[bytes.size()] != '\r';
+  const std::string_view row = trim(bytes.substr(last));
+  if (row.empty() || row.starts_with('#') || (!is_start && separators(row) >= separators(above)))
+    return {};
+  return failure(printable(path) +
+                 ": it seems to be cut off in its last row; if it is whole, end that line");
 }
 
 Result<void> TableSource::check_not_emptied(const Table& table, const Table* earlier) const {

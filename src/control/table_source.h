@@ -42,6 +42,8 @@ struct TableSource {
   /// Those contents; null if there are none that serve.
   [[nodiscard]] std::shared_ptr<const Table> last_good(const std::string& state_folder) const;
 
+  /// Fails if the file stops in the middle of a row, where its last good `copy` did not.
+  [[nodiscard]] Result<void> check_not_cut(std::string_view bytes, const std::string& copy) const;
   /// An error if `table` has lost all the rows of `earlier`, which may be null.
   [[nodiscard]] Result<void> check_not_emptied(const Table& table, const Table* earlier) const;
 

@@ -51,6 +51,15 @@ JoinedNumbers read_joined_numbers(std::string_view rest) {
 // wrong value, so it is refused.
 std::optional<Token> read_date_token(std::string_view formula, std::size_t begin) {
   const auto [text, mark, numbers] = read_joined_numbers(formula.substr(begin));
+  const std::string_view digits = formula.substr(begin, skip(formula, begin, is_digit) - begin);
+  const std::size_t after = begin + digits.size();
+  const bool alone =
+      after == formula.size() || (formula[after] != '.' && !is_letter(formula[after]));
+  if ((digits.size() == 8 || digits.size() == 12 || digits.size() == 14) && alone &&
+      is_compact_date(digits.substr(0, 8))) {
+    throw FormulaError{quote(digits) + " looks like a date", begin,
+                       "; write a date as YYYY-MM-DD, or add .0 to a number"};
+  }
   if (numbers.size() < 3) return std::nullopt;
   if (mark == '-' && numbers[0] >= 1900 && numbers[1] < 100 && numbers[2] < 100) {
     const auto start = midnight(numbers[0], numbers[1], numbers[2]);

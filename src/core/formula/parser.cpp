@@ -32,6 +32,17 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"/", Formula::Op::kDivide, 4},
 });
 
+struct PartOfDate {
+  Variable variable;
+  int least;
+  int most;
+};
+constexpr auto kPartsOfDate = std::to_array<PartOfDate>({{Variable::kHourOfDay, 0, 24},
+                                                         {Variable::kWeekday, 1, 7},
+                                                         {Variable::kDayOfMonth, 1, 31},
+                                                         {Variable::kMonth, 1, 12},
+                                                         {Variable::kYear, 1970, 9999}});
+
 const Operator* operator_of(const Token& token, int rank) {
   for (const Operator& each : kOperators) {
     if (each.rank == rank && token.is(each.symbol)) return &each;
@@ -55,6 +66,19 @@ FormulaBody parse_body(std::string_view text, Vocabulary& vocabulary, const Loca
 FormulaBody FormulaParser::parse() && {
   require_number(binary(0));
   if (token_.kind != Token::Kind::kEnd) unexpected("an operator");
+  const bool reads_time = std::ranges::any_of(out_.inputs, [](const Input& input) {
+    const Unit unit = describe(input.variable).unit;
+    return unit == Unit::kSeconds || unit == Unit::kMoment;
+  });
+  // As in `min(wait,7-0)`, with the days as slurm.conf has them.
+  const auto& steps = out_.steps;
+  for (std::size_t at = 2; reads_time && at < steps.size(); ++at) {
+    if (steps[at].op == Op::kSubtract && steps[at - 1].op == Op::kNumber &&
+        steps[at - 1].number == 0 && steps[at - 2].op == Op::kNumber) {
+      throw FormulaError{"0 is subtracted from a number", kWholeFormula,
+                         "; write days as 14d, not as 14-0"};
+    }
+  }
   return std::move(out_);
 }
 
@@ -134,7 +158,7 @@ void FormulaParser::emit_equality(const Operand& left, const Operand& right) {
 }
 
 // `today>=20270331` and `today>=3/31/27` are valid arithmetic, and would always be true.
-// `wait>14-0`, with the days as slurm.conf has them, would be about 14 seconds.
+// `wait>14-2`, with the days and hours as slurm.conf has them, would be 12 seconds.
 void FormulaParser::check_comparison(std::span<const Formula::Step> one,
                                      std::span<const Formula::Step> other,
                                      const Token& sign) const {
@@ -146,12 +170,21 @@ void FormulaParser::check_comparison(std::span<const Formula::Step> one,
   const Input& input = out_.inputs[one[0].input];
   const Unit unit = describe(input.variable).unit;
   if (unit == Unit::kSeconds && other.size() == 3 && other[1].op == Op::kNumber &&
-      other[1].number == 0 && other[2].op == Op::kSubtract) {
-    throw FormulaError{quote(input.text) + " is compared with a subtraction of 0", sign.offset,
-                       "; write days as 14d, not as 14-0"};
+      other[1].number < 24 && other[0].number < 1000 && other[2].op == Op::kSubtract) {
+    throw FormulaError{quote(input.text) + " is compared with a subtraction", sign.offset,
+                       "; write 14d, not 14-0, and 1d+12h, not 1-12"};
   }
-  if (unit != Unit::kMoment) return;
+  const auto* part = std::ranges::find(kPartsOfDate, input.variable, &PartOfDate::variable);
+  if (unit != Unit::kMoment && part == kPartsOfDate.end()) return;
   const double value = Formula("", {other.begin(), other.end()}, {}).evaluate({});
+  if (part != kPartsOfDate.end()) {
+    // One step outside is a fair bound, as in `month<13`.
+    const double slack = sign.is("==") || sign.is("!=") ? 0 : 1;
+    if (value >= part->least - slack && value <= part->most + slack) return;
+    throw FormulaError{
+        quote(input.text) + " is compared with a number that it never is", sign.offset,
+        "; it is from " + std::to_string(part->least) + " to " + std::to_string(part->most)};
+  }
   if (value == 0 || !(value < kEarliestMoment)) return;
   throw FormulaError{quote(input.text) + " is compared with a number that is no date", sign.offset,
                      "; write a date as YYYY-MM-DD, with no spaces"};

@@ -37,6 +37,7 @@ struct TableColumn {
   bool text = false;
   bool only_date = false;
   bool only_number = false;
+  bool may_be_date = false;  // by its name
 };
 
 std::optional<double> word_value(std::string_view cell) {
@@ -124,6 +125,10 @@ class TableReader {
                           std::count(words.begin(), words.end(), "date") > 0,
                           {},
                           std::find(first_text, required_.end(), name) != required_.end()});
+      columns_.back().may_be_date = std::ranges::any_of(words, [](std::string_view word) {
+        return std::ranges::count(
+                   split("start begin from end until to expires expiry deadline", ' '), word) > 0;
+      });
       if (records_ != nullptr) {
         TableColumn& column = columns_.back();
         column.named_date = column.only_date = std::ranges::count(records_->dates, name) > 0;
@@ -234,7 +239,8 @@ class TableReader {
       return choose_reading(cell, *point, *comma, column);
     const double value = point.value_or(comma.value_or(0));
     // Taken as seconds, either of these would silently be a day in 1970.
-    if (column.named_date && value >= 19700101 && value <= 99991231) {
+    if (column.named_date ? value >= 19700101 && value <= 99991231
+                          : column.may_be_date && !column.only_number && is_compact_date(cell)) {
       const auto digits = static_cast<int>(value);
       return start_of_day({digits / 10000, digits / 100 % 100, digits % 100});
     }

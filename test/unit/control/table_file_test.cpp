@@ -59,14 +59,28 @@ TEST_F(UserTable, KeepsThemAcrossARestart) {
 
 TEST_F(UserTable, ThatLosesAllItsRowsIsBrokenAlsoAfterARestart) {
   bonus_after("user,bonus\nann,5\n");
-  for (const char* failed : {"user,bonus", "user;bonus\r\n;\r\n", "user,bonus\n# none today\n",
-                             "user,bonus\nuser,bonus\n", "user,bonus\n(0 rows)\n"}) {
+  for (const char* failed :
+       {"user,bonus", "user;bonus\r\n;\r\n", "user,bonus\n# none today\n",
+        "user,bonus\nuser,bonus\n", "user,bonus\n(0 rows)\n", "user,bonus\nann,\n",
+        "user,bonus\nan", " user | bonus\n------+------\n(0 rows)\n"}) {
     EXPECT_EQ(bonus_after(failed), 5) << failed;
     EXPECT_THAT(file.fault(), HasSubstr("'# empty'"));
     TableFile after_restart(environment);
     EXPECT_EQ(bonus(after_restart), 5) << failed;
     EXPECT_FALSE(source().load_as_plugin(environment.folder));
   }
+}
+
+TEST_F(UserTable, ThatIsCutOffInARowIsBroken) {
+  bonus_after("user,bonus,team\nann,55,a\nbob,1,b\n");
+  for (const char* cut :
+       {"user,bonus,team\nann,5", "user,bonus,team\nann,7", "user,bonus,team\nann,55,a\nbob,1,"}) {
+    EXPECT_EQ(bonus_after(cut), 55) << cut;
+    EXPECT_THAT(file.fault(), HasSubstr("cut off"));
+    EXPECT_FALSE(source().load_as_plugin(environment.folder));
+  }
+  EXPECT_EQ(bonus_after("user,bonus,team\nann,7,a"), 7);
+  EXPECT_EQ(file.fault(), "");
 }
 
 TEST_F(UserTable, CanBeEmptiedOnPurpose) {

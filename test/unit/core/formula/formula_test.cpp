@@ -80,11 +80,19 @@ TEST(Formula, ADateInAnotherSpellingIsRefused) {
   for (const char* text :
        {"2027/03/31", "3/31/2027", "31/03/2027", "31-03-2027", "31.03.2027", "2027-02-30",
         "2027-31-03", "today>20270331", "today>3/31/27", "27-03-31<=now", "today>2027-03",
-        "deadline<2027 - 03 - 31", "today==2027"}) {
+        "deadline<2027 - 03 - 31", "today==2027", "today+1d>=20990101", "(20270331-today)/30d",
+        "now>=202001011200"}) {
     EXPECT_THAT(refusal(text), testing::HasSubstr("YYYY-MM-DD")) << text;
   }
   EXPECT_THAT(refusal("2027-03-31T12:00"), testing::HasSubstr("2027-03-31+12h"));
-  EXPECT_THAT(refusal("wait>14-0"), testing::HasSubstr("14d"));
+  for (const char* text : {"wait>14-0", "min(wait,7-0)/7d", "deadline-now<1-00"}) {
+    EXPECT_THAT(refusal(text), testing::HasSubstr("14d")) << text;
+  }
+  EXPECT_THAT(refusal("time_limit<=1-12"), testing::HasSubstr("1d+12h"));
+  for (const char* text : {"year>=2020-01-01", "weekday==0", "hour>=9h", "month==2027-03"}) {
+    EXPECT_THAT(refusal(text), testing::HasSubstr("that it never is")) << text;
+  }
+  EXPECT_EQ(evaluated("20270331.0-20000000+1-0.5"), 270331.5);
 }
 
 TEST(Formula, AMissingValuePassesThroughAllButAnUntakenBranch) {
