@@ -174,6 +174,11 @@ def test_the_timer_writes_a_file_that_prometheus_takes(bare_cluster):
     assert set(re.findall(r"spolicy_\w+", rules)) <= {name.split("{")[0] for name in samples}
     promtool("check", "metrics", stdin=text)
 
+    assert not re.search("^Environment=BALANCES", unit, re.MULTILINE)
+    command = re.findall(r"^ExecStart=-(.*)", unit, re.MULTILINE)[0].replace("$$", "$")
+    cluster.run(f"BALANCES=balance.prom READER=4321 {command}")
+    assert cluster.run("stat -c '%a %u' balance.prom").strip() == "600 4321"
+
 
 def test_the_alert_rules():
     promtool("test", "rules", Path(__file__).with_name("spolicy_alerts_test.yml"))
