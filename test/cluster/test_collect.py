@@ -45,6 +45,13 @@ def test_nothing_private_is_kept_or_left_readable(cluster):
         lab.until(copy.exists)
         assert b"'a, #1'" in copy.read_bytes() and b"dean" not in copy.read_bytes()
 
+    # Neither a draft nor a failed export is in force.
+    saved = {path: path.read_text() for path in (site / "files").iterdir()}
+    cluster.write("site.policy", "qos = 0.123\n")
+    cluster.write("awards.csv", AWARDS.splitlines()[0])
+    cluster.run("spolicy collect site --days 1")
+    assert {path: path.read_text() for path in saved} == saved
+
 
 def simulated(cluster, source):
     cluster.run(f"spolicy simulate {source} --runs 1 --jobs jobs.csv")

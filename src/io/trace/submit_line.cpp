@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "io/trace/submit_line.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "priority/text.h"
@@ -23,6 +24,17 @@ std::string_view option_value(const std::vector<std::string_view>& words, std::s
   if (word.starts_with(letter)) return word.substr(letter.size());
   const bool joined = word.starts_with(name) && word[name.size()] == '=';
   return joined ? word.substr(name.size() + 1) : "";
+}
+
+// Whether the next word is this option's value.
+bool awaits_value(std::string_view word) {
+  constexpr std::string_view kFlags =
+      "-H -O -Q -W -s -v --contiguous --exclusive --hold --nice --no-kill --no-requeue "
+      "--overcommit "
+      "--oversubscribe --parsable --pty --quiet --requeue --verbose --wait";
+  const bool bare = word.starts_with("--") ? word.find('=') == word.npos
+                                           : word.starts_with('-') && word.size() == 2;
+  return bare && std::ranges::count(split(kFlags, ' '), word) == 0;
 }
 
 }  // namespace
@@ -49,8 +61,7 @@ void read_submit_line(std::string_view text, TraceJob& job) {
     const std::string_view word = words[at];
     const std::string_view before = words[at - 1];
     // What is neither an option nor its value is the script, and the rest is the script's.
-    if (!word.starts_with('-') && (!before.starts_with('-') || before.find('=') != before.npos))
-      break;
+    if (!word.starts_with('-') && !awaits_value(before)) break;
     job.exclusive |= word == "--exclusive";
     job.nice |= word == "--nice" || (word.starts_with("--nice=") && word != "--nice=0");
     job.several_partitions |= option_value(words, at, "-p", "--partition").find(',') != word.npos;

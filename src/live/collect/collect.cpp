@@ -76,7 +76,7 @@ class Collector {
     facts_ = {request_.from, request_.until, view->now};
 
     const std::string conf = file(site::SiteFolder::kConf) = conf_from(*shown);
-    copy_policy_files(conf, view->conf_folder + "slurm.conf");
+    copy_policy_files(conf, *view);
     if (shown->topology.starts_with("SwitchName="))
       file(site::SiteFolder::kTopology) = shown->topology;
     file(site::SiteFolder::kAssociations) = association_listing(*view);
@@ -94,9 +94,17 @@ class Collector {
 
   std::string& file(std::string_view name) { return files_[std::string(name)]; }
 
-  void copy_policy_files(const std::string& text, const std::string& conf_path) {
+  void copy_policy_files(const std::string& text, const LiveView& view) {
+    const std::string conf_path = view.conf_folder + "slurm.conf";
     const auto include = [](const std::string& name) { return read_file(name, kMaxConfBytes); };
     SlurmConf conf = parse_slurm_conf(text, conf_path, include);
+    // The files may have been edited since the plugin accepted them.
+    const auto& status = view.plugin.status;
+    if (status && status->in_force.parameters == conf.settings.parameters &&
+        status->in_force.policy_text) {
+      conf.settings.policy_text = status->in_force.policy_text;
+      conf.settings.policy_fault.clear();
+    }
     const auto policy = compile_policy(conf);
     for (const Finding& error : conf.errors) {
       result_.warnings.push_back("the settings cannot be replayed as they are: " + error.setting +
@@ -107,7 +115,8 @@ class Collector {
     const std::string beside = conf_path.substr(0, conf_path.rfind('/') + 1);
     const auto sources = table_sources(*policy, beside, true);
     for (const TableSource& source : sources) {
-      if (!source.path.empty()) copy_table(source, sources);
+      if (!source.path.empty())
+        copy_table(source, sources, status ? view.conf.state_save_location : "");
     }
   }
 
@@ -123,7 +132,8 @@ class Collector {
     }
   }
 
-  void copy_table(TableSource source, const std::vector<TableSource>& all) {
+  void copy_table(TableSource source, const std::vector<TableSource>& all,
+                  const std::string& state_folder) {
     // One file may serve as several tables.
     for (const TableSource& other : all) {
       if (other.path != source.path || other.key == source.key) continue;
@@ -132,7 +142,8 @@ class Collector {
     }
     const std::string name =
         (fs::path(site::SiteFolder::kCopies) / fs::path(source.path).filename()).string();
-    const auto table = source.load();
+    const auto accepted = state_folder.empty() ? nullptr : source.last_good(state_folder);
+    const auto table = accepted ? accepted : source.load();
     if (!table) {
       result_.warnings.push_back(fmt::format("{}; copy that file to {} yourself", table.error(),
                                              (folder_ / name).string()));

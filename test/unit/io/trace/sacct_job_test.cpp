@@ -130,6 +130,8 @@ TEST(SubmitLine, IsReducedToWhatAReplayTakesFromIt) {
                 "/opt/x/sbatch --export=K=secret -pa,b --nice=5 -a 1-9%3 --exclusive s.sh"),
             "sbatch --exclusive --nice --partition=*,* --array=*%3");
   EXPECT_EQ(reduce_submit_line("srun secret --exclusive"), "srun");
+  EXPECT_EQ(reduce_submit_line("sbatch -t5 job.sh --exclusive -p a,b"), "sbatch");
+  EXPECT_EQ(reduce_submit_line("sbatch --hold job.sh --exclusive"), "sbatch");
   EXPECT_EQ(reduce_submit_line("secret"), "");
   const std::string all = "sbatch --exclusive --nice --partition=*,* --array=*%3";
   EXPECT_EQ(reduce_submit_line(all), all);
