@@ -196,6 +196,7 @@ Result<void> read_partitions(const slurm_conf_t& conf, LiveView& view) {
 
 namespace priority::inline live {
 
+bool counts_cpus_per_gpu() { return SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(24, 5, 0); }
 bool basic_is_the_default() { return SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 11, 0); }
 
 Result<std::vector<LiveJob>> read_own_jobs() {

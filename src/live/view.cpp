@@ -173,6 +173,7 @@ Result<std::vector<LiveJob>> read_own_jobs() {
 }
 
 bool basic_is_the_default() { return false; }
+bool counts_cpus_per_gpu() { return false; }
 
 std::unique_ptr<JobRecords> open_job_records(const TresNames& /*tres*/) { return nullptr; }
 #endif

@@ -245,6 +245,9 @@ Result<LiveView> read_live(Detail detail, unsigned patience = kUsualPatience);
 /// The caller's jobs, with no TRES. They cost the controller a small part of what the queue does.
 Result<std::vector<LiveJob>> read_own_jobs();
 
+/// Whether the Slurm that this was built for counts --cpus-per-gpu in what a job asks for.
+bool counts_cpus_per_gpu();
+
 /// Whether the Slurm that this was built for takes priority/basic if PriorityType is not set.
 bool basic_is_the_default();
 

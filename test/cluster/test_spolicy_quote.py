@@ -66,7 +66,7 @@ def test_the_job_gets_the_quoted_priority_rank_and_cost(make_cluster):
         quotes[job] = options, quote
         assert (quote["blocked_by"], quote["could_start"], quote["alerts"]) == (None, False, [])
         # Once Slurm has tried a job on some nodes, it may count its size anew.
-        first = lab.until(lambda: re.findall(rf"JobId={job} InitPrio=(\d+)", cluster.log()))[0]
+        first = lab.until(lambda: re.findall(rf"JobId={job} .*InitPrio=(\d+)", cluster.log()))[0]
         assert int(first) == pytest.approx(quote["priority"], abs=1), options
     for user, options in ("ann", "-c2 -t5 -A music --nice=900"), ("bob", "-c2 -t5"):
         quote = spolicy(cluster, f"quote {options}", user)
@@ -201,7 +201,11 @@ def test_on_idle_nodes_a_job_starts_just_if_its_quote_says_so(make_cluster):
                            ("--mem=1.5G", "whole amount"), ("--mem=1 --mem-per-cpu=1", "only one"),
                            ("--reservation=private", "for other users")]:
         assert cause in cluster.call(f"spolicy quote {options}", "ann").stderr
-        assert cluster.call(f"sbatch {options} --wrap true", "ann").returncode != 0
+        done = cluster.call(f"sbatch --parsable {options} --wrap true", "ann")
+        if done.returncode == 0:  # newer Slurms let such a job wait
+            job = int(done.stdout)
+            lab.until(lambda: cluster.job(job)["Reason"] != "None", what=options)
+            assert options == "-p staff" and cluster.job(job)["JobState"] == "PENDING"
     assert "A job of 32 CPUs, 80 GB on 2 nodes" in cluster.run(
         "spolicy quote -n32 --mem=40G", "ann")
 

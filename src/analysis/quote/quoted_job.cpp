@@ -150,10 +150,13 @@ void set_size(const JobRequest& request, std::uint32_t partition, LiveView& view
   const JobLayout& layout = job.layout;
   const double nodes =
       std::max<double>(request.nodes, static_cast<double>(job.required_nodes.size()));
-  const double cpus = std::min(
-      std::max(static_cast<double>(layout.tasks) * layout.cpus_per_task, nodes * job.cpus_per_node),
-      1e9);
   const GresCounts gres = gres_in_all(layout, nodes);
+  const double of_gpus_asked =
+      counts_cpus_per_gpu() ? std::min(request.layout.cpus_per_gpu * count_in(gres, "gpu"), 1e9)
+                            : 0;
+  const double cpus = std::min(std::max({static_cast<double>(layout.tasks) * layout.cpus_per_task,
+                                         nodes * job.cpus_per_node, of_gpus_asked}),
+                               1e9);
   const std::vector<std::size_t>& members = view.conf.partitions[partition].nodes;
   double memory = layout.memory.megabytes * (layout.memory.per_cpu ? cpus : nodes);
   if (memory == 0 && !members.empty() && members[0] < view.nodes.size()) {
@@ -166,6 +169,7 @@ void set_size(const JobRequest& request, std::uint32_t partition, LiveView& view
   // Slurm counts these before MaxMemPerCPU adds to them.
   job.job.size_cpus = std::max<std::uint32_t>(request.layout.tasks, job.required_nodes.size()) *
                       request.layout.cpus_per_task;
+  job.job.size_cpus = std::max(job.job.size_cpus, static_cast<std::uint32_t>(of_gpus_asked));
   tres[kCpu] = job.job.size_cpus;
   tres[kNode] = job.job.size_nodes = static_cast<std::uint32_t>(nodes);
   tres[kMemory] = static_cast<std::uint64_t>(std::min(memory, 1e18));
