@@ -62,8 +62,14 @@ void declare(const Option& option, CLI::App& app) {
       CLI::Option* added = app.add_option(option.name, *target, option.help);
       added->type_name(option.value)->required(option.required);
       // An unset shell variable must not widen a command to everyone, or to all time.
-      if (option.value == "NAME" || option.value == "DATE") {
+      if (option.value == "NAME" || option.value == "DATE" || option.value == "FILE") {
         added->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
+      }
+      if constexpr (std::is_same_v<T, std::int64_t>) {
+        // CLI11 would read 016 as octal.
+        added->transform([](const std::string& text) {
+          return text.substr(std::min(text.find_first_not_of('0'), text.size() - 1));
+        });
       }
       if (option.help.empty()) added->group("");
       if (option.name.starts_with('-')) added->allow_extra_args(false);

@@ -11,7 +11,7 @@ from grant_support import (CPU_GRANTS, MEMBERS, NO_ROOM, balances, come_to, hour
                            with_grants)
 from support import (DAY, HOUR, Clock, accounted, all_running, assert_verified, column, eventually,
                      finish, recalculate_now, running, with_base)
-from usage_support import change, refused
+from usage_support import CPU_LEDGER, change, refused
 
 TABLE = """account,user,hours,start,end,name
 physics,,1000,2031-01-01,2031-12-31,year
@@ -141,12 +141,12 @@ def test_sshare_keeps_the_shares_that_the_priorities_were_made_from(cluster):
     """A start or an end renews the balances, but no priority."""
     cluster.add_accounts(MEMBERS)
     cluster.set_usage({("physics", "ann"): 1})
-    cluster.start(with_grants(cluster, "account,hours\nbiology,100",
+    cluster.start(with_grants(cluster, "account,hours\nbiology,100\nphysics,0",
                               "PriorityWeightFairshare=10000"))
     recalculate_now(cluster)
     before = cluster.sshare()["physics", "ann"].fairshare
     job = cluster.submit("cy", "-c64 -t10", "sleep 2")
-    cluster.submit("ann", "-N2 -t10")
+    cluster.submit("ann", "-t10")
     cluster.wait_for(job, "COMPLETED")
     eventually(lambda: hours(cluster, "biology", "reserved"), 0)
     assert cluster.sshare()["biology", "cy"].raw_usage >= 64
@@ -209,6 +209,9 @@ def test_a_site_switches_in_the_middle_of_its_year(cluster):
     assert "has counted only since" not in cluster.run("spolicy balance")
     assert "no price" not in cluster.run("spolicy report --ledger cpu 2>&1")
 
+    clock.restart(with_grants(cluster, TABLE), plugin="multifactor")
+    assert json.loads(cluster.run("spolicy balance -A physics --json"))["partial"]
+
 
 def test_previews_name_an_edit_that_is_not_in_force(cluster):
     after_a_days_work(cluster)
@@ -267,3 +270,40 @@ def test_check_whatif_verify_and_simulate_know_grants(cluster):
     assert "boost" not in cluster.run("cat $(find site -name grants.csv)")
     replay = json.loads(cluster.run("spolicy simulate site --json --runs 1 --warm-up 0"))
     assert any(each.startswith("stopping jobs") for each in replay["not_modelled"])
+
+
+def test_a_closed_project_keeps_its_use_in_its_balance_and_its_departments_statement(cluster):
+    cluster.add_accounts({"science": []})
+    cluster.add_accounts(MEMBERS, parent="science")
+    table = "account,user,hours\nscience,,1000\nbiology,,100\nbiology,cy,90\n"
+    clock = Clock(cluster).start(with_grants(cluster, table))
+    jobs = all_running(cluster, {"cy": "-c 10 -t 90", "ann": "-c 2 -t 90"})
+    clock.advance(HOUR)
+    cy, ann = 10 * finish(cluster, jobs["cy"]) / HOUR, 2 * finish(cluster, jobs["ann"]) / HOUR
+    cluster.sacctmgr("delete account biology")
+    lab.until(lambda: ("biology", "") not in cluster.assoc_usage())
+    recalculate_now(cluster)
+    eventually(lambda: {name: each["used"] for name, each in balances(cluster).items()},
+               pytest.approx({"science": cy + ann, "biology": cy, "biology/cy": cy}))
+    cluster.env |= clock.env
+    statement = json.loads(cluster.run("spolicy report --ledger cpu -A science --json"))
+    assert statement["total"]["hours"] == pytest.approx(cy + ann)
+
+
+def test_a_rebuild_shows_what_it_draws_from_grants_that_a_ledger_has_gained(bare_cluster):
+    cluster = bare_cluster
+    table = "user,hours\nann,100\nbob,5\n"
+    clock = Clock(cluster).start(with_grants(cluster, table, rules=CPU_LEDGER))
+    job = running(cluster, "ann", "-c 10 -t 90")
+    clock.advance(HOUR)
+    seconds = finish(cluster, job)
+    recalculate_now(cluster)
+    clock.restart(with_grants(cluster, table, parameters=publishing(cluster)))
+    moved = {each["user"]: each["after"] - each["before"]
+             for each in change(cluster, "rebuild --ledger cpu")["changes"]}
+    assert moved["ann"] == pytest.approx(10 * seconds)
+
+    # The plugin has never seen a job of bob's.
+    recalculate_now(cluster)
+    eventually(lambda: (json.loads(cluster.run("spolicy quote -c4 -t600 --json", "bob"))
+                        ["blocked_by"] or {}).get("kind"), "grant")

@@ -125,6 +125,7 @@ def test_the_jobs_of_two_days_under_multifactor_are_missed_until_a_rebuild_fetch
     recalculated(cluster)
     used = {"ann": 10 * first["ann"], "bob": 5 * second["bob"]}
     assert "spolicy usage rebuild" in symptoms(cluster)[0]
+    assert "may be missing" in cluster.run("spolicy report 2>&1")
 
     change(cluster, "rebuild")
     assert held(cluster, "cpu") == used
@@ -134,8 +135,9 @@ def test_the_jobs_of_two_days_under_multifactor_are_missed_until_a_rebuild_fetch
     assert change(cluster, "rebuild")["changes"] == []
 
 
-@pytest.mark.parametrize("purged", [False, True])
-def test_a_job_that_shrank_under_multifactor_is_imported_at_each_size(make_cluster, purged):
+@pytest.mark.parametrize("at_the_switch", ["running", "ended", "purged"])
+def test_a_job_that_shrank_under_multifactor_is_imported_at_each_size(make_cluster, at_the_switch):
+    purged = at_the_switch == "purged"
     cluster = make_cluster(nodes=dict.fromkeys(["n1", "n2"], "CPUs=10 RealMemory=16384"))
     cluster.add_accounts({"physics": ["ann"]})
     settings = with_ledgers(cluster, CPU_LEDGER, NO_DECAY)
@@ -147,6 +149,11 @@ def test_a_job_that_shrank_under_multifactor_is_imported_at_each_size(make_clust
     cluster.run(f"scontrol update job {job} NumNodes=1")
     resize = job_time(cluster, job, "ResizeTime")
     clock.advance(500)
+    if at_the_switch == "running":
+        clock.restart(policy(NO_DECAY, "MinJobAge=9999"))  # so that multifactor charges it
+        clock.restart(settings, plugin="custom")
+        recalculated(cluster)
+        change(cluster, "rebuild")
     cluster.run(f"scancel {job}")
     end = int(lab.until(lambda: cluster.run(
         f"SLURM_TIME_FORMAT=%s sacct -nXPD -S 2020-01-01 -E 2090-01-01 -j {job} -o State,End"

@@ -23,6 +23,33 @@ std::vector<Association> renumbered(const Tree& tree) {
   return all;
 }
 
+// A closed project keeps its place under its department, with no shares.
+void add_closed_accounts(const DailyUsage::Known& known, SitePast& past) {
+  std::vector<Association>& all = past.accounting.associations;
+  std::map<std::string, std::uint32_t> ids;
+  for (const Association& each : all) {
+    if (!each.is_user()) ids[lower(each.account)] = each.id;
+  }
+  std::map<std::string, std::string> parents;
+  for (const auto& [id, each] : known) {
+    const auto parent = known.find(each.parent);
+    if (!each.is_user() && parent != known.end())
+      parents[lower(each.account)] = lower(parent->second.account);
+  }
+  for (std::string name : past.trace.accounts) {
+    std::vector<std::string> closed;
+    for (name = lower(name); !ids.contains(name) && parents.contains(name);
+         name = parents.extract(name).mapped()) {
+      closed.push_back(name);
+    }
+    std::uint32_t parent = ids.contains(name) ? ids[name] : 1;
+    for (auto each = closed.rbegin(); each != closed.rend(); ++each) {
+      all.push_back({static_cast<std::uint32_t>(all.size() + 1), parent, *each, "", "", 0});
+      parent = ids[*each] = all.back().id;
+    }
+  }
+}
+
 class ReceiptsAsTrace {
  public:
   ReceiptsAsTrace(SitePast& past, const TresNames& tres) : past_(past) { past.trace.tres = tres; }
@@ -132,12 +159,22 @@ Result<SitePast> past_from_receipts(const Setup& setup, UsageState usage,
       });
   if (!damage) return failure(damage.error());
   rows.finish();
+  if (database) add_closed_accounts(*usage.books.daily().known(), past);
   if (past.trace.jobs.empty()) {
     return failure(
         "there is no receipt from that period; for jobs from before the receipts, give a "
         "trace, or run 'spolicy usage rebuild'");
   }
   past.notes = *damage;
+  for (const UsageEvent& gap : usage.books.history().events()) {
+    if (gap.kind != UsageEvent::kGap || gap.time - lead < question.from.value_or(0) ||
+        (question.until && gap.other - lead >= *question.until)) {
+      continue;
+    }
+    past.notes.push_back(
+        "jobs from " + format_time(gap.other - lead) + " to " + format_time(gap.time - lead) +
+        " may be missing, since the plugin kept no books; 'spolicy usage rebuild' fetches them");
+  }
   if (ledger.empty() && paid_otherwise) {
     past.notes.emplace_back(
         "these are the hours that jobs held, as in sreport, with no UsageFactor, refund or "

@@ -17,7 +17,7 @@ constexpr double kSecondsInMinute = 60;
 
 // Whether the policy keeps grants, as far as can be told here.
 bool keeps_grants(const LiveView& view) {
-  if (view.conf.priority_type != kCustomType) return false;
+  if (view.conf.settings.parameters.empty() && !view.plugin.status) return false;
   const auto& status = view.plugin.status;
   const auto parameters =
       Parameters::read(status ? status->in_force : with_local_policy_file(view));
@@ -150,7 +150,11 @@ Result<std::vector<ListedBalance>> list_balances(const LiveView& view,
                                                  const BalanceQuestion& question,
                                                  Caveats& caveats) {
   auto found = find_balances(view);
-  if (!found && keeps_grants(view)) {
+  if (!found && keeps_grants(view) && view.conf.priority_type != kCustomType) {
+    if (!question.ledger.empty())
+      return failure("the balances are unknown, since priority/custom is not running");
+    caveats.add_unseen("the grants that the policy names, since priority/custom is not running");
+  } else if (!found && keeps_grants(view)) {
     return failure("the balances cannot be read here (" + found.error() +
                    "); users see them through the policy's publish_dir");
   }

@@ -71,7 +71,8 @@ std::vector<StopChange> changed_stops(const Setup& setup, const RankedQueue& old
     return {};
   }
   if (wanted.stops_jobs() && !names_companion(setup.conf)) {
-    caveats.add_note("no job is really stopped without BurstBufferType=burst_buffer/custom");
+    caveats.add_note(
+        "no job is really stopped until slurmctld runs with BurstBufferType=burst_buffer/custom");
   }
   const bool stopping_now = names_companion(view.conf);
   std::vector<StopChange> changes;

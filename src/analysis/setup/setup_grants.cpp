@@ -4,8 +4,29 @@
 
 #include "analysis/setup/setup_parts.h"
 #include "priority/grant_keeper.h"
+#include "priority/text.h"
 
 namespace priority::inline analysis {
+namespace {
+
+// With no slurmdbd the plugin knows only the users who have had a job, and a quote may be a first.
+std::shared_ptr<const GrantBalances> with_quoting_user(const LiveView& view,
+                                                       std::shared_ptr<const GrantBalances> saved) {
+  if (view.conf.has_database() || view.jobs.empty() || !view.jobs.back().quoted) return saved;
+  const LiveJob& job = view.jobs.back();
+  GrantPayer payer{job.job.association, "", job.user};
+  for (std::uint32_t at = 0; at < saved->all.size(); ++at) {
+    const GrantBalance& each = saved->all[at];
+    const bool of_all = each.account.empty() || each.account == "root";
+    if (of_all && (each.user.empty() || equals_ignoring_case(each.user, job.user)))
+      payer.balances.push_back(at);
+  }
+  auto more = std::make_shared<GrantBalances>(*saved);
+  more->add(std::move(payer));
+  return more;
+}
+
+}  // namespace
 
 Receipt priced_so_far(const LiveView& view, const LiveJob& job, Pricer& pricer) {
   const PastJob so_far = run_so_far(view, job);
@@ -41,7 +62,7 @@ void find_grants(Setup& setup) {
     if (same == in_force.end() || same->grants != rules[i].grants ||
         saved == balances->ledgers.end())
       continue;
-    use_balances(i, *saved, setup.tree(), setup.usage);
+    use_balances(i, with_quoting_user(view, *saved), setup.tree(), setup.usage);
     own.tables.grants.erase(rules[i].name);
   }
   if (own.tables.grants.empty() || !setup.has_daily_usage()) return;

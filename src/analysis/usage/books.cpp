@@ -14,9 +14,21 @@ namespace priority::inline analysis {
 namespace {
 
 // Usage as an admin sees it: in sshare for the main ledger, and in `spolicy shares`, so inside its
-// window, for a named one.
+// window, for a named one. The grants are drawn from the days, which a ledger has only since it
+// kept grants.
 std::vector<double> shown_usage(const Books& books, const BookName& name, const std::string& tres,
-                                const Tree& tree, Holder::Kind kind) {
+                                const Tree& tree, Holder::Kind kind, bool of_grants) {
+  if (of_grants) {
+    std::vector<double> own(tree.size());
+    for (const auto& [key, cells] : books.daily().days()) {
+      if (key.ledger != name.ledger || key.kind != kind) continue;
+      for (std::size_t i = 0; i < cells->ids.size(); ++i) {
+        const std::uint32_t at = tree.find(books.heir({kind, cells->ids[i]}).id);
+        own[at != kNoIndex ? at : 0] += cells->amounts[i];
+      }
+    }
+    return subtree_totals(tree, own);
+  }
   const auto found = books.books().find(name);
   if (found == books.books().end()) return std::vector<double>(tree.size());
   const Book& book = found->second;
@@ -73,9 +85,12 @@ std::vector<MovedUsage> moved_usage(const UsageBooks& books, const UsageChange& 
   }
   std::vector<MovedUsage> moved;
   for (const BookName& name : names) {
-    const std::vector<double> old =
-        shown_usage(books.books(), name, change.tres, *tree, books.kind);
-    const std::vector<double> fresh = shown_usage(after, name, change.tres, *tree, books.kind);
+    const bool of_grants = std::ranges::any_of(
+        books.context.policy->parameters().ledgers, [&](const LedgerRule& each) {
+          return name == BookName{each.name} && !each.grants.empty();
+        });
+    const auto old = shown_usage(books.books(), name, change.tres, *tree, books.kind, of_grants);
+    const auto fresh = shown_usage(after, name, change.tres, *tree, books.kind, of_grants);
     for (std::uint32_t at = 0; at < tree->size(); ++at) {
       if (std::abs(fresh[at] - old[at]) > 1e-9 * old[at] + 1e-9) {
         moved.push_back({name, (*tree)[at], old[at], fresh[at]});

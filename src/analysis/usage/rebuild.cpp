@@ -47,7 +47,8 @@ class Rebuild {
   Result<UsageChange> run() && {
     if (auto done = reprice_journal(); !done) return failure(done.error());
     books_.usage.runs.revise(books_.usage.books, [&](Receipt run, bool ended) {
-      if (!ended) run.stretches = {{run.start + run.lead, books_.books().time() + kDay}};
+      const Time from = run.stretches.empty() ? run.start + run.lead : run.stretches[0].from;
+      if (!ended) run.stretches = {{from, books_.books().time() + kDay}};
       known_.add(run);
     });
     known_.seal();

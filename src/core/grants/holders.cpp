@@ -55,15 +55,20 @@ GrantHolders::GrantHolders(std::span<const Grant> rows, const Tree& tree, Day fi
   }
 }
 
-void GrantHolders::add_source(std::uint32_t position, const std::string& user) {
+void GrantHolders::add_source(std::uint32_t position, const std::string& user,
+                              std::span<const std::string> gone_accounts) {
   const auto link = [&](const std::string& account, const std::string& member) {
     const auto found = by_name_.find(holder_key(account, member));
     if (found != by_name_.end()) links_.push_back(found->second);
   };
   const auto first_link = static_cast<std::uint32_t>(links_.size());
+  const auto link_both = [&](const std::string& account) {
+    if (!user.empty()) link(account, user);
+    link(account, "");
+  };
+  std::ranges::for_each(gone_accounts, link_both);
   for (auto at = tree_.account_of(position); at != kNoIndex; at = tree_.node(at).parent) {
-    if (!user.empty()) link(tree_[at].account, user);
-    link(tree_[at].account, "");
+    link_both(tree_[at].account);
   }
   sources_.push_back({position, user, first_link, static_cast<std::uint32_t>(links_.size())});
 }
@@ -73,7 +78,9 @@ std::uint32_t GrantHolders::source_of(Holder holder, const Books& books) {
   const auto fresh = static_cast<std::uint32_t>(sources_.size());
   if (const std::uint32_t at = by_id_.insert(holder.id, fresh); at != fresh) return at;
 
-  // It counts for the nearest account, of those that it was under, whose name is still in the tree.
+  // It counts for the accounts that it was under: those that are gone, and from the nearest whose
+  // name is still in the tree, those above that today.
+  std::vector<std::string> gone;
   const DailyUsage::Known& known = *books.daily().known();
   auto former = holder.kind == Holder::kAssociation ? known.find(holder.id) : known.end();
   const std::string user = former != known.end() ? former->second.user : "";
@@ -84,9 +91,11 @@ std::uint32_t GrantHolders::source_of(Holder holder, const Books& books) {
       position = named->second;
       break;
     }
+    if (std::ranges::count(gone, former->second.account) == 0)
+      gone.push_back(former->second.account);
     former = known.find(former->second.parent);
   }
-  add_source(position != kNoIndex ? position : 0, user);
+  add_source(position != kNoIndex ? position : 0, user, gone);
   return fresh;
 }
 

@@ -35,7 +35,8 @@ class GrantHolders {
   std::uint32_t source_of(Holder holder, const Books& books);
 
  private:
-  void add_source(std::uint32_t position, const std::string& user);
+  void add_source(std::uint32_t position, const std::string& user,
+                  std::span<const std::string> gone_accounts = {});
 
   const Tree& tree_;
   std::vector<GrantBalance> balances_;

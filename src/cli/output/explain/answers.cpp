@@ -89,6 +89,11 @@ std::vector<RowAnswer> Answers::of(const LiveJob& job) {
   if (std::ranges::any_of(answers, &RowAnswer::could_start)) {
     for (RowAnswer& each : answers) each.sooner.reset();
   }
+  // A job that only waits its turn somewhere is not to be called stopped, though the advice is from
+  // where it is.
+  const auto waits =
+      std::ranges::find_if(answers, [](const RowAnswer& each) { return !each.blocker; });
+  if (waits != answers.end() && best(answers).blocker) waits->sooner = best(answers).sooner;
   return answers;
 }
 

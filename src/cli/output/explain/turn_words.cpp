@@ -186,6 +186,7 @@ std::string weakest_column(const Setup& setup, const RankedQueue& queue, std::ui
   double most = 1;
   for (std::size_t column = 0; column < weights.size(); ++column) {
     const double lacks = weights[column] - queue[row].columns[column];
+    if (std::isnan(lacks) && weights[column] > 0) return "";
     if (!(lacks >= most)) continue;
     weakest = column;
     most = lacks;
