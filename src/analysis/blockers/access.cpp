@@ -27,8 +27,8 @@ bool list_lets_in(std::string_view allow, std::string_view deny,
   return (std::ranges::find_first_of(listed, names) != listed.end()) != allow.empty();
 }
 
-// The fewest nodes that hold the job, or 0 if none do. Nothing if some cannot be seen.
-std::optional<std::size_t> least_nodes(const LiveView& view, std::uint32_t row) {
+// The fewest nodes that hold the job, or 0 if none do. Missing if some cannot be seen.
+double least_nodes(const LiveView& view, std::uint32_t row) {
   const LiveJob& job = view.job_of(row);
   std::vector<std::size_t> nodes = view.conf.partitions[view.rows[row].partition].nodes;
   const auto own = std::ranges::find(view.reservations, job.reservation, &site::Reservation::name);
@@ -39,8 +39,8 @@ std::optional<std::size_t> least_nodes(const LiveView& view, std::uint32_t row) 
   const auto is_seen = [&](std::size_t at) {
     return at < view.nodes.size() && !view.conf.nodes[at].name.empty();
   };
-  if (!std::ranges::all_of(nodes, is_seen)) return std::nullopt;
-  return nodes_needed(job, offers_for(view, job, nodes, Occupied::kNotAtAll));
+  if (!std::ranges::all_of(nodes, is_seen)) return kMissing;
+  return static_cast<double>(nodes_needed(job, offers_for(view, job, nodes, Occupied::kNotAtAll)));
 }
 
 }  // namespace
@@ -67,11 +67,9 @@ std::optional<Blocker> partition_objection(const LiveView& view, std::uint32_t r
     return rule(kQosNotAllowed, "QOSNotAllowed");
   }
   // Slurm has found nodes for a job that it took, and this count knows less than it does.
-  const auto needed = job.quoted ? least_nodes(view, row) : std::nullopt;
+  const double needed = job.quoted ? least_nodes(view, row) : kMissing;
   const double top = job.layout.top_nodes > 0 ? job.layout.top_nodes : kInfinity;
-  if (std::max<double>(job.job.size_nodes, static_cast<double>(needed.value_or(0))) >
-          terms.most_nodes ||
-      top < terms.least_nodes) {
+  if (std::fmax(job.job.size_nodes, needed) > terms.most_nodes || top < terms.least_nodes) {
     return rule(kPartitionNodes, "PartitionNodeLimit");
   }
   const MemoryAmount most = terms.most_memory;
