@@ -10,7 +10,7 @@ import os
 import random
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 
@@ -53,15 +53,24 @@ class Run:
 
 
 def recorded_runs(cluster, crashes):
-    runs = []
-    for user, partition, cpus, start, end, minutes in cluster.rows(
+    """All that may have been used, and what certainly was."""
+    scripts_done = cluster.rows("cat done.*")
+    every, certain = [], []
+    for job, state, user, partition, cpus, start, end, minutes in cluster.rows(
             "SLURM_TIME_FORMAT=%s sacct -anPXD -S 2020-01-01 -o "
-            "User,Partition,AllocCPUS,Start,End,TimelimitRaw"):
-        if start.isdigit() and end.isdigit() and int(end) > int(start) and partition in PRICES:
-            runs.append(Run(user, int(cpus) * PRICES[partition], int(start), int(end),
-                            60 * int(minutes)))
-    return runs, [run for run in runs if not any(
-        run.start <= back and run.end >= down - LOST_AT_A_CRASH for down, back in crashes)]
+            "JobIDRaw,State,User,Partition,AllocCPUS,Start,End,TimelimitRaw"):
+        if not (start.isdigit() and end.isdigit() and int(end) > int(start)
+                and partition in PRICES):
+            continue
+        run = Run(user, int(cpus) * PRICES[partition], int(start), int(end), 60 * int(minutes))
+        every.append(run)
+        if any(run.start <= back and run.end >= down - LOST_AT_A_CRASH for down, back in crashes):
+            continue
+        # If a job is requeued after its end, slurmdbd moves that end to the time of the requeue.
+        ends = [int(at) for done, at in scripts_done
+                if state == "REQUEUED" and done == job and int(at) >= run.start]
+        certain.append(replace(run, end=min([run.end, *ends])))
+    return every, certain
 
 
 def submit_one(cluster, rng, earlier):
@@ -70,7 +79,8 @@ def submit_one(cluster, rng, earlier):
         "", "", "-a 1-4", "--exclusive", "--time-min=1 -t2", "-p dear", "-p main,dear", "-N1-2",
         "-p dear,free -t1", f"-d afterany:{rng.choice(earlier)}" if earlier else "", ": -t1 -c2"])
     done = cluster.call(f"sbatch --parsable -o /dev/null -t1 -c{rng.randint(1, 4)} {options} "
-                        f"--wrap 'sleep {rng.uniform(1, 4):.1f}'", user)
+                        f"--wrap 'sleep {rng.uniform(1, 4):.1f}; "
+                        f"date \"+$SLURM_JOB_ID|%s\" >>done.{user}'", user)
     return [int(done.stdout)] if done.returncode == 0 else []
 
 
