@@ -45,7 +45,7 @@ stage_cli() { run_cli_tests; }
 stage_cluster() { run_cluster_tests --durations=10; }
 stage_asan() { run_sanitized address,undefined; }
 stage_tsan() { run_sanitized thread; }
-stage_fuzz() { run_fuzzers 10; }
+stage_fuzz() { run_fuzzers 10 1; }
 stage_install() { run_install_tests; }
 stage_tarball() { run_tarball_tests; }
 stage_debian13() {

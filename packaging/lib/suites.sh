@@ -116,6 +116,7 @@ run_tarball_tests() {
 }
 
 # run_fuzzers SECONDS: each starts from the inputs kept in test/fuzz/corpus, and its earlier finds.
+# run_fuzzers SECONDS [SEED]: with no seed, each run tries other inputs.
 run_fuzzers() {
   local folder=$build/fuzz fuzzer name seeds count=0
   configure "$folder" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DPRIORITY_FUZZ=ON
@@ -127,7 +128,7 @@ run_fuzzers() {
     mkdir -p "$folder/corpus/$name"
     say "Fuzzing with $name for $1 s"
     quietly "$name" nice setarch --addr-no-randomize "$fuzzer" -max_total_time="$1" -timeout=60 \
-      -artifact_prefix="$folder/$name-" "$folder/corpus/$name" ${seeds:+"$seeds"}
+      -seed="${2-0}" -artifact_prefix="$folder/$name-" "$folder/corpus/$name" ${seeds:+"$seeds"}
     tail -n 1 "$build/logs/$name.log"
     count=$((count + 1))
   done < <(find "$folder" -path "$folder/corpus" -prune -o -type f -name '*_fuzzer' -print | sort)

@@ -98,7 +98,8 @@ void Books::set_rules(Ledger& ledger, BookRules rules) {
   if (ledger.eras[0].from == 0) {
     ledger.eras = {{1, std::move(rules)}};
   } else if (rules != ledger.eras.back().rules) {
-    ledger.eras.push_back({time(), std::move(rules)});
+    // Eras that are out of order would make the saved state unreadable.
+    ledger.eras.push_back({std::max(time(), ledger.eras.back().from), std::move(rules)});
   } else {
     return;
   }
