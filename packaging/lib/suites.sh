@@ -115,8 +115,8 @@ run_tarball_tests() {
   run_pytest test/install/tarball 0 "$@"
 }
 
-# run_fuzzers SECONDS: each starts from the inputs kept in test/fuzz/corpus, and its earlier finds.
-# run_fuzzers SECONDS [SEED]: with no seed, each run tries other inputs.
+# run_fuzzers SECONDS [SEED]: each starts from the inputs kept in test/fuzz/corpus, and its earlier
+# finds. With no seed, each run tries other inputs.
 run_fuzzers() {
   local folder=$build/fuzz fuzzer name seeds count=0
   configure "$folder" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DPRIORITY_FUZZ=ON
